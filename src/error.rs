@@ -1,0 +1,83 @@
+//! The one error type: what went wrong, where, and what to do about it.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+
+use miette::{Diagnostic, LabeledSpan, NamedSource, SourceCode};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A problem with the user's input, rendered by miette.
+#[derive(Debug)]
+pub struct Error {
+    message: String,
+    help: Option<String>,
+    place: Option<Box<Place>>,
+}
+
+#[derive(Debug)]
+struct Place {
+    file: NamedSource<String>,
+    span: Range<usize>,
+}
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            help: None,
+            place: None,
+        }
+    }
+
+    /// `action` completes "cannot ...", as in "cannot read report.txt".
+    pub(crate) fn io(action: &str, path: &Path, cause: impl fmt::Display) -> Self {
+        Self::new(format!("cannot {action} {}: {cause}", path.display()))
+    }
+
+    pub(crate) fn with_help(mut self, help: impl Into<Option<String>>) -> Self {
+        self.help = help.into();
+        self
+    }
+
+    pub(crate) fn advise(self, help: impl Into<String>) -> Self {
+        self.with_help(help.into())
+    }
+
+    /// Underlines `span` in `text`. Not for reports: the lines around it can hold secrets.
+    pub(crate) fn underline(mut self, name: &str, text: &str, span: Range<usize>) -> Self {
+        let file = NamedSource::new(name, text.to_owned());
+        self.place = Some(Box::new(Place { file, span }));
+        self
+    }
+
+    /// Puts the name of the file, or another context, in front of the message.
+    pub(crate) fn within(mut self, context: impl fmt::Display) -> Self {
+        self.message = format!("{context}: {}", self.message);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Diagnostic for Error {
+    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        Some(Box::new(self.help.as_ref()?))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.place.as_ref()?.file)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        let span = self.place.as_ref()?.span.clone();
+        Some(Box::new(std::iter::once(LabeledSpan::at(span, "here"))))
+    }
+}

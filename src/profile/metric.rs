@@ -1,0 +1,170 @@
+//! Every number a report can hold. A metric listed here is a field in rules and in the docs.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    /// Percent of the whole run's CPU time. Adds up over rows.
+    Share,
+    /// Adds up over rows.
+    Seconds,
+    /// Percent of something in the row itself.
+    Percent,
+    Ratio,
+    Count,
+    Bits,
+}
+
+macro_rules! metrics {
+    ($(#[$meta:meta])* $type:ident { $(#[doc = $doc:literal] $variant:ident $name:literal $unit:ident,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        pub enum $type { $(#[doc = $doc] $variant,)* }
+
+        impl $type {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            pub fn unit(self) -> Unit {
+                match self { $(Self::$variant => Unit::$unit,)* }
+            }
+
+            pub fn meaning(self) -> &'static str {
+                match self { $(Self::$variant => $doc.trim_start(),)* }
+            }
+        }
+    };
+}
+
+metrics! {
+    /// A number about a function or a loop.
+    Metric {
+        /// Time in its own code and inner loops, never in callees, over all threads.
+        Share "share" Share,
+        /// `share` without the inner loops.
+        SelfShare "self_share" Share,
+        /// `share` of the profiled time: an average over threads, not a measured duration.
+        Seconds "seconds" Seconds,
+        /// The time of the thread that spent longest in it.
+        MaxThreadSeconds "max_thread_seconds" Seconds,
+        /// Threads that ran it.
+        Threads "threads" Count,
+        /// The slowest thread's time over the mean of the threads that ran it.
+        Imbalance "imbalance" Ratio,
+        /// Instructions that are vector instructions, of those that could be.
+        VectorizationRatio "vectorization_ratio" Percent,
+        /// The part of the CPU's vector width that is used. Scalar code scores above 0.
+        VectorLengthUse "vector_length_use" Percent,
+        /// The width of the loop's vector instructions.
+        VectorBits "vector_bits" Bits,
+        /// MAQAO's ceiling for the loop without its scalar integer work, with all data in L1.
+        SpeedupIfNoScalarInteger "speedup_if_no_scalar_integer" Ratio,
+        /// MAQAO's ceiling for the loop with its arithmetic vectorized, with all data in L1.
+        SpeedupIfFpVectorized "speedup_if_fp_vectorized" Ratio,
+        /// MAQAO's ceiling for the loop fully vectorized, with all data in L1.
+        SpeedupIfFullyVectorized "speedup_if_fully_vectorized" Ratio,
+        /// Control-flow paths through the loop's body.
+        Paths "paths" Count,
+        /// Instructions in the loop's own body.
+        Instructions "instructions" Count,
+        /// Memory streams that stay at one address.
+        Stride0 "stride_0" Count,
+        /// Memory streams that advance by one element.
+        Stride1 "stride_1" Count,
+        /// Memory streams that advance by a known constant of several elements.
+        StrideN "stride_n" Count,
+        /// Memory streams that advance by a constant that is known only at run time.
+        StrideUnknown "stride_unknown" Count,
+        /// Memory streams whose address is loaded or computed anew in each iteration.
+        StrideIndirect "stride_indirect" Count,
+        /// Call instructions.
+        Calls "calls" Count,
+        /// Floating-point operations.
+        FpOperations "fp_operations" Count,
+        /// Fused multiply-adds.
+        Fmas "fmas" Count,
+        /// Floating-point divisions.
+        FpDivisions "fp_divisions" Count,
+        /// Square roots.
+        SquareRoots "square_roots" Count,
+        /// Integer division and remainder instructions.
+        IntegerDivisions "integer_divisions" Count,
+        /// Atomic read-modify-write instructions, compare-and-swap included.
+        Atomics "atomics" Count,
+        /// Compare-and-swap instructions and exclusive load-store pairs.
+        CompareAndSwaps "compare_and_swaps" Count,
+        /// Gather and scatter instructions.
+        Gathers "gathers" Count,
+    }
+}
+
+metrics! {
+    /// A number about a whole run.
+    RunMetric {
+        /// From start to end of the program.
+        WallSeconds "wall_seconds" Seconds,
+        /// The CPU time of the busiest thread.
+        ProfiledSeconds "profiled_seconds" Seconds,
+        /// CPU time summed over all threads: what a `share` is a percentage of.
+        CpuSeconds "cpu_seconds" Seconds,
+        /// Threads that did work, over all processes.
+        Threads "threads" Count,
+        /// Processes or MPI ranks.
+        Processes "processes" Count,
+        /// Logical CPUs of the machine, or of all nodes together.
+        Cpus "cpus" Count,
+        /// The width of the CPU's widest vector registers.
+        VectorBits "vector_bits" Bits,
+        /// Samples recorded.
+        Samples "samples" Count,
+        /// Samples that the profiler dropped.
+        LostSamples "lost_samples" Count,
+        /// The part of their lifetime that threads spent on a CPU.
+        ActivityRatio "activity_ratio" Percent,
+        /// The part of their time that threads stayed on one CPU.
+        AffinityStability "affinity_stability" Percent,
+        /// Slowest minus fastest of repeated executions, over their median.
+        Variation "variation" Percent,
+    }
+}
+
+/// The known values of some metrics. Rows have few, so a list beats a map.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Metrics<M>(Vec<(M, f64)>);
+
+impl<M> Default for Metrics<M> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<M: Copy + PartialEq> Metrics<M> {
+    pub fn get(&self, metric: M) -> Option<f64> {
+        self.iter()
+            .find(|&(known, _)| known == metric)
+            .map(|(_, value)| value)
+    }
+
+    /// An absent, infinite or NaN value changes nothing.
+    pub fn set(&mut self, metric: M, value: impl Into<Option<f64>>) {
+        let Some(value) = value.into().filter(|value| value.is_finite()) else {
+            return;
+        };
+        match self.0.iter_mut().find(|(known, _)| *known == metric) {
+            Some(entry) => entry.1 = value,
+            None => self.0.push((metric, value)),
+        }
+    }
+
+    /// Like `set`, but a value that is already known stays.
+    pub fn fill(&mut self, metric: M, value: impl Into<Option<f64>>) {
+        if self.get(metric).is_none() {
+            self.set(metric, value);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (M, f64)> + '_ {
+        self.0.iter().copied()
+    }
+}

@@ -1,0 +1,61 @@
+//! The one model between readers and rules. What a report does not say is absent, never 0.
+
+mod build;
+mod complete;
+mod context;
+mod metric;
+mod node;
+
+pub use build::{Build, Compiler, Language};
+pub use context::{Architecture, Context, Environment, Profiler};
+pub use metric::{Metric, Metrics, RunMetric, Unit};
+pub use node::{CallPath, Category, Frame, Kind, Node, Note, Region, Site, SiteKind};
+
+/// One program, profiled once or several times.
+#[derive(Debug, Clone, Default)]
+pub struct Profile {
+    pub runs: Vec<Run>,
+    /// What was dropped or inferred while reading. Each is one sentence, printed on the page.
+    pub warnings: Vec<String>,
+}
+
+/// One execution. Percentages compare only within a run.
+#[derive(Debug, Clone, Default)]
+pub struct Run {
+    /// A short name such as `O3` or `8T`: no directory, user or host.
+    pub label: String,
+    pub context: Context,
+    pub metrics: Metrics<RunMetric>,
+    /// Functions and loops. A parent comes before its children.
+    pub nodes: Vec<Node>,
+    /// Every thread that `Node::per_thread` refers to.
+    pub threads: Vec<Thread>,
+    /// Every frame that `Node::callers` refers to.
+    pub frames: Vec<Frame>,
+}
+
+/// An index into `Run::nodes`.
+pub type NodeId = usize;
+/// An index into `Run::threads`.
+pub type ThreadId = u32;
+/// An index into `Run::frames`.
+pub type FrameId = u32;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Thread {
+    /// The process or MPI rank, counted from 0 within the run.
+    pub process: u32,
+    /// Whether the process started on this thread.
+    pub is_main: bool,
+}
+
+impl Run {
+    pub fn add(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
+    pub fn nodes_of(&self, kind: Kind) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(move |node| node.kind == kind)
+    }
+}

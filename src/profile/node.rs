@@ -1,0 +1,196 @@
+//! A function or a loop, and what is known about it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Build, FrameId, Metric, Metrics, NodeId, ThreadId};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Kind {
+    #[default]
+    Function,
+    Loop,
+}
+
+/// Names repeat and get truncated, so a node's identity is its index.
+#[derive(Debug, Clone, Default)]
+pub struct Node {
+    pub kind: Kind,
+    /// The enclosing loop where the report shows it, else the function. Every loop has one.
+    pub parent: Option<NodeId>,
+    /// The demangled name, with any clone suffix. A loop has the name of its function.
+    pub name: Arc<str>,
+    /// The file name of the executable or library; `kernel` for the kernel, empty when unknown.
+    pub module: Arc<str>,
+    /// The profiler's id for a loop. It changes between builds.
+    pub loop_id: Option<u32>,
+    /// For a loop: whether no other loop is nested in it.
+    pub innermost: Option<bool>,
+    /// The category that the profiler gives most of the function's time.
+    pub category: Option<Category>,
+    pub build: Option<Arc<Build>>,
+    /// The source ranges it was compiled from, inlined headers included.
+    pub regions: Vec<Region>,
+    /// Whether the report says that there are more regions than it lists.
+    pub has_unlisted_regions: bool,
+    pub metrics: Metrics<Metric>,
+    /// Each thread's part of `Metric::Share`, in percent of the run.
+    pub per_thread: Vec<(ThreadId, f32)>,
+    /// The stacks through which a function's own time was reached.
+    pub callers: Vec<CallPath>,
+    /// Lines that matter in the node itself, not in its inner loops.
+    pub sites: Vec<Site>,
+    pub notes: Vec<(Note, String)>,
+}
+
+impl Node {
+    pub fn function(name: impl Into<Arc<str>>, module: impl Into<Arc<str>>) -> Self {
+        Self {
+            name: name.into(),
+            module: module.into(),
+            ..Self::default()
+        }
+    }
+
+    /// A loop inside `parent`, which is the node at `parent_id`.
+    pub fn loop_in(parent_id: NodeId, parent: &Node) -> Self {
+        Self {
+            kind: Kind::Loop,
+            parent: Some(parent_id),
+            build: parent.build.clone(),
+            ..Self::function(parent.name.clone(), parent.module.clone())
+        }
+    }
+}
+
+/// Lines of a source file, counted from 1. The path is as the report gave it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Region {
+    pub path: Arc<str>,
+    pub start_line: u32,
+    pub end_line: u32,
+}
+
+impl Region {
+    pub fn new(path: impl Into<Arc<str>>, start_line: u32, end_line: u32) -> Self {
+        Self {
+            path: path.into(),
+            start_line,
+            end_line,
+        }
+    }
+
+    pub fn line(path: impl Into<Arc<str>>, line: u32) -> Self {
+        Self::new(path, line, line)
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+}
+
+/// `file:a-b`, without the directories, which can name the user.
+impl fmt::Display for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file_name(), self.start_line)?;
+        if self.end_line > self.start_line {
+            write!(f, "-{}", self.end_line)?;
+        }
+        Ok(())
+    }
+}
+
+/// A call on a stack. Each inlined call is a frame of its own.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub function: Arc<str>,
+    pub module: Arc<str>,
+    pub line: Option<Region>,
+}
+
+#[derive(Debug, Clone)]
+pub struct CallPath {
+    /// From the direct caller outwards.
+    pub frames: Vec<FrameId>,
+    /// The time spent in the function when called this way, in percent of the run.
+    pub share: f64,
+    /// Whether a frame was chosen among several call sites because the stack skipped it.
+    pub is_inferred: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Site {
+    pub kind: SiteKind,
+    /// The line itself, then the lines it was inlined at, outwards.
+    pub lines: Vec<Region>,
+    /// The samples that belong to it, in percent of the run.
+    pub share: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum SiteKind {
+    /// A line on which samples fell.
+    Sampled,
+    Atomic,
+    IntegerDivision,
+}
+
+/// Kinds of textual evidence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Note {
+    /// An issue code of MAQAO's Optimizer, such as `L2_DA_1`.
+    MaqaoIssue,
+    /// What limits a loop according to static analysis, such as `P1, P5`.
+    Bottleneck,
+    /// A compiler's remark on these lines.
+    Remark,
+    /// The name of a function that is called from here.
+    Callee,
+}
+
+/// What the profiler takes a function for. A category is not a module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Category {
+    Executable,
+    Mpi,
+    OpenMp,
+    Tbb,
+    Math,
+    System,
+    Pthread,
+    Io,
+    String,
+    Memory,
+    /// A library that the user asked to have analysed.
+    Library,
+    Other,
+}
+
+impl Category {
+    /// The names that rules use.
+    pub const NAMES: [(Self, &str); 12] = [
+        (Self::Executable, "exe"),
+        (Self::Mpi, "mpi"),
+        (Self::OpenMp, "omp"),
+        (Self::Tbb, "tbb"),
+        (Self::Math, "math"),
+        (Self::System, "system"),
+        (Self::Pthread, "pthread"),
+        (Self::Io, "io"),
+        (Self::String, "string"),
+        (Self::Memory, "memory"),
+        (Self::Library, "library"),
+        (Self::Other, "others"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let known = Self::NAMES
+            .iter()
+            .find(|(_, n)| n.eq_ignore_ascii_case(name));
+        known.map(|&(category, _)| category)
+    }
+}

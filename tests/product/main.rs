@@ -1,0 +1,1 @@
+//! Tests that need only Rust and the fixtures.

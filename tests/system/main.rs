@@ -1,0 +1,1 @@
+//! Tests that need perf, compilers or the report corpus in `../shared`.
