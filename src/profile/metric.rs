@@ -96,6 +96,26 @@ metrics! {
         CompareAndSwaps "compare_and_swaps" Count,
         /// Gather and scatter instructions.
         Gathers "gathers" Count,
+        /// Time on atomic instructions and on the instructions just after them.
+        AtomicShare "atomic_share" Share,
+        /// Time on integer divisions and on the instructions that wait for their results.
+        DivisionShare "division_share" Share,
+        /// Time on floating divisions and square roots, and on what waits for their results.
+        FpDivisionShare "fp_division_share" Share,
+        /// Values that an iteration needs from the one before, other than counters and reductions.
+        Recurrences "recurrences" Count,
+        /// Floating sums, products, minima and maxima carried across iterations.
+        FpReductions "fp_reductions" Count,
+        /// Ways out of the loop.
+        Exits "exits" Count,
+        /// Store instructions, those to the stack frame aside.
+        Stores "stores" Count,
+        /// The largest constant stride, in bytes per iteration.
+        StrideBytes "stride_bytes" Count,
+        /// Instructions that read or write the stack frame.
+        StackAccessRatio "stack_access_ratio" Percent,
+        /// Instructions that mark a spin wait: `pause`, `yield`, `isb`.
+        SpinHints "spin_hints" Count,
     }
 }
 
