@@ -2,5 +2,6 @@
 
 mod error;
 pub mod profile;
+pub mod read;
 
 pub use error::{Error, Result};
