@@ -1,5 +1,6 @@
 //! Turns MAQAO ONE View and Linux perf profiles into advice linked to source lines.
 
+pub mod binary;
 mod error;
 pub mod profile;
 pub mod read;

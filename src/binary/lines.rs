@@ -1,0 +1,103 @@
+//! Source lines and inlined calls, from DWARF.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::demangle;
+use super::elf::Elf;
+use crate::profile::Region;
+
+/// One level of an inline chain.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SourceFrame {
+    pub function: Option<Arc<str>>,
+    pub line: Option<Region>,
+}
+
+pub(super) struct Lines {
+    loader: addr2line::Loader,
+    paths: Memo,
+    names: Memo,
+}
+
+/// Shares one converted string among all uses of the original.
+#[derive(Default)]
+struct Memo(RefCell<FxHashMap<Box<str>, Arc<str>>>);
+
+impl Memo {
+    fn get(&self, original: &str, convert: fn(&str) -> String) -> Arc<str> {
+        let mut known = self.0.borrow_mut();
+        if let Some(converted) = known.get(original) {
+            return converted.clone();
+        }
+        let converted: Arc<str> = convert(original).into();
+        known.insert(original.into(), converted.clone());
+        converted
+    }
+}
+
+impl Lines {
+    pub fn read(elf: &Elf) -> Option<Self> {
+        if !elf.has_dwarf() {
+            return None;
+        }
+        Some(Self {
+            loader: addr2line::Loader::new_with_sup(&elf.path, elf.find_supplement()).ok()?,
+            paths: Memo::default(),
+            names: Memo::default(),
+        })
+    }
+
+    pub fn frames_at(&self, address: u64) -> Vec<SourceFrame> {
+        let Ok(mut frames) = self.loader.find_frames(address) else {
+            return Vec::new();
+        };
+        let frames = std::iter::from_fn(|| frames.next().ok()?).map(|frame| {
+            let name = frame
+                .function
+                .as_ref()
+                .and_then(|name| name.raw_name().ok());
+            SourceFrame {
+                function: name.map(|name| self.names.get(&name, demangle)),
+                line: frame.location.and_then(|location| {
+                    let line = location.line.filter(|line| *line > 0)?;
+                    Some(Region::line(
+                        self.paths.get(location.file?, str::to_owned),
+                        line,
+                    ))
+                }),
+            }
+        });
+        frames.collect()
+    }
+
+    pub fn regions(&self, addresses: Range<u64>) -> Vec<Region> {
+        let rows = self
+            .loader
+            .find_location_range(addresses.start, addresses.end);
+        let mut regions: Vec<Region> = Vec::new();
+        let mut indices = FxHashMap::default();
+        for (address, ..) in rows.into_iter().flatten() {
+            for frame in self
+                .frames_at(address.max(addresses.start))
+                .into_iter()
+                .rev()
+            {
+                let Some(line) = frame.line else { continue };
+                let key = (frame.function, line.path.clone());
+                let index = *indices.entry(key).or_insert(regions.len());
+                match regions.get_mut(index) {
+                    Some(region) => {
+                        region.start_line = region.start_line.min(line.start_line);
+                        region.end_line = region.end_line.max(line.end_line);
+                    }
+                    None => regions.push(line),
+                }
+            }
+        }
+        regions
+    }
+}
