@@ -4,5 +4,7 @@ pub mod binary;
 mod error;
 pub mod profile;
 pub mod read;
+pub mod source;
+pub mod symbol;
 
 pub use error::{Error, Result};

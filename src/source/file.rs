@@ -1,0 +1,164 @@
+//! A source file, and a range of its lines.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use regex::Regex;
+
+use super::comments::{Syntax, without_comments};
+use super::directive::Lines;
+use super::outline::Outline;
+use crate::profile::Language;
+
+pub struct SourceFile {
+    path: String,
+    /// Absolute, with symbolic links resolved; none for a file in memory.
+    pub(super) location: Option<PathBuf>,
+    pub(super) syntax: Syntax,
+    text: String,
+    code: String,
+    line_starts: Vec<usize>,
+    outline: OnceLock<Outline>,
+}
+
+impl SourceFile {
+    pub(super) fn new(path: String, location: Option<PathBuf>, text: &str) -> Self {
+        let text = text.replace("\r\n", "\n");
+        let syntax = Syntax::of(&path, &text);
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        Self {
+            line_starts: [0]
+                .into_iter()
+                .chain(breaks)
+                .filter(|&at| at < text.len())
+                .collect(),
+            code: without_comments(&text, syntax),
+            outline: OnceLock::new(),
+            path,
+            location,
+            syntax,
+            text,
+        }
+    }
+
+    /// Relative to the repository or, outside one, to the source root.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        Language::of_file(&self.path)
+    }
+
+    pub(super) fn outline(&self) -> &Outline {
+        self.outline
+            .get_or_init(|| Outline::of(&self.code, self.syntax))
+    }
+
+    pub(super) fn all_lines(&self) -> Lines {
+        Lines::new(1, self.line_starts.len() as u32)
+    }
+
+    pub(super) fn code(&self, lines: Lines) -> &str {
+        &self.code[self.bytes(lines)]
+    }
+
+    pub(super) fn has_code(&self, line: u32) -> bool {
+        !self.code(Lines::new(line, line)).trim().is_empty()
+    }
+
+    /// Without the last line's end.
+    fn bytes(&self, lines: Lines) -> Range<usize> {
+        let start_of = |index: u32| {
+            self.line_starts
+                .get(index as usize)
+                .map_or(self.text.len(), |&at| at)
+        };
+        let start = start_of(lines.first.saturating_sub(1));
+        let end = start_of(lines.last).max(start);
+        start..end - usize::from(self.text[start..end].ends_with('\n'))
+    }
+}
+
+/// Whole lines of a file, counted from 1, both ends included.
+#[derive(Clone)]
+pub struct Span {
+    pub file: Arc<SourceFile>,
+    pub start_line: u32,
+    pub end_line: u32,
+}
+
+impl Span {
+    pub(super) fn new(file: &Arc<SourceFile>, lines: Lines) -> Self {
+        Self {
+            file: file.clone(),
+            start_line: lines.first,
+            end_line: lines.last,
+        }
+    }
+
+    /// The lines as written, joined by `\n`.
+    pub fn text(&self) -> &str {
+        &self.file.text[self.file.bytes(self.lines())]
+    }
+
+    /// The same with spaces in place of comments. Pragmas and `!$omp` lines stay.
+    pub fn code(&self) -> &str {
+        self.file.code(self.lines())
+    }
+
+    /// The lines of `code` that match, each on its own. Adjacent ones are merged.
+    pub fn matches(&self, pattern: &Regex) -> Vec<Span> {
+        let mut found: Vec<Span> = Vec::new();
+        let numbered = self.code().lines().zip(self.start_line..);
+        for (_, number) in numbered.filter(|(line, _)| pattern.is_match(line)) {
+            match found.last_mut() {
+                Some(last) if last.end_line + 1 == number => last.end_line = number,
+                _ => found.push(Self::new(&self.file, Lines::new(number, number))),
+            }
+        }
+        found
+    }
+
+    /// The innermost loop that holds these lines, with its pragmas.
+    pub fn enclosing_loop(&self) -> Option<Span> {
+        let innermost = self.file.outline().loops_around(self.lines()).next_back()?;
+        Some(Self::new(&self.file, innermost.lines))
+    }
+
+    /// The outermost loop that holds these lines, with its pragmas.
+    pub fn enclosing_nest(&self) -> Option<Span> {
+        let outermost = self.file.outline().loops_around(self.lines()).next()?;
+        Some(Self::new(&self.file, outermost.lines))
+    }
+
+    pub fn enclosing_function(&self) -> Option<Span> {
+        let mut functions = self.file.outline().functions.iter();
+        let function = functions.rfind(|function| function.lines.covers(self.lines()))?;
+        Some(Self::new(&self.file, function.lines))
+    }
+
+    fn lines(&self) -> Lines {
+        Lines::new(self.start_line, self.end_line)
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.file, &other.file) && self.lines() == other.lines()
+    }
+}
+
+impl Eq for Span {}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}:{}-{}",
+            self.file.path, self.start_line, self.end_line
+        )
+    }
+}

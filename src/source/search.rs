@@ -1,0 +1,205 @@
+//! Gathers the files that a report may mean, and picks one if the evidence allows.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Lookup;
+use super::directive::Lines;
+use super::evidence::{
+    Claim, Objection, PathFit, Score, definitions, is_translation_unit_path, lacks_region,
+    score_definition,
+};
+use super::extent;
+use super::file::{SourceFile, Span};
+use super::path::{common_tail, components, is_system};
+use super::tree::Tree;
+use super::wanted::{NameFit, Wanted};
+use crate::profile::Region;
+
+/// More files than this are not parsed for one lookup; they are ambiguous.
+const MAX_CANDIDATES: usize = 64;
+
+pub(super) struct Search<'a> {
+    pub tree: &'a Tree,
+    pub path_map: &'a [(String, String)],
+    pub wanted: Wanted<'a>,
+}
+
+type Verdict = Result<(Score, Lines), Objection>;
+
+impl Search<'_> {
+    pub fn lines(&self, region: &Region, is_loop: bool) -> Lookup {
+        let claim = self.claim(region, is_loop);
+        self.by_path(region, |file, path| {
+            let lines = || {
+                if is_loop {
+                    extent::of_loop(file, claim.lines, &self.wanted)
+                } else {
+                    claim.lines
+                }
+            };
+            vec![claim.judge(file, path).map(|score| (score, lines()))]
+        })
+    }
+
+    pub fn function(&self, region: Option<&Region>) -> Lookup {
+        let Some(region) = region else {
+            return self.by_name();
+        };
+        let found = self.by_path(region, |file, path| self.functions_at(region, file, path));
+        // A function can be reported under a header that was inlined into it.
+        let is_project_header = !is_translation_unit_path(&region.path) && !is_system(&region.path);
+        match found {
+            Lookup::Missing if is_project_header => self.by_name(),
+            found => found,
+        }
+    }
+
+    fn claim(&self, region: &Region, is_loop: bool) -> Claim<'_> {
+        let lines = Lines::new(region.start_line, region.end_line.max(region.start_line));
+        Claim {
+            lines,
+            is_loop,
+            wanted: &self.wanted,
+        }
+    }
+
+    fn functions_at(&self, region: &Region, file: &SourceFile, path: PathFit) -> Vec<Verdict> {
+        let (wanted, line) = (&self.wanted, region.start_line);
+        let judged = self.claim(region, false).judge(file, path);
+        let there = file.outline().function_at(line);
+        let is_own = |there: &_| wanted.name().is_none() || wanted.name_fit(file, there).is_some();
+        match (judged, there.filter(|there| is_own(there))) {
+            (Ok(score), Some(there)) => vec![Ok((
+                score,
+                extent::of_function(file, there, Some(line), wanted),
+            ))],
+            (Err(Objection::Unrelated), _) => Vec::new(),
+            // The lines are inlined code or have moved, but the name still leads to the function.
+            _ if judged.is_ok() || wanted.is_distinctive() || path == PathFit::Exact => {
+                self.definitions_in(file, NameFit::Unscoped)
+            }
+            _ => vec![Err(Objection::Changed)],
+        }
+    }
+
+    fn by_name(&self) -> Lookup {
+        let paths = self
+            .wanted
+            .key()
+            .map(|key| self.tree.may_define(key))
+            .unwrap_or_default();
+        self.choose(&paths, |file, _| {
+            self.definitions_in(file, NameFit::Partial)
+        })
+    }
+
+    fn definitions_in(&self, file: &SourceFile, least: NameFit) -> Vec<Verdict> {
+        let wanted = &self.wanted;
+        let fitting = definitions(file, wanted)
+            .into_iter()
+            .filter(|(_, fit)| *fit >= least);
+        let verdict = |(function, fit)| {
+            if lacks_region(file, wanted) {
+                return Err(Objection::Changed);
+            }
+            Ok((
+                score_definition(file, function, fit, wanted),
+                extent::of_function(file, function, None, wanted),
+            ))
+        };
+        fitting.map(verdict).collect()
+    }
+
+    /// Tries the files with the longest common tail first. If one of them has changed, a copy
+    /// that is further away does not take its place.
+    fn by_path(
+        &self,
+        region: &Region,
+        judge: impl Fn(&SourceFile, PathFit) -> Vec<Verdict>,
+    ) -> Lookup {
+        let mapped = self.mapped(&region.path);
+        let recorded = Path::new(&*region.path);
+        let here = mapped
+            .as_deref()
+            .or(recorded.is_absolute().then_some(recorded));
+        if let Some(path) = here.and_then(|path| self.tree.resolve(path)) {
+            return self.choose(&[&path], |file, _| judge(file, PathFit::Exact));
+        }
+        if is_system(&region.path) {
+            return Lookup::Missing;
+        }
+        let recorded = mapped.as_deref().unwrap_or(recorded).to_string_lossy();
+        let recorded = components(&recorded);
+        let tail = |path: &Path| common_tail(&recorded, &components(&path.to_string_lossy()));
+        let path_fit = |path: &Path| {
+            let is_compatible = tail(path) >= recorded.len().min(self.tree.depth(path)).min(3);
+            if is_compatible {
+                PathFit::Compatible
+            } else {
+                PathFit::Conflicting
+            }
+        };
+        let mut paths = self.tree.named(region.file_name());
+        paths.sort_by_cached_key(|path| std::cmp::Reverse(tail(path)));
+        let groups = paths.chunk_by(|a, b| tail(a) == tail(b));
+        let mut answers =
+            groups.map(|group| self.choose(group, |file, path| judge(file, path_fit(path))));
+        answers
+            .find(|answer| *answer != Lookup::Missing)
+            .unwrap_or(Lookup::Missing)
+    }
+
+    /// Applies the longest prefix that ends at a folder's end.
+    fn mapped(&self, recorded: &str) -> Option<PathBuf> {
+        let rests = self
+            .path_map
+            .iter()
+            .filter_map(|(from, to)| Some((Path::new(recorded).strip_prefix(from).ok()?, to)));
+        let (rest, to) = rests.min_by_key(|(rest, _)| rest.as_os_str().len())?;
+        Some(Path::new(to).join(rest))
+    }
+
+    fn choose(
+        &self,
+        paths: &[&Path],
+        judge: impl Fn(&SourceFile, &Path) -> Vec<Verdict>,
+    ) -> Lookup {
+        if paths.len() > MAX_CANDIDATES {
+            return ambiguous(paths.iter().map(|path| self.tree.shown(path)));
+        }
+        let mut fitting: Vec<(Score, Arc<SourceFile>, Lines)> = Vec::new();
+        let mut changed = None;
+        for (path, file) in paths
+            .iter()
+            .filter_map(|path| Some((path, self.tree.load(path)?)))
+        {
+            for verdict in judge(&file, path) {
+                match verdict {
+                    Ok((score, lines)) => fitting.push((score, file.clone(), lines)),
+                    Err(Objection::Changed) => {
+                        changed = changed.or_else(|| Some(file.path().to_owned()))
+                    }
+                    Err(Objection::Unrelated) => {}
+                }
+            }
+        }
+        if fitting.len() > 1 {
+            fitting
+                .iter_mut()
+                .for_each(|(score, file, _)| score.is_compiled = self.tree.is_compiled(file));
+        }
+        let best = fitting.iter().map(|(score, ..)| *score).max();
+        fitting.retain(|(score, ..)| Some(*score) == best);
+        match fitting.as_slice() {
+            [] => changed.map_or(Lookup::Missing, Lookup::Changed),
+            [(_, file, lines)] => Lookup::Found(Span::new(file, *lines)),
+            several => ambiguous(several.iter().map(|(_, file, _)| file.path().to_owned())),
+        }
+    }
+}
+
+fn ambiguous(paths: impl Iterator<Item = String>) -> Lookup {
+    let paths: std::collections::BTreeSet<_> = paths.collect();
+    Lookup::Ambiguous(paths.into_iter().collect())
+}

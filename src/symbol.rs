@@ -1,0 +1,225 @@
+//! What compilers add to a function's name, and how to take it off again.
+
+use std::ops::Range;
+
+/// Suffixes of the copies that an optimiser makes of a function.
+const CLONES: [&str; 9] = [
+    ".cold",
+    ".part.",
+    ".isra.",
+    ".constprop.",
+    ".lto_priv.",
+    ".localalias",
+    ".llvm.",
+    ".__uniq.",
+    ".specialized.",
+];
+
+/// What marks an outlined OpenMP region. The name of its function, if any, comes before.
+const OUTLINED: [&str; 11] = [
+    "._omp_fn.",       // GCC
+    ".omp_outlined",   // Clang
+    ".omp_task_entry", // Clang
+    ".extracted",      // icx
+    ".DIR.OMP.",       // ifx
+    "..omp_par",       // Flang
+    "__par_loop",      // icc, ifort
+    "__par_region",    // icc, ifort
+    "__cray$mt$",      // Cray
+    "$ck_L",           // Cray Fortran
+    "$$OL$$",          // IBM XL
+];
+
+/// The name for people, and for matching across builds: `ns::Cls::f`, `module::procedure`.
+pub fn short_name(name: &str) -> String {
+    let name = name.trim();
+    if name.starts_with(['.', '[']) {
+        return name.to_owned();
+    }
+    let name = without_outlining(bare_name(name));
+    let name = name.split("#0x").next().unwrap_or(name);
+    let short = if name.contains(['(', '<', ':', '[']) {
+        without_types(name)
+    } else {
+        fortran_name(name).unwrap_or_else(|| name.to_owned())
+    };
+    if short.is_empty() {
+        name.to_owned()
+    } else {
+        short
+    }
+}
+
+/// The name without its parameter list and its version, PLT and clone suffixes.
+pub fn bare_name(name: &str) -> &str {
+    let name = &name[..name.find(" [clone").unwrap_or(name.len())];
+    let name = &name[..parameter_list(name).map_or(name.len(), |list| list.start)];
+    let is_suffix = |at: usize| {
+        name[at..].starts_with('@') || CLONES.iter().any(|clone| name[at..].starts_with(clone))
+    };
+    let mut marks = memchr::memchr2_iter(b'.', b'@', name.as_bytes());
+    name[..marks
+        .find(|&at| at > 0 && is_suffix(at))
+        .unwrap_or(name.len())]
+        .trim_end()
+}
+
+/// Whether this is the body of an OpenMP region, which the compiler made a function of.
+pub fn is_outlined(name: &str) -> bool {
+    OUTLINED.iter().any(|mark| name.contains(mark)) || nvidia_parent(name).is_some()
+}
+
+/// The parameter types that a demangled name shows. A truncated list ends in `...`.
+pub(crate) fn parameters(name: &str) -> Option<Vec<&str>> {
+    let list = &name[parameter_list(name)?][1..];
+    let mut types = Vec::new();
+    let (mut start, mut at) = (0, 0);
+    while let Some(&byte) = list.as_bytes().get(at) {
+        if matches!(byte, b',' | b')') {
+            types.push(list[start..at].trim());
+            start = at + 1;
+        }
+        at = if b"(<".contains(&byte) {
+            group_end(list, at)
+        } else {
+            at + 1
+        };
+    }
+    if start < list.len() || !list.ends_with(')') {
+        types.push("...");
+    }
+    types.retain(|name| !name.is_empty());
+    Some(types)
+}
+
+fn without_outlining(name: &str) -> &str {
+    if let Some(parent) = nvidia_parent(name) {
+        return parent;
+    }
+    let marks = OUTLINED.iter().filter_map(|mark| name.find(mark));
+    let Some(end) = marks.min().filter(|&end| end > 0) else {
+        return name;
+    };
+    // Intel's classic compilers write `L_main_34__par_loop0_2_0` for line 34 of `main`.
+    let classic = name[..end]
+        .strip_prefix("L_")
+        .filter(|_| name[end..].starts_with("__par_"));
+    classic
+        .and_then(|parent| parent.rsplit_once('_'))
+        .map_or(&name[..end], |(parent, _)| parent)
+}
+
+/// `resid_` in `__nv_resid__PARALLEL_F1L594_2`: file 1, line 594.
+fn nvidia_parent(name: &str) -> Option<&str> {
+    let (parent, place) = name.strip_prefix("__nv_")?.rsplit_once("_F")?;
+    let is_place = place.starts_with(|c: char| c.is_ascii_digit()) && place.contains('L');
+    is_place.then(|| parent.strip_suffix("_PARALLEL").unwrap_or(parent))
+}
+
+fn fortran_name(name: &str) -> Option<String> {
+    // gfortran numbers contained procedures: `helper.0`.
+    if let Some((name, number)) = name.split_once('.') {
+        return number.parse::<u32>().is_ok().then(|| name.to_owned());
+    }
+    let gnu = || name.strip_prefix("__")?.split_once("_MOD_");
+    let intel = || name.strip_suffix('_')?.split_once("_mp_");
+    let intel_contained = || name.strip_suffix('_')?.split_once("_IP_");
+    let flang = || name.strip_prefix("_QM")?.split_once('P');
+    match gnu().or_else(intel).or_else(intel_contained).or_else(flang) {
+        Some((module, procedure)) => Some(format!("{module}::{}", procedure.replace("_IP_", "::"))),
+        None => name.strip_prefix("_QP").map(str::to_owned),
+    }
+}
+
+/// Drops the return type, template arguments, ABI tags and the parameters of enclosing functions.
+fn without_types(name: &str) -> String {
+    let mut short = String::new();
+    let mut at = 0;
+    while let Some(next) = name[at..].chars().next() {
+        let rest = &name[at..];
+        if let Some(end) = operator_end(name, at) {
+            short.push_str(name[at..end].trim_end());
+            at = end;
+        } else if rest.starts_with(ANONYMOUS) {
+            at += ANONYMOUS.len();
+        } else if rest.starts_with("{lambda") {
+            short.push_str("{lambda}");
+            at = group_end(name, at);
+        } else if "(<[{".contains(next) {
+            at = group_end(name, at);
+        } else if rest.starts_with(" const::") {
+            at += " const".len();
+        } else {
+            if next != ' ' {
+                short.push(next);
+            } else if !rest.trim_start().starts_with('<') {
+                short.clear();
+            }
+            at += next.len_utf8();
+        }
+    }
+    short
+}
+
+const ANONYMOUS: &str = "(anonymous namespace)::";
+
+/// The function's own parameter list, with its parentheses; to the end if it is cut off.
+fn parameter_list(name: &str) -> Option<Range<usize>> {
+    memchr::memchr(b'(', name.as_bytes())?;
+    let mut at = 0;
+    while let Some(&byte) = name.as_bytes().get(at) {
+        if let Some(end) = operator_end(name, at) {
+            at = end;
+        } else if b"(<{[".contains(&byte) {
+            let end = group_end(name, at);
+            let is_scope = name[end..].trim_start_matches(" const").starts_with("::");
+            let is_type = name[..at].trim_end().ends_with("decltype");
+            if byte == b'(' && at > 0 && !is_scope && !is_type {
+                return Some(at..end);
+            }
+            at = end;
+        } else {
+            at += 1;
+        }
+    }
+    None
+}
+
+/// Where the name of an operator that starts at `at` ends. Its brackets open no group.
+fn operator_end(name: &str, at: usize) -> Option<usize> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let (before, from) = name.as_bytes().split_at(at);
+    let rest = from.strip_prefix(b"operator")?;
+    if before.last().is_some_and(is_word) || rest.first().is_some_and(is_word) {
+        return None;
+    }
+    let length = match rest {
+        [b'(', b')', ..] | [b'[', b']', ..] => 2,
+        [b' ', ..] => rest.iter().take_while(|byte| !b"(<".contains(byte)).count(),
+        _ => rest
+            .iter()
+            .take_while(|byte| b"<>=!+-*/%&|^~,".contains(byte))
+            .count(),
+    };
+    Some(at + "operator".len() + length)
+}
+
+/// Just past the bracket that closes the one at `open`, or the end of a truncated name.
+fn group_end(name: &str, open: usize) -> usize {
+    let bytes = name.as_bytes();
+    let (opener, closer) = match bytes[open] {
+        b'(' => (b'(', b')'),
+        b'<' => (b'<', b'>'),
+        b'[' => (b'[', b']'),
+        _ => (b'{', b'}'),
+    };
+    let (mut depth, mut at) = (0, open);
+    while let Some(&byte) = bytes.get(at) {
+        depth += i32::from(byte == opener) - i32::from(byte == closer);
+        at = operator_end(name, at).unwrap_or(at + 1);
+        if depth == 0 {
+            break;
+        }
+    }
+    at
+}
