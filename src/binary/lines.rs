@@ -11,7 +11,7 @@ use super::elf::Elf;
 use crate::profile::Region;
 
 /// One level of an inline chain.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct SourceFrame {
     pub function: Option<Arc<str>>,
     pub line: Option<Region>,

@@ -9,6 +9,7 @@ mod imports;
 mod lines;
 mod producer;
 mod symbols;
+mod unwind;
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -26,6 +27,8 @@ use lines::Lines;
 pub use lines::SourceFrame;
 use producer::Producers;
 use symbols::Symbols;
+use unwind::Tables;
+pub use unwind::Unwinder;
 
 pub struct Binary {
     elf: Elf,
@@ -34,6 +37,7 @@ pub struct Binary {
     symbols: OnceCell<Symbols>,
     lines: OnceCell<Option<Lines>>,
     producers: OnceCell<Producers>,
+    unwind_tables: OnceCell<Option<Tables>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,6 +56,7 @@ impl Binary {
             symbols: OnceCell::new(),
             lines: OnceCell::new(),
             producers: OnceCell::new(),
+            unwind_tables: OnceCell::new(),
         })
     }
 
@@ -127,6 +132,11 @@ impl Binary {
     fn symbols(&self) -> &Symbols {
         let read = || Symbols::read(&self.elf, self.debug_file(), self.imports());
         self.symbols.get_or_init(read)
+    }
+
+    fn unwind_tables(&self) -> Option<&Tables> {
+        let read = || Tables::read(&self.elf);
+        self.unwind_tables.get_or_init(read).as_ref()
     }
 
     fn lines(&self) -> Option<&Lines> {

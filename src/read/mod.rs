@@ -1,5 +1,7 @@
 //! Reads a report of any known format into the profile model. Formats are told by content.
 
+mod perf;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
@@ -26,7 +28,8 @@ pub fn read(path: &Path) -> Result<Profile> {
         } else {
             Content::of_file(path)
         };
-        read_content(&content.map_err(|cause| Error::io("read", shown, cause))?)
+        let content = content.map_err(|cause| Error::io("read", shown, cause))?;
+        read_content(&content, (!is_stdin).then_some(path))
     };
     profile
         .and_then(completed)
@@ -34,9 +37,12 @@ pub fn read(path: &Path) -> Result<Profile> {
 }
 
 /// Formats that can be gigabytes long come first, before anything is decoded or copied.
-fn read_content(bytes: &[u8]) -> Result<Profile> {
+fn read_content(bytes: &[u8], path: Option<&Path>) -> Result<Profile> {
     if bytes.is_empty() {
         return Err(Error::new("the report is empty").advise(FORMATS));
+    }
+    if let Some(profile) = perf::read(bytes, path) {
+        return profile;
     }
     Err(unrecognised())
 }

@@ -1,0 +1,193 @@
+//! An event's `perf_event_attr`, which says what its samples hold. See perf_event_open(2).
+
+use super::bytes::{Bytes, Words};
+
+const IP: u64 = 1 << 0;
+const TID: u64 = 1 << 1;
+const TIME: u64 = 1 << 2;
+const ADDR: u64 = 1 << 3;
+const READ: u64 = 1 << 4;
+const CALLCHAIN: u64 = 1 << 5;
+const ID: u64 = 1 << 6;
+const CPU: u64 = 1 << 7;
+const PERIOD: u64 = 1 << 8;
+const STREAM_ID: u64 = 1 << 9;
+const RAW: u64 = 1 << 10;
+const BRANCH_STACK: u64 = 1 << 11;
+const REGS_USER: u64 = 1 << 12;
+const STACK_USER: u64 = 1 << 13;
+const IDENTIFIER: u64 = 1 << 16;
+
+const READ_TIMES: u64 = 0b0_0011;
+const READ_PER_VALUE: u64 = 0b1_0100;
+const READ_GROUP: u64 = 0b0_1000;
+
+const EXCLUDE_KERNEL: u64 = 1 << 5;
+const FREQUENCY: u64 = 1 << 10;
+const SAMPLE_ID_ALL: u64 = 1 << 18;
+
+const BRANCH_HW_INDEX: u64 = 1 << 17;
+const BRANCH_COUNTERS: u64 = 1 << 19;
+
+pub struct Attribute {
+    /// The hardware or software counter, where it is one that matters here.
+    pub counter: Option<&'static str>,
+    period_or_frequency: u64,
+    fields: u64,
+    read_format: u64,
+    flags: u64,
+    branch_format: u64,
+    register_mask: u64,
+}
+
+#[derive(Default)]
+pub struct Sample<'a> {
+    pub ip: u64,
+    pub pid: u32,
+    pub tid: u32,
+    pub time: Option<u64>,
+    pub period: u64,
+    pub chain: Words<'a>,
+    pub registers: Registers<'a>,
+    /// The top of the user stack, from the stack pointer upwards.
+    pub stack: &'a [u8],
+}
+
+#[derive(Default)]
+pub struct Registers<'a> {
+    mask: u64,
+    values: Words<'a>,
+}
+
+impl Registers<'_> {
+    /// `number` is from the kernel's `perf_regs.h`.
+    pub fn get(&self, number: u32) -> Option<u64> {
+        let index = (self.mask & ((1 << number) - 1)).count_ones();
+        self.values
+            .get(index as usize)
+            .filter(|_| self.mask >> number & 1 == 1)
+    }
+}
+
+impl Attribute {
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let words = Words::of(bytes);
+        // Hybrid CPUs name the kind of core in the upper half of the configuration.
+        let counter = match (words.get(0)? as u32, words.get(1)? as u32) {
+            (0, 0) => Some("cycles"),
+            (0, 9) => Some("ref-cycles"),
+            (1, 0) => Some("cpu-clock"),
+            (1, 1) => Some("task-clock"),
+            (1, 9) => Some("dummy"),
+            _ => None,
+        };
+        Some(Self {
+            counter,
+            period_or_frequency: words.get(2)?,
+            fields: words.get(3)?,
+            read_format: words.get(4)?,
+            flags: words.get(5)?,
+            branch_format: words.get(9).unwrap_or(0),
+            register_mask: words.get(10).unwrap_or(0),
+        })
+    }
+
+    pub fn counts_kernel(&self) -> bool {
+        self.flags & EXCLUDE_KERNEL == 0
+    }
+
+    /// Samples per second of CPU time, unless the event was recorded with a fixed period.
+    pub fn frequency(&self) -> Option<u64> {
+        (self.flags & FREQUENCY != 0).then_some(self.period_or_frequency)
+    }
+
+    /// Which event a sample belongs to. All events of a recording keep this in the same place.
+    pub fn id_of_sample(&self, body: &[u8]) -> Option<u64> {
+        match (self.has(IDENTIFIER), self.has(ID)) {
+            (true, _) => Words::of(body).get(0),
+            (_, true) => Words::of(body).get(self.count(IP | TID | TIME | ADDR)),
+            _ => None,
+        }
+    }
+
+    /// Records other than samples end with some of a sample's fields.
+    pub fn id_of_other(&self, body: &[u8]) -> Option<u64> {
+        Words::of(body)
+            .get_from_end(1)
+            .filter(|_| self.has(IDENTIFIER))
+    }
+
+    pub fn time_of_other(&self, body: &[u8]) -> Option<u64> {
+        let number = self.count(TIME | ID | STREAM_ID | CPU | IDENTIFIER);
+        let is_timed = self.has(TIME) && self.flags & SAMPLE_ID_ALL != 0;
+        Words::of(body).get_from_end(number).filter(|_| is_timed)
+    }
+
+    pub fn sample<'a>(&self, body: &'a [u8]) -> Option<Sample<'a>> {
+        let mut bytes = Bytes(body);
+        let mut sample = Sample::default();
+        bytes.words(self.count(IDENTIFIER) as u64)?;
+        sample.ip = bytes.u64().filter(|_| self.has(IP | TID))?;
+        (sample.pid, sample.tid) = (bytes.u32()?, bytes.u32()?);
+        if self.has(TIME) {
+            sample.time = Some(bytes.u64()?);
+        }
+        bytes.words(self.count(ADDR | ID | STREAM_ID | CPU) as u64)?;
+        sample.period = match self.frequency() {
+            _ if self.has(PERIOD) => bytes.u64()?,
+            Some(frequency) => 1_000_000_000_u64.checked_div(frequency)?,
+            None => self.period_or_frequency,
+        };
+        if self.has(READ) {
+            let values = if self.read_format & READ_GROUP != 0 {
+                bytes.u64()?
+            } else {
+                1
+            };
+            let per_value = 1 + u64::from((self.read_format & READ_PER_VALUE).count_ones());
+            bytes.words((self.read_format & READ_TIMES).count_ones().into())?;
+            bytes.words(values.checked_mul(per_value)?)?;
+        }
+        if self.has(CALLCHAIN) {
+            let depth = bytes.u64()?;
+            sample.chain = bytes.words(depth)?;
+        }
+        if self.has(REGS_USER | STACK_USER) {
+            self.skip_to_registers(&mut bytes)?;
+            // The first word is 0 for a kernel thread, which has no user registers.
+            if bytes.u64()? != 0 {
+                sample.registers = Registers {
+                    mask: self.register_mask,
+                    values: bytes.words(self.register_mask.count_ones().into())?,
+                };
+            }
+            let room = bytes.u64()?;
+            if room != 0 {
+                sample.stack = Bytes(bytes.take(room)?).take(bytes.u64()?)?;
+            }
+        }
+        Some(sample)
+    }
+
+    fn skip_to_registers(&self, bytes: &mut Bytes) -> Option<()> {
+        if self.has(RAW) {
+            let size = bytes.u32()?;
+            bytes.take(size.into())?;
+        }
+        if self.has(BRANCH_STACK) {
+            let branches = bytes.u64()?;
+            let per_branch = 3 + u64::from(self.branch_format & BRANCH_COUNTERS != 0);
+            bytes.words((self.branch_format & BRANCH_HW_INDEX != 0).into())?;
+            bytes.words(branches.checked_mul(per_branch)?)?;
+        }
+        Some(())
+    }
+
+    fn has(&self, fields: u64) -> bool {
+        self.fields & fields == fields
+    }
+
+    fn count(&self, fields: u64) -> usize {
+        (self.fields & fields).count_ones() as usize
+    }
+}

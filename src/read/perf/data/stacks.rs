@@ -1,0 +1,154 @@
+//! Turns a sample's addresses into positions in binaries, unwinding its stack where it has one.
+
+use rustc_hash::FxHashMap;
+
+use super::attribute::Sample;
+use super::bytes::Bytes;
+use super::modules::{Module, ModuleId};
+use super::processes::{Processes, View};
+use crate::binary::Unwinder;
+use crate::profile::Architecture;
+use crate::read::perf::intern::{Set, intern};
+use crate::read::perf::place::PlaceId;
+use crate::read::perf::tally::MAX_DEPTH;
+
+/// Markers in a call chain that say whose addresses follow.
+const CONTEXT_KERNEL: u64 = -128_i64 as u64;
+const CONTEXT_USER: u64 = -512_i64 as u64;
+const FIRST_CONTEXT: u64 = -4095_i64 as u64;
+
+/// A position in code, whatever process ran it. A caller's is the last byte of its call instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Spot {
+    Code {
+        module: ModuleId,
+        address: u64,
+    },
+    /// In a module whose binary is missing.
+    Somewhere(ModuleId),
+    Kernel(u64),
+    Nowhere,
+}
+
+pub struct Stacks<'a> {
+    /// A spot's index is its `PlaceId`.
+    pub spots: Set<Spot>,
+    processes: &'a Processes,
+    modules: &'a [Module<'a>],
+    known: FxHashMap<(View, u64), PlaceId>,
+    /// With perf's numbers for the instruction, stack and frame pointers and the link register.
+    unwinder: Option<(Unwinder, [u32; 4])>,
+}
+
+impl<'a> Stacks<'a> {
+    pub fn new(
+        processes: &'a Processes,
+        modules: &'a [Module<'a>],
+        architecture: Option<Architecture>,
+    ) -> Self {
+        let unwinder = architecture.map(|architecture| {
+            let registers = match architecture {
+                // There is no link register, so any will do.
+                Architecture::X86_64 => [8, 7, 6, 8],
+                Architecture::AArch64 => [32, 31, 29, 30],
+            };
+            (Unwinder::new(architecture), registers)
+        });
+        Self {
+            spots: Set::default(),
+            processes,
+            modules,
+            known: FxHashMap::default(),
+            unwinder,
+        }
+    }
+
+    /// Fills `stack` with the sampled place, then its callers outwards.
+    pub fn resolve(
+        &mut self,
+        sample: &Sample,
+        is_in_kernel: bool,
+        view: Option<View>,
+        stack: &mut Vec<PlaceId>,
+    ) {
+        stack.clear();
+        stack.push(self.place(is_in_kernel, view, sample.ip));
+        let (mut is_kernel, mut is_first) = (is_in_kernel, true);
+        for address in sample.chain.iter() {
+            match address {
+                CONTEXT_USER if !sample.stack.is_empty() => break,
+                CONTEXT_KERNEL | CONTEXT_USER => {
+                    (is_kernel, is_first) = (address == CONTEXT_KERNEL, true)
+                }
+                FIRST_CONTEXT.. => break,
+                // Each part of a chain starts where it was interrupted, and goes on with return addresses.
+                _ if std::mem::take(&mut is_first) => {
+                    if is_kernel != is_in_kernel {
+                        stack.push(self.place(is_kernel, view, address));
+                    }
+                }
+                _ => stack.push(self.place(is_kernel, view, address.wrapping_sub(1))),
+            }
+        }
+        if !sample.stack.is_empty()
+            && let Some((mut unwinder, registers)) = self.unwinder.take()
+        {
+            self.unwind(&mut unwinder, registers, sample, is_in_kernel, view, stack);
+            self.unwinder = Some((unwinder, registers));
+        }
+    }
+
+    fn unwind(
+        &mut self,
+        unwinder: &mut Unwinder,
+        registers: [u32; 4],
+        sample: &Sample,
+        is_in_kernel: bool,
+        view: Option<View>,
+        stack: &mut Vec<PlaceId>,
+    ) -> Option<()> {
+        let [ip, sp, fp, link] = registers.map(|number| sample.registers.get(number));
+        let (ip, sp) = (ip?, sp?);
+        unwinder.start(ip, sp, fp?, link?);
+        let read_stack =
+            |address: u64| Bytes(sample.stack.get(address.checked_sub(sp)? as usize..)?).u64();
+        let mut place = self.place(false, view, ip);
+        if is_in_kernel {
+            stack.push(place);
+        }
+        while stack.len() < MAX_DEPTH {
+            let Spot::Code { module, address } = self.spots[place as usize] else {
+                break;
+            };
+            let return_address =
+                unwinder.step(self.modules[module as usize].binary()?, address, read_stack)?;
+            place = self.place(false, view, return_address.checked_sub(1)?);
+            stack.push(place);
+        }
+        Some(())
+    }
+
+    fn place(&mut self, is_kernel: bool, view: Option<View>, address: u64) -> PlaceId {
+        if is_kernel {
+            return intern(&mut self.spots, Spot::Kernel(address));
+        }
+        let place = view.and_then(|view| self.user_place(view, address));
+        place.unwrap_or_else(|| intern(&mut self.spots, Spot::Nowhere))
+    }
+
+    /// Unmapped addresses are not remembered: a derailed stack brings new ones with every sample.
+    fn user_place(&mut self, view: View, address: u64) -> Option<PlaceId> {
+        if let Some(place) = self.known.get(&(view, address)) {
+            return Some(*place);
+        }
+        let (module, offset) = self.processes.locate(view, address)?;
+        let binary = self.modules[module as usize].binary();
+        let spot = match binary.and_then(|binary| binary.address_of_offset(offset)) {
+            Some(address) => Spot::Code { module, address },
+            None => Spot::Somewhere(module),
+        };
+        let place = intern(&mut self.spots, spot);
+        self.known.insert((view, address), place);
+        Some(place)
+    }
+}

@@ -1,0 +1,116 @@
+//! Which of a recording's events measures time, going by perf's names for them.
+
+use crate::{Error, Result};
+
+const CLOCKS: [&str; 2] = ["cpu-clock", "task-clock"];
+const CYCLES: [&str; 4] = ["cycles", "cpu-cycles", "cpu_cycles", "ref-cycles"];
+const MODIFIERS: &str = "ukhIGHpPSDWebR";
+
+/// The event whose samples are read.
+pub struct TimeEvent {
+    counter: String,
+    /// Whether it counts in the kernel too, going by its modifiers.
+    pub counts_kernel: bool,
+    pub warning: Option<String>,
+}
+
+impl TimeEvent {
+    /// Takes the first that measures time. Shares of any other would pass for time and mislead.
+    pub fn among(names: &[&str]) -> Result<Self> {
+        let Some(counter) = names.iter().find_map(|name| time_counter(name)) else {
+            let message = format!("the samples count {}, not time", listed(names));
+            return Err(Error::new(message).advise(
+                "Record with perf's default event, or add `-e cycles` or `-e cpu-clock`.",
+            ));
+        };
+        let (read, others): (Vec<&str>, Vec<&str>) = names
+            .iter()
+            .partition(|name| time_counter(name) == Some(counter));
+        let warning = format!(
+            "Shares come from the event `{counter}`; samples of {} were left out.",
+            listed(&others)
+        );
+        Ok(Self {
+            counter: counter.to_owned(),
+            counts_kernel: !read.iter().all(|name| is_user_only(name)),
+            warning: (!others.is_empty()).then_some(warning),
+        })
+    }
+
+    /// A hybrid CPU has one event for each kind of core: `cpu_core/cycles/` and `cpu_atom/cycles/`.
+    pub fn includes(&self, name: &str) -> bool {
+        time_counter(name) == Some(&self.counter)
+    }
+
+    /// Whether its periods are nanoseconds.
+    pub fn is_clock(&self) -> bool {
+        CLOCKS.contains(&self.counter.as_str())
+    }
+}
+
+pub fn measures_time(name: &str) -> bool {
+    time_counter(name).is_some()
+}
+
+fn time_counter(name: &str) -> Option<&str> {
+    words(name).find(|word| {
+        let word = word.to_ascii_lowercase();
+        CLOCKS.contains(&&*word)
+            || CYCLES.contains(&&*word)
+            || word.starts_with("cpu_clk_unhalted.")
+    })
+}
+
+fn is_user_only(name: &str) -> bool {
+    let mut modifiers = words(name)
+        .skip(1)
+        .filter(|word| word.chars().all(|c| MODIFIERS.contains(c)));
+    modifiers.any(|word| word.contains('u') && !word.contains('k'))
+}
+
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(['/', ':', ',', ' '])
+}
+
+fn listed(names: &[&str]) -> String {
+    let mut shown: Vec<_> = names
+        .iter()
+        .take(3)
+        .map(|name| format!("`{name:.60}`"))
+        .collect();
+    if names.len() > shown.len() {
+        shown.push("others".into());
+    }
+    shown.join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn modifiers_tell_whether_the_kernel_was_sampled() {
+        for (name, counts_kernel) in [
+            ("cycles", true),
+            ("cpu-clock:pppH", true),
+            ("cycles:uk", true),
+            ("cpu/cycles/P", true),
+            ("cycles:Pu", false),
+            ("cpu_core/cycles/u", false),
+            ("cpu-clock/period=1000/u", false),
+        ] {
+            assert_eq!(
+                TimeEvent::among(&[name]).unwrap().counts_kernel,
+                counts_kernel,
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn both_kinds_of_core_are_one_event() {
+        let event = TimeEvent::among(&["cpu_atom/cycles/P", "cpu_core/cycles/P"]).unwrap();
+        assert!(event.includes("cpu_core/cycles/P") && event.warning.is_none());
+        assert!(!event.includes("stalled-cycles-frontend"));
+    }
+}

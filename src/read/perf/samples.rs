@@ -1,0 +1,223 @@
+//! A finished tally: the program's samples as shares, and the figures of the whole run.
+
+use std::sync::Arc;
+
+use super::intern::Table;
+use super::launcher::counted_tasks;
+use super::place::{KERNEL, Place, PlaceId, is_library};
+use super::tally::{Activity, Tally};
+use super::threads::Threads;
+use crate::profile::{Profiler, Run, RunMetric, ThreadId};
+use crate::{Error, Result};
+
+/// Fewer lost samples than this part of all change no share visibly.
+const NOTABLE_LOSS: f64 = 0.01;
+/// The kernel cuts a command's name to this many bytes.
+pub const COMMAND_LENGTH: usize = 15;
+
+/// What a reader knows beside the samples.
+#[derive(Default)]
+pub struct Facts {
+    pub clock: Clock,
+    /// The weight of the whole run, where the text may list only a part of it.
+    pub whole_weight: Option<f64>,
+    pub lost_samples: Option<f64>,
+    /// What the event says. Samples in the kernel overrule it.
+    pub counts_kernel: Option<bool>,
+    pub warnings: Vec<String>,
+}
+
+/// How samples turn into CPU time.
+#[derive(Default, Clone, Copy)]
+pub enum Clock {
+    #[default]
+    Unknown,
+    SecondsPerWeight(f64),
+    SecondsPerSample(f64),
+}
+
+impl Clock {
+    pub const NANOSECONDS: Self = Self::SecondsPerWeight(1e-9);
+
+    fn seconds(self, activity: Activity) -> Option<f64> {
+        match self {
+            Self::Unknown => None,
+            Self::SecondsPerWeight(seconds) => Some(seconds * activity.weight),
+            Self::SecondsPerSample(seconds) => Some(seconds * activity.samples),
+        }
+    }
+}
+
+pub struct Samples {
+    /// All but the nodes and frames.
+    pub run: Run,
+    pub warnings: Vec<String>,
+    pub hits: Vec<Hit>,
+    pub stacks: Vec<Stack>,
+}
+
+/// The samples of one thread at one place.
+pub struct Hit {
+    pub place: PlaceId,
+    /// Absent for an idle helper thread, and where the form shows no threads.
+    pub thread: Option<ThreadId>,
+    pub share: f64,
+}
+
+pub struct Stack {
+    /// The sampled place, then its callers outwards.
+    pub places: Box<[PlaceId]>,
+    pub share: f64,
+    /// As in `CallPath`.
+    pub is_inferred: bool,
+}
+
+impl Samples {
+    pub fn new(tally: Tally, places: &[Place], facts: Facts) -> Result<Self> {
+        let counted = counted_tasks(&tally);
+        let (mut total, mut left_out) = (Activity::default(), Activity::default());
+        for (activity, is_counted) in tally.tasks.values().zip(&counted) {
+            if *is_counted {
+                &mut total
+            } else {
+                &mut left_out
+            }
+            .add(*activity);
+        }
+        if !(total.weight > 0.0 && total.weight.is_finite()) {
+            return Err(no_samples());
+        }
+        if let Some(whole) = facts.whole_weight {
+            let listed = total.weight.max(whole - left_out.weight);
+            total.samples *= listed / total.weight;
+            total.weight = if left_out.weight > 0.0 { listed } else { whole };
+        }
+
+        let threads = Threads::of(&tally, &counted, places);
+        let mut hits: Table<_, f64> = Table::default();
+        let mut stack_shares = vec![0.0; tally.stacks.len()];
+        for (&(task, stack), weight) in tally
+            .weights
+            .iter()
+            .filter(|((task, _), _)| counted[*task as usize])
+        {
+            let share = weight * 100.0 / total.weight;
+            let place = tally.stacks[stack as usize][0];
+            *hits
+                .entry((place, threads.of_task[task as usize]))
+                .or_default() += share;
+            stack_shares[stack as usize] += share;
+        }
+        let hits = hits.into_iter().map(|((place, thread), share)| Hit {
+            place,
+            thread,
+            share,
+        });
+        let hits: Vec<_> = hits.filter(|hit| hit.share > 0.0).collect();
+
+        let mut run = Run::default();
+        let is_in_kernel = |hit: &Hit| &*places[hit.place as usize].module == KERNEL;
+        run.context.profiler = Some(Profiler::Perf);
+        run.context.program = program(&tally, &counted, places, &hits);
+        run.context.has_kernel_samples = hits
+            .iter()
+            .any(is_in_kernel)
+            .then_some(true)
+            .or(facts.counts_kernel);
+        run.label = run.context.program.clone().unwrap_or_else(|| "perf".into());
+        run.threads = threads.list;
+        let wall_seconds = total.span.map(|(first, last)| last - first);
+        for (metric, value) in [
+            (RunMetric::WallSeconds, wall_seconds),
+            (RunMetric::CpuSeconds, facts.clock.seconds(total)),
+            (
+                RunMetric::ProfiledSeconds,
+                threads
+                    .busiest
+                    .and_then(|thread| facts.clock.seconds(thread)),
+            ),
+            (RunMetric::Samples, Some(total.samples.round())),
+        ] {
+            run.metrics.set(metric, value.filter(|value| *value > 0.0));
+        }
+        run.metrics.set(RunMetric::LostSamples, facts.lost_samples);
+
+        let mut warnings = facts.warnings;
+        warnings.extend(threads.warning);
+        warnings.extend(
+            facts
+                .lost_samples
+                .and_then(|lost| loss_warning(lost, total.samples + left_out.samples)),
+        );
+        let stacks = tally
+            .stacks
+            .into_iter()
+            .zip(stack_shares)
+            .filter(|(_, share)| *share > 0.0);
+        let stacks = stacks.map(|(places, share)| Stack {
+            places,
+            share,
+            is_inferred: false,
+        });
+        Ok(Self {
+            run,
+            warnings,
+            hits,
+            stacks: stacks.collect(),
+        })
+    }
+}
+
+pub fn no_samples() -> Error {
+    Error::new("the recording holds no samples")
+        .advise("Check that the program started, and give it a second or more of work.")
+}
+
+fn loss_warning(lost: f64, kept: f64) -> Option<String> {
+    let part = lost / (lost + kept);
+    (part >= NOTABLE_LOSS).then(|| {
+        format!(
+            "perf lost {lost} samples ({:.0}%), so shares may be off; \
+             record with a lower `-F` or a larger `-m`.",
+            part * 100.0
+        )
+    })
+}
+
+/// The executable of the busiest command. A thread can rename itself, so modules have the last word.
+fn program(tally: &Tally, counted: &[bool], places: &[Place], hits: &[Hit]) -> Option<String> {
+    let tasks = tally
+        .tasks
+        .iter()
+        .zip(counted)
+        .filter(|(_, is_counted)| **is_counted);
+    let command = heaviest(tasks.map(|((task, activity), _)| (&task.command, activity.weight)));
+    let is_executable =
+        |module: &str| module != KERNEL && !is_library(module) && !module.starts_with('[');
+    let is_its_file = |module: &&Arc<str>| {
+        command.is_some_and(|command| {
+            *module == command
+                || (command.len() == COMMAND_LENGTH && module.starts_with(&**command))
+        })
+    };
+    let named = places.iter().map(|place| &place.module).find(is_its_file);
+    let sampled = || {
+        let modules = hits
+            .iter()
+            .map(|hit| (&places[hit.place as usize].module, hit.share));
+        heaviest(modules.filter(|(module, _)| is_executable(module)))
+    };
+    named
+        .or_else(sampled)
+        .or(command)
+        .map(|name| name.to_string())
+}
+
+fn heaviest<'a>(weights: impl Iterator<Item = (&'a Arc<str>, f64)>) -> Option<&'a Arc<str>> {
+    let mut sums: Table<_, f64> = Table::default();
+    for (name, weight) in weights.filter(|(name, _)| !name.is_empty()) {
+        *sums.entry(name).or_default() += weight;
+    }
+    let heaviest = sums.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    heaviest.map(|(name, _)| name)
+}

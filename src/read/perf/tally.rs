@@ -1,0 +1,71 @@
+//! Adds up samples as they are read, so that memory follows the distinct stacks.
+
+use std::sync::Arc;
+
+use super::intern::{Set, Table, intern_slice};
+use super::place::PlaceId;
+
+/// Deeper stacks lose their outer frames. The kernel's own default limit is 127.
+pub const MAX_DEPTH: usize = 1024;
+
+pub type TaskId = u32;
+pub type StackId = u32;
+
+/// A thread while it runs one program. A form of profile may give none of this.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Task {
+    pub command: Arc<str>,
+    pub pid: Option<u32>,
+    pub tid: Option<u32>,
+}
+
+/// One sample, or the sum of several.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Activity {
+    pub weight: f64,
+    pub samples: f64,
+    /// The first and last timestamp, in seconds.
+    pub span: Option<(f64, f64)>,
+}
+
+impl Activity {
+    pub fn sample(weight: f64, time: Option<f64>) -> Self {
+        Self {
+            weight,
+            samples: 1.0,
+            span: time.map(|time| (time, time)),
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.weight += other.weight;
+        self.samples += other.samples;
+        self.span = match (self.span, other.span) {
+            (Some(a), Some(b)) => Some((a.0.min(b.0), a.1.max(b.1))),
+            (a, b) => a.or(b),
+        };
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub tasks: Table<Task, Activity>,
+    /// Each has the sampled place, then its callers outwards.
+    pub stacks: Set<Box<[PlaceId]>>,
+    pub weights: Table<(TaskId, StackId), f64>,
+}
+
+impl Tally {
+    pub fn task(&mut self, task: Task) -> TaskId {
+        let entry = self.tasks.entry(task);
+        let id = entry.index() as TaskId;
+        entry.or_default();
+        id
+    }
+
+    pub fn add(&mut self, task: TaskId, stack: &[PlaceId], activity: Activity) {
+        let stack = intern_slice(&mut self.stacks, &stack[..stack.len().min(MAX_DEPTH)]);
+        *self.weights.entry((task, stack)).or_default() += activity.weight;
+        self.tasks[task as usize].add(activity);
+    }
+}

@@ -1,0 +1,143 @@
+//! The threads that did work, and the processes that they belong to.
+
+use super::intern::{Set, Table, intern};
+use super::place::Place;
+use super::tally::{Activity, Tally};
+use crate::profile::{Thread, ThreadId};
+
+/// A thread with less than this part of the busiest one's time is a runtime's idle helper...
+const HELPER_PART: f64 = 0.02;
+/// ...unless such threads together hold more than this part of the run.
+const ALL_HELPERS_PART: f64 = 0.05;
+
+pub struct Threads {
+    /// In order of thread id.
+    pub list: Vec<Thread>,
+    pub of_task: Vec<Option<ThreadId>>,
+    pub busiest: Option<Activity>,
+    pub warning: Option<String>,
+}
+
+#[derive(Default)]
+struct Candidate {
+    pid: Option<u32>,
+    activity: Activity,
+    clues: u8,
+}
+
+impl Threads {
+    pub fn of(tally: &Tally, counted: &[bool], places: &[Place]) -> Self {
+        let tid_of = |task: usize| tally.tasks.get_index(task)?.0.tid.filter(|_| counted[task]);
+        let mut workers: Table<u32, Candidate> = Table::default();
+        for (index, (task, activity)) in tally.tasks.iter().enumerate() {
+            if let Some(tid) = tid_of(index) {
+                let worker = workers.entry(tid).or_default();
+                worker.pid = task.pid;
+                worker.activity.add(*activity);
+            }
+        }
+        let activities = workers.values().map(|worker| worker.activity);
+        let busiest = activities.max_by(|a, b| a.weight.total_cmp(&b.weight));
+        drop_helpers(&mut workers, busiest.unwrap_or_default().weight);
+        workers.sort_keys();
+
+        let (list, warning) = match stated(&workers) {
+            Some(list) => (list, None),
+            None => {
+                let clues: Vec<_> = places.iter().map(clues_in).collect();
+                for &(task, stack) in tally.weights.keys() {
+                    if let Some(worker) =
+                        tid_of(task as usize).and_then(|tid| workers.get_mut(&tid))
+                    {
+                        let stack = tally.stacks[stack as usize].iter();
+                        worker.clues |= stack.fold(0, |all, place| all | clues[*place as usize]);
+                    }
+                }
+                inferred(&workers)
+            }
+        };
+        let thread_of = |task| Some(workers.get_index_of(&tid_of(task)?)? as ThreadId);
+        Self {
+            list,
+            of_task: (0..counted.len()).map(thread_of).collect(),
+            busiest,
+            warning,
+        }
+    }
+}
+
+fn drop_helpers(workers: &mut Table<u32, Candidate>, busiest: f64) {
+    let is_helper = |weight: &f64| *weight < HELPER_PART * busiest;
+    let weights = workers.values().map(|worker| worker.activity.weight);
+    if weights.clone().filter(is_helper).sum::<f64>() <= ALL_HELPERS_PART * weights.sum::<f64>() {
+        workers.retain(|_, worker| !is_helper(&worker.activity.weight));
+    }
+}
+
+fn stated(workers: &Table<u32, Candidate>) -> Option<Vec<Thread>> {
+    let mut pids = Set::default();
+    let threads = workers.iter().map(|(tid, worker)| {
+        Some(Thread {
+            process: intern(&mut pids, worker.pid?),
+            is_main: worker.pid == Some(*tid),
+        })
+    });
+    threads.collect()
+}
+
+const STARTS_PROCESS: u8 = 1;
+const IN_THREAD_POOL: u8 = 2;
+const IN_MPI: u8 = 4;
+
+fn clues_in(place: &Place) -> u8 {
+    let is_in = |prefixes: &[&str]| {
+        prefixes
+            .iter()
+            .any(|prefix| place.module.starts_with(prefix))
+    };
+    match place.function.as_deref().unwrap_or_default() {
+        "main" | "MAIN__" | "__libc_start_call_main" | "__libc_start_main" | "dl_main" => {
+            STARTS_PROCESS
+        }
+        "start_thread" => IN_THREAD_POOL,
+        _ if is_in(&["libgomp", "libomp", "libiomp", "libnvomp", "libtbb"]) => IN_THREAD_POOL,
+        _ if is_in(&["libmpi", "libopen-pal", "mca_"]) => IN_MPI,
+        _ => 0,
+    }
+}
+
+/// perf's text gives only thread ids by default, so what each thread ran has to tell its role.
+fn inferred(workers: &Table<u32, Candidate>) -> (Vec<Thread>, Option<String>) {
+    let all_clues = workers.values().fold(0, |all, worker| all | worker.clues);
+    let is_pure_mpi = all_clues & (IN_MPI | IN_THREAD_POOL) == IN_MPI;
+    let starts = |worker: &Candidate| is_pure_mpi || worker.clues & (STARTS_PROCESS | IN_MPI) != 0;
+    let mut is_main: Vec<_> = workers.values().map(starts).collect();
+    if !is_main.contains(&true) {
+        is_main[0] = true;
+    }
+    let processes = is_main.iter().filter(|is_main| **is_main).count();
+    let others = is_main.len() - processes;
+    let (mut mains_seen, mut others_seen) = (0, 0);
+    let threads = is_main.iter().map(|&is_main| {
+        let process = if is_main {
+            mains_seen
+        } else {
+            others_seen * processes / others
+        };
+        *if is_main {
+            &mut mains_seen
+        } else {
+            &mut others_seen
+        } += 1;
+        Thread {
+            process: process as u32,
+            is_main,
+        }
+    });
+    let warning = "The text has no process ids, so threads were shared evenly among the processes; \
+        `perf script -F +pid` gives them.";
+    (
+        threads.collect(),
+        (processes > 1 && others > 0).then(|| warning.into()),
+    )
+}
