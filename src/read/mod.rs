@@ -1,5 +1,6 @@
 //! Reads a report of any known format into the profile model. Formats are told by content.
 
+mod maqao;
 mod perf;
 
 use std::fs::File;
@@ -11,6 +12,9 @@ use memmap2::Mmap;
 
 use crate::profile::Profile;
 use crate::{Error, Result};
+
+/// A hundred times the largest page seen.
+const MAX_TEXT_BYTES: usize = 256 << 20;
 
 /// Reads a file, a directory, an archive, or standard input when `path` is `-`.
 pub fn read(path: &Path) -> Result<Profile> {
@@ -44,7 +48,13 @@ fn read_content(bytes: &[u8], path: Option<&Path>) -> Result<Profile> {
     if let Some(profile) = perf::read(bytes, path) {
         return profile;
     }
-    Err(unrecognised())
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(
+            Error::new("this is no perf report, and above 256 MB, no MAQAO table").advise(FORMATS),
+        );
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    maqao::read_text(&text).unwrap_or_else(|| Err(unrecognised()))
 }
 
 fn completed(mut profile: Profile) -> Result<Profile> {

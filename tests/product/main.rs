@@ -1,1 +1,3 @@
 //! Tests that need only Rust and the fixtures.
+
+mod maqao;

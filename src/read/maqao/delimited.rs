@@ -1,0 +1,142 @@
+//! Cuts lines of text into cells.
+
+use super::header::{Field, Header};
+use super::label::{LoopLabel, unmark};
+use super::table::{Cell, Row};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Separator {
+    /// A tab, semicolon or comma, with the quoting of CSV.
+    Byte(u8),
+    /// A Markdown table.
+    Pipe,
+    /// Two or more, where an editor or a chat replaced the tabs.
+    Spaces,
+}
+
+impl Separator {
+    pub const SEMICOLON: Self = Self::Byte(b';');
+    pub const ALL: [Self; 5] = [
+        Self::Byte(b'\t'),
+        Self::SEMICOLON,
+        Self::Byte(b','),
+        Self::Pipe,
+        Self::Spaces,
+    ];
+
+    pub fn occurs_in(self, line: &str) -> bool {
+        match self {
+            Self::Byte(byte) => line.as_bytes().contains(&byte),
+            Self::Pipe => line.contains('|'),
+            Self::Spaces => line.contains("  "),
+        }
+    }
+
+    /// The rows of `text` that are not blank, numbered from `first_line`.
+    pub fn rows(self, text: &str, first_line: usize) -> Vec<Row> {
+        let by_line = |split: fn(&str) -> Vec<Cell>| {
+            let rows = text.lines().zip(first_line..).map(|(text, line)| Row {
+                line,
+                cells: split(text.trim()),
+                depth: None,
+            });
+            rows.collect()
+        };
+        let mut rows: Vec<Row> = match self {
+            Self::Byte(byte) => csv_rows(text, byte, first_line),
+            Self::Pipe => by_line(markdown_cells),
+            Self::Spaces => by_line(spaced_cells),
+        };
+        let is_rule = |text: &str| text.chars().all(|c| matches!(c, '-' | ':' | '=' | '+'));
+        rows.retain(|row| !row.texts().all(is_rule));
+        rows
+    }
+
+    /// Undoes what cutting at this separator did wrong to the cells around the name.
+    pub fn mend(self, row: &mut Row, header: &Header) {
+        let Some(name) = header.position(Field::Name) else {
+            return;
+        };
+        let glue = match self {
+            Self::Byte(b'\t') => return,
+            Self::Byte(byte) => format!("{} ", byte as char),
+            Self::Pipe => "|".into(),
+            Self::Spaces => {
+                let is_loop = LoopLabel::parse(unmark(row.text(name)).1).is_some();
+                let module = header.position(Field::Module);
+                if let Some(module) = module.filter(|&at| is_loop && at <= row.cells.len()) {
+                    row.cells.insert(module, Cell::default());
+                }
+                return;
+            }
+        };
+        // Unquoted separators inside `f(int, int)`, `[u8; 4]` or `operator|`.
+        let surplus = row.cells.len().saturating_sub(header.columns.len());
+        let (mut last, mut unclosed) = (name, 0);
+        while last < name + surplus {
+            let part = row.text(last);
+            unclosed += part.matches(['(', '<', '[']).count() as isize;
+            unclosed -= part.matches([')', '>', ']']).count() as isize;
+            if unclosed <= 0 && !part.ends_with("operator") && !part.is_empty() {
+                break;
+            }
+            last += 1;
+        }
+        if last > name {
+            let parts: Vec<_> = row.cells.drain(name..=last).map(|cell| cell.text).collect();
+            row.cells.insert(name, Cell::from(&*parts.join(&glue)));
+        }
+    }
+}
+
+pub fn csv_reader(bytes: &[u8], separator: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(bytes)
+}
+
+fn csv_rows(text: &str, separator: u8, first_line: usize) -> Vec<Row> {
+    // Text in memory with ragged rows allowed cannot fail to split.
+    let records = csv_reader(text.as_bytes(), separator).into_records();
+    let row = |record: csv::StringRecord| {
+        let start = record.position()?;
+        // The position is that of the blank lines in front of the record.
+        let rest = text.as_bytes().get(start.byte() as usize..)?;
+        let blank_lines = rest.iter().take_while(|&&byte| byte == b'\n').count();
+        Some(Row {
+            line: first_line + start.line() as usize - 1 + blank_lines,
+            cells: record.iter().map(Cell::from).collect(),
+            depth: None,
+        })
+    };
+    records.flatten().filter_map(row).collect()
+}
+
+fn markdown_cells(line: &str) -> Vec<Cell> {
+    let mut cells = vec![String::new()];
+    let mut chars = line.strip_prefix('|').unwrap_or(line).chars().peekable();
+    while let Some(c) = chars.next() {
+        let escaped = chars.next_if(|next| c == '\\' && next.is_ascii_punctuation());
+        match (c, cells.last_mut()) {
+            ('|', _) => cells.push(String::new()),
+            (_, Some(cell)) => cell.push(escaped.unwrap_or(c)),
+            (_, None) => {}
+        }
+    }
+    cells.pop_if(|last| last.is_empty());
+    let plain = |cell: &String| {
+        let cell = cell.trim();
+        let inside = |mark| cell.strip_prefix(mark)?.strip_suffix(mark);
+        Cell::from(inside("**").or(inside("`")).unwrap_or(cell))
+    };
+    cells.iter().map(plain).collect()
+}
+
+fn spaced_cells(line: &str) -> Vec<Cell> {
+    // The label of a loop without source lines has two spaces of its own.
+    let line = line.replace(" -  - ", " - - ");
+    let cells = line.split("  ").filter(|cell| !cell.trim().is_empty());
+    cells.map(Cell::from).collect()
+}

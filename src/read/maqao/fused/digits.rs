@@ -1,0 +1,242 @@
+//! Finds the likeliest split of each row's digits into cells, and which cells are in doubt.
+//!
+//! A first pass uses only the columns' forms. Later passes also charge a value for differing from
+//! what the other rows have in its column.
+
+use rustc_hash::FxHashMap;
+
+use super::super::header::Field;
+use super::form::{Form, LONGEST_CELL, Times};
+
+/// A cell is unknown when another value costs less than this much more.
+const MARGIN: f64 = 1.0;
+/// The most that a last digit, which can belong to either neighbour, changes a value.
+const LAST_DIGIT: f64 = 0.1;
+/// An outlier is unlikely, never impossible.
+const MOST_FOR_DISAGREEING: f64 = 5.0;
+/// The columns of a dozen runs. The work for a row grows with their square.
+const MAX_COLUMNS: usize = 160;
+
+pub struct Split<'a> {
+    /// Leading digits that belong to the function's name, as in `main._omp_fn.0`.
+    pub end_of_name: &'a str,
+    /// Empty where the value is in doubt.
+    pub cells: Vec<&'a str>,
+}
+
+/// One way to read `start..end` of a row as a cell.
+#[derive(Clone, Copy)]
+struct Choice {
+    start: usize,
+    end: usize,
+    value: Option<f64>,
+    cost: f64,
+}
+
+/// For each column, the choices that are part of a whole split, each with the cost of the best
+/// such split. The first is the cheapest.
+type Choices = Vec<Vec<Choice>>;
+
+/// What the rows agree on in a column.
+#[derive(Clone, Copy)]
+enum Agreement {
+    None,
+    Threads(f64),
+    /// The median and spread of `position`.
+    Near(f64, f64),
+}
+
+struct Splitter {
+    forms: Vec<Form>,
+    times: Times,
+    follows_name: bool,
+    agreements: Vec<Agreement>,
+}
+
+pub fn split<'a>(rows: &[&'a str], fields: &[Field], follows_name: bool) -> Vec<Option<Split<'a>>> {
+    let mut splitter = Splitter {
+        forms: fields.iter().map(|&field| Form::of(field)).collect(),
+        times: Times::Padded,
+        follows_name,
+        agreements: vec![Agreement::None; fields.len()],
+    };
+    let first_pass = |splitter: &Splitter| -> Vec<_> {
+        let choices = |row: &&str| splitter.choices(row, None);
+        rows.iter().map(choices).collect()
+    };
+    let readable = |all: &[Option<Choices>]| all.iter().flatten().count();
+    let mut all = first_pass(&splitter);
+    // The last row may be cut off.
+    if readable(&all) + 1 < rows.len().max(2) {
+        splitter.times = Times::Trimmed;
+        let trimmed = first_pass(&splitter);
+        if readable(&trimmed) > readable(&all) {
+            all = trimmed;
+        } else {
+            splitter.times = Times::Padded;
+        }
+    }
+    for _ in 0..2 {
+        let read: Vec<_> = all.iter().flatten().collect();
+        splitter.agreements = (0..fields.len())
+            .map(|c| splitter.agreement(c, &read))
+            .collect();
+        for (choices, row) in all.iter_mut().zip(rows) {
+            let coverage = choices.as_ref().and_then(|c| splitter.coverage(c));
+            *choices = splitter.choices(row, coverage);
+        }
+    }
+    let splits = all.iter().zip(rows);
+    splits
+        .map(|(choices, row)| Some(splitter.settle(row, choices.as_ref()?)))
+        .collect()
+}
+
+impl Splitter {
+    /// Shortest paths through the row, forwards and then backwards.
+    fn choices(&self, row: &str, coverage: Option<f64>) -> Option<Choices> {
+        let columns = self.forms.len();
+        if columns > MAX_COLUMNS || row.len() > (columns + 1) * LONGEST_CELL {
+            return None;
+        }
+        let unreached = vec![f64::INFINITY; row.len() + 1];
+        let mut before = vec![unreached.clone(); columns + 1];
+        for (start, cost) in before[0].iter_mut().enumerate().take(LONGEST_CELL) {
+            // A name that takes some digits does not end in a single dot.
+            let name = &row[..start];
+            let is_name = self.follows_name && (!name.ends_with('.') || name.ends_with("..."));
+            if start == 0 || is_name {
+                *cost = 5.0 * name.trim_start_matches('.').len() as f64;
+            }
+        }
+        let mut choices: Choices = vec![Vec::new(); columns];
+        for (column, form) in self.forms.iter().enumerate() {
+            for start in 0..row.len() {
+                let so_far = before[column][start];
+                let last_end = (start + LONGEST_CELL).min(row.len());
+                for end in (start + 1..=last_end).take_while(|_| so_far.is_finite()) {
+                    if let Some((value, cost)) = form.read(&row[start..end], self.times) {
+                        let cost =
+                            cost + value.map_or(0.0, |v| self.disagreement(column, v, coverage));
+                        before[column + 1][end] = before[column + 1][end].min(so_far + cost);
+                        choices[column].push(Choice {
+                            start,
+                            end,
+                            value,
+                            cost,
+                        });
+                    }
+                }
+            }
+        }
+        let mut after = unreached.clone();
+        after[row.len()] = 0.0;
+        for (column, choices) in choices.iter_mut().enumerate().rev() {
+            let mut from_here = unreached.clone();
+            for choice in choices.iter_mut() {
+                let to_end = choice.cost + after[choice.end];
+                from_here[choice.start] = from_here[choice.start].min(to_end);
+                choice.cost = before[column][choice.start] + to_end;
+            }
+            choices.retain(|choice| choice.cost.is_finite());
+            choices.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+            after = from_here;
+        }
+        choices.iter().all(|c| !c.is_empty()).then_some(choices)
+    }
+
+    fn coverage_column(&self) -> Option<usize> {
+        self.forms.iter().position(|&form| form == Form::Coverage)
+    }
+
+    fn coverage(&self, choices: &Choices) -> Option<f64> {
+        choices[self.coverage_column()?][0].value
+    }
+
+    /// A scale on which rows are alike: times are in proportion to the coverage.
+    fn position(&self, column: usize, value: f64, coverage: Option<f64>) -> Option<f64> {
+        match self.forms[column] {
+            Form::Coverage | Form::Stride | Form::Other => None,
+            Form::Time => Some(((value + 0.01) / (coverage? + 0.01)).ln()),
+            _ => Some(value.ln_1p()),
+        }
+    }
+
+    fn agreement(&self, column: usize, rows: &[&Choices]) -> Agreement {
+        if self.forms[column] == Form::Threads {
+            return usual_threads(rows.iter().map(|row| &row[column]));
+        }
+        let position =
+            |row: &&Choices| self.position(column, row[column][0].value?, self.coverage(row));
+        let positions: Vec<_> = rows.iter().filter_map(position).collect();
+        if positions.len() < 3 {
+            return Agreement::None;
+        }
+        let centre = median(positions.clone());
+        let distances = positions.iter().map(|position| (position - centre).abs());
+        Agreement::Near(
+            centre,
+            (distances.sum::<f64>() / positions.len() as f64).max(0.15),
+        )
+    }
+
+    fn disagreement(&self, column: usize, value: f64, coverage: Option<f64>) -> f64 {
+        match self.agreements[column] {
+            Agreement::None => 0.0,
+            Agreement::Threads(usual) if value == usual => 0.0,
+            Agreement::Threads(usual) if value < usual => 4.0,
+            Agreement::Threads(_) => 2.0 * MOST_FOR_DISAGREEING,
+            Agreement::Near(centre, spread) => (self.position(column, value, coverage))
+                .map_or(0.0, |at| {
+                    ((at - centre).abs() / spread).min(MOST_FOR_DISAGREEING)
+                }),
+        }
+    }
+
+    fn settle<'a>(&self, row: &'a str, choices: &Choices) -> Split<'a> {
+        let cell = |(form, choices): (&Form, &Vec<Choice>)| {
+            let best = choices[0];
+            let differs = |other: &Choice| match (best.value, other.value) {
+                (Some(best), Some(other)) => (best - other).abs() > LAST_DIGIT,
+                (best, other) => best != other,
+            };
+            let mut close = choices.iter().take_while(|c| c.cost < best.cost + MARGIN);
+            let is_doubtful = *form == Form::Stride || close.any(differs);
+            if is_doubtful {
+                ""
+            } else {
+                &row[best.start..best.end]
+            }
+        };
+        Split {
+            end_of_name: &row[..choices[0][0].start],
+            cells: self.forms.iter().zip(choices).map(cell).collect(),
+        }
+    }
+}
+
+/// The thread count that costs the rows least in all.
+fn usual_threads<'a>(rows: impl Iterator<Item = &'a Vec<Choice>>) -> Agreement {
+    let mut votes: FxHashMap<u32, f64> = FxHashMap::default();
+    for choices in rows {
+        let mut seen = Vec::new();
+        for choice in choices {
+            if let Some(threads) = choice.value.filter(|threads| !seen.contains(threads)) {
+                seen.push(threads);
+                let vote = MOST_FOR_DISAGREEING - (choice.cost - choices[0].cost);
+                *votes.entry(threads as u32).or_default() += vote.max(0.0);
+            }
+        }
+    }
+    let usual = votes
+        .into_iter()
+        .max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0)));
+    usual.map_or(Agreement::None, |(threads, _)| {
+        Agreement::Threads(threads.into())
+    })
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}

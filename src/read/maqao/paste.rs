@@ -1,0 +1,153 @@
+//! Tables copied from a browser or saved from a spreadsheet, and LProf's CSV files on their own.
+
+use std::borrow::Cow;
+
+use super::delimited::Separator;
+use super::header::{Field, Header};
+use super::listing::{self, Listing};
+use super::table::{Row, Table};
+use super::{facts, finish, fused};
+use crate::profile::{Context, Profile};
+use crate::{Error, Result};
+
+/// Longer than the header of any number of runs that fits on a page.
+const MAX_HEADER_LENGTH: usize = 200_000;
+
+#[derive(Clone, Copy)]
+enum Layout {
+    Separated(Separator),
+    /// Some ways of copying a table drop the separators.
+    Fused,
+}
+
+struct HeaderLine {
+    offset: usize,
+    number: usize,
+    layout: Layout,
+}
+
+/// `None` when the text has no table of MAQAO's.
+pub fn read(text: &str) -> Option<Result<Profile>> {
+    let text = if text.contains('\r') {
+        Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"))
+    } else {
+        Cow::Borrowed(text)
+    };
+    let mut context = Context::default();
+    let mut headers = Vec::new();
+    let mut unreadable_header = None;
+    let mut offset = 0;
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        let lowercase = line.to_ascii_lowercase();
+        let names_coverage = lowercase.contains("coverage") || lowercase.contains("time_p");
+        if let Some(layout) = names_coverage.then(|| layout_of(line)).flatten() {
+            headers.push(HeaderLine {
+                offset,
+                number,
+                layout,
+            });
+        } else if names_coverage && ["module", "loop id"].iter().any(|w| lowercase.contains(w)) {
+            unreadable_header = unreadable_header.or(line.contains("(%)").then_some(number));
+        } else {
+            // A spreadsheet quotes such lines and pads them with separators.
+            let line = line.trim_matches(|c: char| c.is_whitespace() || "\",;#".contains(c));
+            facts::read_line(&mut context, line);
+        }
+        offset += line.len();
+    }
+    if headers.is_empty() {
+        let message = format!(
+            "line {}: the table's columns cannot be told apart",
+            unreadable_header?
+        );
+        return Some(Err(Error::new(message).advise(
+            "Copy the table again so that tabs stay between its cells, or give the saved page.",
+        )));
+    }
+    Some(read_tables(&text, &headers, &context))
+}
+
+fn layout_of(line: &str) -> Option<Layout> {
+    if line.len() > MAX_HEADER_LENGTH {
+        return None;
+    }
+    let separates = |separator: &Separator| {
+        let is_header = |row: &Row| Header::parse(row.texts()).is_some();
+        separator.occurs_in(line) && separator.rows(line, 1).first().is_some_and(is_header)
+    };
+    let separator = Separator::ALL.into_iter().find(separates);
+    (separator.map(Layout::Separated)).or_else(|| fused::header(line).map(|_| Layout::Fused))
+}
+
+fn read_tables(text: &str, headers: &[HeaderLine], context: &Context) -> Result<Profile> {
+    let mut warnings = Vec::new();
+    let mut tables: Vec<Table> = Vec::new();
+    for (index, header) in headers.iter().enumerate() {
+        let end = headers
+            .get(index + 1)
+            .map_or(text.len(), |next| next.offset);
+        let section = &text[header.offset..end];
+        let table = match header.layout {
+            Layout::Separated(separator) => separated_table(section, header.number, separator),
+            Layout::Fused => fused::table(section, header.number),
+        };
+        let Some(table) = table else { continue };
+        match tables.last_mut() {
+            // The header again, as at the top of each printed page.
+            Some(last) if last.header == table.header => last.rows.extend(table.rows),
+            _ => tables.push(table),
+        }
+    }
+    if headers
+        .iter()
+        .any(|header| matches!(header.layout, Layout::Fused))
+    {
+        warnings.push(fused::WARNING.to_owned());
+    }
+    tables.sort_by_key(Table::lists_only_loops);
+    let mut listings: Vec<Listing> = Vec::new();
+    for table in &tables {
+        listing::gather(&mut listings, table, &mut warnings)?;
+    }
+    for listing in &mut listings {
+        facts::adopt(&mut listing.run.context, context);
+    }
+    Ok(finish::profile(listings, warnings))
+}
+
+/// The table whose header is the first line of `text`, without the page's text after it.
+pub fn separated_table(text: &str, first_line: usize, separator: Separator) -> Option<Table> {
+    let mut table = Table::from_rows(separator.rows(text, first_line))?;
+    let last_line = first_line + text.matches('\n').count();
+    let mut previous_line = first_line;
+    table.rows.retain_mut(|row| {
+        let ends_the_rows = row.line == last_line && row.line == previous_line + 1;
+        let is_row = is_row(row, ends_the_rows);
+        if is_row {
+            previous_line = row.line;
+            separator.mend(row, &table.header);
+        }
+        is_row
+    });
+    // Options that end with the file may have lost their `-O3`.
+    let options = table.header.position(Field::Options);
+    if let Some(row) = table.rows.last_mut().filter(|row| row.line == last_line)
+        && options == Some(row.cells.len() - 1)
+        && let Some(cell) = row.cells.last_mut()
+    {
+        cell.text.push_str("...");
+    }
+    Some(table)
+}
+
+/// A lone cell is text around the table, unless it looks like the start of a row.
+fn is_row(row: &Row, ends_the_rows: bool) -> bool {
+    let mut filled = row.texts().filter(|text| !text.is_empty());
+    let first = filled.next().unwrap_or_default();
+    let is_variable = first.split_once('=').is_some_and(|(name, _)| {
+        name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && name != "operator"
+    });
+    let is_heading = first.starts_with(['▶', '▼', '×', '`', '#']);
+    let starts_a_row = first.starts_with(['►', '○']) || first.parse::<u32>().is_ok();
+    !is_variable && (filled.next().is_some() || starts_a_row || (ends_the_rows && !is_heading))
+}

@@ -1,0 +1,62 @@
+//! MAQAO reports, read into the model.
+
+mod pasted;
+mod variants;
+
+use std::path::{Path, PathBuf};
+
+use perf_advisor::Result;
+use perf_advisor::profile::{Kind, Metric, Node, Profile, Run};
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures")
+        .join(name)
+}
+
+fn pasted(name: &str) -> String {
+    std::fs::read_to_string(fixture(&format!("pasted/{name}.txt"))).unwrap()
+}
+
+fn read(content: impl AsRef<[u8]>) -> Result<Profile> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, content).unwrap();
+    perf_advisor::read::read(file.path())
+}
+
+fn only_run(content: impl AsRef<[u8]>) -> Run {
+    let [run] = read(content).unwrap().runs.try_into().unwrap();
+    run
+}
+
+fn function<'a>(run: &'a Run, start: &str) -> &'a Node {
+    let mut functions = run.nodes_of(Kind::Function);
+    functions.find(|node| node.name.starts_with(start)).unwrap()
+}
+
+fn loop_numbered(run: &Run, id: u32) -> &Node {
+    run.nodes
+        .iter()
+        .find(|node| node.loop_id == Some(id))
+        .unwrap()
+}
+
+/// The id of the loop around loop `id`; `None` when it is directly in its function.
+fn outer_loop(run: &Run, id: u32) -> Option<u32> {
+    run.nodes[loop_numbered(run, id).parent.unwrap()].loop_id
+}
+
+/// Rounded to 0.01, as reports print figures.
+fn figure(node: &Node, metric: Metric) -> Option<f64> {
+    node.metrics
+        .get(metric)
+        .map(|value| (value * 100.0).round() / 100.0)
+}
+
+fn total_own_share(run: &Run) -> f64 {
+    let shares = run
+        .nodes
+        .iter()
+        .filter_map(|node| node.metrics.get(Metric::SelfShare));
+    shares.sum()
+}

@@ -1,0 +1,184 @@
+//! The same tables as people save them, and damaged.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+
+const TABBED: [&str; 3] = ["kripke", "clover-fortran", "clover-thread"];
+const ALL: [&str; 5] = [
+    "kripke",
+    "clover-fortran",
+    "clover-thread",
+    "clover-loops",
+    "particles",
+];
+
+fn everything(content: impl AsRef<[u8]>) -> String {
+    format!("{:#?}", read(content).unwrap())
+}
+
+/// As a spreadsheet writes it: quoted where needed, and every row as wide as the widest.
+fn saved(rows: Vec<Vec<&str>>, separator: char, decimal_mark: &str) -> String {
+    let width = rows.iter().map(Vec::len).max().unwrap();
+    let cell = |text: &str| {
+        let text = match text.parse::<f64>() {
+            Ok(_) => text.replace('.', decimal_mark),
+            Err(_) => text.to_owned(),
+        };
+        if text.contains(separator) {
+            format!("\"{text}\"")
+        } else {
+            text
+        }
+    };
+    let line = |mut row: Vec<&str>| {
+        row.resize(width, "");
+        let cells: Vec<_> = row.into_iter().map(cell).collect();
+        cells.join(&separator.to_string()) + "\r\n"
+    };
+    rows.into_iter().map(line).collect()
+}
+
+#[test]
+fn line_ends_encodings_blank_rows_and_titles_change_nothing() {
+    for name in ALL {
+        let text = pasted(name);
+        let utf16 = format!("\u{feff}{text}");
+        let variants: [Vec<u8>; 6] = [
+            text.replace('\n', "\r\n").into(),
+            text.replace('\n', "\r").into(),
+            text.replace('\n', "\n\n").into(),
+            format!("\u{feff}{text}").into(),
+            format!("Coverage of Tuesday's run; 2nd try, \"fast\n\n{text}").into(),
+            utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ];
+        let expected = everything(&text);
+        for (index, variant) in variants.iter().enumerate() {
+            assert!(everything(variant) == expected, "{name}, variant {index}");
+        }
+    }
+}
+
+#[test]
+fn a_spreadsheet_save_reads_the_same() {
+    for name in TABBED {
+        let text = pasted(name);
+        for (separator, mark) in [(',', "."), (',', ","), (';', ","), ('\t', ",")] {
+            let rows = text
+                .lines()
+                .map(|line| line.split('\t').collect())
+                .collect();
+            let is_same = everything(saved(rows, separator, mark)) == everything(&text);
+            assert!(is_same, "{name} with {separator:?} and {mark:?}");
+        }
+        assert!(
+            everything(text.replace('\t', "    ")) == everything(&text),
+            "{name} with spaces"
+        );
+    }
+}
+
+#[test]
+fn a_comparison_saved_with_merged_cells_reads_the_same() {
+    let text = pasted("particles");
+    let lines = text.lines().filter(|line| !line.starts_with("|--"));
+    let mut rows: Vec<Vec<_>> = lines
+        .map(|l| l.trim_matches('|').split('|').map(str::trim).collect())
+        .collect();
+    let metrics = rows[0].split_off(2);
+    rows[0].extend(metrics.into_iter().flat_map(|metric| [metric, "", ""]));
+    rows[1].splice(..0, ["", ""]);
+    assert!(everything(saved(rows, ';', ",")) == everything(&text));
+}
+
+#[test]
+fn columns_go_by_name() {
+    let run = only_run("nb threads;COVERAGE (%);Notes;module;name\n4;97,5;hot;app;f(int, int)\n");
+    let node = function(&run, "f(int, int)");
+    assert_eq!(figure(node, Metric::Share), Some(97.5));
+    assert_eq!(figure(node, Metric::Threads), Some(4.0));
+}
+
+#[test]
+fn a_row_cut_off_is_reported_with_its_line() {
+    for (name, end, line) in [
+        ("kripke", "exec [...]\t\t8.13\t3.0", 10),
+        ("kripke", "○Loop 37 - for", 10),
+        ("particles", "libm.so.6 | 0.41 | 0.4", 9),
+        ("clover-loops", "Single5.085.082.1", 14),
+    ] {
+        let text = pasted(name);
+        let warnings = read(&text[..text.find(end).unwrap() + end.len()])
+            .unwrap()
+            .warnings;
+        let wanted = format!("line {line} is cut short");
+        assert!(
+            warnings.iter().any(|w| w.contains(&wanted)),
+            "{name}: {warnings:?}"
+        );
+    }
+}
+
+#[test]
+fn flags_cut_off_are_unknown() {
+    let run = only_run("Name\tCoverage (%)\tCompilation Options\nf\t99\tGNU C17 12.2.0 -g");
+    assert_eq!(run.nodes[0].build.as_ref().unwrap().flags, None);
+}
+
+#[test]
+fn bad_input_gets_a_message_that_names_the_cause() {
+    let twice = pasted("kripke") + "\n" + &pasted("kripke");
+    for (content, cause) in [
+        ("", "empty"),
+        (
+            "The coverage of each module was good.",
+            "not a MAQAO or perf report",
+        ),
+        ("\x7fELF\x02\x01\0\0", "not a MAQAO or perf report"),
+        ("Name\tModule\tCoverage (%)\n", "no function"),
+        (
+            "Name Module Coverage (%)\nf app 99\n",
+            "line 1: the table's columns",
+        ),
+        (
+            "Name,Module,Coverage (%)\nf,app,97,5\n",
+            "line 2 has more cells",
+        ),
+        (
+            "Name\tModule\tCoverage (%)\nf\tapp\tmuch\n",
+            "line 2 has no number in column 3",
+        ),
+        (&twice, "add up to 200%"),
+    ] {
+        let message = read(content).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn a_damaged_paste_is_refused_or_read_into_a_sound_model(
+        name in prop::sample::select(&ALL[..]),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..40_usize, "[\t\n|\".,0-9NA►○▼ é-]{0,4}"), 1..12),
+    ) {
+        let mut bytes = pasted(name).into_bytes();
+        for (place, removed, inserted) in edits {
+            let start = place.index(bytes.len());
+            bytes.splice(start..(start + removed).min(bytes.len()), inserted.bytes());
+        }
+        for run in read(bytes).map(|profile| profile.runs).unwrap_or_default() {
+            for (id, node) in run.nodes.iter().enumerate() {
+                prop_assert_eq!(node.parent.is_some_and(|parent| parent < id), node.kind == Kind::Loop);
+                prop_assert!(node.metrics.iter().all(|(_, value)| value >= 0.0));
+            }
+        }
+    }
+}
