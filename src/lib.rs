@@ -4,6 +4,7 @@ pub mod binary;
 mod error;
 pub mod profile;
 pub mod read;
+pub mod record;
 pub mod source;
 pub mod symbol;
 

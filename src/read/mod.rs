@@ -1,7 +1,7 @@
 //! Reads a report of any known format into the profile model. Formats are told by content.
 
 mod maqao;
-mod perf;
+pub(crate) mod perf;
 
 use std::fs::File;
 use std::io::{self, Read};

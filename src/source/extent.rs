@@ -25,13 +25,15 @@ fn narrowed(file: &SourceFile, reported: Lines, wanted: &Wanted) -> Option<Lines
         let own_end = [(below, end), (above, start)]
             .into_iter()
             .find(|(function, _)| is_own(function));
-        return Some(outline.loops_around(own_end?.1).next_back()?.lines);
+        return Some(widened(
+            file,
+            outline.loops_around(own_end?.1).next_back()?.lines,
+        ));
     }
     let is_at_parallel = outline
         .directives_in(start)
         .any(|directive| directive.is_parallel());
-    let is_at_head =
-        |l: &Loop| l.head >= reported.first && code_between(file, reported.first, l.head) == 0;
+    let is_at_head = |l: &Loop| l.head >= reported.first;
     let is_whole = if is_at_parallel {
         outline.loops_around(reported).any(is_at_head)
     } else {
@@ -68,20 +70,23 @@ fn widened(file: &SourceFile, reported: Lines) -> Lines {
     )
 }
 
-/// The lines strictly between two others that do more than open or close a block.
+/// The lines strictly between two others that do more than open or close a block, up to `NEAR + 1`.
 fn code_between(file: &SourceFile, above: u32, below: u32) -> usize {
-    let does_work = |line: &&str| {
-        let is_end = |word: &str| {
-            ["end", "enddo", "endif", "continue"]
-                .iter()
-                .any(|end| word.eq_ignore_ascii_case(end))
-        };
-        let mut words = identifiers(line).skip_while(|word| word.parse::<u32>().is_ok());
-        !line.trim_start().starts_with(['#', '!']) && words.next().is_some_and(|word| !is_end(word))
+    let is_end = |word: &str| {
+        ["end", "enddo", "endif", "continue"]
+            .iter()
+            .any(|end| word.eq_ignore_ascii_case(end))
     };
-    file.code(Lines::new(above + 1, below.saturating_sub(1)))
-        .lines()
+    let does_work = |line: &Lines| {
+        let mut words =
+            identifiers(file.code(*line)).skip_while(|word| word.parse::<u32>().is_ok());
+        words.next().is_some_and(|word| !is_end(word))
+            && file.outline().directives_in(*line).next().is_none()
+    };
+    (above + 1..below)
+        .map(|line| Lines::new(line, line))
         .filter(does_work)
+        .take(NEAR + 1)
         .count()
 }
 

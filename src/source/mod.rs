@@ -7,6 +7,7 @@ mod directive;
 mod evidence;
 mod extent;
 mod file;
+mod link;
 mod outline;
 mod path;
 mod prepare;
@@ -17,6 +18,7 @@ mod wanted;
 use std::path::PathBuf;
 
 pub use file::{SourceFile, Span};
+pub use link::{LinkStyle, Linker, in_ci};
 pub use path::public_path;
 
 use crate::profile::Region;

@@ -71,7 +71,8 @@ impl<'a> Wanted<'a> {
         let (defined, defined_scopes) = function.path.split_last()?;
         if file.syntax.is_fortran() {
             let name = name.trim_end_matches('_');
-            let is_main = function.is_fortran_program && self.name() == Some(FORTRAN_PROGRAM);
+            // gfortran inlines `MAIN__` into the `main` that it generates.
+            let is_main = function.is_fortran_program && !self.is_distinctive();
             let is_same = is_main || name.eq_ignore_ascii_case(defined.trim_end_matches('_'));
             let in_scope =
                 |scope: &String| defined_scopes.iter().any(|d| d.eq_ignore_ascii_case(scope));

@@ -1,3 +1,5 @@
 //! Tests that need only Rust and the fixtures.
 
 mod maqao;
+mod source;
+mod symbol;

@@ -1,1 +1,4 @@
 //! Tests that need perf, compilers or the report corpus in `../shared`.
+mod links;
+mod record;
+mod source;

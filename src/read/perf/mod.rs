@@ -18,6 +18,7 @@ use std::path::Path;
 
 use crate::Result;
 use crate::profile::Profile;
+pub use data::lifetime;
 
 /// `None` when `bytes` are not from perf. `path` is where they lie, if in a file.
 pub fn read(bytes: &[u8], path: Option<&Path>) -> Option<Result<Profile>> {

@@ -16,7 +16,7 @@ use crate::read::perf::intern::{Set, intern};
 use crate::read::perf::place::module_name;
 
 const MISC_DATA: u16 = 1 << 13;
-const MISC_EXEC: u16 = 1 << 13;
+pub const MISC_EXEC: u16 = 1 << 13;
 /// Marks the forks that perf makes up for processes that were already running.
 const MISC_FORK_EXEC: u16 = 1 << 13;
 const MISC_BUILD_ID: u16 = 1 << 14;

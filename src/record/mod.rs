@@ -1,0 +1,168 @@
+//! Runs a program under `perf record`.
+
+mod perf;
+mod signals;
+
+use std::ffi::{CStr, OsStr, OsString};
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use crate::profile::Environment;
+use crate::read::perf::lifetime;
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub struct Recording {
+    pub path: PathBuf,
+    /// From the program's start to its end, without perf's own start and finish.
+    pub wall_seconds: f64,
+    pub environment: Environment,
+}
+
+/// Records `command`, which gets this process's streams and signals.
+///
+/// An earlier recording at `output` stays until the program has succeeded, and then gets the
+/// suffix `.old`, as it would from perf.
+pub fn record(command: &[OsString], output: &Path) -> Result<Recording> {
+    let program = command.first().ok_or_else(|| {
+        Error::new("no program to run").advise("Name it after `--`: perf-advisor run -- ./app")
+    })?;
+    check_program(program)?;
+    check_output(output)?;
+    let cannot_write = |cause| {
+        Error::io("write", output, cause).advise("Choose another place with --recording FILE.")
+    };
+    let parent = output.parent().unwrap_or(Path::new(""));
+    let folder = tempfile::Builder::new()
+        .prefix(".perf-advisor-")
+        .tempdir_in(parent)
+        .map_err(cannot_write)?;
+    let fresh = folder.path().join("perf.data");
+
+    let mut signals = signals::Forwarder::install();
+    let mut perf = perf::recorder(&fresh)?;
+    if signals.has_pending() {
+        return Err(Error::new("interrupted before the program started"));
+    }
+    let child = perf.args(command).spawn().map_err(perf::cannot_start)?;
+    let status = signals.wait(child).map_err(perf::cannot_start)?;
+    drop(signals);
+
+    let program = Path::new(program).file_name().unwrap_or(program).display();
+    let Some(wall_seconds) = lifetime(&fresh) else {
+        let message = format!(
+            "perf {} and left no complete recording of {program}",
+            ending(status)
+        );
+        return Err(Error::new(message)
+            .advise("Check that the program starts on its own and that the disk has room."));
+    };
+    if !status.success() {
+        let kept = with_suffix(output, ".failed");
+        fs::rename(&fresh, &kept).map_err(cannot_write)?;
+        return Err(
+            Error::new(format!("{program} {}", ending(status))).advise(format!(
+                "A failed run may not show the usual work, so there is no advice. \
+             To have it anyway: perf-advisor advise {}",
+                kept.display()
+            )),
+        );
+    }
+    if output.exists() {
+        fs::rename(output, with_suffix(output, ".old")).map_err(cannot_write)?;
+    }
+    fs::rename(&fresh, output).map_err(cannot_write)?;
+    Ok(Recording {
+        path: output.to_owned(),
+        wall_seconds,
+        environment: environment(),
+    })
+}
+
+/// perf would only say "Workload failed", and with the status of a program that failed.
+fn check_program(program: &OsStr) -> Result<()> {
+    let path = Path::new(program);
+    let candidates: Vec<_> = if program.as_encoded_bytes().contains(&b'/') {
+        vec![path.to_owned()]
+    } else {
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&folders)
+            .map(|folder| folder.join(program))
+            .collect()
+    };
+    let files: Vec<_> = candidates
+        .iter()
+        .filter_map(|path| path.metadata().ok())
+        .collect();
+    if files
+        .iter()
+        .any(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    {
+        return Ok(());
+    }
+    let (cause, help) = if !files.is_empty() {
+        (
+            "not an executable file",
+            "Name the built program, or allow it to run with chmod +x.".to_owned(),
+        )
+    } else if path.is_file() {
+        (
+            "not found in PATH",
+            format!("For the file in this directory, write ./{}", path.display()),
+        )
+    } else {
+        (
+            "no such program",
+            "Give the program and each argument as a word of its own. No shell reads them."
+                .to_owned(),
+        )
+    };
+    Err(Error::io("run", path, cause).advise(help))
+}
+
+fn check_output(output: &Path) -> Result<()> {
+    let Ok(existing) = output.metadata() else {
+        return Ok(());
+    };
+    let has_magic = || {
+        let mut magic = [0; 8];
+        File::open(output)
+            .and_then(|mut file| file.read_exact(&mut magic))
+            .is_ok()
+            && &magic == b"PERFILE2"
+    };
+    if existing.is_file() && (existing.len() == 0 || has_magic()) {
+        return Ok(());
+    }
+    Err(Error::io("replace", output, "it is not a perf recording")
+        .advise("Choose another name with --recording FILE."))
+}
+
+fn ending(status: ExitStatus) -> String {
+    let Some(signal) = status.signal() else {
+        return format!("ended with exit status {}", status.code().unwrap_or(1));
+    };
+    // SAFETY: `strsignal` gives a terminated string for any number, and it is copied at once.
+    let name = unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy();
+    format!("was killed by signal {signal} ({name})")
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn environment() -> Environment {
+    let mut environment = Environment::default();
+    for name in Environment::ALLOWED {
+        if let Ok(value) = std::env::var(name) {
+            environment.offer(name, &value);
+        }
+    }
+    environment
+}

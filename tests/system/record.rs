@@ -1,0 +1,89 @@
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use perf_advisor::Result;
+use perf_advisor::record::{Recording, record};
+use tempfile::TempDir;
+
+fn run(command: &[&str], output: &Path) -> Result<Recording> {
+    record(
+        &command.iter().map(OsString::from).collect::<Vec<_>>(),
+        output,
+    )
+}
+
+#[test]
+fn wall_time_covers_sleep_and_arguments_meet_no_shell() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("$HOME; *");
+    let started = Instant::now();
+    let command = [
+        "sh",
+        "-c",
+        r#"sleep 0.3; touch "$0""#,
+        file.to_str().unwrap(),
+    ];
+    let recording = run(&command, &folder.path().join("perf.data")).unwrap();
+    assert!(
+        (0.3..started.elapsed().as_secs_f64()).contains(&recording.wall_seconds),
+        "{recording:?}"
+    );
+    assert!(file.exists() && recording.path.exists());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn a_failed_program_leaves_the_earlier_recording() {
+    let folder = TempDir::new().unwrap();
+    let output = folder.path().join("perf.data");
+    fs::write(&output, "PERFILE2 earlier").unwrap();
+    for (script, message) in [
+        ("exit 3", "sh ended with exit status 3"),
+        ("kill -KILL $$", "sh was killed by signal 9 (Killed)"),
+    ] {
+        assert_eq!(
+            run(&["sh", "-c", script], &output).unwrap_err().to_string(),
+            message
+        );
+        assert_eq!(fs::read(&output).unwrap(), b"PERFILE2 earlier");
+        assert!(folder.path().join("perf.data.failed").exists());
+    }
+    run(&["true"], &output).unwrap();
+    assert_eq!(
+        fs::read(folder.path().join("perf.data.old")).unwrap(),
+        b"PERFILE2 earlier"
+    );
+}
+
+#[test]
+fn mistakes_are_named_before_anything_runs() {
+    let folder = TempDir::new().unwrap();
+    let (output, notes) = (folder.path().join("perf.data"), folder.path().join("notes"));
+    fs::write(&notes, "precious").unwrap();
+    let error = |command: &[&str], output: &Path| run(command, output).unwrap_err().to_string();
+    assert_eq!(error(&[], &output), "no program to run");
+    assert_eq!(
+        error(&["sleep 1"], &output),
+        "cannot run sleep 1: no such program"
+    );
+    assert_eq!(
+        error(&["Cargo.toml"], &output),
+        "cannot run Cargo.toml: not found in PATH"
+    );
+    assert!(error(&[notes.to_str().unwrap()], &output).ends_with("not an executable file"));
+    assert!(error(&["true"], &notes).ends_with("it is not a perf recording"));
+    assert!(error(&["true"], &folder.path().join("absent/perf.data")).starts_with("cannot write"));
+}
+
+#[test]
+fn a_signal_reaches_the_program_as_it_is() {
+    let folder = TempDir::new().unwrap();
+    let script = format!(
+        "trap 'exit 7' USR1; kill -USR1 {}; for i in $(seq 300); do sleep 0.1; done",
+        std::process::id()
+    );
+    let error = run(&["sh", "-c", &script], &folder.path().join("perf.data")).unwrap_err();
+    assert_eq!(error.to_string(), "sh ended with exit status 7");
+}
