@@ -98,7 +98,8 @@ impl Claim<'_> {
         let is_trusted = path == PathFit::Exact || own.is_some() && wanted.is_distinctive();
         let can_loop =
             shape > Shape::Statements || is_trusted && may_hide_loop(file.code(self.lines));
-        let is_serial_copy = path != PathFit::Exact && own.is_some() && lacks_region(file, wanted);
+        let is_serial_copy = path != PathFit::Exact
+            && own.is_some_and(|(function, _)| lacks_region(file, function, wanted));
         if !self.falls_on_code(file, shape)
             || !is_in_place
             || self.is_loop && !can_loop
@@ -194,8 +195,9 @@ fn score_openmp(file: &SourceFile, lines: Lines, wanted: &Wanted) -> Score {
     }
 }
 
-/// Whether the function is an OpenMP region, yet the file has no directive nor a macro for one.
-pub(super) fn lacks_region(file: &SourceFile, wanted: &Wanted) -> bool {
+/// Whether the function is an OpenMP region, yet the file has no directive, no macro for one, and
+/// no lambda that a library could run in one.
+pub(super) fn lacks_region(file: &SourceFile, function: &Function, wanted: &Wanted) -> bool {
     let is_hint = |part: &str| {
         ["omp", "smp", "pragma", "parallel"]
             .iter()
@@ -208,7 +210,11 @@ pub(super) fn lacks_region(file: &SourceFile, wanted: &Wanted) -> bool {
             .directives
             .iter()
             .any(|directive| directive.is_openmp())
-        && file.outline().lambdas.is_empty()
+        && !file
+            .outline()
+            .lambdas
+            .iter()
+            .any(|lambda| function.lines.covers(*lambda))
         && !identifiers(file.code(file.all_lines()))
             .filter(is_macro)
             .any(|word| word.split('_').any(is_hint))

@@ -100,7 +100,7 @@ impl Search<'_> {
             .into_iter()
             .filter(|(_, fit)| *fit >= least);
         let verdict = |(function, fit)| {
-            if lacks_region(file, wanted) {
+            if lacks_region(file, function, wanted) {
                 return Err(Objection::Changed);
             }
             Ok((

@@ -184,7 +184,7 @@ fn lines_in_another_function_must_be_inlined_ones() {
     assert_eq!(line("flux.cpp", 10), "changed flux.cpp");
     assert_eq!(
         loop_at(&sources, "flux.cpp", 6, 15, OUTLINED),
-        "flux.cpp:11-15"
+        "flux.cpp:11-16"
     );
 }
 
