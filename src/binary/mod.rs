@@ -3,6 +3,7 @@
 //! Addresses are those of the ELF file, as `objdump` shows them, wherever it was loaded.
 //! Each table is read when it is first needed, since most libraries need few of them.
 
+pub mod code;
 mod demangle;
 mod elf;
 mod imports;

@@ -78,6 +78,8 @@ metrics! {
         StrideUnknown "stride_unknown" Count,
         /// Memory streams whose address is loaded or computed anew in each iteration.
         StrideIndirect "stride_indirect" Count,
+        /// Strided streams that an enclosing loop advances by one element.
+        TransposedStreams "transposed_streams" Count,
         /// Call instructions.
         Calls "calls" Count,
         /// Floating-point operations.

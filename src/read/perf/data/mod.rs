@@ -26,6 +26,7 @@ use super::progress::Progress;
 use super::samples::{Clock, Facts, Samples, no_samples};
 use super::tally::{Activity, Tally, Task};
 use crate::Result;
+use crate::binary::code;
 use crate::profile::{Profile, RunMetric};
 use bytes::Words;
 use header::Header;
@@ -75,6 +76,8 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
     run.context.architecture = header.architecture;
     run.context.shows_source_lines = true;
     run.metrics.set(RunMetric::Cpus, header.cpus.map(f64::from));
+    run.metrics
+        .set(RunMetric::VectorBits, code::vector_bits(&run.context));
     for function in &functions {
         function.describe(run);
     }

@@ -8,16 +8,16 @@ use super::kernel::KernelSymbols;
 use super::modules::Module;
 use super::processes::History;
 use super::stacks::Spot;
-use crate::binary::Binary;
-use crate::profile::{Metric, NodeId, Run, ThreadId};
+use crate::binary::{Binary, code};
+use crate::profile::{Metric, NodeId, Run};
 use crate::read::perf::assemble::Assembled;
 use crate::read::perf::intern::Set;
 use crate::read::perf::place::{KERNEL, Place};
 use crate::read::perf::progress::Progress;
 use crate::read::perf::samples::Hit;
 
-/// Source ranges cost a look-up for each row of the line table, so colder functions go without.
-const MIN_SHARE_FOR_REGIONS: f64 = 0.1;
+/// Source ranges and loops cost a look-up for each row of the line table, so colder functions go without.
+const MIN_SHARE_FOR_DETAIL: f64 = 0.1;
 
 pub fn places(
     spots: &Set<Spot>,
@@ -60,15 +60,7 @@ pub struct SampledFunction<'a> {
     pub node: NodeId,
     pub binary: &'a Binary,
     pub addresses: Range<u64>,
-    pub samples: Vec<SampledInstruction>,
-}
-
-/// The samples of one thread on one instruction.
-pub struct SampledInstruction {
-    pub address: u64,
-    pub thread: Option<ThreadId>,
-    /// In percent of the run.
-    pub share: f64,
+    pub samples: Vec<code::Sample>,
 }
 
 /// Hottest first.
@@ -83,7 +75,7 @@ pub fn sampled_functions<'a>(
     };
     let instruction = |hit: &Hit| {
         let (_, address) = code_of(hit)?;
-        Some(SampledInstruction {
+        Some(code::Sample {
             address,
             thread: hit.thread,
             share: hit.share,
@@ -111,8 +103,15 @@ impl SampledFunction<'_> {
     pub fn describe(&self, run: &mut Run) {
         let node = &mut run.nodes[self.node];
         node.build = self.binary.build_at(self.addresses.start);
-        if node.metrics.get(Metric::Share) >= Some(MIN_SHARE_FOR_REGIONS) {
+        if node.metrics.get(Metric::Share) >= Some(MIN_SHARE_FOR_DETAIL) {
             node.regions = self.binary.regions(self.addresses.clone());
+            code::add_loops(
+                run,
+                self.node,
+                self.binary,
+                self.addresses.clone(),
+                &self.samples,
+            );
         }
     }
 }

@@ -1,0 +1,312 @@
+//! Runs one iteration of a loop on symbolic values, to learn how each changes to the next.
+
+use rustc_hash::FxHashMap;
+
+use super::function::Function;
+use super::graph::BlockId;
+use super::instruction::{Access, Class, Effect, Flow, Operator, Register, Registers, Sum};
+use super::nest::BodyId;
+use super::value::{Place, Term, TermId, Value};
+
+/// Larger loops, inner ones included, are not traced: the work grows faster than their size.
+const MAX_INSTRUCTIONS: usize = 4000;
+/// How many copies away from its counter a place can be and still be found to follow it.
+const STEP_PASSES: usize = 4;
+
+/// The places written so far.
+type State = FxHashMap<Place, Value>;
+
+/// A load or store on a warm path, in the loop itself or in the first round of an inner one.
+pub struct Touch {
+    pub index: usize,
+    pub address: Value,
+    pub bytes: u16,
+    pub stored: Option<Value>,
+    pub is_own: bool,
+    pub is_in_frame: bool,
+    is_gather: bool,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    pub terms: Vec<Term>,
+    pub touches: Vec<Touch>,
+    /// For each way out of the loop, the values that decide it.
+    pub exit_conditions: Vec<Vec<Value>>,
+    ids: FxHashMap<Term, TermId>,
+    end: State,
+    steps: Vec<Option<Value>>,
+}
+
+impl Trace {
+    pub fn of(function: &Function, id: BodyId) -> Option<Self> {
+        let body = &function.nest.bodies[id];
+        let size: usize = body
+            .blocks
+            .iter()
+            .map(|&block| function.indices(block).len())
+            .sum();
+        if size > MAX_INSTRUCTIONS {
+            return None;
+        }
+        let mut trace = Self::default();
+        // The states that arrive at each block; at the header, those that end the iteration.
+        let mut arriving = vec![Vec::new(); body.blocks.len()];
+        for (position, &block) in body.blocks.iter().enumerate() {
+            let mut state = trace.merge(std::mem::take(&mut arriving[position]));
+            trace.run_block(function, id, block, &mut state);
+            for &next in &function.blocks[block].successors {
+                if let Some(to) = body.position(next).filter(|&to| to == 0 || to > position) {
+                    let mut state = state.clone();
+                    trace.forget(&mut state, written_by_loops_left(function, block, next));
+                    arriving[to].push((function.is_cold[block], state));
+                }
+            }
+        }
+        trace.end = trace.merge(std::mem::take(arriving.first_mut()?));
+        trace.find_steps();
+        Some(trace)
+    }
+
+    /// How much `value` grows in each iteration, if that is the same every time.
+    pub fn step(&self, value: &Value) -> Option<Value> {
+        value
+            .terms
+            .iter()
+            .try_fold(Value::default(), |sum, &(id, factor)| {
+                Some(sum.plus(self.steps[id].as_ref()?, factor))
+            })
+    }
+
+    pub fn stride(&self, touch: &Touch) -> Option<Value> {
+        self.step(&touch.address).filter(|_| !touch.is_gather)
+    }
+
+    pub fn is_regular(&self, term: TermId) -> bool {
+        self.steps[term].is_some()
+    }
+
+    pub fn is_invariant(&self, value: &Value) -> bool {
+        self.step(value).is_some_and(|step| step.is_zero())
+    }
+
+    /// If `term` is the start of a fixed place, what the iteration leaves there for the next.
+    pub fn handed_on(&self, term: TermId) -> Option<&Value> {
+        match &self.terms[term] {
+            Term::Start(Place::Memory(address)) if !self.is_invariant(address) => None,
+            Term::Start(place) => self.end.get(place),
+            _ => None,
+        }
+    }
+
+    /// Whether nothing counts the iterations and every one touches the same memory.
+    pub fn stands_still(&self) -> bool {
+        self.steps.iter().flatten().all(Value::is_zero)
+            && self
+                .touches
+                .iter()
+                .all(|touch| self.is_invariant(&touch.address))
+    }
+
+    fn run_block(&mut self, function: &Function, id: BodyId, block: BlockId, state: &mut State) {
+        for index in function.indices(block) {
+            let instruction = &function.instructions[index];
+            for effect in &instruction.effects {
+                let touched = self.apply(effect, state);
+                if let Some((at, address, stored)) = touched.filter(|_| !function.is_cold[block]) {
+                    self.touches.push(Touch {
+                        index,
+                        address,
+                        bytes: at.bytes,
+                        stored,
+                        is_own: function.nest.owner[block] == id,
+                        is_in_frame: function.is_in_frame(&at),
+                        is_gather: instruction.class == Class::Gather,
+                    });
+                }
+            }
+            if let Flow::Branch { on, .. } = instruction.flow
+                && function.nest.bodies[id].is_left_from(&function.blocks[block])
+            {
+                let condition = self.read_all(state, on);
+                self.exit_conditions.push(condition);
+            }
+        }
+    }
+
+    /// Returns the effect's access, with its address and the value that it stores.
+    fn apply(
+        &mut self,
+        effect: &Effect,
+        state: &mut State,
+    ) -> Option<(Access, Value, Option<Value>)> {
+        let mut touched = None;
+        let result = match *effect {
+            Effect::Store { from, at } => {
+                let address = self.add_up(state, &at.address);
+                let value = self.read(state, Place::Register(from));
+                state.insert(Place::Memory(address.clone()), value.clone());
+                return Some((at, address, Some(value)));
+            }
+            Effect::Load { at, .. } => {
+                let address = self.add_up(state, &at.address);
+                touched = Some((at, address.clone(), None));
+                self.read(state, Place::Memory(address))
+            }
+            Effect::Set { sum, .. } => self.add_up(state, &sum),
+            Effect::Compute { from, operator, .. } => {
+                let inputs = self.read_all(state, from);
+                self.compute(operator, inputs)
+            }
+        };
+        // Pushes and pops balance within an iteration, so the stack pointer is left as it is.
+        for register in effect.writes().without(Register::STACK.into()).iter() {
+            state.insert(Place::Register(register), result.clone());
+        }
+        touched
+    }
+
+    fn compute(&mut self, operator: Operator, inputs: Vec<Value>) -> Value {
+        if operator != Operator::Multiply {
+            return self.push(Term::Computed(operator, inputs));
+        }
+        if let [a, b] = &inputs[..]
+            && let Some((factor, other)) = a
+                .as_constant()
+                .map(|a| (a, b))
+                .or(b.as_constant().map(|b| (b, a)))
+        {
+            return Value::default().plus(other, factor);
+        }
+        self.intern(Term::Computed(operator, inputs))
+    }
+
+    fn add_up(&mut self, state: &State, sum: &Sum) -> Value {
+        sum.terms.iter().flatten().fold(
+            Value::constant(sum.offset),
+            |total, &(register, factor)| {
+                total.plus(&self.read(state, Place::Register(register)), factor)
+            },
+        )
+    }
+
+    fn read_all(&mut self, state: &State, registers: Registers) -> Vec<Value> {
+        registers
+            .iter()
+            .map(|register| self.read(state, Place::Register(register)))
+            .collect()
+    }
+
+    fn read(&mut self, state: &State, place: Place) -> Value {
+        state
+            .get(&place)
+            .cloned()
+            .unwrap_or_else(|| self.intern(Term::Start(place)))
+    }
+
+    fn intern(&mut self, term: Term) -> Value {
+        if let Some(&id) = self.ids.get(&term) {
+            return Value::of(id);
+        }
+        self.ids.insert(term.clone(), self.terms.len());
+        self.push(term)
+    }
+
+    fn push(&mut self, term: Term) -> Value {
+        self.terms.push(term);
+        Value::of(self.terms.len() - 1)
+    }
+
+    fn forget(&mut self, state: &mut State, registers: Registers) {
+        for register in registers.without(Register::STACK.into()).iter() {
+            let last = self.read(state, Place::Register(register));
+            let repeated = self.push(Term::Merged(vec![last]));
+            state.insert(Place::Register(register), repeated);
+        }
+    }
+
+    /// Each state comes with whether its path is cold. Cold ones count only if all are.
+    fn merge(&mut self, mut states: Vec<(bool, State)>) -> State {
+        if states.iter().any(|(is_cold, _)| !is_cold) {
+            states.retain(|(is_cold, _)| !is_cold);
+        }
+        if states.len() <= 1 {
+            return states.pop().unwrap_or_default().1;
+        }
+        let mut merged = State::default();
+        for place in states.iter().flat_map(|(_, state)| state.keys()) {
+            if !merged.contains_key(place) {
+                let mut values: Vec<_> = states
+                    .iter()
+                    .map(|(_, state)| self.read(state, place.clone()))
+                    .collect();
+                values.dedup();
+                let value = match &values[..] {
+                    [only] => only.clone(),
+                    _ => self.intern(Term::Merged(values)),
+                };
+                merged.insert(place.clone(), value);
+            }
+        }
+        merged
+    }
+
+    fn find_steps(&mut self) {
+        self.steps = vec![None; self.terms.len()];
+        for _ in 0..STEP_PASSES {
+            for id in 0..self.terms.len() {
+                if self.steps[id].is_none() {
+                    self.steps[id] = self.step_of_term(id);
+                }
+            }
+        }
+    }
+
+    fn step_of_term(&self, id: TermId) -> Option<Value> {
+        let term = &self.terms[id];
+        if let Some(end) = self.handed_on(id) {
+            let growth = end.plus(&Value::of(id), -1);
+            return if self.is_invariant(&growth) {
+                Some(growth)
+            } else {
+                self.step(end)
+            };
+        }
+        let mut moving = term
+            .inputs()
+            .iter()
+            .filter(|input| !self.is_invariant(input));
+        match (term, moving.next(), moving.next()) {
+            (Term::Merged(choices), Some(first), _) => self.step(first).filter(|step| {
+                choices
+                    .iter()
+                    .all(|choice| self.step(choice).as_ref() == Some(step))
+            }),
+            (Term::Merged(_) | Term::Computed(Operator::Unknown, _), ..) => None,
+            (_, None, _) => Some(Value::default()),
+            // The term stands in for the step, which is some product known only at run time.
+            (Term::Computed(Operator::Multiply, factors), Some(counter), None)
+                if factors.len() == 2 =>
+            {
+                self.step(counter).map(|_| Value::of(id))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The registers written in the inner loops that the edge `from`-`to` leaves.
+fn written_by_loops_left(function: &Function, from: BlockId, to: BlockId) -> Registers {
+    let nest = &function.nest;
+    let bodies = nest.outwards(nest.owner[from]).map(|id| &nest.bodies[id]);
+    let left = bodies.take_while(|body| !body.contains(to)).last();
+    let blocks = left
+        .iter()
+        .flat_map(|body| &body.blocks)
+        .filter(|&&block| !function.is_cold[block]);
+    let instructions = blocks.flat_map(|&block| &function.instructions[function.indices(block)]);
+    let effects = instructions.flat_map(|instruction| &instruction.effects);
+    effects
+        .map(Effect::writes)
+        .fold(Registers::default(), Registers::union)
+}

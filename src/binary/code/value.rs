@@ -1,0 +1,93 @@
+//! Symbolic values: sums of multiples of things that are not known.
+
+use std::rc::Rc;
+
+use super::instruction::{Operator, Register};
+
+/// An index into `Trace::terms`. A term's inputs come before it.
+pub type TermId = usize;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value {
+    /// Ascending, each with a factor other than 0.
+    pub terms: Rc<[(TermId, i64)]>,
+    pub constant: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Place {
+    Register(Register),
+    /// Addresses that differ as values are taken not to overlap.
+    Memory(Value),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Term {
+    /// What the place held when the iteration began.
+    Start(Place),
+    Computed(Operator, Vec<Value>),
+    /// One of these, depending on the path taken.
+    Merged(Vec<Value>),
+}
+
+impl Term {
+    pub fn inputs(&self) -> &[Value] {
+        match self {
+            Self::Start(Place::Register(_)) => &[],
+            Self::Start(Place::Memory(address)) => std::slice::from_ref(address),
+            Self::Computed(_, inputs) | Self::Merged(inputs) => inputs,
+        }
+    }
+
+    pub fn input_ids(&self) -> impl Iterator<Item = TermId> {
+        self.inputs().iter().flat_map(Value::ids)
+    }
+}
+
+impl Value {
+    pub fn constant(constant: i64) -> Self {
+        Self {
+            constant,
+            ..Self::default()
+        }
+    }
+
+    pub fn of(term: TermId) -> Self {
+        Self {
+            terms: Rc::new([(term, 1)]),
+            constant: 0,
+        }
+    }
+
+    pub fn as_constant(&self) -> Option<i64> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.as_constant() == Some(0)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = TermId> {
+        self.terms.iter().map(|term| term.0)
+    }
+
+    /// `self + other * factor`.
+    pub fn plus(&self, other: &Self, factor: i64) -> Self {
+        let mut terms = self.terms.to_vec();
+        for &(id, times) in other.terms.iter() {
+            let times = times.wrapping_mul(factor);
+            match terms.binary_search_by_key(&id, |term| term.0) {
+                Ok(at) => terms[at].1 = terms[at].1.wrapping_add(times),
+                Err(at) => terms.insert(at, (id, times)),
+            }
+        }
+        terms.retain(|term| term.1 != 0);
+        let constant = self
+            .constant
+            .wrapping_add(other.constant.wrapping_mul(factor));
+        Self {
+            terms: terms.into(),
+            constant,
+        }
+    }
+}
