@@ -287,6 +287,13 @@ impl Instruction {
         self.compute(results, Operator::Unknown, Registers::default());
     }
 
+    pub fn writes(&self) -> Registers {
+        self.effects
+            .iter()
+            .map(Effect::writes)
+            .fold(Registers::default(), Registers::union)
+    }
+
     pub fn accesses(&self) -> impl Iterator<Item = &Access> {
         self.effects.iter().filter_map(Effect::access)
     }

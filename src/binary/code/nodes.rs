@@ -84,7 +84,7 @@ impl Sampled<'_> {
                 SiteKind::Sampled,
                 own[id].iter().map(|sample| (sample.address, sample.share)),
             );
-            self.add_costs(id, node);
+            self.add_costs(id, traces[id].as_ref(), node);
             self.add_callees(id, node);
         }
     }
@@ -128,9 +128,9 @@ impl Sampled<'_> {
         (0..function.instructions.len()).map(chain).collect()
     }
 
-    fn add_costs(&self, id: BodyId, node: &mut Node) {
+    fn add_costs(&self, id: BodyId, trace: Option<&Trace>, node: &mut Node) {
         for (classes, metric, kind) in COSTS {
-            let costs = skid::costs(&self.function, self.function.warm_indices(id), classes);
+            let costs = skid::costs(&self.function, id, trace, classes);
             let costs = costs.iter().map(|&(index, samples)| {
                 (
                     self.function.instructions[index].address,

@@ -4,51 +4,60 @@ use rustc_hash::FxHashSet;
 
 use super::function::Function;
 use super::instruction::{Class, Effect, Flow, Instruction, Register, Registers};
+use super::nest::BodyId;
+use super::trace::Trace;
 
 /// How far past a division its consumers are looked for.
 const WINDOW: usize = 16;
 
-/// Each instruction among `indices` that is of one of `classes`, with its samples.
+/// How far the wait for a result is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    /// Floating arithmetic further down takes much time of its own.
+    FirstConsumer,
+    /// A load from a computed address may miss the cache, which is not the division's doing.
+    UpToLoads,
+    /// A divided counter gives neighbouring addresses.
+    ThroughLoads,
+}
+
+/// Each instruction in `body` that is of one of `classes`, with its samples.
 /// A sample counts for one of them only.
 pub fn costs(
     function: &Function,
-    indices: impl Iterator<Item = usize>,
+    body: BodyId,
+    trace: Option<&Trace>,
     classes: &[Class],
 ) -> Vec<(usize, f64)> {
-    let mut culprits: Vec<_> = indices
-        .filter(|&index| classes.contains(&function.instructions[index].class))
+    let class = |index: usize| function.instructions[index].class;
+    let mut culprits: Vec<_> = function
+        .warm_indices(body)
+        .filter(|&index| classes.contains(&class(index)))
         .collect();
     // Backwards, so that a sample goes to the nearest one before it.
     culprits.sort_unstable_by(|a, b| b.cmp(a));
     let mut claimed = FxHashSet::default();
     let cost = |index: usize| {
-        let unclaimed = shadow(&function.instructions[index..])
-            .into_iter()
-            .filter(|offset| claimed.insert(index + offset));
-        (
-            index,
-            unclaimed
-                .map(|offset| function.samples[index + offset])
-                .sum(),
-        )
+        let code = &function.instructions[index..];
+        let shadow = match class(index) {
+            Class::FpDivision | Class::SquareRoot => waiting(code, Reach::FirstConsumer),
+            Class::IntegerDivision if trace.is_some_and(|trace| trace.divides_counter(index)) => {
+                waiting(code, Reach::ThroughLoads)
+            }
+            Class::IntegerDivision => waiting(code, Reach::UpToLoads),
+            _ => (0..code.len().min(2)).collect(),
+        };
+        let shadow = shadow.into_iter().map(|offset| index + offset);
+        let unclaimed = shadow.filter(|&at| function.body_of(at) == body && claimed.insert(at));
+        (index, unclaimed.map(|at| function.samples[at]).sum())
     };
     culprits.into_iter().map(cost).collect()
 }
 
-/// The positions in `code` whose samples its first instruction causes.
-fn shadow(code: &[Instruction]) -> Vec<usize> {
-    if matches!(
-        code[0].class,
-        Class::Atomic | Class::CompareAndSwap | Class::ExclusiveLoad
-    ) {
-        return (0..code.len().min(2)).collect();
-    }
+/// The positions in `code` that get the samples of waiting for its first instruction's result.
+fn waiting(code: &[Instruction], reach: Reach) -> Vec<usize> {
     let scratch = Registers::from(Register::OPERAND).with(Register::PRODUCT);
-    let mut awaited = code[0]
-        .effects
-        .iter()
-        .map(Effect::writes)
-        .fold(Registers::default(), Registers::union);
+    let mut awaited = code[0].writes();
     let mut shadow = vec![0];
     let mut follows_consumer = true;
     for (position, instruction) in code.iter().enumerate().take(WINDOW).skip(1) {
@@ -57,17 +66,21 @@ fn shadow(code: &[Instruction]) -> Vec<usize> {
         for effect in &instruction.effects {
             let reads = effect.reads().meets(awaited);
             consumes |= reads;
-            // Copies and address arithmetic take no time of their own; other results do.
-            awaited = match effect {
-                Effect::Set { .. } if reads => awaited.union(effect.writes()),
-                _ => awaited.without(effect.writes()),
+            let passes_on = match effect {
+                Effect::Compute { .. } => reach != Reach::FirstConsumer,
+                Effect::Load { .. } => reach == Reach::ThroughLoads,
+                Effect::Set { .. } | Effect::Store { .. } => true,
+            };
+            awaited = match reads && passes_on {
+                true => awaited.union(effect.writes()),
+                false => awaited.without(effect.writes()),
             };
         }
         if consumes || follows_consumer {
             shadow.push(position);
         }
-        // Samples after a memory access can be its cache misses.
-        follows_consumer = consumes && instruction.accesses().next().is_none();
+        follows_consumer =
+            consumes && (reach == Reach::ThroughLoads || instruction.accesses().next().is_none());
         if !matches!(instruction.flow, Flow::Next | Flow::Branch { .. }) {
             break;
         }

@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::function::Function;
 use super::graph::BlockId;
-use super::instruction::{Access, Class, Effect, Flow, Operator, Register, Registers, Sum};
+use super::instruction::{
+    Access, Class, Effect, Flow, Instruction, Operator, Register, Registers, Sum,
+};
 use super::nest::BodyId;
 use super::value::{Place, Term, TermId, Value};
 
@@ -33,6 +35,8 @@ pub struct Trace {
     pub touches: Vec<Touch>,
     /// For each way out of the loop, the values that decide it.
     pub exit_conditions: Vec<Vec<Value>>,
+    /// The operands of each integer division.
+    divisions: FxHashMap<usize, Vec<Value>>,
     ids: FxHashMap<Term, TermId>,
     end: State,
     steps: Vec<Option<Value>>,
@@ -99,6 +103,22 @@ impl Trace {
         }
     }
 
+    /// Whether the division at `index` works on counters, or on their signs or quotients.
+    pub fn divides_counter(&self, index: usize) -> bool {
+        let is_close = |id: TermId| {
+            let term = &self.terms[id];
+            matches!(term, Term::Computed(Operator::Other, _))
+                && term.input_ids().all(|input| self.is_regular(input))
+        };
+        let operands = self.divisions.get(&index);
+        operands.is_some_and(|operands| {
+            operands
+                .iter()
+                .flat_map(Value::ids)
+                .all(|id| self.is_regular(id) || is_close(id))
+        })
+    }
+
     /// Whether nothing counts the iterations and every one touches the same memory.
     pub fn stands_still(&self) -> bool {
         self.steps.iter().flatten().all(Value::is_zero)
@@ -112,6 +132,12 @@ impl Trace {
         for index in function.indices(block) {
             let instruction = &function.instructions[index];
             for effect in &instruction.effects {
+                if let (Class::IntegerDivision, Effect::Compute { from, .. }) =
+                    (instruction.class, effect)
+                {
+                    let operands = self.read_all(state, *from);
+                    self.divisions.insert(index, operands);
+                }
                 let touched = self.apply(effect, state);
                 if let Some((at, address, stored)) = touched.filter(|_| !function.is_cold[block]) {
                     self.touches.push(Touch {
@@ -305,8 +331,7 @@ fn written_by_loops_left(function: &Function, from: BlockId, to: BlockId) -> Reg
         .flat_map(|body| &body.blocks)
         .filter(|&&block| !function.is_cold[block]);
     let instructions = blocks.flat_map(|&block| &function.instructions[function.indices(block)]);
-    let effects = instructions.flat_map(|instruction| &instruction.effects);
-    effects
-        .map(Effect::writes)
+    instructions
+        .map(Instruction::writes)
         .fold(Registers::default(), Registers::union)
 }
