@@ -5,7 +5,6 @@ pub(crate) mod perf;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::ops::Deref;
 use std::path::Path;
 
 use memmap2::Mmap;
@@ -27,13 +26,12 @@ pub fn read(path: &Path) -> Result<Profile> {
     let profile = if !is_stdin && path.is_dir() {
         Err(unrecognised())
     } else {
-        let content = if is_stdin {
-            Content::streamed(io::stdin().lock())
+        let read = if is_stdin {
+            read_stream(io::stdin().lock())
         } else {
-            Content::of_file(path)
+            read_file(path)
         };
-        let content = content.map_err(|cause| Error::io("read", shown, cause))?;
-        read_content(&content, (!is_stdin).then_some(path))
+        read.map_err(|cause| Error::io("read", shown, cause))?
     };
     profile
         .and_then(completed)
@@ -75,37 +73,27 @@ fn unrecognised() -> Error {
     Error::new("this is not a MAQAO or perf report").advise(FORMATS)
 }
 
-/// The bytes of a report: mapped where possible, so that a large one costs no copy.
-enum Content {
-    Mapped(Mmap),
-    Streamed(Vec<u8>),
+/// Maps the file where it can, so that a large report costs no copy.
+fn read_file(path: &Path) -> io::Result<Result<Profile>> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() || metadata.len() == 0 {
+        return read_stream(file);
+    }
+    // SAFETY: the map is only read, and a report is not rewritten while it is advised on.
+    let bytes = unsafe { Mmap::map(&file) }?;
+    Ok(read_content(&bytes, Some(path)))
 }
 
-impl Content {
-    fn of_file(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() || metadata.len() == 0 {
-            return Self::streamed(file);
-        }
-        // SAFETY: the map is only read, and a report is not rewritten while it is advised on.
-        unsafe { Mmap::map(&file) }.map(Self::Mapped)
+fn read_stream(mut stream: impl Read) -> io::Result<Result<Profile>> {
+    let mut bytes = Vec::new();
+    stream
+        .by_ref()
+        .take(perf::HEAD_BYTES as u64)
+        .read_to_end(&mut bytes)?;
+    if let Some(profile) = perf::read_stream(&bytes, &mut stream) {
+        return Ok(profile);
     }
-
-    fn streamed(mut stream: impl Read) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        stream.read_to_end(&mut bytes)?;
-        Ok(Self::Streamed(bytes))
-    }
-}
-
-impl Deref for Content {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Mapped(map) => map,
-            Self::Streamed(bytes) => bytes,
-        }
-    }
+    stream.read_to_end(&mut bytes)?;
+    Ok(read_content(&bytes, None))
 }

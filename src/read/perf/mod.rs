@@ -12,15 +12,30 @@ mod place;
 mod progress;
 mod samples;
 mod tally;
+mod text;
 mod threads;
 
+use std::io::Read;
 use std::path::Path;
 
 use crate::Result;
 use crate::profile::Profile;
 pub use data::lifetime;
+use text::Form;
+pub use text::HEAD_BYTES;
 
 /// `None` when `bytes` are not from perf. `path` is where they lie, if in a file.
 pub fn read(bytes: &[u8], path: Option<&Path>) -> Option<Result<Profile>> {
-    data::is_recording(bytes).then(|| data::read(bytes, path))
+    if data::is_recording(bytes) {
+        return Some(data::read(bytes, path));
+    }
+    Some(Form::of(bytes)?.read(bytes))
+}
+
+/// Reads the rest of a stream without holding it, if its first `HEAD_BYTES` show a form that allows this.
+pub fn read_stream(head: &[u8], rest: impl Read) -> Option<Result<Profile>> {
+    let is_streamed = !data::is_recording(head)
+        && !text::has_byte_order_mark(head)
+        && Form::of(head) == Some(Form::Script);
+    is_streamed.then(|| text::script::read_stream(head.chain(rest)))
 }

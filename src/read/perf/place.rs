@@ -87,3 +87,29 @@ pub fn module_name(object: &str) -> &str {
 pub fn is_library(module: &str) -> bool {
     module.ends_with(".so") || module.contains(".so.")
 }
+
+/// Whether a shared object belongs to the system, so that its lines are not the user's to change.
+pub fn is_system_library(object: &str) -> bool {
+    const DIRECTORIES: [&str; 4] = ["/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/"];
+    const NAMES: [&str; 9] = [
+        "ld",
+        "libc",
+        "libgcc_s",
+        "libgfortran",
+        "libgomp",
+        "libm",
+        "libmvec",
+        "libpthread",
+        "libstdc++",
+    ];
+    let name = module_name(object);
+    let is_installed = DIRECTORIES
+        .iter()
+        .any(|directory| object.starts_with(directory));
+    is_library(name)
+        && (is_installed
+            || name
+                .split(['.', '-'])
+                .next()
+                .is_some_and(|stem| NAMES.contains(&stem)))
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::event::TimeEvent;
 use super::intern::Table;
 use super::launcher::counted_tasks;
 use super::place::{KERNEL, Place, PlaceId, is_library};
@@ -25,6 +26,19 @@ pub struct Facts {
     /// What the event says. Samples in the kernel overrule it.
     pub counts_kernel: Option<bool>,
     pub warnings: Vec<String>,
+}
+
+impl Facts {
+    pub fn of_event(event: Option<&TimeEvent>) -> Self {
+        Self {
+            counts_kernel: event.map(|event| event.counts_kernel),
+            warnings: event
+                .and_then(|event| event.warning.clone())
+                .into_iter()
+                .collect(),
+            ..Self::default()
+        }
+    }
 }
 
 /// How samples turn into CPU time.

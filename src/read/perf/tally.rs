@@ -68,4 +68,25 @@ impl Tally {
         *self.weights.entry((task, stack)).or_default() += activity.weight;
         self.tasks[task as usize].add(activity);
     }
+
+    /// Adds all of `other`, each of whose stacks passes through `translate` once.
+    pub fn absorb(&mut self, other: &Self, mut translate: impl FnMut(&[PlaceId]) -> Vec<PlaceId>) {
+        let mut tasks = Vec::new();
+        for (task, activity) in &other.tasks {
+            let task = self.task(task.clone());
+            self.tasks[task as usize].add(*activity);
+            tasks.push(task);
+        }
+        let stacks = other
+            .stacks
+            .iter()
+            .map(|stack| intern_slice(&mut self.stacks, &translate(stack)));
+        let stacks: Vec<_> = stacks.collect();
+        for (&(task, stack), weight) in &other.weights {
+            *self
+                .weights
+                .entry((tasks[task as usize], stacks[stack as usize]))
+                .or_default() += weight;
+        }
+    }
 }

@@ -143,10 +143,10 @@ impl Survey {
                 Some(frequency) => Clock::SecondsPerSample(1.0 / frequency as f64),
                 None => Clock::Unknown,
             },
-            whole_weight: None,
+
             lost_samples: Some(self.lost[0].max(self.lost[1])),
             counts_kernel: Some(read.any(|event| event.counts_kernel())),
-            warnings: chosen.warning.into_iter().collect(),
+            ..Facts::of_event(Some(&chosen))
         };
         Ok((is_read, facts))
     }

@@ -11,9 +11,7 @@ use std::sync::Arc;
 
 use super::header::Header;
 use crate::binary::{Binary, BuildId};
-use crate::read::perf::place::{is_library, module_name};
-
-const SYSTEM_DIRECTORIES: [&str; 4] = ["/usr/lib", "/usr/lib64", "/lib", "/lib64"];
+use crate::read::perf::place::{is_system_library, module_name};
 
 pub type ModuleId = u32;
 
@@ -37,6 +35,7 @@ pub enum Identity {
 pub struct Module<'a> {
     pub name: Arc<str>,
     path: PathBuf,
+    is_system_library: bool,
     identity: Identity,
     recording: Option<&'a Path>,
     found: OnceCell<Found>,
@@ -54,6 +53,7 @@ impl<'a> Module<'a> {
         Self {
             name: module_name(&String::from_utf8_lossy(path)).into(),
             path: OsStr::from_bytes(path).into(),
+            is_system_library: is_system_library(&String::from_utf8_lossy(path)),
             identity: match (file.identity, header.build_ids.get(&file.path)) {
                 (Identity::Build(id), _) | (_, Some(&id)) => Identity::Build(id),
                 (identity, None) => identity,
@@ -67,12 +67,8 @@ impl<'a> Module<'a> {
         self.found().binary.as_ref()
     }
 
-    /// Its line tables are large, and its lines are not the user's to change.
     pub fn is_system_library(&self) -> bool {
-        let is_installed = SYSTEM_DIRECTORIES
-            .iter()
-            .any(|directory| self.path.starts_with(directory));
-        (is_installed && is_library(&self.name)) || self.is_made_by_kernel()
+        self.is_system_library || self.is_made_by_kernel()
     }
 
     pub fn warning(&self) -> Option<String> {

@@ -1,0 +1,162 @@
+//! perf's text: `perf script`, `perf report` and `perf top`, and folded stacks.
+
+mod folded;
+mod report;
+mod report_row;
+mod report_tree;
+pub mod script;
+mod script_header;
+mod script_places;
+
+use encoding_rs::UTF_8;
+
+use super::assemble::Assembled;
+use super::place::{KERNEL, Place, is_system_library, module_name};
+use super::samples::{Facts, Samples};
+use super::tally::Tally;
+use crate::binary::demangle;
+use crate::profile::{Language, Profile, Region};
+use crate::{Error, Result};
+
+/// The form is told from this much of the text, which leaves room for `--header`'s comments.
+pub const HEAD_BYTES: usize = 64 << 10;
+const HEAD_LINES: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Script,
+    Report,
+    Folded,
+}
+
+impl Form {
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let (head, ..) = UTF_8.decode(&bytes[..bytes.len().min(HEAD_BYTES)]);
+        let whole_lines = match head.rfind('\n') {
+            Some(end) if bytes.len() >= HEAD_BYTES => &head[..end],
+            _ => &head,
+        };
+        let lines: Vec<_> = whole_lines
+            .lines()
+            .filter(|line| !is_filler(line))
+            .take(HEAD_LINES)
+            .collect();
+        if script::recognises(&lines) {
+            Some(Self::Script)
+        } else if report::recognises(whole_lines, &lines) {
+            Some(Self::Report)
+        } else {
+            folded::recognises(&lines).then_some(Self::Folded)
+        }
+    }
+
+    pub fn read(self, bytes: &[u8]) -> Result<Profile> {
+        let decoded = || UTF_8.decode(bytes).0;
+        match self {
+            // It can be gigabytes long, so only its distinct lines are decoded.
+            Self::Script if !has_byte_order_mark(bytes) => script::read(bytes),
+            Self::Script => script::read(decoded().as_bytes()),
+            Self::Report => report::read(&decoded()),
+            Self::Folded => folded::read(&decoded()),
+        }
+    }
+}
+
+pub fn has_byte_order_mark(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_some()
+}
+
+/// An empty line, a comment, or the fence of a Markdown code block.
+fn is_filler(line: &str) -> bool {
+    let line = line.trim_start();
+    line.is_empty() || line.starts_with('#') || line.starts_with("```")
+}
+
+fn finish(
+    tally: Tally,
+    places: &[Place],
+    facts: Facts,
+    shows_source_lines: bool,
+) -> Result<Profile> {
+    let mut samples = Samples::new(tally, places, facts)?;
+    if samples
+        .hits
+        .iter()
+        .all(|hit| places[hit.place as usize].is_nowhere())
+    {
+        return Err(Error::new("the text names no function and no module")
+            .advise("Give the perf.data file, or the output of a plain `perf script`."));
+    }
+    samples.run.context.shows_source_lines = shows_source_lines;
+    if places.iter().any(may_be_in_a_header) {
+        let warning = "Source lines are perf's own, and it can give a header's line under the name of \
+            the C++ file that includes it; perf.data gives exact lines.";
+        samples.warnings.push(warning.into());
+    }
+    Ok(Assembled::new(samples, places).into_profile())
+}
+
+/// perf asks binutils' addr2line, of which version 2.40 does this to inline members and templates.
+fn may_be_in_a_header(place: &Place) -> bool {
+    let is_cpp_file = |line: &Region| {
+        Language::of_file(&line.path) == Some(Language::Cpp) && line.path.contains(".c")
+    };
+    let line = place.source.last().and_then(|level| level.line.as_ref());
+    line.is_some_and(is_cpp_file)
+        && place
+            .function
+            .as_ref()
+            .is_some_and(|name| name.contains([':', '<']))
+}
+
+/// A place from perf's words for a shared object and a symbol, either of which can be missing.
+fn place_named(object: &str, symbol: &str, is_kernel: bool) -> Place {
+    let module = if is_kernel {
+        KERNEL
+    } else {
+        module_name(object)
+    };
+    Place::new(module, function_name(symbol).as_deref())
+}
+
+/// Where a stack names no modules, everything beneath such a function is still known to be the kernel.
+fn enters_kernel(symbol: &str) -> bool {
+    #[rustfmt::skip]
+    const ENTRIES: [&str; 12] = [
+        "entry_SYSCALL", "entry_SYSRET", "syscall_return_via_sysret", "asm_exc_", "asm_sysvec_",
+        "asm_common_interrupt", "apic_timer_interrupt", "ret_from_fork",
+        "el0t_64_", "el0_sync", "el0_irq", "el1h_64_",
+    ];
+    ENTRIES.iter().any(|entry| symbol.starts_with(entry))
+}
+
+fn function_name(symbol: &str) -> Option<String> {
+    let is_address = symbol.starts_with(|c: char| c.is_ascii_digit())
+        || (symbol.len() == 16 && hex(symbol).is_some());
+    (!is_address && !matches!(symbol, "" | "[unknown]" | "unknown")).then(|| demangle(symbol))
+}
+
+fn hex(digits: &str) -> Option<u64> {
+    u64::from_str_radix(digits.strip_prefix("0x").unwrap_or(digits), 16).ok()
+}
+
+/// `forces.cpp:19` in `object`. perf writes `??:0` or `libm.so.6[2f3a0]` where it has no line.
+fn source_line(text: &str, object: &str) -> Option<Region> {
+    let text = text.split(" (discriminator").next()?;
+    let (path, line) = text.rsplit_once(':')?;
+    let line = line.parse().ok().filter(|line| *line > 0)?;
+    let is_users =
+        !matches!(path, "" | "??") && !is_system_library(object) && module_name(object) != KERNEL;
+    is_users.then(|| Region::line(path, line))
+}
+
+/// A number with a decimal point or comma, and nothing else.
+fn decimal(text: &str) -> Option<f64> {
+    let is_plain = text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
+    text.replace(',', ".")
+        .parse()
+        .ok()
+        .filter(|number: &f64| is_plain && number.is_finite())
+}

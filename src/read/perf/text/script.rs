@@ -1,0 +1,328 @@
+//! Reads the output of `perf script`.
+//!
+//! Nearly every line below a sample's header repeats an earlier one. So the scan only numbers the
+//! distinct lines and tallies stacks of those numbers; each line is parsed once, afterwards.
+
+use std::io::Read;
+use std::num::NonZero;
+use std::thread;
+
+use rustc_hash::FxHashMap;
+
+use super::script_header::Header;
+use super::script_places::{Places, Row};
+use super::{finish, is_filler};
+use crate::profile::Profile;
+use crate::read::perf::event::{TimeEvent, measures_time};
+use crate::read::perf::intern::{Set, Table, intern, intern_slice};
+use crate::read::perf::progress::Progress;
+use crate::read::perf::samples::{Clock, Facts, no_samples};
+use crate::read::perf::tally::{Activity, MAX_DEPTH, Tally, Task, TaskId};
+use crate::{Error, Result};
+
+/// Text is read, and progress shown, in blocks of this size. A streamed line must fit in one.
+const BLOCK_BYTES: usize = 1 << 20;
+/// A thread is worth starting for this much text.
+const BYTES_PER_THREAD: usize = 4 << 20;
+const MAX_THREADS: usize = 8;
+/// The sampling interval is the median of this many gaps between a thread's samples.
+const GAPS: usize = 1001;
+
+pub fn recognises(lines: &[&str]) -> bool {
+    let is_frame = |line: &str| matches!(Row::parse(line), Row::Frame(_));
+    lines.iter().enumerate().any(|(index, line)| {
+        Header::parse(line.as_bytes()).is_some_and(|header| {
+            let next = lines.get(index + 1).copied().unwrap_or_default();
+            let has_event = !header.event.is_empty();
+            (header.seconds.is_some()
+                && (has_event || is_frame(&text(header.rest)) || is_frame(next)))
+                || measures_time(&text(header.event))
+                || (is_frame(next) && (next.contains("+0x") || next.contains(" (/")))
+        })
+    })
+}
+
+pub fn read(bytes: &[u8]) -> Result<Profile> {
+    let progress = Progress::start();
+    let threads = match bytes.len() / BYTES_PER_THREAD {
+        0 | 1 => 1,
+        wanted => thread::available_parallelism()
+            .map_or(1, NonZero::get)
+            .min(wanted)
+            .min(MAX_THREADS),
+    };
+    let parts = split(bytes, threads);
+    let scans = thread::scope(|scope| {
+        let others: Vec<_> = parts[1..]
+            .iter()
+            .map(|part| scope.spawn(|| Scan::of(part, |_| {})))
+            .collect();
+        let first = Scan::of(parts[0], |done| {
+            progress.step("Reading samples", done, parts[0].len())
+        });
+        let others = others.into_iter().map(|scan| {
+            scan.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        [first].into_iter().chain(others).collect()
+    });
+    merge(scans)
+}
+
+/// Holds one block of the text at a time.
+pub fn read_stream(mut stream: impl Read) -> Result<Profile> {
+    let progress = Progress::start();
+    let mut scan = Scan::default();
+    let mut block = Vec::with_capacity(BLOCK_BYTES);
+    for megabytes in 0.. {
+        progress.show(format_args!("Reading samples: {megabytes} MB"));
+        let room = BLOCK_BYTES - block.len();
+        let read = stream.by_ref().take(room as u64).read_to_end(&mut block);
+        if read.map_err(|cause| Error::new(format!("cannot read on: {cause}")))? < room {
+            break;
+        }
+        let too_long = || {
+            Error::new("a line is longer than 1 MB")
+                .advise("Give the text as `perf script` wrote it.")
+        };
+        let end = memchr::memrchr(b'\n', &block).ok_or_else(too_long)?;
+        scan.feed(&block[..end]);
+        block.drain(..=end);
+    }
+    scan.feed(&block);
+    scan.close_sample();
+    merge(vec![scan])
+}
+
+/// Parts of about equal size, each of which starts with a sample.
+fn split(mut bytes: &[u8], count: usize) -> Vec<&[u8]> {
+    let mut parts = Vec::new();
+    for left in (2..=count).rev() {
+        let mut start = line_end(bytes, bytes.len() / left);
+        while start < bytes.len()
+            && Header::parse(bytes[start..line_end(bytes, start)].trim_ascii_end()).is_none()
+        {
+            start = line_end(bytes, start);
+        }
+        parts.extend(bytes.split_off(..start));
+    }
+    parts.push(bytes);
+    parts
+}
+
+/// The start of the first line after `from`.
+fn line_end(bytes: &[u8], from: usize) -> usize {
+    let rest = bytes.get(from..).unwrap_or_default();
+    memchr::memchr(b'\n', rest).map_or(bytes.len(), |at| from + at + 1)
+}
+
+fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
+
+#[derive(Default)]
+struct Scan {
+    rows: Set<Box<[u8]>>,
+    /// For each event, a tally whose stacks are indices into `rows`.
+    events: Table<Box<[u8]>, Option<Tally>>,
+    /// For an event and a thread: its task, and the time of its last sample.
+    threads: FxHashMap<(usize, Option<u32>), (TaskId, Option<f64>)>,
+    open: Option<(usize, TaskId, Activity)>,
+    stack: Vec<u32>,
+    gaps: Vec<f64>,
+    lacks_periods: bool,
+    lost: Option<f64>,
+}
+
+impl Scan {
+    fn of(bytes: &[u8], report: impl Fn(usize)) -> Self {
+        let mut scan = Self::default();
+        let mut done = 0;
+        while done < bytes.len() {
+            report(done);
+            let end = line_end(bytes, done + BLOCK_BYTES);
+            scan.feed(&bytes[done..end]);
+            done = end;
+        }
+        scan.close_sample();
+        scan
+    }
+
+    fn feed(&mut self, lines: &[u8]) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', lines).chain([lines.len()]) {
+            self.add_line(lines[start..end].trim_ascii_end());
+            start = end + 1;
+        }
+    }
+
+    fn add_line(&mut self, line: &[u8]) {
+        match line.first() {
+            None | Some(b'#') => {}
+            Some(b'\t') => self.add_row(line),
+            Some(_) => match Header::parse(line) {
+                Some(header) => self.open_sample(&header),
+                None => self.add_row(line),
+            },
+        }
+    }
+
+    fn add_row(&mut self, row: &[u8]) {
+        if self.open.is_some() && self.stack.len() < MAX_DEPTH {
+            self.stack.push(intern_slice(&mut self.rows, row));
+        }
+    }
+
+    fn open_sample(&mut self, header: &Header) {
+        self.close_sample();
+        if let Some(record) = header.rest.strip_prefix(b"PERF_RECORD_") {
+            let lost = record
+                .strip_prefix(b"LOST lost ")
+                .and_then(|count| text(count).parse::<u64>().ok());
+            self.lost = lost
+                .map(|lost| lost as f64 + self.lost.unwrap_or(0.0))
+                .or(self.lost);
+            return;
+        }
+        if header.event.starts_with(b"PERF_RECORD_") {
+            return;
+        }
+        let event = self.events.get_index_of(header.event).unwrap_or_else(|| {
+            let is_read = header.event.is_empty() || measures_time(&text(header.event));
+            self.events
+                .insert_full(header.event.into(), is_read.then(Tally::default))
+                .0
+        });
+        let Some(tally) = &mut self.events[event] else {
+            return;
+        };
+        let (task, last_seconds) = self
+            .threads
+            .entry((event, header.tid))
+            .or_insert((TaskId::MAX, None));
+        let known = tally.tasks.get_index(*task as usize);
+        if known.is_none_or(|(known, _)| {
+            known.command.as_bytes() != header.command || known.pid != header.pid
+        }) {
+            *task = tally.task(Task {
+                command: text(header.command).into(),
+                pid: header.pid,
+                tid: header.tid,
+            });
+        }
+        let last = std::mem::replace(last_seconds, header.seconds);
+        if self.gaps.len() < GAPS && header.tid.is_some() {
+            self.gaps
+                .extend(header.seconds.zip(last).map(|(now, last)| now - last));
+        }
+        self.lacks_periods |= header.period.is_none();
+        let weight = header.period.unwrap_or(1) as f64;
+        self.open = Some((event, *task, Activity::sample(weight, header.seconds)));
+        if !header.rest.is_empty() {
+            self.add_row(header.rest);
+        }
+    }
+
+    fn close_sample(&mut self) {
+        if let Some((event, task, activity)) = self.open.take()
+            && let Some(tally) = &mut self.events[event]
+        {
+            tally.add(task, &self.stack, activity);
+        }
+        self.stack.clear();
+    }
+}
+
+fn merge(scans: Vec<Scan>) -> Result<Profile> {
+    let (event, mut facts) = facts(&scans)?;
+    let mut lines = Set::default();
+    let renumbered: Vec<Vec<_>> = scans
+        .iter()
+        .map(|scan| {
+            scan.rows
+                .iter()
+                .map(|row| intern(&mut lines, &**row))
+                .collect()
+        })
+        .collect();
+    let lines: Vec<_> = lines.into_iter().map(text).collect();
+    let rows: Vec<_> = lines.iter().map(|line| Row::parse(line)).collect();
+    let mut places = Places::new(&rows);
+
+    let mut merged = Tally::default();
+    let mut stack = Vec::new();
+    for (scan, renumbered) in scans.iter().zip(&renumbered) {
+        let is_read = |name: &[u8]| {
+            event
+                .as_ref()
+                .is_none_or(|event| event.includes(&text(name)))
+        };
+        for tally in scan
+            .events
+            .iter()
+            .filter(|(name, _)| is_read(name))
+            .flat_map(|(_, tally)| tally)
+        {
+            merged.absorb(tally, |rows| {
+                stack.clear();
+                stack.extend(rows.iter().map(|row| renumbered[*row as usize]));
+                places.of_stack(&stack)
+            });
+        }
+    }
+    let unread = rows
+        .iter()
+        .zip(&lines)
+        .filter(|(row, line)| matches!(row, Row::Other) && !is_filler(line))
+        .count();
+    // A prompt or a remark around a paste is harmless.
+    if unread > 5 {
+        facts.warnings.push(format!(
+            "{unread} lines are neither samples nor frames, and were skipped."
+        ));
+    }
+    let shows_source_lines = rows.iter().any(|row| matches!(row, Row::Source { .. }));
+    let places: Vec<_> = places.distinct.into_iter().collect();
+    finish(merged, &places, facts, shows_source_lines)
+}
+
+/// The event is absent when the text does not name it.
+fn facts(scans: &[Scan]) -> Result<(Option<TimeEvent>, Facts)> {
+    let names: Set<_> = scans
+        .iter()
+        .flat_map(|scan| scan.events.keys())
+        .map(|name| text(name))
+        .collect();
+    let named: Vec<_> = names
+        .iter()
+        .map(|name| &**name)
+        .filter(|name| !name.is_empty())
+        .collect();
+    let event = match (names.is_empty(), named.is_empty()) {
+        (true, _) => return Err(no_samples()),
+        (_, true) => None,
+        _ => Some(TimeEvent::among(&named)?),
+    };
+    let has_periods = !scans.iter().any(|scan| scan.lacks_periods);
+    let mut gaps: Vec<_> = scans
+        .iter()
+        .flat_map(|scan| &scan.gaps)
+        .take(GAPS)
+        .collect();
+    gaps.sort_by(|a, b| a.total_cmp(b));
+    let facts = Facts {
+        clock: match gaps.get(gaps.len() / 2) {
+            _ if has_periods && event.as_ref().is_some_and(TimeEvent::is_clock) => {
+                Clock::NANOSECONDS
+            }
+            Some(&&gap) => Clock::SecondsPerSample(gap),
+            None => Clock::Unknown,
+        },
+        lost_samples: scans
+            .iter()
+            .filter_map(|scan| scan.lost)
+            .reduce(|a, b| a + b),
+        ..Facts::of_event(event.as_ref())
+    };
+    Ok((event, facts))
+}
