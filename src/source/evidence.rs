@@ -8,6 +8,8 @@ use super::file::SourceFile;
 use super::outline::Function;
 use super::wanted::{NameFit, Wanted};
 
+const MAX_INLINE_DEPTH: usize = 16;
+
 /// How a file's path compares with the recorded one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum PathFit {
@@ -92,8 +94,9 @@ impl Claim<'_> {
         let is_in_place = own.is_some()
             || match ends.iter().flatten().next() {
                 Some(there) => named.is_empty() || is_called_from(file, &named, there),
-                // A macro or a lambda can make a function that the outline does not have.
-                None => named.is_empty() && (path == PathFit::Exact || shape > Shape::Statements),
+                // Macros can make a function that the outline does not have, or hide one from it.
+                None if named.is_empty() => path == PathFit::Exact || shape > Shape::Statements || outline.has_errors,
+                None => outline.has_errors && !is_translation_unit(file),
             };
         let is_trusted = path == PathFit::Exact || own.is_some() && wanted.is_distinctive();
         let can_loop =
@@ -236,6 +239,10 @@ fn is_called_from(file: &SourceFile, callers: &[(&Function, NameFit)], callee: &
         .directives
         .iter()
         .filter(|directive| directive.word(0) == "define");
+        // A macro that pastes tokens can call any function without naming it.
+    if macros.clone().any(|definition| file.code(definition.lines).contains("##")) {
+        return true;
+    }
     let mut pending: Vec<Lines> = callers
         .iter()
         .map(|(caller, _)| caller.lines)
@@ -244,7 +251,7 @@ fn is_called_from(file: &SourceFile, callers: &[(&Function, NameFit)], callee: &
     let mut unreached: Vec<&Function> = outline.functions.iter().collect();
     // Operators are called without their name.
     let mut mentioned = FxHashSet::from_iter([key("operator")]);
-    while !pending.is_empty() {
+    for _ in 0..MAX_INLINE_DEPTH {
         mentioned.extend(
             pending
                 .drain(..)

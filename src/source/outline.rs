@@ -10,6 +10,9 @@ use super::directive::{Directive, Lines, directives};
 use super::prepare::{Branches, for_parser};
 use crate::symbol::short_name;
 
+const MAX_SCOPES: usize = 32;
+const MAX_DIRECTIVES_ABOVE_LOOP: usize = 32;
+
 /// Each list is in the order of the text, so of two that hold a line the later is the inner.
 #[derive(Debug, Default)]
 pub(super) struct Outline {
@@ -17,6 +20,8 @@ pub(super) struct Outline {
     pub loops: Vec<Loop>,
     pub lambdas: Vec<Lines>,
     pub directives: Vec<Directive>,
+    /// Whether parts of the file could not be parsed, so that the lists can have gaps.
+    pub has_errors: bool,
     /// The last line of the statement that starts on a line.
     statement_ends: FxHashMap<u32, u32>,
 }
@@ -65,7 +70,8 @@ impl Outline {
         if has_branches && !parsed.as_ref().is_some_and(is_clean) {
             parsed = attempt(Branches::First).filter(is_clean).or(parsed);
         }
-        if let Some((tree, text)) = parsed {
+        outline.has_errors = !parsed.as_ref().is_some_and(is_clean);
+if let Some((tree, text)) = parsed {
             outline.collect(&tree, &text, code);
         }
         outline
@@ -171,7 +177,7 @@ impl Outline {
             .directives
             .partition_point(|directive| directive.lines.last < lines.first);
         let mut top = lines.first;
-        for directive in self.directives[..above].iter().rev() {
+        for directive in self.directives[..above].iter().rev().take(MAX_DIRECTIVES_ABOVE_LOOP) {
             let between = is_blank.get(directive.lines.last as usize..top as usize - 1);
             // Pragmas often stand between `#ifdef _OPENMP` and `#endif`.
             let is_passed = !directive.is_pragma || directive.leads_code();
@@ -188,7 +194,7 @@ impl Outline {
     }
 }
 
-const MAX_SCOPES: usize = 32;
+
 
 /// Gives up on text that is not code, where recovering from errors takes very long.
 fn parse(text: &[u8], syntax: Syntax) -> Option<Tree> {

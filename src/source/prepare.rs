@@ -33,7 +33,7 @@ pub(super) fn for_parser(
 }
 
 fn dropped_branches(directives: &[Directive], branches: Branches) -> Vec<Lines> {
-    let mut dropped = Vec::new();
+    let mut dropped: Vec<Lines> = Vec::new();
     // For each open `#if`, the line from which its code is dropped, and whether a branch was kept.
     let mut open: Vec<(Option<u32>, bool)> = Vec::new();
     for directive in directives.iter().filter(|directive| !directive.is_pragma) {
@@ -44,7 +44,10 @@ fn dropped_branches(directives: &[Directive], branches: Branches) -> Vec<Lines> 
         } else if (word.starts_with("el") || word == "endif")
             && let Some((from, was_kept)) = open.pop()
         {
-            dropped.extend(from.map(|from| Lines::new(from, line)));
+            if let Some(from) = from {
+dropped.truncate(dropped.partition_point(|inner| inner.first < from));
+dropped.push(Lines::new(from, line));
+}
             if word != "endif" {
                 open.push((
                     (was_kept && branches == Branches::First).then_some(line),
