@@ -95,7 +95,9 @@ impl Claim<'_> {
             || match ends.iter().flatten().next() {
                 Some(there) => named.is_empty() || is_called_from(file, &named, there),
                 // Macros can make a function that the outline does not have, or hide one from it.
-                None if named.is_empty() => path == PathFit::Exact || shape > Shape::Statements || outline.has_errors,
+                None if named.is_empty() => {
+                    path == PathFit::Exact || shape > Shape::Statements || outline.has_errors
+                }
                 None => outline.has_errors && !is_translation_unit(file),
             };
         let is_trusted = path == PathFit::Exact || own.is_some() && wanted.is_distinctive();
@@ -239,8 +241,11 @@ fn is_called_from(file: &SourceFile, callers: &[(&Function, NameFit)], callee: &
         .directives
         .iter()
         .filter(|directive| directive.word(0) == "define");
-        // A macro that pastes tokens can call any function without naming it.
-    if macros.clone().any(|definition| file.code(definition.lines).contains("##")) {
+    // A macro that pastes tokens can call any function without naming it.
+    if macros
+        .clone()
+        .any(|definition| file.code(definition.lines).contains("##"))
+    {
         return true;
     }
     let mut pending: Vec<Lines> = callers

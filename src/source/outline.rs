@@ -71,7 +71,7 @@ impl Outline {
             parsed = attempt(Branches::First).filter(is_clean).or(parsed);
         }
         outline.has_errors = !parsed.as_ref().is_some_and(is_clean);
-if let Some((tree, text)) = parsed {
+        if let Some((tree, text)) = parsed {
             outline.collect(&tree, &text, code);
         }
         outline
@@ -177,7 +177,11 @@ if let Some((tree, text)) = parsed {
             .directives
             .partition_point(|directive| directive.lines.last < lines.first);
         let mut top = lines.first;
-        for directive in self.directives[..above].iter().rev().take(MAX_DIRECTIVES_ABOVE_LOOP) {
+        for directive in self.directives[..above]
+            .iter()
+            .rev()
+            .take(MAX_DIRECTIVES_ABOVE_LOOP)
+        {
             let between = is_blank.get(directive.lines.last as usize..top as usize - 1);
             // Pragmas often stand between `#ifdef _OPENMP` and `#endif`.
             let is_passed = !directive.is_pragma || directive.leads_code();
@@ -193,8 +197,6 @@ if let Some((tree, text)) = parsed {
         self.loops.push(found);
     }
 }
-
-
 
 /// Gives up on text that is not code, where recovering from errors takes very long.
 fn parse(text: &[u8], syntax: Syntax) -> Option<Tree> {

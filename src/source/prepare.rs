@@ -45,9 +45,9 @@ fn dropped_branches(directives: &[Directive], branches: Branches) -> Vec<Lines> 
             && let Some((from, was_kept)) = open.pop()
         {
             if let Some(from) = from {
-dropped.truncate(dropped.partition_point(|inner| inner.first < from));
-dropped.push(Lines::new(from, line));
-}
+                dropped.truncate(dropped.partition_point(|inner| inner.first < from));
+                dropped.push(Lines::new(from, line));
+            }
             if word != "endif" {
                 open.push((
                     (was_kept && branches == Branches::First).then_some(line),

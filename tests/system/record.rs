@@ -1,9 +1,11 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
 use perf_advisor::Result;
+use perf_advisor::profile::CallPath;
 use perf_advisor::record::{Recording, record};
 use tempfile::TempDir;
 
@@ -86,4 +88,39 @@ fn a_signal_reaches_the_program_as_it_is() {
     );
     let error = run(&["sh", "-c", &script], &folder.path().join("perf.data")).unwrap_err();
     assert_eq!(error.to_string(), "sh ended with exit status 7");
+}
+
+/// Builds a program that spends half a second in `memmove`, called from line 10.
+pub fn build_churn(folder: &Path) -> String {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/sources/churn.c");
+    let program = folder.join("churn").display().to_string();
+    let status = Command::new("gcc")
+        .args(["-O2", "-g", source, "-o", &program])
+        .status();
+    assert!(status.unwrap().success());
+    program
+}
+
+#[test]
+fn under_mpirun_the_stacks_lead_from_the_library_to_the_calling_line() {
+    let folder = TempDir::new().unwrap();
+    let program = build_churn(folder.path());
+    let launcher = "mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2";
+    let command: Vec<_> = launcher.split(' ').chain([&*program]).collect();
+    let recording = run(&command, &folder.path().join("perf.data")).unwrap();
+    let profile = perf_advisor::read::read(&recording.path).unwrap();
+    let run = &profile.runs[0];
+    assert_eq!(run.context.program.as_deref(), Some("churn"));
+    let is_from_copy = |path: &&CallPath| {
+        let line = path
+            .frames
+            .first()
+            .and_then(|&frame| run.frames[frame as usize].line.as_ref());
+        line.is_some_and(|line| line.to_string() == "churn.c:10") && !path.is_inferred
+    };
+    let paths = run.nodes.iter().flat_map(|node| &node.callers);
+    let share: f64 = paths.filter(is_from_copy).map(|path| path.share).sum();
+    assert!(share > 70.0, "{share}");
+    // About a thousand samples, which would take 8 MB without compression.
+    assert!(fs::metadata(&recording.path).unwrap().len() < 2 << 20);
 }
