@@ -57,6 +57,32 @@ impl Error {
         self.message = format!("{context}: {}", self.message);
         self
     }
+
+    /// "unknown `what` `typed`", with the nearest of the `known` names as help.
+    pub(crate) fn unknown<'a>(
+        what: &str,
+        typed: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        Self::new(format!("unknown {what} `{typed}`")).with_help(suggest(typed, known))
+    }
+}
+
+/// The name that was probably meant, or else some of the choices.
+pub(crate) fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    const MOST_LISTED: usize = 24;
+    let known: Vec<_> = known.into_iter().collect();
+    let typed = typed.to_lowercase();
+    let scored = known
+        .iter()
+        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0))? {
+        (likeness, name) if likeness > 0.8 => Some(format!("did you mean `{name}`?")),
+        _ if known.len() <= MOST_LISTED => {
+            Some(format!("expected one of `{}`", known.join("`, `")))
+        }
+        (_, name) => Some(format!("the nearest is `{name}`")),
+    }
 }
 
 impl fmt::Display for Error {

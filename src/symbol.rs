@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::profile::Language;
+
 /// Suffixes of the copies that an optimiser makes of a function.
 const CLONES: [&str; 9] = [
     ".cold",
@@ -67,6 +69,15 @@ pub fn bare_name(name: &str) -> &str {
 /// Whether this is the body of an OpenMP region, which the compiler made a function of.
 pub fn is_outlined(name: &str) -> bool {
     OUTLINED.iter().any(|mark| name.contains(mark)) || nvidia_parent(name).is_some()
+}
+
+/// The language that the form of a name gives away. A plain name can be any.
+pub fn language_of(name: &str) -> Option<Language> {
+    if name.contains(['(', '<', ':']) {
+        return Some(Language::Cpp);
+    }
+    let is_fortran = name.starts_with("MAIN__") || short_name(name).contains("::");
+    is_fortran.then_some(Language::Fortran)
 }
 
 /// The parameter types that a demangled name shows. A truncated list ends in `...`.

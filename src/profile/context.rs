@@ -27,6 +27,11 @@ pub enum Profiler {
 }
 
 impl Profiler {
+    /// Whether code without a symbol in a stripped library gets the nearest exported name.
+    pub fn guesses_names(self) -> bool {
+        self == Self::Maqao
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Maqao => "maqao",
@@ -60,7 +65,10 @@ impl Architecture {
 
 /// The run's environment variables. Only the allow-listed ones get in, so none other can get out.
 #[derive(Debug, Clone, Default)]
-pub struct Environment(BTreeMap<&'static str, String>);
+pub struct Environment {
+    variables: BTreeMap<&'static str, String>,
+    is_recorded: bool,
+}
 
 impl Environment {
     pub const ALLOWED: &[&str] = &[
@@ -85,16 +93,24 @@ impl Environment {
 
     /// Keeps the variable if it is allow-listed.
     pub fn offer(&mut self, name: &str, value: &str) {
+        self.is_recorded = true;
         if let Some(allowed) = Self::ALLOWED.iter().find(|allowed| **allowed == name) {
-            self.0.insert(allowed, value.trim().to_owned());
+            self.variables.insert(allowed, value.trim().to_owned());
         }
     }
 
+    /// Whether the report holds the environment at all, so that an absent variable was not set.
+    pub fn is_recorded(&self) -> bool {
+        self.is_recorded
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        self.variables.get(name).map(String::as_str)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (*name, value.as_str()))
+        self.variables
+            .iter()
+            .map(|(name, value)| (*name, value.as_str()))
     }
 }

@@ -26,6 +26,10 @@ macro_rules! metrics {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            pub fn named(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)* _ => None }
+            }
+
             pub fn unit(self) -> Unit {
                 match self { $(Self::$variant => Unit::$unit,)* }
             }

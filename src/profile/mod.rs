@@ -55,6 +55,13 @@ impl Run {
         self.nodes.len() - 1
     }
 
+    /// Where a report gives no wall time, its busiest thread's time stands for it.
+    pub fn wall_seconds(&self) -> Option<f64> {
+        self.metrics
+            .get(RunMetric::WallSeconds)
+            .or(self.metrics.get(RunMetric::ProfiledSeconds))
+    }
+
     pub fn nodes_of(&self, kind: Kind) -> impl Iterator<Item = &Node> {
         self.nodes.iter().filter(move |node| node.kind == kind)
     }

@@ -44,6 +44,9 @@ pub struct Node {
 }
 
 impl Node {
+    /// The name of the samples that have no symbol. Each module can have one such function.
+    pub const UNNAMED: &str = "unknown_function";
+
     pub fn function(name: impl Into<Arc<str>>, module: impl Into<Arc<str>>) -> Self {
         Self {
             name: name.into(),
@@ -82,6 +85,15 @@ impl Region {
 
     pub fn line(path: impl Into<Arc<str>>, line: u32) -> Self {
         Self::new(path, line, line)
+    }
+
+    /// C++'s standard headers have no extension.
+    pub fn is_header(&self) -> bool {
+        let extension = self
+            .file_name()
+            .rsplit_once('.')
+            .map_or("h", |(_, extension)| extension);
+        extension.starts_with(['h', 'H']) || matches!(extension, "tcc" | "inl" | "ipp" | "tpp")
     }
 
     pub fn file_name(&self) -> &str {

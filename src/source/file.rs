@@ -109,14 +109,24 @@ impl Span {
         self.file.code(self.lines())
     }
 
-    /// The lines of `code` that match, each on its own. Adjacent ones are merged.
+    /// The lines of `code` that a match touches. Adjacent ones are merged.
     pub fn matches(&self, pattern: &Regex) -> Vec<Span> {
+        let code = self.code();
+        let (mut position, mut line) = (0, self.start_line);
+        let mut line_at = |offset: usize| {
+            line += memchr::memchr_iter(b'\n', &code.as_bytes()[position..offset]).count() as u32;
+            position = offset;
+            line
+        };
         let mut found: Vec<Span> = Vec::new();
-        let numbered = self.code().lines().zip(self.start_line..);
-        for (_, number) in numbered.filter(|(line, _)| pattern.is_match(line)) {
+        for matched in pattern
+            .find_iter(code)
+            .filter(|matched| !matched.is_empty())
+        {
+            let (first, last) = (line_at(matched.start()), line_at(matched.end() - 1));
             match found.last_mut() {
-                Some(last) if last.end_line + 1 == number => last.end_line = number,
-                _ => found.push(Self::new(&self.file, Lines::new(number, number))),
+                Some(above) if above.end_line + 1 >= first => above.end_line = last,
+                _ => found.push(Self::new(&self.file, Lines::new(first, last))),
             }
         }
         found

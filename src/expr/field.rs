@@ -1,0 +1,225 @@
+//! The vocabulary of expressions, besides the metrics. The reference in the docs is made from it.
+
+use super::Type;
+use crate::profile::Category;
+
+macro_rules! fields {
+    ($(#[$meta:meta])* $type:ident { $(#[doc = $doc:literal] $variant:ident $name:literal $kind:ident,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum $type { $(#[doc = $doc] $variant,)* }
+
+        impl $type {
+            /// Each with its name, type and meaning.
+            pub const ALL: &[(Self, &str, Type, &str)] = &[$((Self::$variant, $name, Type::$kind, $doc)),*];
+
+            pub fn name(self) -> &'static str {
+                Self::ALL[self as usize].1
+            }
+        }
+    };
+}
+
+fields! {
+    /// What rows have besides metrics.
+    Field {
+        /// How many rows there are.
+        Count "count" Number,
+        /// The time of the thread that spent least in the rows; 0 if one never ran them.
+        MinThreadSeconds "min_thread_seconds" Number,
+        /// The percentage of the rows' time that falls on one thread of each process; 100 for serial code.
+        OneThreadPercent "one_thread_percent" Number,
+        /// The slowest process's time over the mean of all processes.
+        ProcessImbalance "process_imbalance" Number,
+        /// From 0 for `-O0` to 3.
+        OptimizationLevel "optimization_level" Number,
+        /// The function's name without parameters, template arguments or clone suffix: `Grid::halo_pack`.
+        Name "name" Text,
+        /// The function's name as the report gives it.
+        FullName "full_name" Text,
+        /// The file name of the executable or library, or `kernel`.
+        Module "module" Text,
+        /// MAQAO's category.
+        Category "category" Text,
+        /// The id of the symbol family; empty when it is in none.
+        Family "family" Text,
+        /// The source file's name, without folders.
+        File "file" Text,
+        /// `file:lines`, or the function's name when there are no lines.
+        Location "location" Text,
+        /// The source language.
+        Language "language" Text,
+        /// The compiler.
+        Compiler "compiler" Text,
+        /// The recorded code-generation flags, separated by spaces.
+        Flags "flags" Text,
+        /// The row's source lines without comments: a loop with its pragmas, a function's definition, a call's line.
+        Source "source" Text,
+        /// The source of the outermost loop around the row, with its pragmas.
+        NestSource "nest_source" Text,
+        /// The source of the function around the row.
+        FunctionSource "function_source" Text,
+        /// The compiler's remarks from `--remarks`, one a line.
+        Remarks "remarks" Text,
+        /// The issue codes of MAQAO's Optimizer, one a line.
+        MaqaoIssues "maqao_issues" Text,
+        /// What limits the loop according to MAQAO's static analysis.
+        Bottleneck "bottleneck" Text,
+        /// The names of the functions that the row's own body calls, one a line.
+        Callees "callees" Text,
+        /// Whether it is the project's own code, and not a library's or the kernel's.
+        Own "own" Condition,
+        /// Whether it is a loop.
+        IsLoop "is_loop" Condition,
+        /// Whether it is a loop with no loop inside.
+        Innermost "innermost" Condition,
+        /// Whether it is in the body of an OpenMP region that the compiler made into a function.
+        Outlined "outlined" Condition,
+        /// Whether the report gives source lines for it.
+        HasLines "has_lines" Condition,
+        /// The loops or functions directly around the rows.
+        Parent "parent" Rows,
+        /// The loops directly inside the rows.
+        Children "children" Rows,
+        /// The rows and all loops inside them.
+        Nest "nest" Rows,
+        /// The outermost loops around the rows, which can be the rows themselves.
+        Outermost "outermost" Rows,
+        /// The functions that the rows are in.
+        Function "function" Rows,
+        /// The lines of the project's own code from which the rows were reached; a caller's `share` is the time reached through it.
+        Callers "callers" Rows,
+        /// The row with the largest share.
+        Hottest "hottest" Rows,
+        /// All the rows of the finding, also inside `where` and `sum`.
+        Rows "rows" Rows,
+        /// Every function of the run.
+        Functions "functions" Rows,
+        /// Every loop of the run.
+        Loops "loops" Rows,
+    }
+}
+
+fields! {
+    /// What a run has besides metrics.
+    RunField {
+        /// How many runs the report holds.
+        Count "count" Number,
+        /// The run's name.
+        Label "label" Text,
+        /// The profiler.
+        Profiler "profiler" Text,
+        /// The executable's file name.
+        Program "program" Text,
+        /// The CPU's model name.
+        Cpu "cpu" Text,
+        /// The CPU's architecture.
+        Architecture "architecture" Text,
+        /// Whether the report shows only one thread of the run.
+        IsOneThread "is_one_thread" Condition,
+        /// Whether the report gives source lines wherever the program has debug information.
+        ShowsSourceLines "shows_source_lines" Condition,
+        /// Whether time in the kernel was sampled.
+        HasKernelSamples "has_kernel_samples" Condition,
+    }
+}
+
+impl Field {
+    /// The only values it can have, so that a misspelt one fails at load.
+    pub fn choices(self) -> Option<Vec<&'static str>> {
+        match self {
+            Self::Category => Some(Category::NAMES.map(|(_, name)| name).to_vec()),
+            Self::Language => Some(vec!["c", "cpp", "fortran"]),
+            Self::Compiler => Some(vec!["gcc", "clang", "intel", "arm", "nvhpc"]),
+            _ => None,
+        }
+    }
+}
+
+impl RunField {
+    pub fn choices(self) -> Option<Vec<&'static str>> {
+        match self {
+            Self::Profiler => Some(vec!["maqao", "perf"]),
+            Self::Architecture => Some(vec!["x86_64", "aarch64"]),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Function {
+    Where,
+    Or,
+    And,
+    Not,
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    In,
+    Otherwise,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Negate,
+    /// `rows.field`.
+    Of,
+    If,
+    Known,
+    Min,
+    Max,
+    Sum,
+    Top,
+    FirstRun,
+    FastestRun,
+}
+
+impl Function {
+    /// Every function that is called by name: how it is written, and what it gives.
+    pub const USAGE: &[(&str, &str)] = &[
+        (
+            "family('id', ...)",
+            "The functions of these symbol families.",
+        ),
+        (
+            "share_under('regex')",
+            "The part of `share` that was reached through a function whose name matches.",
+        ),
+        (
+            "share_at('regex')",
+            "The part of `share` that was sampled on source lines that match.",
+        ),
+        (
+            "env('NAME')",
+            "An allow-listed environment variable of the run; empty when it was not set.",
+        ),
+        (
+            "if(condition, value, ..., otherwise)",
+            "The value after the first condition that is known to hold.",
+        ),
+        ("known(value)", "Whether the value is known."),
+        ("min(a, b)", "The smaller number."),
+        ("max(a, b)", "The larger number."),
+        (
+            "sum(rows, number)",
+            "The number, worked out for each row and added up.",
+        ),
+        ("top(rows, n)", "The `n` rows with the largest shares."),
+        (
+            "first_run(value)",
+            "The value in the first of several runs, for the rows of the same name there.",
+        ),
+        (
+            "fastest_run(value)",
+            "The same in the run with the shortest wall time.",
+        ),
+    ];
+
+    /// Whether the second argument is worked out on the rows of the first.
+    pub fn rebinds_subject(self) -> bool {
+        matches!(self, Self::Where | Self::Of | Self::Sum)
+    }
+}
