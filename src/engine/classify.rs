@@ -1,0 +1,144 @@
+//! Puts each function in its symbol family, and tells the project's own code from the rest.
+
+use rustc_hash::FxHashMap;
+
+use crate::profile::{CallPath, Category, Node, Region, Run};
+use crate::rule::{Catalogue, FamilyId, is_library_file};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Class {
+    pub family: Option<FamilyId>,
+    pub is_own: bool,
+}
+
+/// Parallel to `Run::nodes` and `Run::frames`.
+pub struct Classes {
+    pub nodes: Vec<Class>,
+    pub frames: Vec<Class>,
+}
+
+pub struct Classifier<'a> {
+    run: &'a Run,
+    catalogue: &'a Catalogue,
+    by_origin: FxHashMap<(&'a str, Option<Category>), Option<FamilyId>>,
+}
+
+impl<'a> Classifier<'a> {
+    pub fn new(run: &'a Run, catalogue: &'a Catalogue) -> Self {
+        Self {
+            run,
+            catalogue,
+            by_origin: FxHashMap::default(),
+        }
+    }
+
+    pub fn classify(mut self) -> Classes {
+        let frames = self.frames();
+        let mut nodes: Vec<Class> = Vec::with_capacity(self.run.nodes.len());
+        for node in &self.run.nodes {
+            let class = match node.parent {
+                Some(parent) => self.class_of_loop(node, nodes[parent]),
+                None => self.class_of_function(node, &frames),
+            };
+            nodes.push(class);
+        }
+        Classes { nodes, frames }
+    }
+
+    fn frames(&mut self) -> Vec<Class> {
+        let mut families = FxHashMap::default();
+        let frames = self.run.frames.iter().map(|frame| {
+            let family = *families
+                .entry((&frame.function, &frame.module))
+                .or_insert_with(|| {
+                    self.catalogue
+                        .by_name(&frame.function, &frame.module)
+                        .or_else(|| self.origin(&frame.module, None))
+                });
+            let is_own = match &frame.line {
+                Some(line) => {
+                    self.catalogue.is_own_path(&line.path)
+                        && self.is_own(family, &frame.module, || true)
+                }
+                None => {
+                    &*frame.function != Node::UNNAMED
+                        && self.is_own(family, &frame.module, || false)
+                }
+            };
+            Class { family, is_own }
+        });
+        frames.collect()
+    }
+
+    fn class_of_function(&mut self, node: &'a Node, frames: &[Class]) -> Class {
+        let named = self.catalogue.by_name(&node.name, &node.module);
+        let mut family = named.or_else(|| self.origin(&node.module, node.category));
+        let is_own = self.is_own(family, &node.module, || self.has_own_lines(&node.regions));
+        if !is_own && !named.is_some_and(|family| self.catalogue.families[family].with_callees) {
+            family = self.working_for(&node.callers, frames).or(family);
+        }
+        Class { family, is_own }
+    }
+
+    /// The project's loops get inlined into library templates, such as `std::for_each`.
+    fn class_of_loop(&self, node: &Node, parent: Class) -> Class {
+        let is_inlined = || !is_library_file(&node.module) && self.has_own_lines(&node.regions);
+        Class {
+            is_own: parent.is_own || is_inlined(),
+            ..parent
+        }
+    }
+
+    /// The family beneath which most of a function's time is spent.
+    fn working_for(&self, stacks: &[CallPath], frames: &[Class]) -> Option<FamilyId> {
+        let mut shares = vec![
+            0.0;
+            if stacks.is_empty() {
+                0
+            } else {
+                self.catalogue.ids.len()
+            }
+        ];
+        for stack in stacks {
+            let beyond_own_code = stack
+                .frames
+                .iter()
+                .map(|&frame| frames[frame as usize])
+                .take_while(|class| !class.is_own);
+            let mut families = beyond_own_code.filter_map(|class| class.family);
+            if let Some(family) =
+                families.find(|&family| self.catalogue.families[family].with_callees)
+            {
+                shares[family] += stack.share;
+            }
+        }
+        let total: f64 = stacks.iter().map(|stack| stack.share).sum();
+        shares.iter().position(|share| share * 2.0 > total)
+    }
+
+    fn origin(&mut self, module: &'a str, category: Option<Category>) -> Option<FamilyId> {
+        *self
+            .by_origin
+            .entry((module, category))
+            .or_insert_with(|| self.catalogue.by_origin(module, category))
+    }
+
+    fn is_own(
+        &self,
+        family: Option<FamilyId>,
+        module: &str,
+        has_own_lines: impl Fn() -> bool,
+    ) -> bool {
+        let is_library = family.is_some_and(|family| self.catalogue.families[family].is_library);
+        !is_library
+            && (!is_library_file(module)
+                || self.catalogue.own_modules.matches(module)
+                || has_own_lines())
+    }
+
+    fn has_own_lines(&self, regions: &[Region]) -> bool {
+        regions
+            .iter()
+            .any(|region| self.catalogue.is_own_path(&region.path))
+    }
+}

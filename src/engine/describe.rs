@@ -1,0 +1,261 @@
+//! Writes out a rule that fired as a finding.
+
+use super::eval::{Evaluator, Known, Missing, Value};
+use super::judge::{Firing, subjects};
+use super::table::{Row, Rows, Table};
+use crate::advice::{Evidence, EvidenceRow, Example, Finding, Level, Remedy, RunCost};
+use crate::expr::Expression;
+use crate::profile::{Kind, Language, Metric, RunMetric};
+use crate::rule::{self, Filter, Grading, Part, Prose, Rule};
+use crate::wording::{self, rounded};
+
+const EVIDENCE_ROWS: usize = 5;
+const NAMED_ROWS: usize = 3;
+
+pub fn finding(firing: Firing, run: &Evaluator) -> Finding {
+    let (rule, evaluator) = (firing.rule, &run.about(firing.rows));
+    let text = |prose: &Option<Prose>| prose.as_ref().map(|prose| evaluator.write(prose));
+    let cost = cost(rule, evaluator);
+    let gain = evaluator.amount(rule.gain.as_deref());
+    let pointed_at = firing
+        .located
+        .locations
+        .first()
+        .and_then(|location| Language::of_file(&location.path));
+    let language = pointed_at.or_else(|| language(evaluator));
+    let remedies = rule
+        .remedies
+        .iter()
+        .filter(|remedy| evaluator.holds(remedy.when.as_ref()));
+    Finding {
+        rule: rule.id.clone(),
+        title: rule.title.clone(),
+        severity: grade(&rule.severity, evaluator),
+        confidence: grade(&rule.confidence, evaluator),
+        subject: evaluator
+            .rows
+            .first()
+            .filter(|_| rule.each)
+            .map(|row| run.table.name(row).to_string()),
+        share_percent: cost.share_percent,
+        seconds: cost.seconds,
+        gain_percent: gain.map(rounded),
+        estimate: gain
+            .filter(|gain| rule.has_estimate && (0.0..100.0).contains(gain))
+            .map(|gain| rounded(100.0 / (100.0 - gain))),
+        runs: costs_per_run(rule, evaluator, cost),
+        explains: firing.explains,
+        locations: firing.located.locations,
+        functions: firing.located.functions,
+        evidence: evidence(rule, evaluator),
+        seen: text(&rule.seen),
+        why: text(&rule.why),
+        advice: remedies
+            .map(|spec| remedy(spec, language, evaluator))
+            .collect(),
+        unless: text(&rule.unless),
+        verify: text(&rule.verify),
+        accepted_because: None,
+    }
+}
+
+fn grade(grading: &Grading, evaluator: &Evaluator) -> Level {
+    let reached = grading
+        .iter()
+        .find(|(_, condition)| evaluator.holds(condition.as_ref()));
+    reached.map_or(Level::Low, |&(level, _)| level)
+}
+
+fn cost(rule: &Rule, evaluator: &Evaluator) -> RunCost {
+    let (table, share) = (evaluator.table, evaluator.amount(rule.cost.as_deref()));
+    let is_own_share = !evaluator.rows.is_empty()
+        && share.map(rounded) == table.metric(&evaluator.rows, Metric::Share).map(rounded);
+    let as_reported = is_own_share
+        .then(|| table.metric(&evaluator.rows, Metric::Seconds))
+        .flatten();
+    RunCost {
+        label: table.run.label.clone(),
+        share_percent: share.map(rounded),
+        seconds: as_reported.or_else(|| table.seconds(share?)).map(rounded),
+    }
+}
+
+fn costs_per_run(rule: &Rule, last: &Evaluator, last_cost: RunCost) -> Vec<RunCost> {
+    let [earlier @ .., _] = last.tables else {
+        return Vec::new();
+    };
+    if earlier.is_empty() || last_cost.share_percent.is_none() {
+        return Vec::new();
+    }
+    let costs = earlier.iter().map(|table| {
+        let there = Evaluator::new(last.tables, table);
+        let rows = if rule.each {
+            Some(table.counterparts(last.table, &last.rows)).filter(|rows| !rows.is_empty())
+        } else {
+            subjects(rule, &there)
+                .ok()
+                .map(|subjects| subjects.into_iter().next().unwrap_or_default())
+        };
+        let unknown = || RunCost {
+            label: table.run.label.clone(),
+            share_percent: None,
+            seconds: None,
+        };
+        rows.map_or_else(unknown, |rows| cost(rule, &there.about(rows)))
+    });
+    costs.chain([last_cost]).collect()
+}
+
+fn language(evaluator: &Evaluator) -> Option<Language> {
+    let table = evaluator.table;
+    let candidates = evaluator
+        .rows
+        .iter()
+        .chain(&*table.loops)
+        .chain(&*table.functions);
+    candidates
+        .filter(|row| table.is_own(row))
+        .find_map(|row| table.language(row))
+}
+
+fn remedy(remedy: &rule::Remedy, language: Option<Language>, evaluator: &Evaluator) -> Remedy {
+    let examples = &remedy.examples;
+    let example = match language.unwrap_or(Language::C) {
+        Language::C => examples.c.as_ref(),
+        Language::Cpp => examples.cpp.as_ref().or(examples.c.as_ref()),
+        Language::Fortran => examples.fortran.as_ref(),
+    };
+    Remedy {
+        text: evaluator.write(&remedy.text),
+        changes_results: remedy.changes_results,
+        how_results_change: remedy.how_results_change.clone(),
+        example: example.map(|example| Example {
+            language: language.unwrap_or(Language::C).name().to_owned(),
+            before: example.before.trim_end().to_owned(),
+            after: example.after.trim_end().to_owned(),
+        }),
+    }
+}
+
+fn evidence(rule: &Rule, evaluator: &Evaluator) -> Evidence {
+    let table = evaluator.table;
+    let rows = rule.evidence.as_ref().map_or_else(
+        || evaluator.rows.clone(),
+        |rows| evaluator.selection(rows).unwrap_or_default(),
+    );
+    // Rows a hundred times smaller than the first add nothing to see.
+    let is_telling = |row: &&Row| table.share(row) * 100.0 >= table.share(&rows[0]);
+    let shown: Vec<_> = rows.iter().take(EVIDENCE_ROWS).filter(is_telling).collect();
+    let is_parallel = table
+        .run
+        .metrics
+        .get(RunMetric::Threads)
+        .is_some_and(|threads| threads > 1.0);
+    let says_nothing = |metric| {
+        !is_parallel
+            && matches!(
+                metric,
+                Metric::Threads | Metric::MaxThreadSeconds | Metric::Imbalance
+            )
+    };
+    let mut columns = [&[Metric::Share, Metric::Seconds], &*rule.columns].concat();
+    columns.retain(|&metric| {
+        !says_nothing(metric)
+            && shown
+                .iter()
+                .any(|row| table.node(row).metrics.get(metric).is_some())
+    });
+    let describe = |row: &&Row| {
+        let node = table.node(row);
+        let place = match row {
+            Row::Node(_) if node.kind == Kind::Function => {
+                Some(node.module.to_string()).filter(|module| !module.is_empty())
+            }
+            _ => table
+                .region(row)
+                .map(|region| region.to_string())
+                .or(node.loop_id.map(|id| format!("loop {id}"))),
+        };
+        let values = columns
+            .iter()
+            .map(|&metric| node.metrics.get(metric).map(rounded))
+            .collect();
+        EvidenceRow {
+            name: table.sure_name(row).map(|name| name.to_string()),
+            place,
+            values,
+        }
+    };
+    Evidence {
+        rows: shown.iter().map(describe).collect(),
+        omitted: rows.len() - shown.len(),
+        columns: columns
+            .iter()
+            .map(|metric| metric.name().to_owned())
+            .collect(),
+    }
+}
+
+impl Evaluator<'_> {
+    pub fn write(&self, prose: &Prose) -> String {
+        let part = |part: &Part| match part {
+            Part::Written(text) => Ok(text.clone()),
+            Part::Value(expression, filter) => self.write_value(expression, *filter),
+        };
+        let passages = prose.passages.iter().map(|passage| {
+            let parts = passage.parts.iter().map(part);
+            if passage.is_optional {
+                parts.collect::<Known<String>>().unwrap_or_default()
+            } else {
+                parts
+                    .map(|part| part.unwrap_or_else(|_| "unknown".to_owned()))
+                    .collect()
+            }
+        });
+        passages.collect::<String>().trim().to_owned()
+    }
+
+    /// A false condition counts as unknown, which drops its optional passage.
+    pub fn write_value(&self, expression: &Expression, filter: Option<Filter>) -> Known<String> {
+        Ok(match (self.value(&expression.root, &self.rows)?, filter) {
+            (Value::Number(number), Some(Filter::Percent)) => wording::percent(number),
+            (Value::Number(number), Some(Filter::Seconds)) => wording::seconds(number),
+            (Value::Number(number), Some(Filter::Times)) => wording::times(number),
+            (Value::Number(number), _) => wording::number(number),
+            (Value::Text(text), Some(_)) if expression.root.is_authored() => text.to_string(),
+            (Value::Text(text), Some(_)) => wording::plain(&text),
+            (Value::Text(text), None) => wording::code(&text),
+            (Value::Bool(true), _) => String::new(),
+            (Value::Rows(rows), _) if !rows.is_empty() => self.table.name_rows(&rows),
+            (Value::Bool(false) | Value::Rows(_), _) => return Err(Missing("")),
+        })
+    }
+}
+
+impl Table<'_> {
+    /// The names of the largest rows, as a phrase.
+    pub fn name_rows(&self, rows: &Rows) -> String {
+        let mut names = Vec::new();
+        for row in rows
+            .iter()
+            .take_while(|row| self.share(row) * 20.0 >= self.share(&rows[0]))
+        {
+            let node = self.node(row);
+            let name = match row {
+                Row::Node(_) if node.kind == Kind::Function && self.sure_name(row).is_none() => {
+                    format!("unnamed code in {}", wording::code(&node.module))
+                }
+                Row::Node(_) if node.kind == Kind::Function => wording::code(&self.name(row)),
+                _ => wording::code(&self.label(row)),
+            };
+            if !names.contains(&name) {
+                names.push(name);
+            }
+            if names.len() > NAMED_ROWS {
+                names[NAMED_ROWS] = "others".to_owned();
+                break;
+            }
+        }
+        wording::list(&names)
+    }
+}

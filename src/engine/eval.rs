@@ -1,0 +1,328 @@
+//! Works out expressions. A value that the report lacks is `Missing`, and so is what depends on it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::table::{Row, Rows, Table};
+use crate::expr::{Expr, Expression, Function, RunField, Term, Type};
+
+#[derive(Debug, Clone)]
+pub enum Value {
+    Number(f64),
+    Text(Arc<str>),
+    Bool(bool),
+    Rows(Rows),
+}
+
+/// The name of the field that was not known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Missing(pub &'static str);
+
+pub type Known<T = Value> = Result<T, Missing>;
+
+/// Values that do not depend on the subject, by the address of their expression.
+pub type Memo = RefCell<FxHashMap<*const Expr, Known>>;
+
+/// Evaluates for one finding, or one candidate for a finding, in one run.
+pub struct Evaluator<'a> {
+    pub tables: &'a [Table<'a>],
+    pub table: &'a Table<'a>,
+    pub rows: Rows,
+    memo: Memo,
+}
+
+macro_rules! typed {
+    ($($method:ident: $variant:ident($type:ty)),*) => {$(
+        pub fn $method(&self, expr: &Expr, subject: &[Row]) -> Known<$type> {
+            match self.value(expr, subject)? {
+                Value::$variant(value) => Ok(value),
+                _ => unreachable!("types are checked at load"),
+            }
+        }
+    )*};
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(tables: &'a [Table<'a>], table: &'a Table<'a>) -> Self {
+        Self {
+            tables,
+            table,
+            rows: Rc::new([]),
+            memo: Memo::default(),
+        }
+    }
+
+    pub fn about(&self, rows: Rows) -> Self {
+        Self {
+            rows,
+            ..Self::new(self.tables, self.table)
+        }
+    }
+
+    /// Whether the condition is known to hold for the finding's rows. No condition always holds.
+    pub fn holds(&self, condition: Option<&Expression>) -> bool {
+        condition.is_none_or(|condition| self.truth(&condition.root, &self.rows) == Ok(true))
+    }
+
+    pub fn amount(&self, expression: Option<&Expression>) -> Option<f64> {
+        self.number(&expression?.root, &self.rows).ok()
+    }
+
+    pub fn selection(&self, expression: &Expression) -> Known<Rows> {
+        self.rows_of(&expression.root, &self.rows)
+    }
+
+    typed!(number: Number(f64), text: Text(Arc<str>), truth: Bool(bool), rows_of: Rows(Rows));
+
+    pub fn value(&self, expr: &Expr, subject: &[Row]) -> Known {
+        let is_costly = matches!(
+            expr.term,
+            Term::Call(..) | Term::Family(_) | Term::Matches(..)
+        );
+        if expr.varies.with_subject || !is_costly {
+            return self.compute(expr, subject);
+        }
+        let memo = if expr.varies.with_finding {
+            &self.memo
+        } else {
+            &self.table.memo
+        };
+        if let Some(known) = memo.borrow().get(&std::ptr::from_ref(expr)) {
+            return known.clone();
+        }
+        let value = self.compute(expr, subject);
+        memo.borrow_mut().insert(expr, value.clone());
+        value
+    }
+
+    fn compute(&self, expr: &Expr, subject: &[Row]) -> Known {
+        let table = self.table;
+        Ok(match &expr.term {
+            Term::Number(number) => Value::Number(*number),
+            Term::Text(text) => Value::Text(text.clone()),
+            Term::Bool(truth) => Value::Bool(*truth),
+            Term::Metric(metric) => Value::Number(
+                table
+                    .metric(subject, *metric)
+                    .ok_or(Missing(metric.name()))?,
+            ),
+            Term::Field(field) => table.field(subject, *field, &self.rows)?,
+            Term::RunMetric(metric) => Value::Number(
+                table
+                    .run
+                    .metrics
+                    .get(*metric)
+                    .ok_or(Missing(metric.name()))?,
+            ),
+            Term::RunField(field) => self.run_field(*field).ok_or(Missing(field.name()))?,
+            Term::Named(named) => self.value(&named.root, subject)?,
+            Term::Family(families) => Value::Rows(table.family_rows(families)?),
+            Term::Variable(name) => {
+                let environment = &table.run.context.environment;
+                Value::Text(
+                    environment
+                        .is_recorded()
+                        .then(|| environment.get(name).unwrap_or_default().into())
+                        .ok_or(Missing("env"))?,
+                )
+            }
+            Term::ShareUnder(pattern) => Value::Number(table.share_under(subject, pattern)?),
+            Term::ShareAt(pattern) => Value::Number(
+                subject
+                    .iter()
+                    .map(|row| table.share_at(row, pattern))
+                    .sum::<Known<f64>>()?,
+            ),
+            Term::Matches(text, pattern) => {
+                Value::Bool(pattern.is_match(&self.text(text, subject)?))
+            }
+            Term::Call(function, arguments) => self.call(*function, arguments, subject)?,
+        })
+    }
+
+    fn run_field(&self, field: RunField) -> Option<Value> {
+        let (run, context) = (self.table.run, &self.table.run.context);
+        let text = |text: &str| Value::Text(text.into());
+        Some(match field {
+            RunField::Count => Value::Number(self.tables.len() as f64),
+            RunField::Label => text(&run.label),
+            RunField::Profiler => text(context.profiler?.name()),
+            RunField::Program => text(context.program.as_ref()?),
+            RunField::Cpu => text(context.cpu.as_ref()?),
+            RunField::Architecture => text(context.architecture?.name()),
+            RunField::IsOneThread => Value::Bool(context.is_one_thread),
+            RunField::ShowsSourceLines => Value::Bool(context.shows_source_lines),
+            RunField::HasKernelSamples => Value::Bool(context.has_kernel_samples?),
+        })
+    }
+
+    fn call(&self, function: Function, arguments: &[Expr], subject: &[Row]) -> Known {
+        use Function as F;
+        let (first, last) = (&arguments[0], &arguments[arguments.len() - 1]);
+        let compare = |holds: fn(&f64, &f64) -> bool| {
+            Ok(Value::Bool(holds(
+                &self.number(first, subject)?,
+                &self.number(last, subject)?,
+            )))
+        };
+        let calculate = |operation: fn(f64, f64) -> f64| {
+            let result = operation(self.number(first, subject)?, self.number(last, subject)?);
+            if result.is_finite() {
+                Ok(Value::Number(result))
+            } else {
+                Err(Missing("division"))
+            }
+        };
+        match function {
+            F::And => self.connect(false, first, last, subject),
+            F::Or => self.connect(true, first, last, subject),
+            F::Not => Ok(Value::Bool(!self.truth(first, subject)?)),
+            F::Equal | F::In => self.is_among(arguments, subject).map(Value::Bool),
+            F::NotEqual => self
+                .is_among(arguments, subject)
+                .map(|is_equal| Value::Bool(!is_equal)),
+            F::Less => compare(f64::lt),
+            F::AtMost => compare(f64::le),
+            F::Greater => compare(f64::gt),
+            F::AtLeast => compare(f64::ge),
+            F::Add if first.kind == Type::Rows => self.union(first, last, subject),
+            F::Add if first.kind == Type::Text => Ok(Value::Text(
+                [self.text(first, subject)?, self.text(last, subject)?]
+                    .concat()
+                    .into(),
+            )),
+            F::Add => calculate(|a, b| a + b),
+            F::Subtract => calculate(|a, b| a - b),
+            F::Multiply => calculate(|a, b| a * b),
+            F::Divide => calculate(|a, b| a / b),
+            F::Min => calculate(f64::min),
+            F::Max => calculate(f64::max),
+            F::Negate => Ok(Value::Number(-self.number(first, subject)?)),
+            F::Known => Ok(Value::Bool(self.value(first, subject).is_ok())),
+            F::Otherwise => self
+                .value(first, subject)
+                .or_else(|missing| self.value(last, subject).or(Err(missing))),
+            F::If => {
+                let chosen = arguments
+                    .chunks_exact(2)
+                    .find(|case| self.truth(&case[0], subject) == Ok(true));
+                self.value(chosen.map_or(last, |case| &case[1]), subject)
+            }
+            F::Of => self.value(last, &self.rows_of(first, subject)?),
+            F::Where => self
+                .filter(&self.rows_of(first, subject)?, last)
+                .map(Value::Rows),
+            F::Sum => self
+                .sum(&self.rows_of(first, subject)?, last)
+                .map(Value::Number),
+            F::Top => {
+                let count = self.number(last, subject)? as usize;
+                Ok(Value::Rows(
+                    self.rows_of(first, subject)?
+                        .iter()
+                        .take(count)
+                        .cloned()
+                        .collect(),
+                ))
+            }
+            F::FirstRun => self.in_run(self.tables.first(), first, subject),
+            F::FastestRun => {
+                let timed = self
+                    .tables
+                    .iter()
+                    .filter_map(|table| Some((table.run.wall_seconds()?, table)));
+                self.in_run(
+                    timed
+                        .min_by(|a, b| a.0.total_cmp(&b.0))
+                        .map(|(_, table)| table),
+                    first,
+                    subject,
+                )
+            }
+        }
+    }
+
+    /// Three-valued `and` and `or`: one side that is `decisive` settles it, whatever the other.
+    fn connect(&self, decisive: bool, left: &Expr, right: &Expr, subject: &[Row]) -> Known {
+        let left = self.truth(left, subject);
+        if left == Ok(decisive) {
+            return Ok(Value::Bool(decisive));
+        }
+        let right = self.truth(right, subject);
+        if right == Ok(decisive) {
+            right
+        } else {
+            left.and(right)
+        }
+        .map(Value::Bool)
+    }
+
+    fn is_among(&self, sides: &[Expr], subject: &[Row]) -> Known<bool> {
+        let value = self.value(&sides[0], subject)?;
+        sides[1..].iter().try_fold(false, |found, side| {
+            Ok(found
+                || match (&value, self.value(side, subject)?) {
+                    (Value::Number(a), Value::Number(b)) => *a == b,
+                    (Value::Text(a), Value::Text(b)) => *a == b,
+                    (Value::Bool(a), Value::Bool(b)) => *a == b,
+                    _ => unreachable!("types are checked at load"),
+                })
+        })
+    }
+
+    fn union(&self, left: &Expr, right: &Expr, subject: &[Row]) -> Known {
+        match (self.rows_of(left, subject), self.rows_of(right, subject)) {
+            (Ok(left), Ok(right)) => Ok(self.table.sorted(left.iter().chain(&*right).cloned())),
+            (Ok(known), Err(missing)) | (Err(missing), Ok(known)) => {
+                Some(known).filter(|rows| !rows.is_empty()).ok_or(missing)
+            }
+            (missing, _) => missing,
+        }
+        .map(Value::Rows)
+    }
+
+    /// Unknown when no row is known to qualify, but one might.
+    fn filter(&self, rows: &[Row], condition: &Expr) -> Known<Rows> {
+        let mut doubt = None;
+        let qualifies = |row: &&Row| {
+            self.truth(condition, std::slice::from_ref(row))
+                .unwrap_or_else(|missing| {
+                    doubt.get_or_insert(missing);
+                    false
+                })
+        };
+        let kept: Rows = rows.iter().filter(qualifies).cloned().collect();
+        doubt.filter(|_| kept.is_empty()).map_or(Ok(kept), Err)
+    }
+
+    /// Unknown when no row's term is known.
+    fn sum(&self, rows: &[Row], term: &Expr) -> Known<f64> {
+        let terms = rows
+            .iter()
+            .map(|row| self.number(term, std::slice::from_ref(row)));
+        let add = |sum: Known<f64>, term: Known<f64>| {
+            sum.and_then(|sum| Ok(sum + term?)).or(sum).or(term)
+        };
+        terms.reduce(add).unwrap_or(Ok(0.0))
+    }
+
+    fn in_run(&self, other: Option<&'a Table<'a>>, expr: &Expr, subject: &[Row]) -> Known {
+        let other = other
+            .filter(|_| self.tables.len() > 1)
+            .ok_or(Missing("first_run"))?;
+        let there = |rows: &[Row], is_needed: bool| {
+            let found = other.counterparts(self.table, if is_needed { rows } else { &[] });
+            if is_needed && found.is_empty() {
+                Err(Missing("first_run"))
+            } else {
+                Ok(found)
+            }
+        };
+        let evaluator =
+            Self::new(self.tables, other).about(there(&self.rows, expr.varies.with_finding)?);
+        evaluator.value(expr, &there(subject, expr.varies.with_subject)?)
+    }
+}

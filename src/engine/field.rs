@@ -1,0 +1,188 @@
+//! The fields of a set of rows, other than metrics.
+
+use super::eval::{Known, Missing, Value};
+use super::table::{Row, Rows, Table};
+use crate::expr::{Field, Pattern};
+use crate::profile::{Kind, Language, Metric, Note, Region, SiteKind};
+use crate::rule::{Extent, FamilyId};
+use crate::source::Span;
+use crate::symbol;
+
+impl Table<'_> {
+    pub fn field(&self, rows: &[Row], field: Field, finding: &Rows) -> Known {
+        let unknown = Missing(field.name());
+        let number = |number: Option<f64>| number.map(Value::Number).ok_or(unknown);
+        let nodes = &self.run.nodes;
+        Ok(Value::Rows(match field {
+            Field::Count => return Ok(Value::Number(rows.len() as f64)),
+            Field::MinThreadSeconds => return number(self.min_thread_seconds(rows)),
+            Field::OneThreadPercent => return number(self.one_thread_percent(rows)),
+            Field::ProcessImbalance => return number(self.process_imbalance(rows)),
+            Field::Rows => finding.clone(),
+            Field::Functions => self.functions.clone(),
+            Field::Loops => Some(self.loops.clone())
+                .filter(|loops| !loops.is_empty())
+                .ok_or(unknown)?,
+            Field::Hottest => rows.iter().take(1).cloned().collect(),
+            Field::Parent => self.related(rows, |id| nodes[id].parent),
+            Field::Children => self.related(rows, |id| self.children(id).iter().copied()),
+            Field::Nest => self.related(rows, |id| self.nest(id)),
+            Field::Outermost => self.related(rows, |id| {
+                self.ancestry(id)
+                    .filter(|&id| nodes[id].kind == Kind::Loop)
+                    .last()
+            }),
+            Field::Function => self.sorted(rows.iter().flat_map(|row| self.functions_of(row))),
+            Field::Callers => self.with_stacks(rows).map(|()| self.callers(rows))?,
+            _ => {
+                return rows
+                    .first()
+                    .and_then(|hottest| self.row_field(hottest, field))
+                    .ok_or(unknown);
+            }
+        }))
+    }
+
+    /// For several rows, these are the hottest one's.
+    fn row_field(&self, row: &Row, field: Field) -> Option<Value> {
+        let node = self.node(row);
+        let text = |text: &str| Value::Text(text.into());
+        let source = |extent| Some(text(self.place(row).widened(extent).span()?.code()));
+        Some(match field {
+            Field::OptimizationLevel => {
+                Value::Number(node.build.as_ref()?.optimization_level()?.into())
+            }
+            Field::Name => Value::Text(self.name(row)),
+            Field::FullName => Value::Text(node.name.clone()),
+            Field::Module => Value::Text(node.module.clone()),
+            Field::Category => text(self.node(self.functions_of(row).first()?).category?.name()),
+            Field::Family => text(
+                self.family(row)
+                    .map_or("", |family| &self.catalogue.ids[family]),
+            ),
+            Field::File => text(self.region(row)?.file_name()),
+            Field::Location => text(&self.label(row)),
+            Field::Language => text(self.language(row)?.name()),
+            Field::Compiler => text(node.build.as_ref()?.compiler?.name()),
+            Field::Flags => text(&node.build.as_ref()?.flags.as_ref()?.join(" ")),
+            Field::Source => source(None)?,
+            Field::NestSource => source(Some(Extent::Nest))?,
+            Field::FunctionSource => source(Some(Extent::Function))?,
+            Field::Remarks => self.notes(row, Note::Remark)?,
+            Field::MaqaoIssues => self.notes(row, Note::MaqaoIssue)?,
+            Field::Bottleneck => self.notes(row, Note::Bottleneck)?,
+            Field::Callees if node.metrics.get(Metric::Calls) == Some(0.0) => text(""),
+            Field::Callees => self.notes(row, Note::Callee)?,
+            Field::Own => Value::Bool(self.is_own(row)),
+            Field::IsLoop => Value::Bool(node.kind == Kind::Loop),
+            Field::Innermost if node.kind == Kind::Function => Value::Bool(false),
+            Field::Innermost => Value::Bool(node.innermost?),
+            Field::Outlined => Value::Bool(symbol::is_outlined(&node.name)),
+            Field::HasLines => Value::Bool(!node.regions.is_empty() || !node.sites.is_empty()),
+            _ => unreachable!("`field` handles the fields of whole sets"),
+        })
+    }
+
+    fn notes(&self, row: &Row, wanted: Note) -> Option<Value> {
+        let notes = self
+            .node(row)
+            .notes
+            .iter()
+            .filter(|(note, _)| *note == wanted);
+        let lines: Vec<_> = notes.map(|(_, text)| text.as_str()).collect();
+        (!lines.is_empty()).then(|| Value::Text(lines.join("\n").into()))
+    }
+
+    pub fn functions_of(&self, row: &Row) -> Vec<Row> {
+        let ids = match row {
+            Row::Node(id) => self.ancestry(*id).last().into_iter().collect(),
+            Row::Call(_) => self.functions_named(&self.name(row)).to_vec(),
+        };
+        ids.into_iter().map(Row::Node).collect()
+    }
+
+    pub fn language(&self, row: &Row) -> Option<Language> {
+        let node = self.node(row);
+        let stated = node.build.as_ref().and_then(|build| build.language);
+        stated
+            .or_else(|| Language::of_file(&self.region(row)?.path))
+            .or_else(|| symbol::language_of(&node.name))
+    }
+
+    /// No members means no time only if the report could have shown them.
+    pub fn family_rows(&self, families: &[FamilyId]) -> Known<Rows> {
+        let members = self.members(families);
+        let is_in_kernel = || {
+            families
+                .iter()
+                .all(|&family| self.catalogue.families[family].is_in_kernel())
+        };
+        if !members.is_empty() {
+            Ok(members)
+        } else if self.run.context.is_loops_only {
+            Err(Missing("functions"))
+        } else if is_in_kernel() && !self.names_kernel_functions() {
+            Err(Missing("has_kernel_samples"))
+        } else {
+            Ok(members)
+        }
+    }
+
+    fn names_kernel_functions(&self) -> bool {
+        match self
+            .run
+            .nodes
+            .iter()
+            .filter(|node| &*node.module == "kernel")
+            .map(|node| !node.name.starts_with("unknown"))
+            .max()
+        {
+            Some(has_names) => has_names,
+            None => self.run.context.has_kernel_samples == Some(true),
+        }
+    }
+
+    pub fn share_under(&self, rows: &[Row], pattern: &Pattern) -> Known<f64> {
+        self.with_stacks(rows)?;
+        let mut is_wanted = rustc_hash::FxHashMap::default();
+        let stacks = rows
+            .iter()
+            .flat_map(|row| &self.node(row).callers)
+            .filter(|stack| {
+                let mut frames = stack.frames.iter();
+                frames.any(|&frame| {
+                    *is_wanted.entry(frame).or_insert_with(|| {
+                        pattern.is_match(&self.run.frames[frame as usize].function)
+                    })
+                })
+            });
+        Ok(stacks.map(|stack| stack.share).sum())
+    }
+
+    pub fn share_at(&self, row: &Row, pattern: &Pattern) -> Known<f64> {
+        let sampled = self.own_sites(row, SiteKind::Sampled);
+        if sampled.is_empty() {
+            return Err(Missing("share_at"));
+        }
+        let matches = self
+            .place(row)
+            .span()
+            .ok_or(Missing("source"))?
+            .matches(pattern.regex());
+        let is_on = |line: &Region, span: &Span| {
+            span.file.path().ends_with(line.file_name())
+                && (span.start_line..=span.end_line).contains(&line.start_line)
+        };
+        Ok(sampled
+            .iter()
+            .filter(|(line, _)| matches.iter().any(|span| is_on(line, span)))
+            .map(|(_, share)| share)
+            .sum())
+    }
+
+    fn with_stacks(&self, rows: &[Row]) -> Known<()> {
+        let has_stacks =
+            rows.is_empty() || rows.iter().any(|row| !self.node(row).callers.is_empty());
+        has_stacks.then_some(()).ok_or(Missing("callers"))
+    }
+}

@@ -1,0 +1,142 @@
+//! Decides which rules fire on a run, and lets causes account for their symptoms.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::eval::{Evaluator, Known, Missing};
+use super::locate::{Located, locate};
+use super::table::{Row, Rows, Table};
+use crate::profile::NodeId;
+use crate::rule::{Rule, RuleKind};
+
+pub struct Firing<'a> {
+    pub rule: &'a Rule,
+    pub rows: Rows,
+    pub explains: Vec<String>,
+    pub located: Located,
+    /// The nodes whose time it accounts for, with the loops around and inside them.
+    covered: FxHashSet<NodeId>,
+}
+
+#[derive(Default)]
+pub struct Verdicts<'a> {
+    pub firings: Vec<Firing<'a>>,
+    pub passed: Vec<&'a Rule>,
+    pub not_checked: Vec<(&'a Rule, Missing)>,
+}
+
+/// `rules` must have causes before their symptoms.
+pub fn judge<'a>(rules: &[&'a Rule], evaluator: &Evaluator) -> Verdicts<'a> {
+    let mut verdicts = Verdicts::default();
+    for &rule in rules {
+        let applies = rule
+            .applies
+            .as_ref()
+            .map_or(Ok(true), |applies| evaluator.truth(&applies.root, &[]));
+        if applies == Ok(false) {
+            continue;
+        }
+        match applies.and_then(|_| firing_subjects(rule, evaluator)) {
+            Err(missing) => verdicts.not_checked.push((rule, missing)),
+            Ok(subjects) if subjects.is_empty() => verdicts.passed.push(rule),
+            Ok(subjects) => {
+                let mut causes: Vec<_> = verdicts
+                    .firings
+                    .iter_mut()
+                    .filter(|cause| cause.rule.is_cause_of(rule))
+                    .collect();
+                let unexplained = subjects
+                    .into_iter()
+                    .filter_map(|rows| unexplained(rule, rows, &mut causes, evaluator));
+                let firings: Vec<_> = unexplained
+                    .map(|rows| Firing::new(rule, &evaluator.about(rows)))
+                    .collect();
+                verdicts.firings.extend(firings);
+            }
+        }
+    }
+    verdicts
+}
+
+/// What the rule judges: the run, all selected rows together, or each of them.
+pub fn subjects(rule: &Rule, evaluator: &Evaluator) -> Known<Vec<Rows>> {
+    let Some(select) = &rule.select else {
+        return Ok(vec![Rc::new([])]);
+    };
+    let rows = evaluator.selection(select)?;
+    Ok(if rule.each || rows.is_empty() {
+        rows.iter().map(|row| Rc::from([row.clone()])).collect()
+    } else {
+        vec![rows]
+    })
+}
+
+fn firing_subjects(rule: &Rule, evaluator: &Evaluator) -> Known<Vec<Rows>> {
+    let (mut firing, mut doubt) = (Vec::new(), None);
+    for rows in subjects(rule, evaluator)? {
+        match rule.when.as_ref().map_or(Ok(true), |when| {
+            evaluator.about(rows.clone()).truth(&when.root, &rows)
+        }) {
+            Ok(true) => firing.push(rows),
+            Ok(false) => {}
+            Err(missing) => doubt = doubt.or(Some(missing)),
+        }
+    }
+    doubt.filter(|_| firing.is_empty()).map_or(Ok(firing), Err)
+}
+
+/// What is left of a symptom once its causes have taken their rows, if that still fires.
+fn unexplained(
+    rule: &Rule,
+    mut rows: Rows,
+    causes: &mut [&mut Firing],
+    evaluator: &Evaluator,
+) -> Option<Rows> {
+    for cause in causes {
+        let is_covered = |row: &Row| row.id().is_some_and(|id| cause.covered.contains(&id));
+        if rule.select.is_some() && !rows.iter().any(is_covered) {
+            continue;
+        }
+        rows = rows
+            .iter()
+            .filter(|row| !is_covered(row))
+            .cloned()
+            .collect();
+        if rule.kind != RuleKind::Fallback && !cause.explains.contains(&rule.id) {
+            cause.explains.push(rule.id.clone());
+        }
+        if rows.is_empty() || !evaluator.about(rows.clone()).holds(rule.when.as_ref()) {
+            return None;
+        }
+    }
+    Some(rows)
+}
+
+impl<'a> Firing<'a> {
+    fn new(rule: &'a Rule, evaluator: &Evaluator) -> Self {
+        let located = locate(&rule.locate, evaluator);
+        let covers = rule
+            .covers
+            .as_ref()
+            .and_then(|covers| evaluator.selection(covers).ok())
+            .unwrap_or_default();
+        let covered = relatives(
+            evaluator.table,
+            evaluator.rows.iter().chain(&*covers).chain(&located.rows),
+        );
+        Self {
+            rule,
+            rows: evaluator.rows.clone(),
+            explains: Vec::new(),
+            located,
+            covered,
+        }
+    }
+}
+
+fn relatives<'r>(table: &Table, rows: impl Iterator<Item = &'r Row>) -> FxHashSet<NodeId> {
+    rows.filter_map(Row::id)
+        .flat_map(|id| table.nest(id).into_iter().chain(table.ancestry(id)))
+        .collect()
+}

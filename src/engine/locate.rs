@@ -1,0 +1,174 @@
+//! Follows a rule's `locate` steps to the lines that a finding points at.
+
+use super::eval::Evaluator;
+use super::place::Place;
+use super::table::{Row, Table};
+use crate::advice::{Basis, Excerpt, Location, NamedFunction};
+use crate::profile::{Kind, SiteKind};
+use crate::rule::{LocateStep, Sites};
+use crate::source::{Lookup, Span, public_path};
+use crate::wording::{code, list};
+
+pub const MAX_LOCATIONS: usize = 40;
+const EXCERPT_LINES: usize = 12;
+const EXCERPT_COLUMNS: usize = 160;
+
+#[derive(Default)]
+pub struct Located {
+    pub locations: Vec<Location>,
+    pub functions: Vec<NamedFunction>,
+    /// The rows that were pointed at.
+    pub rows: Vec<Row>,
+    /// Why a file got no link.
+    pub warnings: Vec<String>,
+}
+
+pub fn locate(steps: &[LocateStep], evaluator: &Evaluator) -> Located {
+    let mut located = Located::default();
+    for step in steps {
+        if !step.is_additional && !located.rows.is_empty() {
+            continue;
+        }
+        let rows = evaluator.selection(&step.at).unwrap_or_default();
+        for row in rows
+            .iter()
+            .filter(|row| evaluator.table.is_own(row))
+            .take(MAX_LOCATIONS)
+        {
+            let is_guess = step.is_candidate || matches!(row, Row::Call(call) if call.is_inferred);
+            for place in places(step, row, evaluator.table) {
+                located.rows.push(row.clone());
+                located.add(
+                    place,
+                    if is_guess {
+                        Basis::Candidate
+                    } else {
+                        Basis::Measured
+                    },
+                );
+            }
+        }
+    }
+    located
+}
+
+fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
+    let places = match step.sites {
+        Some(Sites::Sampled) => table.site_places(row, SiteKind::Sampled),
+        Some(Sites::Atomic) => table.site_places(row, SiteKind::Atomic),
+        Some(Sites::IntegerDivision) => table.site_places(row, SiteKind::IntegerDivision),
+        // The wanted lines can be anywhere in a function, not only in its hottest part.
+        None if step.lines.is_some() && table.node(row).kind == Kind::Function => {
+            vec![table.place(row)]
+        }
+        None => vec![table.hot_place(row)],
+    };
+    let places = places.into_iter().map(|place| place.widened(step.extent));
+    let Some(pattern) = &step.lines else {
+        return places.collect();
+    };
+    let matching = |place: Place| {
+        let spans = place
+            .span()
+            .map(|span| span.matches(pattern.regex()))
+            .unwrap_or_default();
+        spans.into_iter().map(move |span| place.at(span))
+    };
+    places.flat_map(matching).collect()
+}
+
+impl Located {
+    fn add(&mut self, place: Place, basis: Basis) {
+        self.warnings.extend(warning(&place));
+        let (path, start_line, end_line) = match (place.span(), &place.region) {
+            (Some(span), _) => (span.file.path().to_owned(), span.start_line, span.end_line),
+            (None, Some(region)) => (
+                public_path(&region.path),
+                region.start_line,
+                region.end_line,
+            ),
+            (None, None) => return self.add_function(&place.function, basis),
+        };
+        let is_held = |held: &Location| {
+            held.path == path && held.start_line <= start_line && end_line <= held.end_line
+        };
+        if self.locations.len() < MAX_LOCATIONS && !self.locations.iter().any(is_held) {
+            self.locations.push(Location {
+                label: crate::profile::Region::new(&*path, start_line, end_line).to_string(),
+                function: place.function.to_string(),
+                is_found: place.span().is_some(),
+                excerpt: place
+                    .span()
+                    .filter(|_| self.locations.is_empty())
+                    .map(excerpt),
+                span: place.span().cloned(),
+                url: None,
+                path,
+                start_line,
+                end_line,
+                basis,
+            });
+        }
+    }
+
+    fn add_function(&mut self, name: &str, basis: Basis) {
+        if !self.functions.iter().any(|held| held.name == name) {
+            self.functions.push(NamedFunction {
+                name: name.to_owned(),
+                basis,
+            });
+        }
+    }
+}
+
+fn warning(place: &Place) -> Option<String> {
+    const MOST_LISTED: usize = 6;
+    match &place.lookup {
+        Lookup::Ambiguous(paths) => {
+            let mut listed: Vec<_> = paths
+                .iter()
+                .take(MOST_LISTED)
+                .map(|path| code(path))
+                .collect();
+            listed.extend(
+                (paths.len() > MOST_LISTED).then(|| format!("{} more", paths.len() - MOST_LISTED)),
+            );
+            let wanted = code(
+                place
+                    .region
+                    .as_ref()
+                    .map_or(&*place.function, |region| region.file_name()),
+            );
+            Some(format!(
+                "{wanted} has no link, because {} fit equally. Name the right folder with `--source-root`.",
+                list(&listed)
+            ))
+        }
+        Lookup::Changed(path) => Some(format!(
+            "{} has no link: it does not fit the profile, so it has probably changed since the run.",
+            code(path)
+        )),
+        Lookup::Found(_) | Lookup::Missing => None,
+    }
+}
+
+fn excerpt(span: &Span) -> Excerpt {
+    let lines = span.text().lines().take(EXCERPT_LINES);
+    Excerpt {
+        language: span
+            .file
+            .language()
+            .map(|language| language.name().to_owned()),
+        start_line: span.start_line,
+        lines: lines
+            .map(|line| {
+                line.trim_end()
+                    .replace('\t', "    ")
+                    .chars()
+                    .take(EXCERPT_COLUMNS)
+                    .collect()
+            })
+            .collect(),
+        is_cut: (span.end_line - span.start_line) as usize >= EXCERPT_LINES,
+    }
+}

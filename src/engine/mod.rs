@@ -1,0 +1,144 @@
+//! Runs rules over a profile. It names no report format, and holds no threshold or advice.
+
+mod classify;
+mod describe;
+mod eval;
+mod field;
+mod judge;
+mod locate;
+mod metric;
+mod place;
+mod summary;
+mod table;
+mod trace;
+
+use std::cmp::Reverse;
+
+use eval::{Evaluator, Missing};
+use judge::{Firing, judge};
+use table::Table;
+pub use trace::trace;
+
+use crate::advice::{Advice, EarlierFinding, Finding, Level, NotChecked, SCHEMA_VERSION};
+use crate::profile::Profile;
+use crate::rule::{Rule, RuleKind, RuleSet};
+use crate::source::Sources;
+
+/// Runs `rules`, which are some of those in `set`, in its order. The profile has at least one run.
+pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sources) -> Advice {
+    let tables = tables(profile, set, sources);
+    let runs: Vec<_> = tables
+        .iter()
+        .map(|table| Evaluator::new(&tables, table))
+        .collect();
+    let (last, earlier) = runs.split_last().expect("a profile has a run");
+    let verdicts = judge(rules, last);
+
+    let mut warnings = profile.warnings.clone();
+    warnings.extend(
+        verdicts
+            .firings
+            .iter()
+            .flat_map(|firing| firing.located.warnings.iter().cloned()),
+    );
+    let mut seen = rustc_hash::FxHashSet::default();
+    warnings.retain(|warning| seen.insert(warning.clone()));
+
+    let mut passed: Vec<_> = verdicts
+        .passed
+        .iter()
+        .filter(|rule| rule.kind != RuleKind::Fallback)
+        .map(|rule| rule.id.clone())
+        .collect();
+    passed.sort();
+    let unchecked = verdicts
+        .not_checked
+        .iter()
+        .map(|&(rule, missing)| NotChecked {
+            rule: rule.id.clone(),
+            needs: need(set, missing, last),
+        });
+    let mut not_checked: Vec<_> = unchecked.collect();
+    not_checked.sort_by(|a, b| a.rule.cmp(&b.rule));
+
+    Advice {
+        schema_version: SCHEMA_VERSION,
+        runs: tables.iter().map(summary::summarize).collect(),
+        earlier: only_earlier(rules, earlier, &verdicts.passed),
+        findings: in_reading_order(verdicts.firings, last),
+        accepted: Vec::new(),
+        resolved: Vec::new(),
+        passed,
+        not_checked,
+        warnings,
+    }
+}
+
+fn tables<'a>(profile: &'a Profile, set: &'a RuleSet, sources: &'a Sources) -> Vec<Table<'a>> {
+    profile
+        .runs
+        .iter()
+        .map(|run| Table::new(run, &set.catalogue, sources))
+        .collect()
+}
+
+/// Serious findings first; among them a bad measurement or build, then the largest gain.
+fn in_reading_order(firings: Vec<Firing>, run: &Evaluator) -> Vec<Finding> {
+    let mut findings: Vec<_> = firings
+        .into_iter()
+        .map(|firing| (firing.rule.kind, describe::finding(firing, run)))
+        .collect();
+    let tier = |(kind, finding): &(RuleKind, Finding)| match finding.severity {
+        Level::High | Level::Medium => (Reverse(Level::Medium), *kind),
+        minor => (Reverse(minor), RuleKind::Code.max(*kind)),
+    };
+    let gain = |(_, finding): &(RuleKind, Finding)| finding.gain_percent.unwrap_or_default();
+    findings.sort_by(|a, b| {
+        tier(a)
+            .cmp(&tier(b))
+            .then(b.1.severity.cmp(&a.1.severity))
+            .then(gain(b).total_cmp(&gain(a)))
+    });
+    findings.into_iter().map(|(_, finding)| finding).collect()
+}
+
+fn only_earlier(
+    rules: &[&Rule],
+    earlier: &[Evaluator],
+    passed_last: &[&Rule],
+) -> Vec<EarlierFinding> {
+    let verdicts: Vec<_> = earlier
+        .iter()
+        .map(|run| (judge(rules, run), &run.table.run.label))
+        .collect();
+    let about_code = passed_last
+        .iter()
+        .filter(|rule| rule.kind != RuleKind::Fallback);
+    let findings = about_code.map(|rule| {
+        let fired = verdicts.iter().filter(|(verdicts, _)| {
+            verdicts
+                .firings
+                .iter()
+                .any(|firing| firing.rule.id == rule.id)
+        });
+        EarlierFinding {
+            rule: rule.id.clone(),
+            title: rule.title.clone(),
+            runs: fired.map(|(_, label)| (*label).clone()).collect(),
+        }
+    });
+    findings
+        .filter(|finding| !finding.runs.is_empty())
+        .collect()
+}
+
+fn need(set: &RuleSet, Missing(field): Missing, run: &Evaluator) -> String {
+    let specific = set
+        .needs
+        .iter()
+        .find(|(fields, _)| fields.iter().any(|known| known == field));
+    specific.map_or_else(
+        || format!("`{field}`, which this report does not give."),
+        |(_, text)| run.write(text),
+    )
+}

@@ -1,0 +1,193 @@
+//! Where in the source a row is.
+
+use std::sync::Arc;
+
+use super::table::{Row, Table};
+use crate::profile::{Kind, Node, NodeId, Region, SiteKind};
+use crate::rule::Extent;
+use crate::source::{Clues, Lookup, Span};
+
+/// Lines this close belong together: comments and declarations produce no code.
+const MAX_GAP_LINES: u32 = 8;
+
+#[derive(Clone)]
+pub struct Place {
+    pub function: Arc<str>,
+    /// What the report says.
+    pub region: Option<Region>,
+    /// What was found under the source roots.
+    pub lookup: Lookup,
+}
+
+impl Place {
+    pub fn span(&self) -> Option<&Span> {
+        match &self.lookup {
+            Lookup::Found(span) => Some(span),
+            _ => None,
+        }
+    }
+
+    pub fn at(&self, span: Span) -> Self {
+        Self {
+            lookup: Lookup::Found(span),
+            ..self.clone()
+        }
+    }
+
+    /// Stays as it is where the source has no such construct around it.
+    pub fn widened(self, extent: Option<Extent>) -> Self {
+        let wider = self
+            .span()
+            .zip(extent)
+            .and_then(|(span, extent)| match extent {
+                Extent::Loop => span.enclosing_loop(),
+                Extent::Nest => span.enclosing_nest(),
+                Extent::Function => span.enclosing_function(),
+            });
+        wider.map_or_else(|| self.clone(), |span| self.at(span))
+    }
+}
+
+impl Table<'_> {
+    /// A function's definition, a loop, or a call's line.
+    pub fn place(&self, row: &Row) -> Place {
+        let (node, region) = (self.node(row), self.region(row));
+        let clues = self.clues(node);
+        let lookup = match (row, &region) {
+            (Row::Call(_), Some(line)) => self.sources.find_line(line, clues),
+            (_, Some(region)) if node.kind == Kind::Loop => self.sources.find_loop(region, clues),
+            _ => match node.parent {
+                Some(parent) => return self.place(&Row::Node(parent)),
+                None => self.sources.find_function(region.as_ref(), clues),
+            },
+        };
+        Place {
+            function: self.name(row),
+            region,
+            lookup,
+        }
+    }
+
+    /// Like `place`, but for a function the part that holds most of its time.
+    pub fn hot_place(&self, row: &Row) -> Place {
+        let Some(id) = row.id().filter(|_| self.node(row).kind == Kind::Function) else {
+            return self.place(row);
+        };
+        let holds_most = |&id: &NodeId| self.share(&Row::Node(id)) * 2.0 > self.share(row);
+        let hot_loops = std::iter::successors(Some(id), |&id| {
+            self.children(id).first().copied().filter(holds_most)
+        });
+        if let Some(hot_loop) = hot_loops
+            .skip(1)
+            .map(Row::Node)
+            .filter(|row| self.region(row).is_some())
+            .last()
+        {
+            return self.place(&hot_loop);
+        }
+        let hottest_lines = self.site_places(row, SiteKind::Sampled).into_iter().next();
+        hottest_lines.map_or_else(
+            || self.place(row),
+            |place| place.widened(Some(Extent::Loop)),
+        )
+    }
+
+    /// The project's own lines that hold such instructions, with neighbours joined, the hottest first.
+    pub fn site_places(&self, row: &Row, kind: SiteKind) -> Vec<Place> {
+        let mut joined = join(
+            self.own_sites(row, kind),
+            if kind == SiteKind::Sampled { 1 } else { 2 },
+        );
+        joined.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let place = |(region, _)| {
+            let lookup = self.sources.find_line(&region, self.clues(self.node(row)));
+            Place {
+                function: self.name(row),
+                region: Some(region),
+                lookup,
+            }
+        };
+        joined
+            .into_iter()
+            .take(super::locate::MAX_LOCATIONS)
+            .map(place)
+            .collect()
+    }
+
+    /// Each site in the row and its inner loops, as the project's own line and a share.
+    pub fn own_sites(&self, row: &Row, kind: SiteKind) -> Vec<(Region, f64)> {
+        let nest = row.id().map(|id| self.nest(id)).unwrap_or_default();
+        let sites = nest
+            .iter()
+            .flat_map(|&id| &self.run.nodes[id].sites)
+            .filter(|site| site.kind == kind);
+        sites
+            .filter_map(|site| {
+                Some((
+                    site.lines
+                        .iter()
+                        .find(|line| self.is_own_region(line))?
+                        .clone(),
+                    site.share,
+                ))
+            })
+            .collect()
+    }
+
+    /// The lines that best stand for the row: the project's own, and not a header's if there are others.
+    pub fn region(&self, row: &Row) -> Option<Region> {
+        let node = self.node(row);
+        let own = node
+            .regions
+            .iter()
+            .filter(|region| self.is_own_region(region));
+        // With more regions unlisted, a header is only what was inlined first, such as a generic `forall`.
+        let trusted = own.filter(|region| !(node.has_unlisted_regions && region.is_header()));
+        let joined = join(
+            trusted.map(|region| (region.clone(), 0.0)).collect(),
+            MAX_GAP_LINES,
+        );
+        joined
+            .into_iter()
+            .map(|(region, _)| region)
+            .rev()
+            .max_by_key(|region| {
+                (
+                    !region.is_header(),
+                    region.end_line.saturating_sub(region.start_line),
+                )
+            })
+    }
+
+    /// `file:lines`, or else the function's name.
+    pub fn label(&self, row: &Row) -> String {
+        self.region(row)
+            .map_or_else(|| self.name(row).to_string(), |region| region.to_string())
+    }
+
+    fn is_own_region(&self, region: &Region) -> bool {
+        region.start_line > 0 && self.catalogue.is_own_path(&region.path)
+    }
+
+    fn clues<'n>(&self, node: &'n Node) -> Clues<'n> {
+        Clues {
+            function: &node.name,
+            uses_openmp: self.uses_openmp,
+        }
+    }
+}
+
+/// Joins the regions of a file that are at most `gap` lines apart, adding their shares.
+fn join(mut regions: Vec<(Region, f64)>, gap: u32) -> Vec<(Region, f64)> {
+    regions.sort_by(|a, b| a.0.cmp(&b.0));
+    regions.dedup_by(|(next, share), (joined, total)| {
+        let is_near =
+            next.path == joined.path && next.start_line <= joined.end_line.saturating_add(gap);
+        if is_near {
+            joined.end_line = joined.end_line.max(next.end_line);
+            *total += *share;
+        }
+        is_near
+    });
+    regions
+}

@@ -1,0 +1,260 @@
+//! One run, classified and indexed for the rules.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::classify::{Classes, Classifier};
+use super::eval::Memo;
+use crate::profile::{FrameId, Kind, Metric, Node, NodeId, Profiler, Region, Run, RunMetric};
+use crate::rule::{Catalogue, FamilyId};
+use crate::source::Sources;
+use crate::symbol;
+
+#[derive(Debug, Clone)]
+pub enum Row {
+    Node(NodeId),
+    /// A line that calls other rows, and the time reached through it.
+    Call(Rc<Call>),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    node: Node,
+    pub is_inferred: bool,
+}
+
+/// Distinct rows, the largest share first.
+pub type Rows = Rc<[Row]>;
+
+impl Row {
+    pub fn id(&self) -> Option<NodeId> {
+        match self {
+            Self::Node(id) => Some(*id),
+            Self::Call(_) => None,
+        }
+    }
+}
+
+pub struct Table<'a> {
+    pub run: &'a Run,
+    pub catalogue: &'a Catalogue,
+    pub sources: &'a Sources,
+    pub functions: Rows,
+    pub loops: Rows,
+    pub uses_openmp: bool,
+    pub memo: Memo,
+    classes: Classes,
+    members: Vec<Vec<Row>>,
+    children: Vec<Vec<NodeId>>,
+    names: RefCell<FxHashMap<Arc<str>, Arc<str>>>,
+    by_name: OnceCell<FxHashMap<Arc<str>, Vec<NodeId>>>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(run: &'a Run, catalogue: &'a Catalogue, sources: &'a Sources) -> Self {
+        let classes = Classifier::new(run, catalogue).classify();
+        let mut order: Vec<_> = run.nodes.iter().map(share_of).zip(0..).collect();
+        order.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (mut functions, mut loops) = (Vec::new(), Vec::new());
+        let mut members = vec![Vec::new(); catalogue.ids.len()];
+        let mut children = vec![Vec::new(); run.nodes.len()];
+        for (_, id) in order {
+            if let Some(parent) = run.nodes[id].parent {
+                children[parent].push(id);
+                loops.push(Row::Node(id));
+            } else {
+                functions.push(Row::Node(id));
+                classes.nodes[id]
+                    .family
+                    .inspect(|&family| members[family].push(Row::Node(id)));
+            }
+        }
+        Self {
+            uses_openmp: run
+                .nodes_of(Kind::Function)
+                .any(|node| symbol::is_outlined(&node.name)),
+            functions: functions.into(),
+            loops: loops.into(),
+            memo: Memo::default(),
+            names: RefCell::default(),
+            by_name: OnceCell::new(),
+            run,
+            catalogue,
+            sources,
+            classes,
+            members,
+            children,
+        }
+    }
+
+    pub fn node<'r>(&'r self, row: &'r Row) -> &'r Node {
+        match row {
+            Row::Node(id) => &self.run.nodes[*id],
+            Row::Call(call) => &call.node,
+        }
+    }
+
+    pub fn share(&self, row: &Row) -> f64 {
+        share_of(self.node(row))
+    }
+
+    pub fn name(&self, row: &Row) -> Arc<str> {
+        let full = &self.node(row).name;
+        self.names
+            .borrow_mut()
+            .entry(full.clone())
+            .or_insert_with(|| symbol::short_name(full).into())
+            .clone()
+    }
+
+    /// The name, unless there is none or the profiler may have guessed it.
+    pub fn sure_name(&self, row: &Row) -> Option<Arc<str>> {
+        let node = self.node(row);
+        let is_doubtful = || {
+            self.run
+                .context
+                .profiler
+                .is_some_and(Profiler::guesses_names)
+                && node.module.contains(".so")
+                && self
+                    .family(row)
+                    .is_some_and(|family| self.catalogue.families[family].is_library)
+                && self.catalogue.by_name(&node.name, &node.module).is_none()
+        };
+        (&*node.name != Node::UNNAMED && !is_doubtful()).then(|| self.name(row))
+    }
+
+    pub fn family(&self, row: &Row) -> Option<FamilyId> {
+        self.classes.nodes[row.id()?].family
+    }
+
+    pub fn is_own(&self, row: &Row) -> bool {
+        row.id().is_none_or(|id| self.classes.nodes[id].is_own)
+    }
+
+    pub fn members(&self, families: &[FamilyId]) -> Rows {
+        self.sorted(
+            families
+                .iter()
+                .flat_map(|&family| self.members[family].iter().cloned()),
+        )
+    }
+
+    pub fn sorted(&self, rows: impl IntoIterator<Item = Row>) -> Rows {
+        let mut rows: Vec<_> = rows
+            .into_iter()
+            .map(|row| (self.share(&row), row))
+            .collect();
+        rows.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.id().cmp(&b.1.id())));
+        rows.dedup_by(|a, b| a.1.id().is_some() && a.1.id() == b.1.id());
+        rows.into_iter().map(|(_, row)| row).collect()
+    }
+
+    /// The rows that `relatives` gives for any of `rows`.
+    pub fn related<I: IntoIterator<Item = NodeId>>(
+        &self,
+        rows: &[Row],
+        relatives: impl Fn(NodeId) -> I,
+    ) -> Rows {
+        self.sorted(
+            rows.iter()
+                .filter_map(Row::id)
+                .flat_map(relatives)
+                .map(Row::Node),
+        )
+    }
+
+    pub fn children(&self, id: NodeId) -> &[NodeId] {
+        &self.children[id]
+    }
+
+    /// The node itself, then the loops around it, then its function.
+    pub fn ancestry(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(id), |&id| self.run.nodes[id].parent)
+    }
+
+    /// The node and every loop inside it.
+    pub fn nest(&self, id: NodeId) -> Vec<NodeId> {
+        let mut nest = vec![id];
+        let mut next = 0;
+        while let Some(&id) = nest.get(next) {
+            nest.extend(self.children(id));
+            next += 1;
+        }
+        nest
+    }
+
+    /// The functions that go by this short name.
+    pub fn functions_named(&self, name: &str) -> &[NodeId] {
+        let index = self.by_name.get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            self.functions
+                .iter()
+                .for_each(|row| index.entry(self.name(row)).or_default().extend(row.id()));
+            index
+        });
+        index.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The rows here that stand for `rows` of another run. Loop ids differ between builds, so loops go by their lines.
+    pub fn counterparts(&self, other: &Table, rows: &[Row]) -> Rows {
+        self.sorted(rows.iter().flat_map(|row| {
+            let theirs = other.node(row);
+            let is_same = move |&id: &NodeId| {
+                let ours = &self.run.nodes[id];
+                let lines = |node: &Node| node.regions.first().map(Region::to_string);
+                ours.kind == theirs.kind
+                    && (ours.kind == Kind::Function || lines(ours) == lines(theirs))
+            };
+            self.functions_named(&other.name(row))
+                .iter()
+                .flat_map(|&id| self.nest(id))
+                .filter(is_same)
+                .map(Row::Node)
+        }))
+    }
+
+    /// The first line of the project's own code on each stack that reaches the rows.
+    pub fn callers(&self, rows: &[Row]) -> Rows {
+        let mut reached = FxHashMap::<FrameId, (f64, f64)>::default();
+        for stack in rows.iter().flat_map(|row| &self.node(row).callers) {
+            if let Some(&frame) = stack
+                .frames
+                .iter()
+                .find(|&&frame| self.classes.frames[frame as usize].is_own)
+            {
+                let (share, inferred) = reached.entry(frame).or_default();
+                *share += stack.share;
+                *inferred += if stack.is_inferred { stack.share } else { 0.0 };
+            }
+        }
+        let mut reached: Vec<_> = reached.into_iter().collect();
+        reached.sort_by_key(|&(frame, _)| frame);
+        self.sorted(
+            reached
+                .into_iter()
+                .map(|(frame, (share, inferred))| self.call(frame, share, inferred * 2.0 > share)),
+        )
+    }
+
+    fn call(&self, frame: FrameId, share: f64, is_inferred: bool) -> Row {
+        let frame = &self.run.frames[frame as usize];
+        let mut node = Node::function(frame.function.clone(), frame.module.clone());
+        node.regions.extend(frame.line.clone());
+        node.metrics.set(Metric::Share, share);
+        node.metrics.set(Metric::Seconds, self.seconds(share));
+        Row::Call(Rc::new(Call { node, is_inferred }))
+    }
+
+    /// A percentage of the profiled time, in seconds.
+    pub fn seconds(&self, percent: f64) -> Option<f64> {
+        Some(percent * self.run.metrics.get(RunMetric::ProfiledSeconds)? / 100.0)
+    }
+}
+
+fn share_of(node: &Node) -> f64 {
+    node.metrics.get(Metric::Share).unwrap_or_default()
+}

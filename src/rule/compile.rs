@@ -1,0 +1,424 @@
+//! Turns a rule's YAML shape into a `Rule`. Every mistake is an error that underlines its spot.
+
+use std::sync::Arc;
+
+use super::spec::{Adjustment, AdviceSpec, LocateSpec, RuleSpec};
+use super::{Grading, LocateStep, Origin, Prose, Remedy, Rule};
+use crate::advice::Level;
+use crate::error::{Error, Result};
+use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
+use crate::profile::Metric;
+use crate::yaml::{Document, Either, Ordered};
+
+pub type GradingSpec = Either<Ordered<String>>;
+
+/// Compiles the expressions of one document.
+pub struct Compiler<'a> {
+    pub document: &'a Document,
+    pub scope: Scope<'a>,
+    /// Whether there are rows for bare field names to refer to.
+    pub has_subject: bool,
+}
+
+/// What a rule takes from other files, each with the file it stands in.
+pub struct Surroundings<'a> {
+    pub scope: Scope<'a>,
+    pub default_severity: Option<(&'a GradingSpec, &'a Document)>,
+    pub adjustment: Option<(&'a Adjustment, &'a Document)>,
+}
+
+pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> Result<Rule> {
+    let Surroundings {
+        scope,
+        default_severity,
+        adjustment,
+    } = surroundings;
+    let mut own = Compiler::new(&origin.document, scope);
+    own.check_shape(&spec)?;
+    let settings = format!("rules.{}", spec.id);
+    let mut thresholds = spec.thresholds.0;
+    if let Some((adjustment, config)) = adjustment {
+        adjust_thresholds(&mut thresholds, adjustment, config, &settings)?;
+    }
+    for (name, value) in &thresholds {
+        own.define(
+            &format!("thresholds.{name}"),
+            name,
+            &value.to_string(),
+            Some(Type::Number),
+        )?;
+    }
+    own.define_all(&spec.definitions)?;
+    let definitions = own.scope.names[thresholds.len()..].to_vec();
+
+    own.has_subject = false;
+    let applies = own.optional("applies", &spec.applies, Type::Condition)?;
+    let select = own.optional("select", &spec.select, Type::Rows)?;
+    own.has_subject = select.is_some();
+    let cost = spec.cost.as_deref().or(select.as_ref().map(|_| "share"));
+    let cost = cost
+        .map(|cost| own.define("cost", "cost", cost, Some(Type::Number)))
+        .transpose()?;
+    let gain = spec.gain.as_deref().or(cost.as_ref().map(|_| "cost"));
+    let gain = gain
+        .map(|gain| own.define("gain", "gain", gain, Some(Type::Number)))
+        .transpose()?;
+
+    let mut severity = match (&spec.severity, default_severity) {
+        (Some(severity), _) => own.grading("severity", severity)?,
+        (None, Some((severity, shared))) if gain.is_some() => {
+            own.in_document(shared).grading("severity", severity)?
+        }
+        (None, _) => vec![(Level::Medium, None)],
+    };
+    let mut remedies = own.remedies("advice", &spec.advice)?;
+    if let Some((adjustment, config)) = adjustment {
+        let project = own.in_document(config);
+        if let Some(changed) = &adjustment.severity {
+            severity = project.grading(&format!("{settings}.severity"), changed)?;
+        }
+        if let Some(extra) = &adjustment.advice {
+            remedies.splice(..0, project.remedies(&format!("{settings}.advice"), extra)?);
+        }
+        origin.changes = changes(adjustment)
+            .map(|change| (change, config.name.clone()))
+            .collect();
+    }
+    let own_rows = select
+        .iter()
+        .map(|_| Either::Short("rows".into()))
+        .collect();
+    Ok(Rule {
+        when: own.optional("when", &spec.when, Type::Condition)?,
+        confidence: own.grading(
+            "confidence",
+            &spec.confidence.unwrap_or(Either::Short("high".into())),
+        )?,
+        covers: own.optional("covers", &spec.covers, Type::Rows)?,
+        evidence: own.optional("evidence", &spec.evidence, Type::Rows)?,
+        columns: each("columns", &spec.columns, |path, name| {
+            own.metric(path, name)
+        })?,
+        locate: each("locate", &spec.locate.unwrap_or(own_rows), |path, step| {
+            own.locate_step(path, step)
+        })?,
+        seen: own.optional_prose("seen", &spec.seen)?,
+        why: own.optional_prose("why", &spec.why)?,
+        unless: own.optional_prose("unless", &spec.unless)?,
+        verify: own.optional_prose("verify", &spec.verify)?,
+        id: spec.id,
+        title: spec.title,
+        kind: spec.kind,
+        is_enabled: adjustment
+            .and_then(|(adjustment, _)| adjustment.enabled)
+            .unwrap_or(true),
+        each: spec.each,
+        has_estimate: spec.estimate,
+        explains: spec.explains,
+        tests: spec.tests,
+        origin,
+        thresholds,
+        definitions,
+        applies,
+        select,
+        cost,
+        gain,
+        severity,
+        remedies,
+    })
+}
+
+pub fn check_id(id: &str) -> Result<()> {
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+    };
+    if id.split('-').all(is_word) {
+        return Ok(());
+    }
+    Err(Error::new(format!("`{id}` is not a rule id"))
+        .advise("use lower-case words joined by `-`, as in `halo-pack`"))
+}
+
+fn adjust_thresholds(
+    thresholds: &mut [(String, f64)],
+    adjustment: &Adjustment,
+    config: &Document,
+    path: &str,
+) -> Result<()> {
+    for (name, value) in adjustment.thresholds.iter() {
+        let path = format!("{path}.thresholds.{name}");
+        let Some(index) = thresholds.iter().position(|(known, _)| known == name) else {
+            let known = thresholds.iter().map(|(name, _)| name.as_str());
+            return Err(config.at_key(&path, Error::unknown("threshold", name, known)));
+        };
+        if !value.is_finite() {
+            return Err(config.at(&path, Error::new("a threshold must be a finite number")));
+        }
+        thresholds[index].1 = *value;
+    }
+    Ok(())
+}
+
+fn changes(adjustment: &Adjustment) -> impl Iterator<Item = String> {
+    let enabled = adjustment
+        .enabled
+        .map(|enabled| format!("enabled: {enabled}"));
+    let severity = adjustment.severity.as_ref().map(|severity| match severity {
+        Either::Short(level) => format!("severity: {level}"),
+        Either::Full(_) => "severity".to_owned(),
+    });
+    let thresholds = adjustment
+        .thresholds
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}"));
+    let advice = adjustment
+        .advice
+        .as_ref()
+        .map(|_| "extra advice".to_owned());
+    enabled
+        .into_iter()
+        .chain(severity)
+        .chain(thresholds)
+        .chain(advice)
+}
+
+/// Compiles each item of the list at `path`.
+pub fn each<S, T>(
+    path: &str,
+    items: &[S],
+    compile: impl Fn(&str, &S) -> Result<T>,
+) -> Result<Vec<T>> {
+    items
+        .iter()
+        .enumerate()
+        .map(|(index, item)| compile(&format!("{path}.{index}"), item))
+        .collect()
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(document: &'a Document, scope: Scope<'a>) -> Self {
+        let scope = Scope {
+            is_trusted: document.is_trusted,
+            ..scope
+        };
+        Self {
+            document,
+            scope,
+            has_subject: true,
+        }
+    }
+
+    fn in_document(&self, document: &'a Document) -> Self {
+        Self {
+            has_subject: self.has_subject,
+            ..Self::new(document, self.scope.clone())
+        }
+    }
+
+    fn check_shape(&self, spec: &RuleSpec) -> Result<()> {
+        check_id(&spec.id).map_err(|error| self.document.at("id", error))?;
+        let (key, problem, help) = if spec.select.is_none() && spec.when.is_none() {
+            (
+                "id",
+                "this rule would always fire",
+                "add `select`, `when` or both",
+            )
+        } else if spec.select.is_none() && spec.each {
+            (
+                "each",
+                "there are no rows to take one by one",
+                "add `select`",
+            )
+        } else {
+            return Ok(());
+        };
+        Err(self.document.at(key, Error::new(problem).advise(help)))
+    }
+
+    pub fn define_all(&mut self, definitions: &Ordered<String>) -> Result<()> {
+        definitions.iter().try_for_each(|(name, source)| {
+            self.define(&format!("let.{name}"), name, source, None)
+                .map(drop)
+        })
+    }
+
+    fn define(
+        &mut self,
+        path: &str,
+        name: &str,
+        source: &str,
+        kind: Option<Type>,
+    ) -> Result<Arc<Expression>> {
+        let is_name = !name.starts_with(|c: char| c.is_ascii_digit())
+            && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if !is_name
+            || Scope::is_built_in(name)
+            || self.scope.names.iter().any(|(known, _)| known == name)
+        {
+            let error = Error::new(format!("`{name}` cannot be used as a name"));
+            let help =
+                "use letters, digits and `_`, in a name that no field, threshold or `let` has";
+            return Err(self.document.at_key(path, error.advise(help)));
+        }
+        let expression = Arc::new(self.expression(path, source, kind)?);
+        self.scope.names.push((name.to_owned(), expression.clone()));
+        Ok(expression)
+    }
+
+    fn expression(&self, path: &str, source: &str, kind: Option<Type>) -> Result<Expression> {
+        let expression = expr::parse(source, &self.scope, kind)
+            .map_err(|mistake| self.underline(path, source, mistake))?;
+        self.check_subject(path, &expression)?;
+        Ok(expression)
+    }
+
+    fn optional(
+        &self,
+        path: &str,
+        source: &Option<String>,
+        kind: Type,
+    ) -> Result<Option<Expression>> {
+        source
+            .as_ref()
+            .map(|source| self.expression(path, source, Some(kind)))
+            .transpose()
+    }
+
+    pub fn prose(&self, path: &str, source: &str) -> Result<Prose> {
+        let prose = Prose::parse(source, &self.scope)
+            .map_err(|mistake| self.underline(path, source, mistake))?;
+        prose
+            .expressions()
+            .try_for_each(|expression| self.check_subject(path, expression))?;
+        Ok(prose)
+    }
+
+    fn optional_prose(&self, path: &str, source: &Option<String>) -> Result<Option<Prose>> {
+        source
+            .as_ref()
+            .map(|source| self.prose(path, source))
+            .transpose()
+    }
+
+    fn underline(&self, path: &str, source: &str, mistake: Mistake) -> Error {
+        self.document
+            .inside(path, source, mistake.span, mistake.error)
+    }
+
+    fn check_subject(&self, path: &str, expression: &Expression) -> Result<()> {
+        let varies = expression.root.varies;
+        if self.has_subject || !(varies.with_subject || varies.with_finding) {
+            return Ok(());
+        }
+        let error = Error::new(format!(
+            "`{}` is about rows, but none are selected here",
+            expression.text_of(&expression.root)
+        ));
+        Err(self.document.at(
+            path,
+            error
+                .advise("say which rows, as in `select: functions where ...` or `functions.share`"),
+        ))
+    }
+
+    fn grading(&self, path: &str, spec: &GradingSpec) -> Result<Grading> {
+        let level = |name: &str| {
+            let level =
+                Level::named(name).filter(|level| *level > Level::Info || path != "confidence");
+            level.ok_or_else(|| Error::unknown("level", name, ["high", "medium", "low"]))
+        };
+        let conditions = match spec {
+            Either::Short(name) => {
+                return Ok(vec![(
+                    level(name).map_err(|error| self.document.at(path, error))?,
+                    None,
+                )]);
+            }
+            Either::Full(conditions) => conditions,
+        };
+        let mut grading = Grading::new();
+        for (name, condition) in conditions.iter() {
+            let path = format!("{path}.{name}");
+            let level = level(name).map_err(|error| self.document.at_key(&path, error))?;
+            grading.push((
+                level,
+                Some(self.expression(&path, condition, Some(Type::Condition))?),
+            ));
+        }
+        grading.sort_by_key(|(level, _)| std::cmp::Reverse(*level));
+        Ok(grading)
+    }
+
+    fn metric(&self, path: &str, name: &str) -> Result<Metric> {
+        let unknown = || {
+            Error::unknown(
+                "metric",
+                name,
+                Metric::ALL.iter().map(|metric| metric.name()),
+            )
+        };
+        Metric::named(name).ok_or_else(|| self.document.at(path, unknown()))
+    }
+
+    fn locate_step(&self, path: &str, spec: &Either<LocateSpec>) -> Result<LocateStep> {
+        let (spec, rows_path) = match spec {
+            Either::Short(at) => (
+                &LocateSpec {
+                    at: at.clone(),
+                    ..LocateSpec::default()
+                },
+                path.to_owned(),
+            ),
+            Either::Full(spec) => (spec, format!("{path}.at")),
+        };
+        let lines = spec
+            .lines
+            .as_ref()
+            .map(|lines| Pattern::new(lines, self.document.is_trusted))
+            .transpose();
+        Ok(LocateStep {
+            at: self.expression(&rows_path, &spec.at, Some(Type::Rows))?,
+            lines: lines.map_err(|error| self.document.at(&format!("{path}.lines"), error))?,
+            sites: spec.sites,
+            extent: spec.extent,
+            is_candidate: spec.candidate,
+            is_additional: spec.also,
+        })
+    }
+
+    fn remedies(&self, path: &str, specs: &Either<Vec<Either<AdviceSpec>>>) -> Result<Vec<Remedy>> {
+        match specs {
+            Either::Short(text) => Ok(vec![self.remedy(path, &Either::Short(text.clone()))?]),
+            Either::Full(specs) => each(path, specs, |path, spec| self.remedy(path, spec)),
+        }
+    }
+
+    fn remedy(&self, path: &str, spec: &Either<AdviceSpec>) -> Result<Remedy> {
+        let (spec, text_path) = match spec {
+            Either::Short(text) => (
+                &AdviceSpec {
+                    text: text.clone(),
+                    ..AdviceSpec::default()
+                },
+                path.to_owned(),
+            ),
+            Either::Full(spec) => (spec, format!("{path}.text")),
+        };
+        let (changes_results, how_results_change) = match spec.changes_results.as_deref() {
+            None => (None, None),
+            Some("false" | "False" | "no") => (Some(false), None),
+            Some("true" | "True" | "yes") => (Some(true), None),
+            Some(how) => (Some(true), Some(how.trim().to_owned())),
+        };
+        Ok(Remedy {
+            when: self.optional(&format!("{path}.when"), &spec.when, Type::Condition)?,
+            text: self.prose(&text_path, &spec.text)?,
+            changes_results,
+            how_results_change,
+            examples: spec.example.clone(),
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! The catalogue of symbol families: which library a function belongs to, and what it does there.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::expr::WholeNames;
+use crate::profile::Category;
+use crate::symbol;
+use crate::yaml::{Document, Ordered};
+
+/// A family of functions. Patterns are regular expressions that match a whole name.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct FamilySpec {
+    /// What the page calls it.
+    pub title: Option<String>,
+    /// Names of functions in user space.
+    pub names: Vec<String>,
+    /// Names of functions in the kernel.
+    pub kernel: Vec<String>,
+    /// Whether the library code that runs beneath a member belongs to the family too.
+    pub with_callees: Option<bool>,
+    /// Libraries whose functions belong to it, unless a name puts them in another family.
+    pub modules: Vec<String>,
+    /// The same for MAQAO's categories.
+    pub categories: Vec<String>,
+    /// Whether its members are not the project's own code. Default: true for built-in families.
+    pub library: Option<bool>,
+    /// Tests: functions, as `name` or `name in module`, that must belong to it.
+    pub holds: Vec<String>,
+    /// Tests: functions that must not.
+    pub never_holds: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Family {
+    pub title: String,
+    pub is_library: bool,
+    pub with_callees: bool,
+    /// Functions, and whether each must belong to the family.
+    pub examples: Vec<(String, bool)>,
+    names: WholeNames,
+    kernel: WholeNames,
+    modules: WholeNames,
+    categories: Vec<Category>,
+}
+
+impl Family {
+    /// Whether it can only be seen in a profile that names kernel functions.
+    pub fn is_in_kernel(&self) -> bool {
+        !self.kernel.is_empty() && self.names.is_empty() && self.modules.is_empty()
+    }
+}
+
+/// An index into the catalogue.
+pub type FamilyId = usize;
+
+#[derive(Debug, Default)]
+pub struct Catalogue {
+    pub ids: Vec<String>,
+    pub families: Vec<Family>,
+    /// The order of matching: what was loaded last comes first, so a project wins over us.
+    precedence: Vec<FamilyId>,
+    pub foreign_paths: WholeNames,
+    pub own_paths: WholeNames,
+    pub own_modules: WholeNames,
+}
+
+impl Catalogue {
+    /// Adds the families at `path` in `document`. A known id adds to that family.
+    pub fn extend(
+        &mut self,
+        specs: &Ordered<FamilySpec>,
+        document: &Document,
+        path: &str,
+        is_built_in: bool,
+    ) -> Result<()> {
+        let mut added = Vec::new();
+        for (id, spec) in specs.iter() {
+            let path = format!("{path}{id}");
+            let index = self
+                .ids
+                .iter()
+                .position(|known| known == id)
+                .unwrap_or_else(|| {
+                    added.push(self.ids.len());
+                    self.ids.push(id.to_owned());
+                    self.families.push(Family {
+                        title: id.to_owned(),
+                        is_library: is_built_in,
+                        ..Family::default()
+                    });
+                    self.ids.len() - 1
+                });
+            self.families[index].extend(spec, document, &path)?;
+        }
+        self.precedence.splice(..0, added);
+        Ok(())
+    }
+
+    /// The family that claims the function by its name.
+    pub fn by_name(&self, name: &str, module: &str) -> Option<FamilyId> {
+        let shortened;
+        let mut name = symbol::bare_name(name);
+        if name.contains('<') {
+            shortened = symbol::short_name(name);
+            name = &shortened;
+        }
+        let in_kernel = module == "kernel";
+        self.first(|family| {
+            if in_kernel {
+                &family.kernel
+            } else {
+                &family.names
+            }
+            .matches(name)
+        })
+    }
+
+    /// For a function that no name claims. Categories mislead on the program's own code.
+    pub fn by_origin(&self, module: &str, category: Option<Category>) -> Option<FamilyId> {
+        if self.own_modules.matches(module) {
+            return None;
+        }
+        let category = category.filter(|_| is_library_file(module));
+        let by_module = self.first(|family| family.modules.matches(module));
+        let by_category = category
+            .and_then(|category| self.first(|family| family.categories.contains(&category)));
+        self.precedence
+            .iter()
+            .copied()
+            .find(|&id| [by_module, by_category].contains(&Some(id)))
+    }
+
+    pub fn is_own_path(&self, path: &str) -> bool {
+        let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        self.own_paths.matches(path)
+            || !(self.foreign_paths.matches(path) || self.foreign_paths.matches(file_name))
+    }
+
+    fn first(&self, claims: impl Fn(&Family) -> bool) -> Option<FamilyId> {
+        self.precedence
+            .iter()
+            .copied()
+            .find(|&id| claims(&self.families[id]))
+    }
+}
+
+pub fn is_library_file(module: &str) -> bool {
+    module == "kernel"
+        || module.starts_with('[')
+        || module.ends_with(".so")
+        || module.contains(".so.")
+}
+
+impl Family {
+    fn extend(&mut self, spec: &FamilySpec, document: &Document, path: &str) -> Result<()> {
+        add_patterns(
+            &mut self.names,
+            &spec.names,
+            document,
+            &format!("{path}.names"),
+        )?;
+        add_patterns(
+            &mut self.kernel,
+            &spec.kernel,
+            document,
+            &format!("{path}.kernel"),
+        )?;
+        add_patterns(
+            &mut self.modules,
+            &spec.modules,
+            document,
+            &format!("{path}.modules"),
+        )?;
+        for (index, name) in spec.categories.iter().enumerate() {
+            let unknown =
+                || Error::unknown("category", name, Category::NAMES.map(|(_, name)| name));
+            let category = Category::named(name)
+                .ok_or_else(|| document.at(&format!("{path}.categories.{index}"), unknown()))?;
+            self.categories.push(category);
+        }
+        if let Some(title) = &spec.title {
+            self.title.clone_from(title);
+        }
+        self.is_library = spec.library.unwrap_or(self.is_library);
+        self.with_callees = spec.with_callees.unwrap_or(self.with_callees);
+        self.examples
+            .extend(spec.holds.iter().map(|function| (function.clone(), true)));
+        self.examples.extend(
+            spec.never_holds
+                .iter()
+                .map(|function| (function.clone(), false)),
+        );
+        Ok(())
+    }
+}
+
+pub fn add_patterns(
+    names: &mut WholeNames,
+    patterns: &[String],
+    document: &Document,
+    path: &str,
+) -> Result<()> {
+    patterns
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, pattern)| {
+            let underline = |error| {
+                document.inside(&format!("{path}.{index}"), pattern, 0..pattern.len(), error)
+            };
+            names.add(pattern, document.is_trusted).map_err(underline)
+        })
+}

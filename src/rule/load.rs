@@ -1,0 +1,333 @@
+//! Gathers the built-in rule folder and the project's into one `RuleSet`.
+
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::compile::{self, Compiler, Surroundings};
+use super::family::add_patterns;
+use super::spec::{Adjustment, RuleSpec, SharedSpec};
+use super::{Catalogue, FamilySpec, Origin, Rule, RuleKind, RuleSet};
+use crate::error::{Error, Result};
+use crate::expr::Scope;
+use crate::yaml::{self, Document, Ordered};
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
+
+/// What a project adds to the built-in rules.
+pub struct ProjectRules<'a> {
+    pub folders: &'a [PathBuf],
+    /// The file that the settings below stand in.
+    pub config: &'a Document,
+    pub adjustments: &'a Ordered<Adjustment>,
+    pub families: &'a Ordered<FamilySpec>,
+    pub own_modules: &'a [String],
+    pub own_paths: &'a [String],
+    pub foreign_paths: &'a [String],
+}
+
+#[derive(Default)]
+struct Files {
+    catalogue: Catalogue,
+    shared: Vec<(SharedSpec, Document)>,
+    rules: Vec<(RuleSpec, Origin)>,
+    index_of_id: FxHashMap<String, usize>,
+}
+
+impl RuleSet {
+    pub(crate) fn load(project: &ProjectRules) -> Result<Self> {
+        Self::load_with_trust(project, true)
+    }
+
+    fn load_with_trust(project: &ProjectRules, trusts_built_in: bool) -> Result<Self> {
+        let mut files = Files::default();
+        files.add_built_in(&BUILT_IN, trusts_built_in)?;
+        let mut seen = FxHashSet::default();
+        for folder in project.folders {
+            let real = folder
+                .canonicalize()
+                .map_err(|cause| Error::io("read the rule folder", folder, cause))?;
+            if seen.insert(real) {
+                files.add_folder(folder)?;
+            }
+        }
+        let (catalogue, config) = (&mut files.catalogue, project.config);
+        catalogue.extend(project.families, config, "families.", false)?;
+        add_patterns(
+            &mut catalogue.own_modules,
+            project.own_modules,
+            config,
+            "own_modules",
+        )?;
+        add_patterns(
+            &mut catalogue.own_paths,
+            project.own_paths,
+            config,
+            "own_paths",
+        )?;
+        add_patterns(
+            &mut catalogue.foreign_paths,
+            project.foreign_paths,
+            config,
+            "foreign_paths",
+        )?;
+        files.check_ids(project)?;
+        files.compile(project)
+    }
+}
+
+impl Files {
+    fn add_built_in(&mut self, folder: &Dir, is_trusted: bool) -> Result<()> {
+        for file in folder.files() {
+            let name = format!("built-in rules/{}", file.path().display());
+            self.add(
+                file.path(),
+                Document::new(name, file.contents_utf8().unwrap_or_default(), is_trusted),
+                None,
+            )?;
+        }
+        folder
+            .dirs()
+            .try_for_each(|inner| self.add_built_in(inner, is_trusted))
+    }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        let mut walk = ignore::WalkBuilder::new(folder);
+        for entry in walk
+            .standard_filters(false)
+            .hidden(true)
+            .sort_by_file_path(Path::cmp)
+            .build()
+        {
+            let path = entry
+                .map_err(|cause| Error::io("read the rule folder", folder, cause))?
+                .into_path();
+            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+            if (extension == "yaml" || extension == "yml") && path.is_file() {
+                let document =
+                    Document::new(path.display().to_string(), yaml::read_text(&path)?, false);
+                self.add(&path, document, path.parent().map(Path::to_owned))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, path: &Path, document: Document, folder: Option<PathBuf>) -> Result<()> {
+        match path.file_stem().and_then(|stem| stem.to_str()) {
+            Some("families") => {
+                self.catalogue
+                    .extend(&document.parse()?, &document, "", folder.is_none())
+            }
+            Some("shared") => {
+                let spec: SharedSpec = document.parse()?;
+                add_patterns(
+                    &mut self.catalogue.foreign_paths,
+                    &spec.foreign_paths,
+                    &document,
+                    "foreign_paths",
+                )?;
+                self.shared.push((spec, document));
+                Ok(())
+            }
+            _ => self.add_rule(
+                document.parse()?,
+                Origin {
+                    document,
+                    folder,
+                    changes: Vec::new(),
+                },
+            ),
+        }
+    }
+
+    fn add_rule(&mut self, spec: RuleSpec, origin: Origin) -> Result<()> {
+        match (self.index_of_id.get(&spec.id), spec.replace) {
+            (Some(&index), true) => self.rules[index] = (spec, origin),
+            (None, false) => {
+                self.index_of_id.insert(spec.id.clone(), self.rules.len());
+                self.rules.push((spec, origin));
+            }
+            (Some(&index), false) => {
+                let error = Error::new(format!(
+                    "the id `{}` is taken by {}",
+                    spec.id, self.rules[index].1.document.name
+                ));
+                return Err(origin.document.at(
+                    "id",
+                    error.advise("choose another id, or add `replace: true` to replace that rule"),
+                ));
+            }
+            (None, true) => {
+                return Err(origin.document.at(
+                    "id",
+                    Error::unknown("rule to replace", &spec.id, self.ids()),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn ids(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().map(|(spec, _)| spec.id.as_str())
+    }
+
+    fn check_ids(&self, project: &ProjectRules) -> Result<()> {
+        if let Some(id) = project
+            .adjustments
+            .keys()
+            .find(|id| !self.index_of_id.contains_key(*id))
+        {
+            return Err(project.config.at_key(
+                &format!("rules.{id}"),
+                Error::unknown("rule", id, self.ids()),
+            ));
+        }
+        let is_known = |name: &String| {
+            self.index_of_id.contains_key(name) || RuleKind::NAMES.contains(&name.as_str())
+        };
+        for (spec, origin) in &self.rules {
+            if let Some(index) = spec.explains.iter().position(|name| !is_known(name)) {
+                let name = &spec.explains[index];
+                let error = Error::unknown("rule", name, self.ids().chain(RuleKind::NAMES));
+                return Err(origin.document.inside(
+                    &format!("explains.{index}"),
+                    name,
+                    0..name.len(),
+                    error,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn compile(self, project: &ProjectRules) -> Result<RuleSet> {
+        let families = &self.catalogue.ids;
+        let (mut shared_names, mut needs) = (Vec::new(), Vec::new());
+        for (spec, document) in &self.shared {
+            let mut compiler = Compiler::new(
+                document,
+                Scope {
+                    outer: &shared_names,
+                    families,
+                    ..Scope::default()
+                },
+            );
+            compiler.define_all(&spec.definitions)?;
+            compiler.has_subject = false;
+            let compiled = compile::each("needs", &spec.needs, |path, need| {
+                Ok((
+                    need.fields.clone(),
+                    compiler.prose(&format!("{path}.text"), &need.text)?,
+                ))
+            });
+            needs.splice(..0, compiled?);
+            let names = compiler.scope.names;
+            shared_names.extend(names);
+        }
+        let default_severity = self
+            .shared
+            .iter()
+            .rev()
+            .find_map(|(spec, document)| Some((spec.severity.as_ref()?, document)));
+        let rules = self.rules.into_iter().map(|(spec, origin)| {
+            let scope = Scope {
+                outer: &shared_names,
+                families,
+                ..Scope::default()
+            };
+            let adjustment = project
+                .adjustments
+                .get(&spec.id)
+                .map(|adjustment| (adjustment, project.config));
+            let rule = compile::rule(
+                spec,
+                origin,
+                Surroundings {
+                    scope,
+                    default_severity,
+                    adjustment,
+                },
+            )?;
+            if !rule.origin.document.is_trusted {
+                rule.cases()?;
+            }
+            Ok(rule)
+        });
+        let rules = causes_first(rules.collect::<Result<_>>()?)?;
+        Ok(RuleSet {
+            rules,
+            catalogue: self.catalogue,
+            shared_names,
+            needs,
+        })
+    }
+}
+
+/// Orders rules by the length of the longest chain of causes above them, then by id.
+fn causes_first(mut waiting: Vec<Rule>) -> Result<Vec<Rule>> {
+    waiting.sort_by(|a, b| a.id.cmp(&b.id));
+    let mut ordered = Vec::new();
+    while !waiting.is_empty() {
+        let cause_of = |rule: &Rule| waiting.iter().position(|cause| cause.is_cause_of(rule));
+        let causes: Vec<_> = waiting.iter().map(cause_of).collect();
+        if causes.iter().all(Option::is_some) {
+            return Err(cycle(
+                &waiting,
+                &causes.into_iter().flatten().collect::<Vec<_>>(),
+            ));
+        }
+        let mut causes = causes.into_iter();
+        ordered.extend(waiting.extract_if(.., |_| causes.next().flatten().is_none()));
+    }
+    Ok(ordered)
+}
+
+fn cycle(rules: &[Rule], cause_of: &[usize]) -> Error {
+    // Following causes for as many steps as there are rules must end inside a cycle.
+    let start = rules.iter().fold(0, |index, _| cause_of[index]);
+    let others = std::iter::successors(Some(cause_of[start]), |&index| Some(cause_of[index]))
+        .take_while(|&index| index != start);
+    let mut members: Vec<_> = [start]
+        .into_iter()
+        .chain(others)
+        .chain([start])
+        .map(|index| &rules[index])
+        .collect();
+    members.reverse();
+    let chain: Vec<_> = members.iter().map(|rule| rule.id.as_str()).collect();
+    let error = Error::new(format!(
+        "rules explain each other in a cycle: {}",
+        chain.join(" → ")
+    ));
+    let culprit = members
+        .iter()
+        .find(|rule| rule.origin.folder.is_some() && !rule.explains.is_empty())
+        .unwrap_or(&members[0]);
+    culprit.origin.document.at(
+        "explains",
+        error.advise("remove one of them from `explains`"),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn built_in_rules_pass_the_checks_that_project_rules_get() {
+        let project = ProjectRules {
+            folders: &[],
+            config: &Document::new("", "", false),
+            adjustments: &Ordered::default(),
+            families: &Ordered::default(),
+            own_modules: &[],
+            own_paths: &[],
+            foreign_paths: &[],
+        };
+        let loaded = RuleSet::load_with_trust(&project, false)
+            .map_err(miette::Report::new)
+            .unwrap();
+        assert!(loaded.get("atomic-contention").is_ok());
+    }
+}

@@ -1,0 +1,124 @@
+//! Rules as the engine runs them: read from YAML, with every name, type and pattern checked.
+
+mod case;
+mod compile;
+mod family;
+mod load;
+mod prose;
+pub mod spec;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use case::{Case, Expectation};
+pub use compile::check_id;
+pub use family::{Catalogue, FamilyId, FamilySpec, is_library_file};
+pub use load::ProjectRules;
+pub use prose::{Filter, Part, Prose};
+pub use spec::{Examples, Extent, RuleKind, Sites};
+
+use crate::advice::Level;
+use crate::error::{Error, Result};
+use crate::expr::{Expression, Pattern};
+use crate::profile::Metric;
+use crate::yaml::Document;
+
+/// The built-in rules and a project's own, with the project's adjustments.
+#[derive(Debug)]
+pub struct RuleSet {
+    /// Causes come before the symptoms that they explain.
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) catalogue: Catalogue,
+    pub(crate) shared_names: Vec<(String, Arc<Expression>)>,
+    /// What to say when these fields are unknown.
+    pub(crate) needs: Vec<(Vec<String>, Prose)>,
+}
+
+impl RuleSet {
+    pub(crate) fn get(&self, id: &str) -> Result<&Rule> {
+        let known = || self.rules.iter().map(|rule| rule.id.as_str());
+        self.rules
+            .iter()
+            .find(|rule| rule.id == id)
+            .ok_or_else(|| Error::unknown("rule", id, known()))
+    }
+
+    pub(crate) fn by_id(&self) -> Vec<&Rule> {
+        let mut rules: Vec<_> = self.rules.iter().collect();
+        rules.sort_by_key(|rule| &rule.id);
+        rules
+    }
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub id: String,
+    pub title: String,
+    pub kind: RuleKind,
+    pub is_enabled: bool,
+    pub origin: Origin,
+    pub thresholds: Vec<(String, f64)>,
+    pub definitions: Vec<(String, Arc<Expression>)>,
+    pub applies: Option<Expression>,
+    /// Absent for a rule about the whole run.
+    pub select: Option<Expression>,
+    pub each: bool,
+    pub when: Option<Expression>,
+    pub cost: Option<Arc<Expression>>,
+    pub gain: Option<Arc<Expression>>,
+    pub has_estimate: bool,
+    pub severity: Grading,
+    pub confidence: Grading,
+    pub explains: Vec<String>,
+    pub covers: Option<Expression>,
+    pub evidence: Option<Expression>,
+    pub columns: Vec<Metric>,
+    pub locate: Vec<LocateStep>,
+    pub seen: Option<Prose>,
+    pub why: Option<Prose>,
+    pub remedies: Vec<Remedy>,
+    pub unless: Option<Prose>,
+    pub verify: Option<Prose>,
+    tests: Vec<spec::CaseSpec>,
+}
+
+impl Rule {
+    pub fn is_cause_of(&self, other: &Self) -> bool {
+        let by_kind = self.kind != other.kind
+            && (other.kind == RuleKind::Fallback
+                || self.explains.iter().any(|name| name == other.kind.name()));
+        by_kind || self.explains.contains(&other.id)
+    }
+}
+
+#[derive(Debug)]
+pub struct Origin {
+    pub document: Document,
+    /// The folder of a project's rule; absent for a built-in one.
+    pub folder: Option<PathBuf>,
+    /// Each setting that the project changed, and the file that changes it.
+    pub changes: Vec<(String, String)>,
+}
+
+/// Levels from the highest down, each with its condition. The first that holds applies.
+pub type Grading = Vec<(Level, Option<Expression>)>;
+
+#[derive(Debug)]
+pub struct LocateStep {
+    pub at: Expression,
+    pub sites: Option<Sites>,
+    pub extent: Option<Extent>,
+    pub lines: Option<Pattern>,
+    pub is_candidate: bool,
+    pub is_additional: bool,
+}
+
+#[derive(Debug)]
+pub struct Remedy {
+    pub when: Option<Expression>,
+    pub text: Prose,
+    /// Absent when the rule does not say.
+    pub changes_results: Option<bool>,
+    pub how_results_change: Option<String>,
+    pub examples: Examples,
+}

@@ -1,0 +1,241 @@
+//! The YAML shape of a rule. The doc comments become the JSON Schema that editors show.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::advice::Level;
+use crate::yaml::{Either, Ordered, Scalar};
+
+/// A perf-advisor rule.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RuleSpec {
+    /// Lower-case words joined by `-`.
+    pub id: String,
+    /// The finding in one line.
+    pub title: String,
+    /// Take the place of the rule that already has this id.
+    #[serde(default)]
+    pub replace: bool,
+    #[serde(default)]
+    pub kind: RuleKind,
+    /// Named numbers, which a project can change.
+    #[serde(default)]
+    pub thresholds: Ordered<f64>,
+    /// Named expressions. Each works like a field and can use those above it.
+    #[serde(default, rename = "let")]
+    pub definitions: Ordered<String>,
+    /// A condition on the run. Where it is false, the rule is left out, as an MPI rule is without MPI.
+    pub applies: Option<String>,
+    /// The rows to look at, such as `loops where share >= 5`. Without it, the whole run.
+    pub select: Option<String>,
+    /// Judge each row alone, and not all of them together.
+    #[serde(default)]
+    pub each: bool,
+    /// The condition on which the rule fires.
+    pub when: Option<String>,
+    /// The percentage of the run that the finding is about. Default: `share`.
+    pub cost: Option<String>,
+    /// The percentage of wall time that a fix could win; findings are ranked by it. Default: `cost`.
+    pub gain: Option<String>,
+    /// Print the speedup that follows if `gain` is won.
+    #[serde(default)]
+    pub estimate: bool,
+    /// `high`, `medium`, `low` or `info`, or a condition for each. Default: by `gain`.
+    pub severity: Option<Either<Ordered<String>>>,
+    /// `high`, `medium` or `low`, or a condition for each. Default: `high`.
+    pub confidence: Option<Either<Ordered<String>>>,
+    /// Ids or kinds of the rules whose findings are symptoms of this one.
+    #[serde(default)]
+    pub explains: Vec<String>,
+    /// Rows besides its own whose time the finding accounts for.
+    pub covers: Option<String>,
+    /// The rows to show. Default: `rows`.
+    pub evidence: Option<String>,
+    /// Metrics to show for them besides the time.
+    #[serde(default)]
+    pub columns: Vec<String>,
+    /// Ways to find the source lines; the first that finds any is used. Default: the rows themselves.
+    pub locate: Option<Vec<Either<LocateSpec>>>,
+    /// What was seen. `{{ expression }}` inserts a value; `[[ ... ]]` is left out when one is unknown or false.
+    pub seen: Option<String>,
+    /// Why it is slow.
+    pub why: Option<String>,
+    /// What to do, best first.
+    pub advice: Either<Vec<Either<AdviceSpec>>>,
+    /// When the advice does not apply.
+    pub unless: Option<String>,
+    /// How to confirm that the fix worked.
+    pub verify: Option<String>,
+    /// At least one case that fires and one that does not.
+    #[serde(default)]
+    pub tests: Vec<CaseSpec>,
+}
+
+/// What a rule is about. Among serious findings, earlier kinds are read first.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum RuleKind {
+    /// The profile cannot be trusted.
+    Measurement,
+    /// The program must be rebuilt before anything else is worth doing.
+    Build,
+    #[default]
+    Code,
+    /// Only for rows that no other finding is about.
+    Fallback,
+}
+
+impl RuleKind {
+    pub const NAMES: [&str; 4] = ["measurement", "build", "code", "fallback"];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LocateSpec {
+    /// The rows to point at, such as `callers`.
+    pub at: String,
+    /// Point at these instructions within the rows.
+    pub sites: Option<Sites>,
+    /// Widen each place to the construct around it.
+    pub extent: Option<Extent>,
+    /// Keep only the lines that match this regular expression.
+    pub lines: Option<String>,
+    /// The places are a guess, not a measurement.
+    #[serde(default)]
+    pub candidate: bool,
+    /// Use this step even if an earlier one found places.
+    #[serde(default)]
+    pub also: bool,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sites {
+    Sampled,
+    Atomic,
+    IntegerDivision,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Extent {
+    Loop,
+    Nest,
+    Function,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AdviceSpec {
+    /// Give this advice only when the condition is known to hold.
+    pub when: Option<String>,
+    pub text: String,
+    /// `false`, `true`, or how the program's results can change.
+    #[schemars(with = "Option<Scalar>")]
+    pub changes_results: Option<String>,
+    #[serde(default)]
+    pub example: Examples,
+}
+
+/// The example in the program's language is shown; C serves for C++ too.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Examples {
+    pub c: Option<ExampleSpec>,
+    pub cpp: Option<ExampleSpec>,
+    pub fortran: Option<ExampleSpec>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExampleSpec {
+    pub before: String,
+    pub after: String,
+}
+
+/// A test. It names its outcome with one of `fires`, `silent` and `not_checked`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CaseSpec {
+    /// Describes an input on which the rule must fire.
+    pub fires: Option<String>,
+    /// Describes an input on which the rule must pass.
+    pub silent: Option<String>,
+    /// Describes an input that lacks data which the rule needs.
+    pub not_checked: Option<String>,
+    /// A report file, relative to the rule's file, in place of `run` and `rows`.
+    pub report: Option<String>,
+    /// Fields of the run, and environment variables.
+    #[serde(default)]
+    pub run: Cells,
+    /// Functions and loops. A row with `loop: file:lines` lies in the function above it.
+    #[serde(default)]
+    pub rows: Vec<Cells>,
+    /// Runs that came before.
+    #[serde(default)]
+    pub earlier: Vec<RunSpec>,
+    /// Source files, by name.
+    #[serde(default)]
+    pub sources: Ordered<String>,
+    /// Text that the finding must hold.
+    pub says: Option<String>,
+    /// Text that the finding must not hold.
+    pub never_says: Option<String>,
+    /// The finding's first location, as `file:lines`.
+    pub at: Option<String>,
+    /// The finding's severity.
+    pub severity: Option<Level>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunSpec {
+    #[serde(default)]
+    pub run: Cells,
+    pub rows: Vec<Cells>,
+}
+
+pub type Cells = Ordered<Either<Vec<String>>>;
+
+/// `shared.yaml` of a rule folder.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct SharedSpec {
+    /// Named expressions that every rule can use.
+    #[serde(rename = "let")]
+    pub definitions: Ordered<String>,
+    /// The severity of rules that state none.
+    pub severity: Option<Either<Ordered<String>>>,
+    /// Regular expressions for the paths of files that are not the project's.
+    pub foreign_paths: Vec<String>,
+    /// What to tell the user when a rule lacks data.
+    pub needs: Vec<NeedSpec>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NeedSpec {
+    /// The fields whose absence this explains.
+    #[serde(default)]
+    pub fields: Vec<String>,
+    pub text: String,
+}
+
+/// A project's changes to one rule.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Adjustment {
+    pub enabled: Option<bool>,
+    /// `high`, `medium`, `low` or `info`, or a condition for each.
+    pub severity: Option<Either<Ordered<String>>>,
+    pub thresholds: Ordered<f64>,
+    /// Advice to put before the rule's own.
+    pub advice: Option<Either<Vec<Either<AdviceSpec>>>>,
+}
