@@ -1,0 +1,41 @@
+id: integer-division
+title: A hot loop divides integers
+thresholds: { min_share: 15 }
+let:
+  # Without samples for each instruction, a division is taken to cost as much as 20 other instructions.
+  dividing_share: division_share ?? self_share * integer_divisions * 20 / (integer_divisions * 20 + instructions)
+select: (hot_loops + (own_code where self_share >= 1 and known(division_share))) where dividing_share >= 2
+cost: sum(rows, dividing_share)
+when: cost >= min_share
+estimate: true
+confidence: { high: known(division_share), medium: true }
+explains: [loop-not-vectorized, strided-access, function-not-inlined]
+columns: [division_share, integer_divisions]
+locate:
+  - { at: rows, sites: integer-division }
+  - rows
+seen: About {{ cost | percent }} of the time goes to integer division or remainder by a variable, in {{ rows }}.
+why: A division takes ten to forty times as long as an addition, and it keeps the loop from being vectorized.
+advice:
+  - text: To wrap an index that is at most one period out of range, compare and correct it, or handle the edges outside the loop.
+    changes_results: false
+    example:
+      c:
+        before: int right = (i + 1) % n;
+        after: 'int right = i + 1 == n ? 0 : i + 1;'
+      fortran:
+        before: right = mod(i, n) + 1
+        after: right = merge(1, i + 1, i == n)
+  - text: To split a flat index, write nested loops instead.
+    changes_results: false
+  - text: >-
+      Otherwise make the divisor a compile-time constant, which the compiler turns into a multiplication. For a power of two and
+      values that are never negative, use a mask or a shift.
+    changes_results: false
+unless: Both operands really change from one iteration to the next.
+verify: Profile again; the loop should have no division left.
+tests:
+  - fires: a remainder in the hot loop
+    rows: [{ loop: 'ring.c:4-6', share: 95, division_share: 70 }]
+  - silent: a division that costs little
+    rows: [{ loop: 'ring.c:4-6', share: 95, division_share: 3 }]

@@ -1,0 +1,49 @@
+id: scalar-math-calls
+title: Math functions are called one value at a time
+thresholds: { min_share: 15 }
+let:
+  has_pow: (rows where name matches 'pow').share * 20 >= share
+  has_fixed_power: main_callers.source matches 'powf? *\([^;]*, *-?[0-9]+(\.[05]?)?f? *\)' ?? false
+  vector_math_flags: >-
+    if(toolchain == 'clang', '-O3 -march=native -fveclib=libmvec -fno-math-errno', toolchain == 'arm', '-O3 -mcpu=native -fsimdmath',
+       toolchain == 'intel' or is_fortran, '-O3 ' + target_flag, '-O3 ' + target_flag + ' -ffast-math')
+select: family('scalar-math')
+when: share >= min_share
+gain: share * 0.75
+severity: { high: share >= 50, medium: share >= 35 or has_fixed_power }
+explains: [loop-not-vectorized, generic-target]
+locate:
+  - main_callers
+  - { at: 'top(hot_loops where calls > 0, 3)', candidate: true }
+  - { at: hot_code, lines: '(?i)\b(exp|log|pow|sin|cos|tan|atan2?|tanh|erfc?)f? *\(', candidate: true }
+  - { at: hot_code, candidate: true }
+seen: '{{ share | percent }} of the time is spent in the scalar math library, in {{ rows }}.'
+why: Each call handles one value, and a loop with such a call is not vectorized.
+advice:
+  - when: has_pow or has_fixed_power
+    text: Write powers with a small fixed exponent as products and square roots.
+    changes_results: in the last bits
+    example:
+      c:
+        before: double w = pow(r2, 1.5) + pow(x, 3);
+        after: double w = r2 * sqrt(r2) + x * x * x;
+      fortran:
+        before: w = r2**1.5d0 + x**3.0d0
+        after: w = r2 * sqrt(r2) + x**3
+  - text: Move calls whose argument does not change out of the loop, and keep values that repeat in a table.
+    changes_results: false
+  - text: >-
+      Let the compiler call vector versions: build the file with the loop with {{ vector_math_flags }}[[{{ toolchain == '' }} (for GCC)]].
+      The loop must be simple enough to vectorize.
+    changes_results: vector versions are a few units in the last place less exact, and fast-math also reorders sums and assumes there is no NaN
+unless: Each argument depends on the result before it, as in a time-stepping recurrence.
+verify: Profile again; the calls should be gone, or have vector names such as `_ZGVdN4v_exp`.
+tests:
+  - fires: a stripped libm that the profiler names wrongly
+    run: { profiler: maqao }
+    rows:
+      - { name: f64xsubf128, module: libm-2.31.so, share: 58 }
+      - { name: pow, module: libm-2.31.so, share: 10 }
+    never_says: f64xsubf128
+  - silent: vector math
+    rows: [{ name: _ZGVdN4v_cos_avx2, module: libmvec.so.1, share: 85 }]

@@ -1,0 +1,71 @@
+id: svml-integer-division
+title: Integer division runs through library calls
+thresholds: { min_share: 3 }
+let:
+  collapsed: hot_loops where source matches '(?i)simd.*collapse|collapse.*simd'
+  has_collapse: collapsed.count > 0 ?? false
+applies: not is_arm
+select: family('svml-integer-division')
+when: share >= min_share
+estimate: true
+explains: [low-vector-length-use, loop-not-vectorized, integer-division]
+covers: collapsed
+locate:
+  - { at: collapsed, candidate: true }
+  - main_callers
+  - { at: hot_code, lines: '(?i)simd.*collapse|collapse.*simd', candidate: true }
+  - { at: hot_spots, candidate: true }
+seen: >-
+  {{ share | percent }} of the time[[ ({{ seconds | seconds }})]] is spent in {{ rows }}, which divide integers for vectorized loops.
+  [[{{ has_collapse }}{{ collapsed.count }} of the hot loops, with {{ collapsed.share | percent }} of the time, carry a `simd collapse` directive.]]
+why: >-
+  x86 has no vector instruction for integer division, so the compiler calls a routine for each `/` and `%`. The source need not
+  show any: under `simd collapse(2)`, the compiler divides one flat counter to recover the two loop indices.
+advice:
+  - text: >-
+      {{ if(has_collapse, 'Replace each `omp parallel for simd collapse(2)` with', 'Where the hot loops use `simd` with `collapse`, write') | plain }}
+      a parallel outer loop and a `simd` inner loop. The outer loop needs enough iterations for all threads.
+    changes_results: only the order within a floating-point reduction
+    example:
+      c:
+        before: |
+          #pragma omp parallel for simd collapse(2)
+          for (int j = 0; j < ny; j++)
+            for (int i = 0; i < nx; i++) update(i, j);
+        after: |
+          #pragma omp parallel for
+          for (int j = 0; j < ny; j++)
+          #pragma omp simd
+            for (int i = 0; i < nx; i++) update(i, j);
+      fortran:
+        before: |
+          !$omp parallel do simd collapse(2)
+          do j = 1, ny
+            do i = 1, nx
+        after: |
+          !$omp parallel do
+          do j = 1, ny
+            !$omp simd
+            do i = 1, nx
+  - text: Where the source itself computes `k / nx` and the remainder from a flat index, write nested loops instead.
+    changes_results: false
+unless: The divisions are part of the algorithm. Then make the divisor a compile-time constant, or use 32-bit integers if they fit.
+verify: Profile again; the `__svml_*div*` and `__svml_*rem*` rows should be gone.
+tests:
+  - fires: division for a collapsed loop
+    rows:
+      - { name: __svml_i64rem4_l9, share: 22 }
+      - { name: __svml_u64div4_l9, share: 8 }
+      - { name: 'kernel(int) [clone .extracted]', share: 70 }
+      - { loop: 'kernel.cpp:2-4', share: 70 }
+    sources:
+      kernel.cpp: |
+        void kernel(int n) {
+        #pragma omp parallel for simd collapse(2)
+          for (int j = 0; j < n; j++)
+            for (int i = 0; i < n; i++) work(i, j);
+        }
+    says: Replace each
+    at: kernel.cpp:2-4
+  - silent: floating-point vector math
+    rows: [{ name: __svml_exp4_l9, share: 60 }]

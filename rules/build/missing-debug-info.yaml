@@ -1,0 +1,24 @@
+id: missing-debug-info
+title: The program has no line information
+kind: measurement
+thresholds: { min_share: 20 }
+let:
+  unnamed_share: (rows where name == 'unknown_function').share
+applies: run.shows_source_lines
+select: own_code where share >= 0.5 and (nest where has_lines).count == 0
+when: share >= min_share and share * 2 >= own_code.share
+gain: 0
+severity: { medium: unnamed_share >= min_share }
+locate: []
+seen: Code with {{ share | percent }} of the time has no source lines[[{{ unnamed_share >= 1 }}, and {{ unnamed_share | percent }} has no function names either]].
+why: Without debug information, findings can name functions at best, and the compiler's flags are unknown.
+advice:
+  - text: Add `-g` to the flags you already use, and do not strip the program. It does not make the code slower.
+    changes_results: false
+verify: Profile again; findings should link to lines.
+tests:
+  - fires: no lines in a report that would show them
+    run: { shows_source_lines: true }
+    rows: [{ name: move, share: 99 }, { loop: unknown, share: 99 }]
+  - silent: a form of report that never has lines
+    rows: [{ name: move, share: 99 }]

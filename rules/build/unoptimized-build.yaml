@@ -1,0 +1,39 @@
+id: unoptimized-build
+title: The hot code was built without optimization
+kind: build
+thresholds: { min_share: 20, min_stack_ratio: 45, min_accessor_share: 2 }
+let:
+  # Unknown flags are not bad flags. Without them, only the code itself can tell.
+  looks_unoptimized: >-
+    family('cpp-accessors').share >= min_accessor_share
+    or (nest where self_share >= 1).stack_access_ratio >= min_stack_ratio and (nest where self_share >= 1).vectorization_ratio == 0
+select: (own_code + family('cpp-accessors', 'cpp-library')) where share >= 0.1 and ((optimization_level == 0) ?? looks_unoptimized)
+when: share >= min_share
+gain: share * 0.7
+severity: high
+confidence: { high: known(optimization_level), medium: true }
+explains: [code]
+covers: functions where rows.share >= 40
+locate: [hot_code]
+seen: >-
+  Code with {{ share | percent }} of the time {{ if(known(optimization_level), 'was built at `-O0`, which is the default when no level is given',
+  'looks unoptimized: it calls tiny library functions or keeps its variables in memory') | plain }}.
+why: Every variable lives in memory and nothing is inlined, so the program is several times slower, and its profile points at the wrong places.
+advice:
+  - text: >-
+      Rebuild with `-O2` or `-O3`, and keep `-g`. With CMake, set `-DCMAKE_BUILD_TYPE=RelWithDebInfo`; an empty build type passes no level.
+      Change no source code before you have profiled that build.
+    changes_results: only in a program with undefined behaviour
+unless: You meant to profile a debug build.
+verify: Profile the new build.
+tests:
+  - fires: no level among the recorded flags
+    rows: [{ name: kick, share: 80, build: GNU C++17 12.2.0 -mtune=generic -march=x86-64 -g }]
+  - fires: iterators that were not inlined
+    rows:
+      - { name: kick, share: 70 }
+      - { name: '__gnu_cxx::__normal_iterator<Body*, std::vector<Body> >::operator++()', share: 6 }
+  - silent: an optimized build
+    rows: [{ name: kick, share: 80, build: GNU C++17 12.2.0 -g -O2 }]
+  - not_checked: the flags were not recorded
+    rows: [{ name: kick, share: 80, build: Intel(R) oneAPI DPC++/C++ Compiler 2025.3 }]

@@ -1,0 +1,35 @@
+id: container-growth
+title: Vectors are grown again and again
+thresholds: { min_share: 10 }
+applies: not (own_code.is_fortran ?? false)
+select: family('container-growth')
+# The copies and allocations that growth causes belong to it.
+cost: share + (family('allocation', 'page-fault').share_under('_M_realloc_|_M_default_append') ?? 0)
+when: cost >= min_share
+estimate: true
+explains: [allocation-churn, page-faults]
+covers: family('allocation', 'page-fault', 'page-allocation') where rows.cost >= 1.5 * rows.share
+locate:
+  - main_callers
+  - { at: hot_code, lines: 'push_back|emplace_back|resize|reserve|insert', candidate: true }
+seen: '{{ cost | percent }} of the time is spent in and beneath {{ rows }}.'
+why: A vector that outgrows its storage allocates a larger block and copies everything into it.
+advice:
+  - text: Keep the vector outside the loop and `clear()` it, which keeps its storage. Or `reserve` the final size once; reserving one more each time is quadratic.
+    changes_results: false
+    example:
+      cpp:
+        before: |
+          for (const auto &cell : cells) {
+            std::vector<int> near;
+        after: |
+          std::vector<int> near;
+          for (const auto &cell : cells) {
+            near.clear();
+unless: The time is the zero fill of `resize`, which only reusing the vector avoids.
+verify: Profile again; these routines should be gone.
+tests:
+  - fires: push_back into fresh vectors
+    rows: [{ name: 'void std::vector<int, std::allocator<int> >::_M_realloc_insert<int const&>(int const&)', share: 25 }]
+  - silent: growth at start-up
+    rows: [{ name: 'std::vector<int, std::allocator<int> >::_M_default_append(unsigned long)', share: 1 }]

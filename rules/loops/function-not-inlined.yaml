@@ -1,0 +1,32 @@
+id: function-not-inlined
+title: Small hot functions are called instead of inlined
+thresholds: { min_share: 15, max_instructions: 16 }
+let:
+  is_small: (instructions <= max_instructions and calls == 0) ?? (name matches '::([gs]et[A-Z_]|operator)' and known(loops))
+  # In threaded code, a small function that stores can be slow for another reason: false sharing.
+  may_share: stores > 0 and is_threaded
+select: own_code where share >= 1 and children.count == 0 and not outlined and is_small and not (may_share ?? false)
+when: share >= min_share
+gain: share * 0.6
+confidence: { high: known(instructions), medium: true }
+columns: [instructions]
+locate:
+  - top(rows, 3)
+  - { at: main_callers, also: true }
+seen: '{{ share | percent }} of the time is spent in {{ rows }}, which do very little for each call.'
+why: The call costs as much as the work. It also keeps the calling loop from being vectorized, and its values from staying in registers.
+advice:
+  - text: >-
+      Let the compiler see the body where it is called: {{ if(is_fortran, 'move it into the module or file of its caller',
+      'define it `inline` in a header') | plain }}, or compile and link everything with {{ if(toolchain == 'intel', '-ipo', '-flto') }}.
+    changes_results: false
+  - when: not (is_fortran ?? false)
+    text: If it is virtual or called through a pointer, choose the function once, outside the loop, as with a template parameter.
+    changes_results: false
+unless: Its time is a cache miss on the data it reads, which inlining only moves into the caller.
+verify: Profile again; the function should be gone from the profile, and the wall time lower.
+tests:
+  - fires: a tiny function
+    rows: [{ name: weight, share: 45, instructions: 5, calls: 0 }]
+  - silent: a function that does real work
+    rows: [{ name: flux, share: 45, instructions: 150, calls: 0 }]

@@ -1,0 +1,58 @@
+id: hotspot
+title: One piece of code takes most of the time
+kind: fallback
+thresholds: { min_share: 40 }
+let:
+  inner: if(children.count > 0, nest where innermost, rows).hottest
+  has_short_inner_loop: is_loop and children.count > 0 and self_share * 3 >= share
+# The deepest loop, or the function, that holds the time.
+select: ((loops ?? functions) + functions) where share >= min_share and own and children.hottest.share < max(min_share, 0.7 * share)
+each: true
+severity: low
+confidence: medium
+evidence: nest
+columns: [self_share, vectorization_ratio, vector_length_use]
+seen: >-
+  {{ rows }} takes {{ share | percent }} of the time, and no rule found a fault in it.
+  [[{{ has_short_inner_loop }}{{ self_share | percent }} of the run is in this loop's own body, outside its inner loop, which suggests that the
+  inner loop is very short.]]
+why: Whatever else is changed, the run cannot get much faster unless this code does.
+advice:
+  - when: has_short_inner_loop
+    text: Check the inner loop's trip count. If it is only a few, reorder the nest or the data so that the longest contiguous loop is innermost.
+    changes_results: only if a floating-point sum is reordered
+  - when: not known(inner.atomics) and source matches '(?i)omp +atomic'
+    text: It holds `omp atomic` updates, whose cost this report cannot show. Suspect them first.
+  - when: inner.fp_division_share * 3 >= inner.share or (not known(inner.fp_division_share) and inner.fp_divisions + inner.square_roots > 0)
+    text: It divides or takes square roots. Compute a reciprocal once where several values share a divisor.
+    changes_results: in the last bits
+  - when: inner.stride_indirect + (inner.gathers ?? 0) > 0
+    text: It reads through indices or pointers. Sort or renumber the data so that neighbouring iterations touch neighbouring memory.
+    changes_results: only if a floating-point sum is reordered
+  - when: inner.calls > 0
+    text: It calls functions, which keeps it scalar. Inline them, or move the calls out of the loop.
+    changes_results: false
+  - when: inner.paths > 4
+    text: It has {{ inner.paths }} paths through its body. Move tests that do not change out of the loop, and split off the rare cases.
+    changes_results: false
+  - when: inner.recurrences > 0 and inner.vectorization_ratio < 25
+    text: Each iteration needs the result of the one before. Work on several independent chains at once, if there are any.
+  - when: inner.vectorization_ratio >= 50
+    text: It is vectorized already. What is left is to move less data, by blocking or fusing loops, or to find a better algorithm.
+  - when: not known(inner.vectorization_ratio)
+    text: >-
+      To see what limits it, give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data` itself, with the program in place') | plain }}.
+  - when: is_threaded and run.count == 1 and (inner.vectorization_ratio ?? 0) < 50 and run.threads <= 16
+    text: Record it once more on one thread, and give that report first. False sharing shows only in such a comparison.
+verify: Compare the seconds, not the share, after each change.
+tests:
+  - fires: an outer loop with half of the time in its own body
+    rows:
+      - { loop: 'scatter.cpp:82-97', share: 77 }
+      - { loop: 'scatter.cpp:91-95', nested: true, share: 39 }
+    at: scatter.cpp:82-97
+    says: very short
+  - silent: an even profile
+    rows:
+      - { name: advect, share: 35 }
+      - { name: diffuse, share: 33 }

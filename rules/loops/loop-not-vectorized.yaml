@@ -1,0 +1,73 @@
+id: loop-not-vectorized
+title: A hot loop is not vectorized
+thresholds: { min_share: 20, max_ratio: 25 }
+let:
+  # A loop that needs its last result, leaves early, or chases indices is scalar by nature.
+  could_vectorize: >-
+    (recurrences ?? 0) == 0 and (exits ?? 1) <= 1 and (calls ?? 0) == 0 and (stride_indirect ?? 0) == 0
+    and (atomics ?? 0) == 0 and (integer_divisions ?? 0) == 0 and (paths ?? 1) <= 4
+  is_reduction: fp_reductions > 0 or remarks matches 'reorder floating|unsafe fp math'
+  blames_bounds: remarks matches 'number of iterations|number of loop iterations|alias|array bounds|dependence|unsafe dependent' ?? false
+  lacks_vectorizer: compiler == 'gcc' and optimization_level < 3 and not (flags matches '-ftree-(loop-)?vectorize')
+select: loops where own and self_share >= 5 and innermost and vectorization_ratio <= max_ratio and could_vectorize
+when: share >= min_share
+gain: share * 0.3
+confidence: { high: known(recurrences) and stride_unknown + stride_n == 0, medium: true }
+explains: [generic-target]
+columns: [vectorization_ratio, vector_length_use]
+seen: >-
+  {{ share | percent }} of the time is spent in scalar code in {{ rows }}.
+  [[{{ blames_bounds }}The compiler's remarks say that it cannot count the iterations or separate the accesses. The likely reason
+  is aliasing: it must assume that each store may change the loop's bound, pointers or inputs.]]
+why: A scalar loop handles one value per instruction, where the CPU could handle four, eight or more.
+advice:
+  - when: lacks_vectorizer
+    text: Build with `-O3`{{ if(has_generic_target, ' and `-march=native`', '') | plain }}. At lower levels GCC vectorizes few loops or none.
+    changes_results: only through fused multiply-add
+  - when: is_reduction ?? (fp_operations > 0 and not known(fp_reductions))
+    text: >-
+      The compiler may not reorder a floating-point sum unless told so. Mark {{ if(is_reduction, 'this', 'any') | plain }} sum with a `simd reduction`,
+      and build with {{ if(toolchain == 'intel', '-qopenmp-simd', '-fopenmp-simd') }} if OpenMP is not on.
+    changes_results: the sum adds in another order
+    example:
+      c:
+        before: for (int i = 0; i < n; i++) sum += x[i] * y[i];
+        after: |
+          #pragma omp simd reduction(+ : sum)
+          for (int i = 0; i < n; i++) sum += x[i] * y[i];
+      fortran:
+        before: do i = 1, n
+        after: |
+          !$omp simd reduction(+:total)
+          do i = 1, n
+  - when: not (is_fortran ?? false) and (stores ?? 1) > 0
+    text: Rule out aliasing. Copy the bound and every field that the loop reads into local variables, and declare the pointers `restrict`.
+    changes_results: only if the arrays do overlap, and then they are wrong
+    example:
+      c:
+        before: |
+          for (int i = 0; i < s->n; i++)
+            s->out[i] = s->gain * s->in[i];
+        after: |
+          const int n = s->n, gain = s->gain;
+          const char *__restrict in = s->in;
+          char *__restrict out = s->out;
+          for (int i = 0; i < n; i++)
+            out[i] = gain * in[i];
+  - when: paths > 1
+    text: >-
+      Replace branches in the body with selections that assign in every case, such as {{ if(is_fortran, 'merge(a, b, condition)', 'condition ? a : b') }}.
+    changes_results: false
+  - when: not known(remarks)
+    text: Ask the compiler for its reason with {{ remarks_flag }}[[{{ toolchain in ['gcc', 'clang', 'arm', ''] }}, and pass its output to `--remarks`]].
+unless: An iteration needs a result of the one before, or the loop is limited by memory bandwidth.
+verify: Profile again; the loop's vectorization ratio should be above 80%.
+tests:
+  - fires: a simple scalar loop whose remark hides aliasing
+    rows:
+      - { loop: 'filter.c:4-5', share: 99, vectorization_ratio: 0, recurrences: 0, remarks: 'not vectorized: number of iterations cannot be computed.' }
+    says: aliasing
+  - silent: a hash chain
+    rows: [{ loop: 'hash.c:4-5', share: 99, vectorization_ratio: 0, recurrences: 1 }]
+  - silent: a vectorized loop with a missed remark
+    rows: [{ loop: 'a.c:4-5', share: 99, vectorization_ratio: 100, remarks: "couldn't vectorize loop" }]

@@ -1,0 +1,65 @@
+id: low-vector-length-use
+title: Vectorized loops use only part of the vector width
+thresholds: { min_share: 20, min_ratio: 50, max_length_use: 30 }
+let:
+  # Good 256-bit code scores 50% on a 512-bit CPU, but 128-bit code on a wider CPU is left over from the default target.
+  is_narrow: vector_bits == 128 and run.vector_bits > 128 and (has_generic_target ?? true)
+  is_gathering: (vector_bits ?? 512) > 128 or not (has_generic_target ?? true)
+select: loops where own and self_share >= 0.5 and innermost and vectorization_ratio >= min_ratio and (vector_length_use <= max_length_use or (is_narrow ?? false))
+when: share >= min_share
+gain: share * 0.3
+confidence: { high: has_generic_target, medium: true }
+explains: [generic-target]
+columns: [vectorization_ratio, vector_length_use, vector_bits]
+locate:
+  - { at: rows where not has_lines, lines: '(?i)omp .*collapse', candidate: true }
+  - rows
+seen: >-
+  {{ if(count == 1, 'A loop', 'Loops') | plain }} with {{ share | percent }} of the time[[{{ count > 1 }} ({{ count }} of them)]]
+  {{ if(count == 1, 'is', 'are') | plain }} {{ vectorization_ratio | percent }} vectorized, but use[[{{ count == 1 }}s]] only
+  {{ vector_length_use | percent }} of the CPU's vector length.[[{{ has_generic_target }} The code was built for the oldest x86-64 CPUs.]]
+why: >-
+  Each instruction handles fewer values than it could. Either the build does not target this CPU, or the loop fills its vectors
+  one element at a time because the compiler cannot see that the accesses are contiguous.
+advice:
+  - when: has_generic_target ?? true
+    text: >-
+      {{ if(has_generic_target, 'Build', 'Check the target of the build first: build') | plain }} for the CPU that runs the code, with {{ target_flag }}[[{{ toolchain == 'intel' }} on an Intel CPU]],
+      or name that CPU if you build on another.[[{{ run.vector_bits >= 512 }} For its 512-bit vectors, also try
+      {{ if(toolchain == 'intel', '-qopt-zmm-usage=high', toolchain == 'nvhpc', '-Mvect=simd:512', '-mprefer-vector-width=512') }}.]]
+    changes_results: fused multiply-add rounds once instead of twice
+  - when: is_gathering
+    text: >-
+      Look for collapsed loops and flattened indices. Under `simd collapse`, or with `k / nx` in a subscript, elements are fetched
+      one by one. Vectorize the contiguous inner loop alone.
+    changes_results: false
+    example:
+      c:
+        before: |
+          #pragma omp parallel for simd collapse(2)
+          for (int j = 0; j < ny; j++)
+            for (int i = 0; i < nx; i++) update(i, j);
+        after: |
+          #pragma omp parallel for
+          for (int j = 0; j < ny; j++)
+          #pragma omp simd
+            for (int i = 0; i < nx; i++) update(i, j);
+unless: The loops are limited by memory bandwidth, where wider vectors gain little.
+verify: Profile again; vector length use should be 50% or more, and the wall time lower.
+tests:
+  - fires: many loops make one finding
+    rows:
+      - { loop: 'a.cpp:10-20', share: 40, vectorization_ratio: 75, vector_length_use: 20 }
+      - { loop: 'a.cpp:30-40', share: 35, vectorization_ratio: 70, vector_length_use: 20 }
+    says: 75.0% of the time
+  - fires: the default target on a 256-bit CPU
+    run: { vector_bits: 256 }
+    rows:
+      - { name: series, share: 99, build: GNU C17 12.2.0 -march=x86-64 -O3 }
+      - { loop: 'series.c:4-7', share: 99, vectorization_ratio: 100, vector_length_use: 50, vector_bits: 128 }
+    says: -march=native
+  - silent: good 256-bit code on a 512-bit CPU
+    run: { vector_bits: 512 }
+    rows: [{ loop: 'a.c:1-3', share: 95, vectorization_ratio: 100, vector_length_use: 50, vector_bits: 256 }]
+  - not_checked: no vector metrics
+    rows: [{ loop: 'a.c:1-3', share: 95 }]

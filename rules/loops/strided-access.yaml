@@ -1,0 +1,57 @@
+id: strided-access
+title: A hot loop jumps through memory
+thresholds: { min_share: 20, min_stride_bytes: 64 }
+let:
+  # Without the stride's size, a constant stride may be no more than the fields of a small structure.
+  far_streams: stride_unknown + if(stride_bytes >= min_stride_bytes, stride_n, 0)
+select: >-
+  loops where own and self_share >= 5 and innermost and far_streams >= 1 and far_streams >= stride_1
+  and (calls ?? 0) == 0 and (known(recurrences) or vectorization_ratio < 50 and parent.is_loop)
+when: share >= min_share
+gain: share * 0.5
+confidence: { high: known(recurrences) and far_streams > stride_1, medium: true }
+explains: [loop-not-vectorized, low-vector-length-use, generic-target]
+columns: [stride_1, stride_n, stride_unknown, stride_bytes]
+locate:
+  - rows
+  - { at: rows.hottest.parent where is_loop, also: true }
+seen: >-
+  In {{ rows }}, with {{ share | percent }} of the time, {{ hottest.far_streams }} of the memory streams move by more than one
+  element in each iteration[[{{ hottest.stride_n > 0 }} (up to {{ hottest.stride_bytes }} bytes)]], and {{ hottest.stride_1 }} by one.
+why: Memory is fetched in cache lines. A loop that uses one element of each line wastes the rest, and it vectorizes badly.
+advice:
+  - when: parent.is_loop
+    text: >-
+      Swap the loops, so that the innermost one runs over the {{ if(is_fortran, 'first', 'last') | plain }} index. If some arrays need one order
+      and some the other, as in a transpose, work in blocks of about 32 by 32.
+    changes_results: only if the loops build a floating-point sum, or an iteration depends on another
+    example:
+      c:
+        before: |
+          for (int j = 0; j < m; j++)
+            for (int i = 0; i < n; i++) a[i][j] += b[i][j];
+        after: |
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < m; j++) a[i][j] += b[i][j];
+      fortran:
+        before: |
+          do i = 1, nx
+            do j = 1, ny
+              a(i, j) = a(i, j) + b(i, j)
+        after: |
+          do j = 1, ny
+            do i = 1, nx
+              a(i, j) = a(i, j) + b(i, j)
+  - when: stride_n > 0 or not parent.is_loop
+    text: If the loop reads a few fields of large structures, keep each of those fields in an array of its own.
+    changes_results: false
+unless: The data fits in the first-level cache[[{{ is_fortran }}, or the stride is that of an assumed-shape array and is 1 at run time; then declare it `contiguous`]].
+verify: Profile again; the loop's streams should have stride 1.
+tests:
+  - fires: the inner loop runs over the wrong index
+    rows:
+      - { loop: 'mix.f90:9-13', share: 99 }
+      - { loop: 'mix.f90:10-12', nested: true, share: 98, stride_1: 0, stride_n: 0, stride_unknown: 3, recurrences: 0 }
+    says: first index
+  - silent: the fields of small structures
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 2, stride_bytes: 24, stride_unknown: 0, recurrences: 0 }]

@@ -1,0 +1,48 @@
+id: array-temporary
+title: Fortran copies arrays into hidden temporaries
+thresholds: { min_share: 12 }
+let:
+  allocates_unasked: >-
+    language == 'fortran' and (function.nest where (callees matches '(?m)^(malloc|realloc)') ?? false).count > 0
+    and not (nest_source matches '(?i)allocate *\(')
+  # At -O2 the packing is inlined: a loop that only moves data, on a line with no `do`.
+  only_copies: fp_operations == 0 and stores > 0 and not (source matches '(?i)^[ \t]*do\b') and (source matches '(?i)\bcall\b' or allocates_unasked)
+  is_hidden_copy: remarks matches '(?i)array temporary' ?? false or (language == 'fortran' and only_copies) ?? false
+applies: family('array-temporary').count > 0 or (own_code.is_fortran ?? true)
+select: >-
+  family('array-temporary') + (hot_loops where is_hidden_copy)
+  + (family('memory-copy', 'allocation') where share >= 1 and callers.hottest.allocates_unasked ?? false)
+when: share >= min_share
+estimate: true
+confidence: { high: family == 'array-temporary' or known(remarks), medium: true }
+explains: [memory-copy, allocation-churn, strided-access, loop-not-vectorized, low-vector-length-use, page-faults]
+covers: family('page-fault', 'page-allocation')
+locate:
+  - (rows where own) + (rows where not own).main_callers
+  - { at: hot_code, candidate: true }
+seen: '{{ share | percent }} of the time goes to making and copying temporary arrays, in {{ rows }}.'
+why: >-
+  A section that is not contiguous is copied in and out when it is passed to an explicit-shape or assumed-size argument.
+  Array-valued functions, automatic arrays and assignments that may overlap get a temporary too.
+advice:
+  - text: Pass contiguous sections, by putting the index that is sliced whole first. Or give the dummy argument an assumed shape, so that it takes the section as it is.
+    changes_results: false
+    example:
+      fortran:
+        before: 'call smooth(n, a(i, :))   ! real(8) :: row(n)'
+        after: 'call smooth(a(i, :))      ! real(8) :: row(:), or store the array so that a(:, i) is the row'
+  - text: Write array expressions that need a temporary as explicit loops, and turn array-valued functions into subroutines that fill their argument.
+    changes_results: false
+  - when: not known(remarks)
+    text: >-
+      {{ if(toolchain == 'intel', '`-check arg_temp_created` reports each temporary argument at run time.',
+      '`-Warray-temporaries` lists each temporary; pass its output to `--remarks`.') | plain }}
+unless: The copy is used many times, so that contiguous access repays it.
+verify: Profile again; the packing and its allocations should be gone.
+tests:
+  - fires: packing in the runtime
+    rows: [{ name: _gfortran_internal_pack, module: libgfortran.so.5, share: 35 }]
+  - fires: an inlined copy that the compiler warned of
+    rows: [{ loop: 'a.f90:12', share: 40, remarks: Creating array temporary }]
+  - silent: a copy in C
+    rows: [{ name: memcpy, module: libc.so.6, share: 35, stack: ['step at a.c:4'] }, { name: step, share: 65, lines: 'a.c:1-9' }]

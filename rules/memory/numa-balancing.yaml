@@ -1,0 +1,21 @@
+id: numa-balancing
+title: The kernel moves pages between NUMA nodes
+thresholds: { min_share: 5 }
+select: family('numa-balancing')
+when: share >= min_share
+estimate: true
+locate: [main_callers]
+seen: '{{ share | percent }} of the time is spent in automatic NUMA balancing, in {{ rows }}.'
+why: A page is placed on the node of the thread that first writes it. When other threads use it later, the kernel keeps testing and moving it.
+advice:
+  - text: Bind the threads with `OMP_PROC_BIND=spread OMP_PLACES=cores`, and initialize each array in a parallel loop with the same static schedule that later uses it.
+    changes_results: false
+  - text: Once placement is right, an administrator can turn balancing off with `sysctl kernel.numa_balancing=0`.
+    changes_results: false
+unless: The threads' working sets really move during the run.
+verify: Profile again; these routines should be gone, and `numa_pages_migrated` in `/proc/vmstat` should hardly grow.
+tests:
+  - fires: pages migrate
+    rows: [{ name: migrate_misplaced_folio, module: kernel, share: 12 }]
+  - silent: ordinary faults
+    rows: [{ name: handle_mm_fault, module: kernel, share: 12 }]

@@ -1,0 +1,65 @@
+id: page-faults
+title: Fresh memory is mapped again and again
+thresholds: { min_share: 15 }
+select: family('page-fault', 'page-allocation')
+when: share >= min_share
+estimate: true
+severity: { high: share >= 40, medium: share >= 25 }
+confidence: { high: share >= 40, medium: true }
+explains: [serial-section, poor-scaling, allocation-churn]
+covers: family('allocation')
+locate:
+  - { at: 'main_callers.function + main_callers.function.callers.function', lines: '(?i)\b(malloc|calloc|mmap|aligned_alloc|allocate) *\(|\bnew\b|vector<.*> *[a-z_0-9]+ *\(', candidate: true }
+  - { at: main_callers, also: true }
+  - { at: hot_code, candidate: true }
+seen: '{{ share | percent }} of the time is spent in the kernel, providing, clearing and releasing pages.'
+why: >-
+  The first write to each page of a new block traps into the kernel. The C library gives a large block back as soon as it is freed,
+  so a buffer that is allocated in every step pays this in every step. The samples fall on the line that first writes to it.
+advice:
+  - text: Allocate the buffer once, and keep it between steps.
+    changes_results: false
+    example:
+      c:
+        before: |
+          for (int step = 0; step < steps; step++) {
+            float *work = malloc(n * sizeof *work);
+            process(work);
+            free(work);
+          }
+        after: |
+          float *work = malloc(n * sizeof *work);
+          for (int step = 0; step < steps; step++)
+            process(work);
+          free(work);
+      cpp:
+        before: |
+          for (int step = 0; step < steps; step++) {
+            std::vector<float> work(n);
+        after: |
+          std::vector<float> work(n);
+          for (int step = 0; step < steps; step++) {
+      fortran:
+        before: |
+          do step = 1, steps
+            allocate(work(n))
+        after: |
+          allocate(work(n))
+          do step = 1, steps
+  - text: >-
+      To try it without changing code, make glibc keep freed memory:
+      `GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824`.
+    changes_results: false
+unless: The memory is touched only once, at start-up. Then the share shrinks in a longer run.
+verify: '`perf stat -e page-faults` should count about one fault for each page that the program uses, however many steps it takes.'
+tests:
+  - fires: kernel functions beneath a fault
+    rows:
+      - { name: _raw_spin_unlock_irqrestore, module: kernel, share: 30, stack: [handle_mm_fault in kernel, 'calibrate at frame.c:5'] }
+    at: frame.c:5
+  - silent: pages for a file write
+    rows:
+      - { name: clear_page_erms, module: kernel, share: 30, stack: [vfs_write in kernel] }
+  - not_checked: no kernel samples
+    run: { has_kernel_samples: false }
+    rows: [{ name: calibrate, share: 100 }]

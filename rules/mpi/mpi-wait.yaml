@@ -1,0 +1,45 @@
+id: mpi-wait
+title: Ranks spend much of their time in MPI
+thresholds: { min_share: 12 }
+applies: family('mpi').count > 0
+select: family('mpi')
+when: share >= min_share
+gain: share / 2
+severity: { high: share >= 45, medium: share >= 20 }
+confidence: medium
+explains: [poor-scaling]
+columns: [max_thread_seconds]
+locate:
+  - main_callers
+  - { at: 'top(own_code, 10)', lines: '(?i)mpi_(wait|recv|send|sendrecv|allreduce|alltoall|barrier|bcast|allgather)', candidate: true }
+seen: >-
+  {{ share | percent }} of the time is spent in MPI[[{{ first_run(run.threads) < run.threads }}, up from
+  {{ first_run(family('mpi').share) | percent }} in the first run]].
+  [[{{ (work where family != 'mpi').process_imbalance < 1.15 }}The ranks compute for about equally long in total.]]
+why: Most MPI time is polling for a message. It can mean a late peer, many small messages, or too little work for each rank.
+advice:
+  - text: Send fewer, larger messages. Pack what goes to one neighbour into one buffer, and combine several reductions into one call on an array.
+    changes_results: false
+    example:
+      c:
+        before: |
+          for (int k = 0; k < n; k++)
+            MPI_Allreduce(&mine[k], &total[k], 1, MPI_DOUBLE, MPI_SUM, comm);
+        after: MPI_Allreduce(mine, total, n, MPI_DOUBLE, MPI_SUM, comm);
+      fortran:
+        before: |
+          do k = 1, n
+            call MPI_Allreduce(mine(k), total(k), 1, MPI_DOUBLE_PRECISION, MPI_SUM, comm, ierr)
+          end do
+        after: call MPI_Allreduce(mine, total, n, MPI_DOUBLE_PRECISION, MPI_SUM, comm, ierr)
+  - text: If blocking sends and receives form a chain, post them all with `MPI_Irecv` and `MPI_Isend` and wait once.
+    changes_results: false
+  - text: Try half as many ranks. If the run is hardly slower, the problem is too small for this many.
+    changes_results: sums over ranks add in another order
+unless: The run is so short that `MPI_Init` and `MPI_Finalize` are most of this time.
+verify: Judge by wall time. An MPI tracer tells a late sender from a slow transfer, which a sampling profile cannot.
+tests:
+  - fires: polling in a stripped library
+    rows: [{ name: unknown_function, module: mca_btl_vader.so, share: 35 }]
+  - silent: a little communication
+    rows: [{ name: opal_progress, module: libopen-pal.so.40, share: 5 }]

@@ -1,0 +1,33 @@
+id: fastest-run
+title: The runs differ in speed
+thresholds: { min_difference: 5 }
+let:
+  best: fastest_run(elapsed)
+  behind_percent: 100 * (elapsed - best) / elapsed
+  is_behind: behind_percent >= min_difference
+  slower_code: functions where share >= 2 and seconds - fastest_run(seconds) >= 0.2 * (elapsed - best)
+applies: run.count > 1
+when: >-
+  is_behind or 100 * (first_run(elapsed) - best) / first_run(elapsed) >= min_difference
+  and ((first_run(run.threads) == run.threads) ?? true)
+severity: { low: is_behind, info: true }
+confidence: medium
+seen: >-
+  {{ fastest_run(run.label) }} is the fastest, with {{ best | seconds }} against
+  {{ if(is_behind, elapsed, first_run(elapsed)) | seconds }} for {{ if(is_behind, run.label, first_run(run.label)) }}.
+  [[{{ is_behind }}Most of the difference is in {{ slower_code }}.]]
+advice:
+  - text: Prefer the settings of {{ fastest_run(run.label) }}, once you have checked that its results are right; fast-math options change them.
+unless: The runs had other inputs or machines, or the difference is within the noise between repetitions.
+tests:
+  - fires: the first build was faster
+    earlier:
+      - { run: { label: gcc, wall_seconds: 13 }, rows: [{ name: resid, share: 100 }] }
+    run: { label: clang, wall_seconds: 19 }
+    rows: [{ name: resid, share: 100 }]
+    says: '`gcc` is the fastest'
+  - silent: equal times
+    earlier:
+      - { run: { wall_seconds: 13 }, rows: [{ name: resid, share: 100 }] }
+    run: { wall_seconds: 13.1 }
+    rows: [{ name: resid, share: 100 }]

@@ -1,0 +1,40 @@
+id: poor-scaling
+title: More threads or ranks bring little speedup
+thresholds: { max_efficiency: 70, min_lost_share: 15 }
+let:
+  growth: run.threads / first_run(run.threads)
+  speedup: first_run(elapsed) / elapsed
+  # Seconds beyond what perfect scaling from the first run would give.
+  lost_seconds: seconds - (first_run(seconds) ?? 0) / growth
+applies: not run.is_one_thread and run.threads > 1 and growth > 1
+select: functions where share >= 1 and lost_seconds >= 0.01 * elapsed
+cost: min(100 * sum(rows, lost_seconds) / run.profiled_seconds, 100 - 100 * speedup / growth)
+gain: cost / 2
+when: 100 * speedup / growth <= max_efficiency and cost >= min_lost_share
+confidence: medium
+locate: ['top(rows where own, 3)']
+seen: >-
+  {{ growth | times }} the threads of the first run give a speedup of {{ speedup | times }}. {{ rows }} lose
+  {{ sum(rows, lost_seconds) | seconds }} against perfect scaling, {{ hottest.lost_seconds | seconds }} of it in the first.
+why: >-
+  Code that has no waits and still does not speed up competes for something that the cores share: most often memory bandwidth,
+  or else a core's other hardware thread, or the kernel.
+advice:
+  - text: Use one thread for each physical core, spread over all sockets (`OMP_PLACES=cores OMP_PROC_BIND=spread`), and initialize the data in parallel.
+    changes_results: false
+  - text: If memory bandwidth is the limit, move less data by fusing loops and working in blocks that fit the cache. Until then, fewer cores do the same job.
+    changes_results: false
+unless: The problem grew with the thread count, so that equal times are the goal.
+verify: Repeat the series, and compare seconds.
+tests:
+  - fires: four threads are hardly faster than one
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 8, threads: 4 }
+    rows: [{ name: triad, share: 100 }]
+    says: 5.50 s
+  - silent: good scaling
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 2.7, threads: 4 }
+    rows: [{ name: triad, share: 100 }]

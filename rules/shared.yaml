@@ -1,0 +1,115 @@
+# What every rule can use. A project's rule folder can have a shared.yaml too.
+
+severity: { high: gain >= 25, medium: gain >= 10 }
+
+let:
+  own_code: functions where own
+  hot_code: top(own_code where share >= 3 and share * 5 >= own_code.hottest.share, 3)
+  hot_loops: loops where self_share >= 1 and own
+  # Loops where the report has them, else functions.
+  hot_spots: top(hot_loops where self_share * 5 >= hot_loops.hottest.self_share, 5) + (hot_code where children.count == 0)
+  main_callers: top(callers where share * 20 >= rows.share, 5)
+
+  elapsed: run.wall_seconds ?? run.profiled_seconds
+  ranks: run.processes ?? 1
+  omp_wait: family('omp-wait')
+  uses_openmp: family('omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task').count > 0 or (own_code where outlined).count > 0
+  is_waiting: family in ['omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task', 'mutex', 'scheduler', 'blas-pool']
+  work: functions where not is_waiting
+  # MPI libraries start helper threads, so the thread count alone does not tell.
+  is_threaded: >-
+    not run.is_one_thread and run.threads > ranks
+    and (functions where (own or family == 'omp-wait') and threads > ranks).share >= 1
+  is_serial: (one_thread_percent >= 95) ?? (threads <= ranks)
+  # Seconds for each thread if all threads shared the rows' time evenly.
+  even_seconds: share / 100 * run.cpu_seconds / run.threads ?? seconds
+  # The percentage of the run in which the slowest thread is in the rows and the average one is not.
+  uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
+  # Even the busiest thread spends this percentage of its time in the threading runtime.
+  common_wait_percent: 100 - 100 * work.max_thread_seconds / run.profiled_seconds
+
+  toolchain: >-
+    (own_code where known(compiler)).compiler ?? if(
+      (own_code where outlined).full_name matches '_omp_fn', 'gcc',
+      (own_code where outlined).full_name matches 'extracted|DIR[.]OMP', 'intel',
+      (own_code where outlined).full_name matches 'omp_outlined', 'clang',
+      '')
+  is_arm: (run.architecture == 'aarch64') ?? ((family('atomic').name matches '^__aarch64') ?? false)
+  is_fortran: (language ?? own_code.language) == 'fortran'
+  has_generic_target: >-
+    not is_arm and compiler in ['gcc', 'clang']
+    and not (flags matches '-march=(x86-64-v[34]|[a-wyz])|-mavx')
+  target_flag: if(is_arm, '-mcpu=native', toolchain == 'intel', '-xHost', toolchain == 'nvhpc', '-tp=native', '-march=native')
+  remarks_flag: >-
+    if(toolchain == 'intel', '-qopt-report=3', toolchain == 'nvhpc', '-Minfo=vect',
+       toolchain in ['clang', 'arm'], '-Rpass-analysis=loop-vectorize', '-fopt-info-vec-missed')
+  simd_directive: if(is_fortran, '!$omp simd', '#pragma omp simd')
+
+foreign_paths:
+  - /usr/include/.*
+  - /usr/lib.*
+  - /usr/local/include/.*
+  - /usr/local/lib.*
+  - /opt/intel/.*
+  - /opt/rh/.*
+  - '.*/(include/c\+\+|lib(64)?/(gcc|clang)|sysdeps|libstdc\+\+-v3)/.*'
+  # Reports often give only the name of a standard header.
+  - stl_.*
+  - shared_ptr.*
+  - unique_ptr.h
+  - new_allocator.h
+  - alloc_traits.h
+  - atomic_base.h
+  - atomicity.h
+  - hashtable_policy.h
+  - basic_string.h
+  - char_traits.h
+  - predefined_ops.h
+  - std_function.h
+  - std_mutex.h
+  - std_thread.h
+  - std_abs.h
+  - gthr-default.h
+  - string_fortified.h
+  - stdio2.h
+  - arm_neon.h
+  - arm_sve.h
+  - '[a-z0-9]*intrin\.h'
+  - vector.tcc
+  - random.tcc
+  - cmath
+  - complex
+  - array
+  - vector
+
+needs:
+  - fields: [loops, innermost, vectorization_ratio, vector_length_use, vector_bits, calls, atomics, atomic_share, division_share, integer_divisions, instructions, stride_1, stride_n, stride_unknown, stack_access_ratio, share_at]
+    text: >-
+      the instructions of the hot loops. {{ if(run.profiler == 'maqao',
+      'Give the whole experiment directory, or its Loops Index page.',
+      'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.') | plain }}
+  - fields: [functions]
+    text: the list of functions. Give the whole experiment directory, or its Functions page.
+  - fields: [threads, max_thread_seconds, one_thread_percent, min_thread_seconds, process_imbalance, imbalance, processes, cpu_seconds, cpus]
+    text: >-
+      each thread's time. {{ if(run.profiler == 'maqao', 'Give the whole experiment directory.',
+      'Give `perf.data`, or the output of `perf script`.') | plain }}
+  - fields: [wall_seconds, profiled_seconds, seconds, program]
+    text: >-
+      the run's name and duration. {{ if(run.profiler == 'maqao', 'Give the whole experiment directory.', 'Give `perf.data`.') | plain }}
+  - fields: [flags, compiler, optimization_level]
+    text: >-
+      the compiler's flags. Build with `-g`[[{{ toolchain != 'gcc' }} and, with Clang or Intel's compilers, `-grecord-gcc-switches`]],
+      and give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data`') | plain }}.
+  - fields: [has_kernel_samples]
+    text: named samples from the kernel. Record with perf as root, or with `kernel.perf_event_paranoid` at 1 or less.
+  - fields: [first_run]
+    text: >-
+      several runs. Record once with `OMP_NUM_THREADS=1` or one rank, and give that report first:
+      `perf-advisor advise ONE_THREAD_REPORT REPORT`.
+  - fields: [source, nest_source, function_source]
+    text: the source code. Name its folder with `--source-root`.
+  - fields: [callers]
+    text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf`.
+  - fields: [affinity_stability]
+    text: thread placement, which the experiment directories of recent MAQAO versions have.

@@ -1,0 +1,86 @@
+id: atomic-contention
+title: Atomic updates of shared data are the bottleneck
+thresholds: { min_share: 8 }
+let:
+  # On x86-64 an atomic has no symbol: it shows in the instructions, or else on the sampled lines.
+  inline_share: atomic_share ?? share_at('(?i)omp +atomic.*\n.*')
+  helpers: family('atomic') where not (module matches '^lib(g|i)?omp')
+select: helpers + (((loops ?? functions) + functions) where own and self_share >= 1 and inline_share >= 1)
+cost: sum(rows, if(own, inline_share, share))
+when: cost >= min_share
+estimate: true
+confidence: { high: is_threaded, medium: true }
+explains: [load-imbalance, false-sharing, poor-scaling, loop-not-vectorized, strided-access, function-not-inlined]
+columns: [atomic_share, max_thread_seconds, threads]
+locate:
+  - { at: rows, lines: '(?i)omp +atomic.*\n.*' }
+  - { at: rows, sites: atomic }
+  - main_callers
+  - { at: hot_code, lines: '(?i)omp +atomic.*\n.*|fetch_add|compare_exchange', candidate: true }
+  - { at: hot_code, candidate: true }
+seen: >-
+  {{ cost | percent }} of the time goes to atomic operations, in {{ rows }}[[{{ is_threaded }}, on {{ run.threads }} threads]].
+  [[{{ run.count > 1 }}Between runs, compare the seconds: the share rises whenever other code gets faster.]]
+why: >-
+  An atomic update needs sole ownership of its cache line[[{{ is_threaded ?? true }}, so threads that update nearby data take the
+  line from each other]]. An atomic floating-point addition is a compare-and-swap loop that starts again after every collision.
+  No optimization level changes this.
+advice:
+  - text: >-
+      Make fewer shared updates. Let each thread add into a copy of its own, and merge the copies once: a `reduction` clause does
+      both. GCC keeps each copy on the thread's stack, so raise `OMP_STACKSIZE` for a large array.
+    changes_results: the order of the additions changes, which atomics leave open too
+    example:
+      c:
+        before: |
+          #pragma omp parallel for
+          for (int k = 0; k < pairs; k++) {
+          #pragma omp atomic
+            f[target[k]] += w[k];
+          }
+        after: |
+          #pragma omp parallel for reduction(+ : f[:n])
+          for (int k = 0; k < pairs; k++)
+            f[target[k]] += w[k];
+      fortran:
+        before: |
+          !$omp parallel do
+          do k = 1, pairs
+            !$omp atomic
+            f(target(k)) = f(target(k)) + w(k)
+          end do
+        after: |
+          !$omp parallel do reduction(+:f)
+          do k = 1, pairs
+            f(target(k)) = f(target(k)) + w(k)
+          end do
+  - text: >-
+      If the copies would be too large, let each thread write only the elements it owns (compute a pair twice, or colour the
+      work so that no two threads touch one element), and sum in a local variable before each write.
+    changes_results: the order of the additions changes
+unless: The atomics count references or hand out work; then take larger pieces at a time. Never just drop the `atomic`.
+verify: Profile again and compare wall time, which should now fall as threads are added.
+tests:
+  - fires: an outline compare-and-swap, with the source of its likely caller
+    run: { threads: 64, wall_seconds: 20 }
+    rows:
+      - { name: __aarch64_cas8_relax, share: 46, threads: 64 }
+      - { name: 'push(double*, int) [clone ._omp_fn.0]', share: 36, threads: 64 }
+    sources:
+      push.cpp: |
+        void push(double *f, int n) {
+        #pragma omp parallel for
+          for (int i = 0; i < n; i++) {
+        #pragma omp atomic
+            f[i / 2] += 1;
+          }
+        }
+    at: push.cpp:4-5
+  - fires: inline atomics
+    rows:
+      - { loop: 'a.c:3-9', share: 90, atomic_share: 60 }
+    says: 60.0%
+  - silent: the runtime's own atomics
+    rows:
+      - { name: __aarch64_ldadd4_acq_rel, module: libgomp.so.1, share: 12 }
+      - { name: solve, share: 88, atomic_share: 2 }

@@ -1,0 +1,53 @@
+id: false-sharing
+title: Threads write to the same cache lines
+thresholds: { min_slowdown: 1.1, min_share: 30 }
+applies: is_threaded
+select: own_code where first_run(run.threads) == ranks and share >= 5 and threads > ranks and seconds >= min_slowdown * first_run(seconds)
+# Limited memory bandwidth stops a speedup. Only sharing makes the same work take longer than on one thread.
+when: share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
+gain: share * (1 - first_run(seconds) * ranks / run.threads / seconds)
+estimate: true
+confidence: { medium: true }
+explains: [poor-scaling, function-not-inlined, loop-not-vectorized, load-imbalance]
+columns: [threads]
+locate:
+  - { at: rows, sites: sampled }
+  - rows
+seen: >-
+  With {{ run.threads }} threads, {{ rows }} take {{ seconds | seconds }} on each thread. One thread did all of that work in
+  {{ first_run(seconds) | seconds }}, and no lock or atomic accounts for the difference.
+why: >-
+  Cores exchange memory in cache lines of 64 bytes or more. When threads write to different variables in one line, such as
+  neighbouring elements of an array with one entry for each thread, every write takes the line from the other cores.
+advice:
+  - text: Keep each thread's state in local variables and store it once at the end, or give each thread's entry a cache line of its own.
+    changes_results: false
+    example:
+      c:
+        before: 'typedef struct { long hits; } Tally;   // Tally tally[THREADS]'
+        after: 'typedef struct { _Alignas(128) long hits; } Tally;'
+      cpp:
+        before: 'struct Tally { long hits; };   // std::vector<Tally> tally(threads)'
+        after: 'struct alignas(128) Tally { long hits; };'
+      fortran:
+        before: 'real(8) :: tally(threads)       ! tally(me) = tally(me) + x'
+        after: 'real(8) :: tally(16, threads)   ! tally(1, me) = tally(1, me) + x'
+unless: The runs did not do the same amount of work, or the threads really update the same variables.
+verify: The threaded run should now beat the one-thread run. Where hardware counters exist, `perf c2c` names the line.
+tests:
+  - fires: two threads take longer than one
+    earlier:
+      - { run: { wall_seconds: 1, threads: 1 }, rows: [{ name: follow, share: 100, threads: 1 }] }
+    run: { wall_seconds: 1.8 }
+    rows:
+      - { name: follow, per_thread: [50, 50] }
+  - silent: limited by memory bandwidth
+    earlier:
+      - { run: { wall_seconds: 1, threads: 1 }, rows: [{ name: triad, share: 100, threads: 1 }] }
+    run: { wall_seconds: 0.9 }
+    rows:
+      - { name: triad, per_thread: [50, 50] }
+  - not_checked: one run cannot tell
+    run: { wall_seconds: 1.8 }
+    rows:
+      - { name: follow, per_thread: [50, 50] }

@@ -1,0 +1,58 @@
+id: load-imbalance
+title: Some threads get more work than others
+thresholds: { min_imbalance: 1.25, min_lost_share: 8 }
+let:
+  parallel_work: work where outlined or not is_serial
+applies: is_threaded
+select: >-
+  own_code where share >= 2 and (outlined or not is_serial)
+  and max_thread_seconds >= min_imbalance * even_seconds
+cost: max(min(sum(rows, uneven_percent), omp_wait.share), parallel_work.uneven_percent)
+# Uneven functions can make up for each other, so the waits or each thread's total must confirm it.
+when: cost >= min_lost_share and sum(rows, uneven_percent) * 3 >= cost
+estimate: true
+confidence: { high: known(one_thread_percent), medium: true }
+explains: [omp-barrier-wait, omp-region-overhead, poor-scaling]
+covers: omp_wait where omp_wait.share <= 2 * rows.cost
+columns: [max_thread_seconds, imbalance, threads]
+locate:
+  - { at: rows.hottest.children.hottest where share * 2 >= rows.hottest.share, extent: nest }
+  - { at: 'top(rows, 3)', extent: nest }
+  - { at: 'top(omp_wait.callers where share * 10 >= omp_wait.share, 3)', also: true }
+seen: >-
+  In {{ rows }}, the slowest thread works for {{ hottest.max_thread_seconds | seconds }} and the average thread for
+  {{ hottest.even_seconds | seconds }}.[[{{ omp_wait.share >= 1 }} OpenMP waits take {{ omp_wait.share | percent }}.]]
+why: A parallel section ends when its slowest thread does. The others wait, whether they spin or sleep.
+advice:
+  - when: outlined or omp_wait.count > 0
+    text: >-
+      If iterations differ in cost, as in a triangular loop, hand them out as threads become free. Choose a chunk that takes
+      at least some microseconds.
+    changes_results: only the order within a floating-point reduction
+    example:
+      c:
+        before: '#pragma omp parallel for schedule(static)'
+        after: '#pragma omp parallel for schedule(dynamic, 4)'
+      fortran:
+        before: '!$omp parallel do schedule(static)'
+        after: '!$omp parallel do schedule(dynamic, 4)'
+  - when: not outlined and omp_wait.count == 0
+    text: Split the work by its cost and not by its count, or cut it into many small pieces that threads take from a shared counter.
+    changes_results: false
+  - text: If there are fewer iterations than threads, or only a few more, parallelize a longer loop.
+    changes_results: false
+unless: >-
+  All iterations cost the same. Then some threads run on slower or shared cores, or far from their memory: bind them with
+  `OMP_PROC_BIND=close OMP_PLACES=cores`.
+verify: Profile again; the slowest thread should be within a tenth of the average.
+tests:
+  - fires: uneven work, although the waiting thread sleeps
+    run: { wall_seconds: 3, cpu_seconds: 4 }
+    rows:
+      - { name: cov._omp_fn.0, per_thread: [25, 75] }
+    says: the slowest thread works for 3.00 s
+  - silent: two functions that make up for each other
+    run: { wall_seconds: 3 }
+    rows:
+      - { name: left, per_thread: [35, 15] }
+      - { name: right, per_thread: [15, 35] }

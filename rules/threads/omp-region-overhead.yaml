@@ -1,0 +1,67 @@
+id: omp-region-overhead
+title: Parallel regions are too small to pay for their barriers
+thresholds: { min_share: 30 }
+applies: uses_openmp and is_threaded
+select: omp_wait
+# With imbalance or serial code, one thread hardly waits. Here all do.
+when: share >= min_share and common_wait_percent >= min_share
+cost: min(99, share + family('scheduler').share)
+gain: common_wait_percent
+estimate: true
+confidence: { high: common_wait_percent >= 60, medium: true }
+explains: [omp-barrier-wait, poor-scaling, loop-not-vectorized, low-vector-length-use, generic-target]
+covers: own_code where outlined and rows.share >= 60
+columns: [max_thread_seconds, threads]
+locate:
+  - { at: 'top(own_code where outlined, 3)', lines: '(?i)omp +parallel' }
+  - main_callers
+  - { at: 'top(own_code where outlined, 3)', extent: nest, candidate: true }
+  - { at: hot_code, candidate: true }
+seen: >-
+  {{ cost | percent }} of the time is spent in the OpenMP runtime. Even the busiest of the {{ run.threads }} threads works for
+  only {{ 100 - common_wait_percent | percent }} of its time, so the work is not merely uneven.
+why: Starting a region and passing its barrier takes microseconds. A region that does about as little work gains nothing from threads.
+advice:
+  - text: >-
+      Remove the directive from loops that are this short, and parallelize at an outer level if there is one. An `if` clause
+      helps less, since the runtime is still called.
+    changes_results: only the order within a floating-point reduction
+    example:
+      c:
+        before: |
+          for (int step = 0; step < steps; step++) {
+          #pragma omp parallel for
+            for (int i = 0; i < 200; i++) u[i] += c * v[i];
+          }
+        after: |
+          for (int step = 0; step < steps; step++)
+            for (int i = 0; i < 200; i++) u[i] += c * v[i];
+      fortran:
+        before: |
+          do step = 1, steps
+            !$omp parallel do
+            do i = 1, 200
+              u(i) = u(i) + c * v(i)
+            end do
+          end do
+        after: |
+          do step = 1, steps
+            do i = 1, 200
+              u(i) = u(i) + c * v(i)
+            end do
+          end do
+  - text: Otherwise merge neighbouring loops into one region with fewer barriers, or use fewer threads for a problem of this size.
+    changes_results: false
+unless: The cores were shared with other work, or a different thread is the slow one in each step.
+verify: Run with `OMP_NUM_THREADS=1`. If that is about as fast, or faster, the regions are too small.
+tests:
+  - fires: all threads wait
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [42, 44] }
+      - { name: step._omp_fn.0, per_thread: [8, 6] }
+  - silent: only one thread waits
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [38, 1] }
+      - { name: step._omp_fn.0, per_thread: [12, 49] }

@@ -1,0 +1,39 @@
+id: omp-task-overhead
+title: OpenMP tasks are too small
+thresholds: { min_share: 15 }
+applies: uses_openmp
+select: family('omp-task')
+when: share >= min_share
+estimate: true
+explains: [omp-barrier-wait, omp-region-overhead, lock-contention, allocation-churn, load-imbalance, serial-section, poor-scaling]
+covers: functions where rows.share >= 30
+locate:
+  - { at: main_callers.function, lines: '(?i)omp +task(loop)?( .*)?$' }
+  - main_callers
+  - { at: hot_code, candidate: true }
+seen: '{{ share | percent }} of the time goes to creating and running tasks, in {{ rows }}.'
+why: Each task is allocated, queued and scheduled. That takes longer than a task of a few hundred instructions does.
+advice:
+  - text: Stop creating tasks below a cut-off and call a plain serial version there. For a `taskloop`, raise its `grainsize`.
+    changes_results: false
+    example:
+      c:
+        before: |
+          #pragma omp task shared(left)
+          left = solve(n / 2);
+        after: |
+          if (n < CUTOFF) return solve_serial(n);
+          #pragma omp task shared(left)
+          left = solve(n / 2);
+      fortran:
+        before: '!$omp taskloop grainsize(1)'
+        after: '!$omp taskloop grainsize(1024)'
+unless: There are too few tasks, so that threads spend this time looking for one.
+verify: Profile again; the task routines should be under {{ min_share | percent }}.
+tests:
+  - fires: task creation dominates
+    rows:
+      - { name: GOMP_task, module: libgomp.so.1, share: 40 }
+  - silent: the ordinary entry of a region
+    rows:
+      - { name: __kmp_invoke_task_func, module: libomp.so, share: 20 }

@@ -1,0 +1,25 @@
+id: thread-pinning
+title: Threads move between cores
+thresholds: { min_stability: 70 }
+applies: run.threads > 1 and (run.profiler == 'maqao' ?? true)
+when: run.affinity_stability < min_stability
+severity: low
+confidence: medium
+seen: Threads stayed on one core for only {{ run.affinity_stability | percent }} of their time.
+why: A thread that moves leaves its cached data behind, and may end up far from its memory. Timings also vary more.
+advice:
+  - when: is_threaded
+    text: Bind the threads with `OMP_PROC_BIND=close OMP_PLACES=cores`, or `spread` if the code is limited by memory bandwidth.
+    changes_results: false
+  - when: ranks > 1
+    text: Bind the ranks, with `mpirun --bind-to core` in Open MPI or `srun --cpu-bind=cores` under Slurm.
+    changes_results: false
+unless: Other jobs share the node; a bound thread cannot move away from them.
+verify: Compare the wall time of a few runs with and without binding.
+tests:
+  - fires: unbound threads
+    run: { threads: 8, affinity_stability: 20 }
+    rows: [{ name: solve, share: 100, threads: 8 }]
+  - silent: bound threads
+    run: { threads: 8, affinity_stability: 99 }
+    rows: [{ name: solve, share: 100, threads: 8 }]
