@@ -1,11 +1,53 @@
 //! Turns MAQAO ONE View and Linux perf profiles into advice linked to source lines.
+//!
+//! ```
+//! use perf_advisor::{Advisor, Config, Format, LinkStyle, Linker, read_reports};
+//!
+//! // `Config::discover()` would read the project's settings and rules.
+//! let advisor = Advisor::new(Config::default())?;
+//! let profile = read_reports(&["fixtures/pasted/particles.txt"])?;
+//! let mut advice = advisor.advise(&profile)?;
+//! assert_eq!(advice.findings[0].rule, "atomic-contention");
+//!
+//! advice.link(&Linker::new(LinkStyle::Relative { from_dir: ".".into() }));
+//! let page = advisor.render(&advice, Format::Markdown)?;
+//! assert!(page.contains("computeForces"));
+//! # Ok::<(), perf_advisor::Error>(())
+//! ```
 
+mod accept;
+pub mod advice;
+mod advisor;
+mod authoring;
 pub mod binary;
+mod config;
+mod engine;
 mod error;
+mod expr;
 pub mod profile;
 pub mod read;
 pub mod record;
+mod render;
+mod rule;
 pub mod source;
 pub mod symbol;
+mod wording;
+mod yaml;
 
+pub use advisor::{Advisor, read_reports, record_program};
+pub use authoring::{Change, RuleListing, STARTER_CONFIG, SchemaOf, TestReport, schema};
+pub use config::{Config, Settings};
 pub use error::{Error, Result};
+pub use render::{Format, Inspection};
+pub use source::{LinkStyle, Linker};
+
+/// Property tests that are the same on every run, and write no files.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        cases: 1000,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,142 @@
+//! The pipeline: read, evaluate, locate, render.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::advice::Advice;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::profile::{Profile, RunMetric};
+use crate::render::{self, Format, Templates};
+use crate::rule::RuleSet;
+use crate::source::Sources;
+use crate::{accept, engine, read};
+
+/// Reads reports as runs of one program, in the order given. `-` is standard input.
+pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
+    let mut profile = Profile::default();
+    for path in paths.iter().map(AsRef::as_ref) {
+        let mut part = read::read(path)?;
+        if let ([run], true) = (&mut part.runs[..], paths.len() > 1) {
+            run.label = distinct_name(path, paths);
+        }
+        profile.runs.append(&mut part.runs);
+        profile.warnings.append(&mut part.warnings);
+    }
+    Ok(profile)
+}
+
+/// Records a program with perf into the file `recording`, and reads that.
+pub fn record_program(command: &[OsString], recording: &Path) -> Result<Profile> {
+    let recording = crate::record::record(command, recording)?;
+    let mut profile = read::read(&recording.path)?;
+    for run in &mut profile.runs {
+        run.metrics
+            .set(RunMetric::WallSeconds, recording.wall_seconds);
+        run.context.environment = recording.environment.clone();
+    }
+    Ok(profile)
+}
+
+/// The last part of `path` that not all the paths share, so that `a/perf.data` and `b/perf.data` are `a` and `b`.
+fn distinct_name(path: &Path, paths: &[impl AsRef<Path>]) -> String {
+    let differs = |&(index, part): &(usize, _)| {
+        paths
+            .iter()
+            .any(|other| other.as_ref().iter().nth_back(index) != Some(part))
+    };
+    let part = path
+        .iter()
+        .rev()
+        .enumerate()
+        .find(differs)
+        .map(|(_, part)| part)
+        .or(path.file_name());
+    part.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Rules, settings and templates, loaded and checked once for any number of profiles.
+pub struct Advisor {
+    pub(crate) config: Config,
+    pub(crate) rules: RuleSet,
+    pub(crate) templates: Templates,
+}
+
+impl Advisor {
+    /// Any mistake in a rule, the settings or the template is an error here.
+    pub fn new(config: Config) -> Result<Self> {
+        let rules = RuleSet::load(&config.project_rules())?;
+        for (index, entry) in config.settings.accept.iter().enumerate() {
+            rules
+                .get(&entry.rule)
+                .map_err(|error| config.document.at(&format!("accept.{index}.rule"), error))?;
+        }
+        let templates = Templates::new(config.settings.template.as_deref())?;
+        let advisor = Self {
+            config,
+            rules,
+            templates,
+        };
+        if advisor.config.settings.template.is_some() {
+            // tera finds a misspelt field only when it gets there, which a healthy profile never does.
+            advisor.templates.page(&advisor.sample_advice()?)?;
+        }
+        Ok(advisor)
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Runs the rules, and finds each finding's lines under the source roots.
+    pub fn advise(&self, profile: &Profile) -> Result<Advice> {
+        if profile.runs.is_empty() {
+            return Err(Error::new("there is no run to advise on"));
+        }
+        let enabled: Vec<_> = self
+            .rules
+            .rules
+            .iter()
+            .filter(|rule| rule.is_enabled)
+            .collect();
+        let sources = self.sources()?;
+        let mut advice = engine::advise(profile, &self.rules, &enabled, &sources);
+        if sources.is_partial() {
+            advice.warnings.push("The source root was too large to search in full. Name the project's folder with `--source-root`.".into());
+        }
+        accept::apply(&self.config.settings.accept, &mut advice);
+        Ok(advice)
+    }
+
+    /// Call [`Advice::link`] first for links.
+    pub fn render(&self, advice: &Advice, format: Format) -> Result<String> {
+        match format {
+            Format::Markdown => self.templates.page(advice),
+            Format::Text { color } => Ok(render::text(advice, color)),
+            Format::Json => Ok(render::json(advice)),
+        }
+    }
+
+    pub(crate) fn sources(&self) -> Result<Sources> {
+        let settings = &self.config.settings;
+        let roots = if settings.source_roots.is_empty() {
+            vec![Sources::default_root()]
+        } else {
+            settings.source_roots.clone()
+        };
+        let local = |path: &Path| {
+            path.canonicalize()
+                .unwrap_or(path.to_owned())
+                .to_string_lossy()
+                .into_owned()
+        };
+        Sources::new(
+            roots,
+            settings
+                .path_map
+                .iter()
+                .map(|(recorded, here)| (recorded.to_owned(), local(here)))
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,183 @@
+//! Runs the inline tests of rules and families.
+
+use crate::advice::{Advice, Finding};
+use crate::advisor::Advisor;
+use crate::error::{Error, Result};
+use crate::profile::Profile;
+use crate::rule::{Case, Expectation, ProjectRules, Rule, RuleSet};
+use crate::source::Sources;
+use crate::yaml::Ordered;
+use crate::{engine, read};
+
+#[derive(Debug, Default)]
+pub struct TestReport {
+    pub passed: usize,
+    pub failures: Vec<Error>,
+}
+
+impl Advisor {
+    /// Each rule runs alone, so that a new rule breaks no other's tests.
+    pub fn test_rules(&self) -> Result<TestReport> {
+        // A project's thresholds would break the tests that were written for the rule's own.
+        let adjustments = &Ordered::default();
+        let rules = RuleSet::load(&ProjectRules {
+            adjustments,
+            ..self.config.project_rules()
+        })?;
+        let mut report = TestReport::default();
+        for rule in rules.by_id() {
+            let cases = rule.cases()?;
+            report.failures.extend(check_coverage(rule, &cases).err());
+            cases
+                .iter()
+                .for_each(|case| report.record(run_case(&rules, rule, case)));
+        }
+        let catalogue = &self.rules.catalogue;
+        for (family, id) in catalogue.families.iter().zip(&catalogue.ids) {
+            for (function, must_hold) in &family.examples {
+                let (name, module) = function.rsplit_once(" in ").unwrap_or((function, "app"));
+                let found = catalogue
+                    .by_name(name, module)
+                    .or_else(|| catalogue.by_origin(module, None));
+                let found = found.map_or("no family", |family| &catalogue.ids[family]);
+                let failure = || Error::new(format!("family `{id}`: `{function}` is in {found}"));
+                report.record(if (found == id) == *must_hold {
+                    Ok(())
+                } else {
+                    Err(failure())
+                });
+            }
+        }
+        Ok(report)
+    }
+
+    /// Advice with a finding in it, to try a template on.
+    pub(crate) fn sample_advice(&self) -> Result<Advice> {
+        for rule in self
+            .rules
+            .by_id()
+            .into_iter()
+            .filter(|rule| rule.origin.folder.is_none())
+        {
+            if let Some(case) = rule
+                .cases()?
+                .iter()
+                .find(|case| case.spec.at.is_some() && case.spec.sources.keys().count() > 0)
+            {
+                let (profile, sources) = inputs(case)?;
+                return Ok(engine::advise(&profile, &self.rules, &[rule], &sources));
+            }
+        }
+        Err(Error::new(
+            "no built-in rule is left to try the template on",
+        ))
+    }
+}
+
+impl TestReport {
+    fn record(&mut self, outcome: Result<()>) {
+        match outcome {
+            Ok(()) => self.passed += 1,
+            Err(failure) => self.failures.push(failure),
+        }
+    }
+}
+
+fn run_case(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<()> {
+    let (profile, sources) = inputs(case)?;
+    let advice = engine::advise(&profile, rules, &[rule], &sources);
+    let Some(problem) = mismatch(case, &advice) else {
+        return Ok(());
+    };
+    let error = Error::new(format!("{}: {}: {problem}", rule.id, case.description));
+    Err(rule.origin.document.at(
+        &case.path,
+        error.advise(engine::trace(&profile, rules, rule, &sources)),
+    ))
+}
+
+fn inputs(case: &Case) -> Result<(Profile, Sources)> {
+    let profile = case
+        .report
+        .as_deref()
+        .map_or_else(|| Ok(case.profile.clone()), read::read)?;
+    Ok((profile, Sources::in_memory(case.spec.sources.0.clone())))
+}
+
+/// Without both kinds, a rule that always fires, or never does, would pass.
+fn check_coverage(rule: &Rule, cases: &[Case]) -> Result<()> {
+    let lacks = |expectation| !cases.iter().any(|case| case.expectation == expectation);
+    if lacks(Expectation::Fires) || lacks(Expectation::Silent) {
+        let error = Error::new(format!("{} has no tests that can fail", rule.id));
+        return Err(rule.origin.document.at(
+            "id",
+            error.advise("under `tests`, add a case that `fires` and one that is `silent`"),
+        ));
+    }
+    Ok(())
+}
+
+fn mismatch(case: &Case, advice: &Advice) -> Option<String> {
+    let describe = |outcome| match outcome {
+        Expectation::Fires => "fires",
+        Expectation::Silent => "is silent",
+        Expectation::NotChecked => "is not checked",
+    };
+    let outcome = match (advice.findings.first(), advice.not_checked.first()) {
+        (Some(_), _) => Expectation::Fires,
+        (None, Some(_)) => Expectation::NotChecked,
+        (None, None) => Expectation::Silent,
+    };
+    if outcome != case.expectation {
+        return Some(format!(
+            "expected that it {}, but it {}",
+            describe(case.expectation),
+            describe(outcome)
+        ));
+    }
+    let (finding, spec) = (advice.findings.first()?, case.spec);
+    let (text, place) = (
+        all_text(finding),
+        finding
+            .locations
+            .first()
+            .map_or("nowhere", |location| &location.label),
+    );
+    let lacking = spec
+        .says
+        .iter()
+        .filter(|wanted| !text.contains(*wanted))
+        .map(|wanted| format!("expected `{wanted}` in: {text}"));
+    let unwanted = spec
+        .never_says
+        .iter()
+        .filter(|unwanted| text.contains(*unwanted))
+        .map(|unwanted| format!("did not expect `{unwanted}` in: {text}"));
+    let misplaced = spec
+        .at
+        .iter()
+        .filter(|wanted| *wanted != place)
+        .map(|wanted| format!("expected it at {wanted}, but it is at {place}"));
+    let severity = finding.severity.name();
+    let misjudged = spec
+        .severity
+        .filter(|wanted| *wanted != finding.severity)
+        .map(|wanted| format!("expected severity {}, but it is {severity}", wanted.name()));
+    lacking
+        .chain(unwanted)
+        .chain(misplaced)
+        .chain(misjudged)
+        .next()
+}
+
+fn all_text(finding: &Finding) -> String {
+    let remedies = finding.advice.iter().map(|remedy| &remedy.text);
+    let texts = finding
+        .seen
+        .iter()
+        .chain(&finding.why)
+        .chain(remedies)
+        .chain(&finding.unless)
+        .chain(&finding.verify);
+    texts.map(String::as_str).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,170 @@
+//! A rule's own page, and what the rule makes of a report.
+
+use serde::Serialize;
+
+use crate::advice::Advice;
+use crate::advisor::Advisor;
+use crate::engine;
+use crate::error::Result;
+use crate::expr::{Expression, Type};
+use crate::profile::Profile;
+use crate::rule::{Part, Prose, Rule};
+use crate::wording::{code, list};
+
+#[derive(Serialize)]
+struct RulePage<'a> {
+    id: &'a str,
+    title: &'a str,
+    source: &'a str,
+    /// The keys that decide when it fires, as in its file.
+    logic: String,
+    explains: &'a [String],
+    why: Option<String>,
+    advice: Vec<RemedyView<'a>>,
+    unless: Option<String>,
+    verify: Option<String>,
+}
+
+#[derive(Serialize)]
+struct RemedyView<'a> {
+    when: Option<String>,
+    text: String,
+    changes_results: Option<bool>,
+    how_results_change: Option<&'a str>,
+}
+
+impl Advisor {
+    pub fn rule_page(&self, id: &str) -> Result<String> {
+        self.templates.render("rule.md", &page(self.rules.get(id)?))
+    }
+
+    /// The pages of all rules.
+    pub fn rule_reference(&self) -> Result<String> {
+        let pages = self
+            .rules
+            .by_id()
+            .into_iter()
+            .map(|rule| self.rule_page(&rule.id));
+        let heading = "# Rule reference\n\nMade by `perf-advisor rules reference`. Text in ‹angle quotes› is filled in from the report.\n";
+        Ok([Ok(heading.to_owned())]
+            .into_iter()
+            .chain(pages)
+            .collect::<Result<Vec<_>>>()?
+            .join("\n"))
+    }
+
+    /// The rule's outcome on a profile, and each of its clauses with its value.
+    pub fn trace_rule(&self, id: &str, profile: &Profile) -> Result<String> {
+        let (rule, advice) = (self.rules.get(id)?, self.advise(profile)?);
+        Ok(format!(
+            "{id} {}\n\n{}",
+            outcome(rule, &advice),
+            engine::trace(profile, &self.rules, rule, &self.sources()?)
+        ))
+    }
+}
+
+fn outcome(rule: &Rule, advice: &Advice) -> String {
+    let causes = advice
+        .findings
+        .iter()
+        .chain(&advice.accepted)
+        .filter(|finding| finding.explains.contains(&rule.id));
+    let causes: Vec<_> = causes.map(|finding| finding.rule.clone()).collect();
+    if !rule.is_enabled {
+        "is turned off.".to_owned()
+    } else if let Some(finding) = advice
+        .findings
+        .iter()
+        .find(|finding| finding.rule == rule.id)
+    {
+        format!("fires, with severity {}.", finding.severity.name())
+    } else if advice
+        .accepted
+        .iter()
+        .any(|finding| finding.rule == rule.id)
+    {
+        "fires, and the project has accepted the finding.".to_owned()
+    } else if let Some(unchecked) = advice
+        .not_checked
+        .iter()
+        .find(|unchecked| unchecked.rule == rule.id)
+    {
+        format!("is not checked. It needs: {}", unchecked.needs)
+    } else if !causes.is_empty() {
+        format!("would fire, but {} accounts for it.", list(&causes))
+    } else {
+        "does not fire.".to_owned()
+    }
+}
+
+fn page(rule: &Rule) -> RulePage<'_> {
+    let source = |expression: &Expression| {
+        expression
+            .source
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let thresholds = rule
+        .thresholds
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}"))
+        .collect::<Vec<_>>();
+    let thresholds =
+        (!thresholds.is_empty()).then(|| format!("thresholds: {{ {} }}", thresholds.join(", ")));
+    let definitions = rule
+        .definitions
+        .iter()
+        .map(|(name, expression)| format!("let {name}: {}", source(expression)));
+    let keys = [
+        ("applies", rule.applies.as_ref()),
+        ("select", rule.select.as_ref()),
+        ("when", rule.when.as_ref()),
+    ];
+    let conditions = keys
+        .into_iter()
+        .filter_map(|(key, expression)| Some(format!("{key}: {}", source(expression?))));
+    let remedies = rule.remedies.iter().map(|remedy| RemedyView {
+        when: remedy.when.as_ref().map(source),
+        text: unfilled(&remedy.text),
+        changes_results: remedy.changes_results,
+        how_results_change: remedy.how_results_change.as_deref(),
+    });
+    RulePage {
+        id: &rule.id,
+        title: &rule.title,
+        source: &rule.origin.document.name,
+        logic: thresholds
+            .into_iter()
+            .chain(definitions)
+            .chain(conditions)
+            .collect::<Vec<_>>()
+            .join("\n"),
+        explains: &rule.explains,
+        why: rule.why.as_ref().map(unfilled),
+        advice: remedies.collect(),
+        unless: rule.unless.as_ref().map(unfilled),
+        verify: rule.verify.as_ref().map(unfilled),
+    }
+}
+
+/// The text with its expressions in place of their values.
+fn unfilled(prose: &Prose) -> String {
+    let parts = prose
+        .passages
+        .iter()
+        .flat_map(|passage| &passage.parts)
+        .map(|part| match part {
+            Part::Written(text) => text.clone(),
+            Part::Value(expression, _) => {
+                let prefix = if expression.root.kind == Type::Condition {
+                    "if "
+                } else {
+                    ""
+                };
+                format!("‹{prefix}{}›", code(&expression.text_of(&expression.root)))
+            }
+        });
+    parts.collect::<String>().trim().to_owned()
+}

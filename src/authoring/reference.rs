@@ -1,0 +1,162 @@
+//! References that are made from the code, so that they cannot fall behind it.
+
+use std::fmt::Write;
+
+use crate::advisor::Advisor;
+use crate::config::Settings;
+use crate::expr::{Field, Function, RunField, Type};
+use crate::profile::{Environment, Metric, RunMetric, Unit};
+use crate::rule::FamilySpec;
+use crate::rule::spec::{RuleSpec, SharedSpec};
+use crate::wording::code;
+use crate::yaml::Ordered;
+
+/// A kind of YAML file.
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub enum SchemaOf {
+    Rule,
+    Config,
+    Families,
+    Shared,
+}
+
+/// A JSON Schema for editors.
+pub fn schema(of: SchemaOf) -> String {
+    crate::render::json(&match of {
+        SchemaOf::Rule => schemars::schema_for!(RuleSpec),
+        SchemaOf::Config => schemars::schema_for!(Settings),
+        SchemaOf::Families => schemars::schema_for!(Ordered<FamilySpec>),
+        SchemaOf::Shared => schemars::schema_for!(SharedSpec),
+    })
+}
+
+impl Advisor {
+    /// Every field, function, shared name and family that a rule can use, in Markdown.
+    pub fn field_reference(&self) -> String {
+        let mut page = built_in_vocabulary();
+        page.push_str("\n## Shared names\n\nFrom `shared.yaml`. They work like fields.\n\n| Name | Stands for |\n|---|---|\n");
+        for (name, expression) in &self.rules.shared_names {
+            let _ = writeln!(
+                page,
+                "| `{name}` | {} |",
+                code(&expression.text_of(&expression.root)).replace('|', "\\|")
+            );
+        }
+        page.push_str("\n## Families\n\nFrom `families.yaml`.\n\n| Id | Holds | For example |\n|---|---|---|\n");
+        let catalogue = &self.rules.catalogue;
+        for (id, family) in catalogue.ids.iter().zip(&catalogue.families) {
+            let example = family
+                .examples
+                .iter()
+                .find(|(_, holds)| *holds)
+                .map(|(function, _)| code(function));
+            let _ = writeln!(
+                page,
+                "| `{id}` | {} | {} |",
+                family.title,
+                example.unwrap_or_default()
+            );
+        }
+        page
+    }
+}
+
+fn built_in_vocabulary() -> String {
+    let metrics = Metric::ALL.iter().map(|metric| {
+        (
+            metric.name().to_owned(),
+            unit(metric.unit()),
+            metric.meaning().to_owned(),
+        )
+    });
+    let fields = Field::ALL.iter().map(|&(field, name, kind, meaning)| {
+        (
+            name.to_owned(),
+            type_name(kind),
+            with_choices(meaning, field.choices()),
+        )
+    });
+    let run_metrics = RunMetric::ALL.iter().map(|metric| {
+        (
+            format!("run.{}", metric.name()),
+            unit(metric.unit()),
+            metric.meaning().to_owned(),
+        )
+    });
+    let run_fields = RunField::ALL.iter().map(|&(field, name, kind, meaning)| {
+        (
+            format!("run.{name}"),
+            type_name(kind),
+            with_choices(meaning, field.choices()),
+        )
+    });
+
+    let mut page = String::from(
+        "# Fields and functions\n\nMade by `perf-advisor rules fields`. Any value can be unknown.\n",
+    );
+    let sets = "Over several rows, times add up without counting a nested loop twice, counts give the largest, \
+        and ratios and percentages give a mean weighted by time.";
+    table(&mut page, "Metrics of rows", sets, metrics);
+    table(
+        &mut page,
+        "Other fields of rows",
+        "Over several rows, text and conditions are those of the hottest row.",
+        fields,
+    );
+    table(
+        &mut page,
+        "Fields of the run",
+        "With several runs, these are the last one's.",
+        run_metrics.chain(run_fields),
+    );
+    page.push_str("\n## Functions\n\n| Function | Gives |\n|---|---|\n");
+    for (usage, meaning) in Function::USAGE {
+        let _ = writeln!(page, "| `{usage}` | {meaning} |");
+    }
+    let _ = writeln!(
+        page,
+        "\nThe allow-listed variables are `{}`.",
+        Environment::ALLOWED.join("`, `")
+    );
+    page
+}
+
+fn table<'a>(
+    page: &mut String,
+    title: &str,
+    note: &str,
+    rows: impl Iterator<Item = (String, &'a str, String)>,
+) {
+    let _ = writeln!(
+        page,
+        "\n## {title}\n\n{note}\n\n| Name | Unit or type | Meaning |\n|---|---|---|"
+    );
+    for (name, unit, meaning) in rows {
+        let _ = writeln!(page, "| `{name}` | {unit} | {meaning} |");
+    }
+}
+
+fn with_choices(meaning: &str, choices: Option<Vec<&str>>) -> String {
+    let choices = choices.map(|choices| format!(" One of `{}`.", choices.join("`, `")));
+    meaning.trim().to_owned() + &choices.unwrap_or_default()
+}
+
+fn unit(unit: Unit) -> &'static str {
+    match unit {
+        Unit::Share => "% of the run",
+        Unit::Seconds => "seconds",
+        Unit::Percent => "%",
+        Unit::Ratio => "ratio",
+        Unit::Count => "count",
+        Unit::Bits => "bits",
+    }
+}
+
+fn type_name(kind: Type) -> &'static str {
+    match kind {
+        Type::Number => "number",
+        Type::Text => "text",
+        Type::Condition => "condition",
+        Type::Rows => "rows",
+    }
+}

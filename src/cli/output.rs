@@ -1,0 +1,110 @@
+//! Writing results. A file that exists stays whole unless its replacement is complete.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use miette::{Report, Result, miette};
+
+/// A reader that closes the pipe early, as `head` does, has what it wanted.
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(text.as_ref())
+        .and_then(|()| stdout.flush())
+    {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(miette!("cannot write to standard output: {cause}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn wants_color() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+}
+
+/// Fails before any work is done if `output` cannot be written, or is one of the inputs.
+pub fn check_target<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    fs::metadata(folder_of(output)).map_err(|cause| cannot_write(output, &cause))?;
+    let identity = |path: &Path| {
+        let metadata = fs::metadata(if path == Path::new("-") {
+            Path::new("/dev/stdin")
+        } else {
+            path
+        })
+        .ok();
+        metadata
+            .filter(fs::Metadata::is_file)
+            .map(|metadata| (metadata.dev(), metadata.ino()))
+    };
+    let is_output = |input: &Path| {
+        input == output || identity(input).is_some_and(|input| Some(input) == identity(output))
+    };
+    if inputs.into_iter().any(is_output) {
+        return Err(miette!(
+            help = "give -o another file",
+            "the output {} is also an input",
+            output.display()
+        ));
+    }
+    Ok(())
+}
+
+pub fn replace(path: &Path, text: &str) -> Result<()> {
+    try_replace(path, text).map_err(|cause| cannot_write(path, &cause))
+}
+
+fn try_replace(path: &Path, text: &str) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device or a pipe, such as /dev/stdout, must be written to, not replaced.
+    if path.starts_with("/dev") && !path.starts_with("/dev/shm")
+        || existing
+            .as_ref()
+            .is_some_and(|metadata| !metadata.is_file())
+    {
+        return fs::OpenOptions::new()
+            .append(true)
+            .open(path)?
+            .write_all(text.as_bytes());
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut draft = tempfile::Builder::new()
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(folder_of(&target))?;
+    draft.as_file_mut().write_all(text.as_bytes())?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+        // Network file systems report a full disk only when the data is flushed.
+        draft.as_file().sync_data()?;
+    }
+    draft
+        .persist(target)
+        .map(drop)
+        .map_err(|failure| failure.error)
+}
+
+/// Writes a file for the user to edit, never over one that exists.
+pub fn create(path: &Path, text: &str) -> Result<()> {
+    if path.exists() {
+        return Err(miette!(
+            help = "edit it, or move it away first",
+            "{} already exists",
+            path.display()
+        ));
+    }
+    fs::create_dir_all(folder_of(path)).map_err(|cause| cannot_write(path, &cause))?;
+    replace(path, text)?;
+    print(format!("Wrote {}\n", path.display()))
+}
+
+fn cannot_write(path: &Path, cause: &io::Error) -> Report {
+    miette!("cannot write {}: {cause}", path.display())
+}

@@ -1,0 +1,145 @@
+//! Project settings: `perf-advisor.yaml`.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::advice::Level;
+use crate::error::Result;
+use crate::rule::spec::Adjustment;
+use crate::rule::{FamilySpec, ProjectRules};
+use crate::yaml::{self, Document, Ordered};
+
+/// A project's settings, with their paths made relative to the current directory.
+#[derive(Debug)]
+pub struct Config {
+    pub settings: Settings,
+    /// The file that the settings were read from.
+    pub file: Option<PathBuf>,
+    /// Where the project's own rules are, whether or not that folder exists yet.
+    pub rule_folder: PathBuf,
+    pub(crate) document: Document,
+}
+
+/// The settings of perf-advisor. Paths are relative to this file.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Settings {
+    /// Where the sources are. Default: the enclosing git work tree, else the current directory.
+    pub source_roots: Vec<PathBuf>,
+    /// A path prefix on the profiling machine, and what it is here.
+    pub(crate) path_map: Ordered<PathBuf>,
+    /// Shared libraries that are the project's own code, as regular expressions.
+    pub(crate) own_modules: Vec<String>,
+    /// Source paths that are the project's although they look like a system's.
+    pub(crate) own_paths: Vec<String>,
+    /// Source paths that are not the project's, such as a vendored library's.
+    pub(crate) foreign_paths: Vec<String>,
+    /// Rule folders besides `.perf-advisor/rules`.
+    pub rule_folders: Vec<PathBuf>,
+    /// A tera template for the Markdown page.
+    pub template: Option<PathBuf>,
+    /// Exit with status 1 when a finding is at least this severe.
+    pub fail_on: Option<Level>,
+    /// Changes to rules, by id.
+    pub(crate) rules: Ordered<Adjustment>,
+    /// New symbol families, and more symbols for known ones.
+    pub(crate) families: Ordered<FamilySpec>,
+    /// Findings that are known and need no action.
+    pub(crate) accept: Vec<Acceptance>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Acceptance {
+    pub rule: String,
+    /// A function's name, with or without its namespace or module.
+    pub function: Option<String>,
+    /// The end of a file's path.
+    pub file: Option<String>,
+    pub reason: String,
+}
+
+impl Default for Config {
+    /// Only the built-in rules, and no file is read.
+    fn default() -> Self {
+        Self {
+            settings: Settings::default(),
+            file: None,
+            rule_folder: Self::RULE_FOLDER.into(),
+            document: Document::new("", "", true),
+        }
+    }
+}
+
+impl Config {
+    pub const FILE_NAME: &str = "perf-advisor.yaml";
+    const RULE_FOLDER: &str = ".perf-advisor/rules";
+
+    /// The nearest project from the current directory upwards, or else the defaults.
+    pub fn discover() -> Result<Self> {
+        let depth = std::env::current_dir().map_or(1, |here| here.ancestors().count());
+        let mut folders = (0..depth).map(|steps| PathBuf::from("../".repeat(steps)));
+        match folders
+            .clone()
+            .map(|folder| folder.join(Self::FILE_NAME))
+            .find(|file| file.is_file())
+        {
+            Some(file) => Self::load(&file),
+            None => Ok(
+                match folders.find(|folder| folder.join(Self::RULE_FOLDER).is_dir()) {
+                    Some(folder) => {
+                        Self::in_folder(&folder, Settings::default(), Self::default().document)
+                    }
+                    None => Self::default(),
+                },
+            ),
+        }
+    }
+
+    pub fn load(file: &Path) -> Result<Self> {
+        let document = Document::new(file.display().to_string(), yaml::read_text(file)?, false);
+        let settings = document.parse::<Option<Settings>>()?.unwrap_or_default();
+        Ok(Self {
+            file: Some(file.to_owned()),
+            ..Self::in_folder(file.parent().unwrap_or(file), settings, document)
+        })
+    }
+
+    fn in_folder(folder: &Path, mut settings: Settings, document: Document) -> Self {
+        let mapped = settings.path_map.0.iter_mut().map(|(_, local)| local);
+        for path in settings
+            .source_roots
+            .iter_mut()
+            .chain(&mut settings.rule_folders)
+            .chain(&mut settings.template)
+            .chain(mapped)
+        {
+            *path = folder.join(&*path);
+        }
+        let rule_folder = folder.join(Self::RULE_FOLDER);
+        settings
+            .rule_folders
+            .extend(rule_folder.is_dir().then(|| rule_folder.clone()));
+        Self {
+            settings,
+            file: None,
+            rule_folder,
+            document,
+        }
+    }
+
+    pub(crate) fn project_rules(&self) -> ProjectRules<'_> {
+        let settings = &self.settings;
+        ProjectRules {
+            folders: &settings.rule_folders,
+            config: &self.document,
+            adjustments: &settings.rules,
+            families: &settings.families,
+            own_modules: &settings.own_modules,
+            own_paths: &settings.own_paths,
+            foreign_paths: &settings.foreign_paths,
+        }
+    }
+}

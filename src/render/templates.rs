@@ -1,0 +1,166 @@
+//! Sets up tera, and keeps a project's template within bounds.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Duration;
+
+use serde::Serialize;
+use tera::{Context, ErrorKind, Tera};
+
+use super::page::Page;
+use crate::advice::Advice;
+use crate::error::{Error, Result, suggest};
+use crate::{wording, yaml};
+
+const MAX_OUTPUT_BYTES: usize = 64 << 20;
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+
+/// A project's template extends this name.
+const PAGE: &str = "report.md";
+const BUILT_IN: [(&str, &str); 4] = [
+    (PAGE, include_str!("../../templates/report.md")),
+    ("finding.md", include_str!("../../templates/finding.md")),
+    ("parts.md", include_str!("../../templates/parts.md")),
+    ("rule.md", include_str!("../../templates/rule.md")),
+];
+
+pub struct Templates {
+    /// The name and text of the project's template.
+    project: Option<(String, String)>,
+    /// Set up on first use, since most formats need none.
+    tera: OnceLock<Arc<Tera>>,
+}
+
+impl Templates {
+    pub fn new(project_template: Option<&Path>) -> Result<Self> {
+        let read = |path: &Path| {
+            Ok((
+                format!("template {}", path.display()),
+                yaml::read_text(path)?.replace("\r\n", "\n"),
+            ))
+        };
+        Ok(Self {
+            project: project_template.map(read).transpose()?,
+            tera: OnceLock::new(),
+        })
+    }
+
+    pub fn page(&self, advice: &Advice) -> Result<String> {
+        match &self.project {
+            Some((name, _)) => self.render_within_time(name, &Page::new(advice)),
+            None => self.render(PAGE, &Page::new(advice)),
+        }
+    }
+
+    pub fn render(&self, name: &str, data: &impl Serialize) -> Result<String> {
+        let tera = self.tera()?;
+        Context::from_serialize(data)
+            .and_then(|context| render(tera, name, &context))
+            .map_err(|error| self.explain(&error))
+    }
+
+    /// tera cannot be interrupted, so a template that never ends is left behind on its thread.
+    fn render_within_time(&self, name: &str, data: &impl Serialize) -> Result<String> {
+        let context = Context::from_serialize(data).map_err(|error| self.explain(&error))?;
+        let (tera, owned_name, (sender, receiver)) =
+            (self.tera()?.clone(), name.to_owned(), mpsc::channel());
+        std::thread::spawn(move || sender.send(render(&tera, &owned_name, &context)));
+        let too_slow = |_| {
+            Error::new(format!(
+                "it did not finish within {} s",
+                TIME_LIMIT.as_secs()
+            ))
+            .within(name)
+        };
+        receiver
+            .recv_timeout(TIME_LIMIT)
+            .map_err(too_slow)?
+            .map_err(|error| self.explain(&error))
+    }
+
+    fn tera(&self) -> Result<&Arc<Tera>> {
+        if let Some(tera) = self.tera.get() {
+            return Ok(tera);
+        }
+        let mut tera = Tera::new();
+        tera.autoescape_on([""]);
+        tera.set_escape_fn(|text, out| out.write_all(wording::plain(text).as_bytes()));
+        super::filters::register(&mut tera);
+        tera.add_raw_templates(self.sources())
+            .map_err(|error| self.explain(&error))?;
+        Ok(self.tera.get_or_init(|| Arc::new(tera)))
+    }
+
+    fn sources(&self) -> impl Iterator<Item = (&str, &str)> {
+        BUILT_IN
+            .into_iter()
+            .chain(self.project.iter().map(|(name, text)| (&**name, &**text)))
+    }
+
+    fn explain(&self, error: &tera::Error) -> Error {
+        let (name, text) = self.sources().last().unwrap_or_default();
+        match error.kind() {
+            ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
+                let (name, text) = self
+                    .sources()
+                    .find(|(name, _)| *name == report.filename())
+                    .unwrap_or((name, text));
+                let (problem, known) = report
+                    .message()
+                    .split_once(" Available ")
+                    .unwrap_or((report.message(), ""));
+                let known = known.split([':', ',']).skip(1).map(str::trim);
+                let help = suggest(problem.split('`').nth(1).unwrap_or_default(), known);
+                Error::new(problem).with_help(help).underline(
+                    name,
+                    text,
+                    report.span().range.clone(),
+                )
+            }
+            ErrorKind::Io(_) => Error::new(format!(
+                "it writes more than the limit of {} MB",
+                MAX_OUTPUT_BYTES >> 20
+            ))
+            .within(name),
+            ErrorKind::MissingParent { parent, .. } => {
+                Error::unknown("template", parent, [PAGE]).within(name)
+            }
+            _ => Error::new(error.to_string()).within(name),
+        }
+    }
+}
+
+fn render(tera: &Tera, name: &str, context: &Context) -> Result<String, tera::Error> {
+    let mut output = Bounded(Vec::new());
+    tera.render_to(name, context, &mut output)?;
+    Ok(tidy(&String::from_utf8_lossy(&output.0)))
+}
+
+/// Leaves one empty line between paragraphs, so that templates need not count theirs.
+fn tidy(markdown: &str) -> String {
+    let mut tidied = String::with_capacity(markdown.len());
+    for line in markdown.trim().lines() {
+        let is_empty = line.trim().is_empty();
+        if !(is_empty && tidied.ends_with("\n\n")) {
+            tidied.push_str(if is_empty { "" } else { line });
+            tidied.push('\n');
+        }
+    }
+    tidied
+}
+
+struct Bounded(Vec<u8>);
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_OUTPUT_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

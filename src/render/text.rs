@@ -1,0 +1,223 @@
+//! The terminal view: each finding as a diagnostic with its source lines.
+
+use std::fmt::{self, Write};
+
+use miette::{
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, Severity,
+    SourceCode,
+};
+
+use super::filters::bar;
+use super::page::{lacks_sources, time_rows};
+use crate::advice::{Advice, Basis, Finding, Level, Location, RunSummary};
+use crate::wording::{one_line, percent, seconds, times};
+
+const WIDTH: usize = 100;
+const LISTED_PLACES: usize = 5;
+
+pub fn text(advice: &Advice, color: bool) -> String {
+    let mut out = String::new();
+    write_page(&mut out, advice, color).expect("a String takes any text");
+    out
+}
+
+fn write_page(out: &mut String, advice: &Advice, color: bool) -> fmt::Result {
+    match advice
+        .findings
+        .first()
+        .filter(|first| first.severity >= Level::Medium)
+    {
+        Some(first) => writeln!(out, "Start here: {}.", first.title)?,
+        None => writeln!(
+            out,
+            "The run is broadly healthy, as far as this report can show."
+        )?,
+    }
+    advice.runs.last().map_or(Ok(()), |run| {
+        writeln!(out, "{}\n", one_line(&run_line(run)))
+    })?;
+    for row in time_rows(advice) {
+        writeln!(
+            out,
+            "{:>7} {:<20} {}",
+            percent(row.last.share_percent),
+            bar(row.last.share_percent),
+            one_line(&row.last.name)
+        )?;
+    }
+    let theme = if color {
+        GraphicalTheme::unicode()
+    } else {
+        GraphicalTheme::unicode_nocolor()
+    };
+    let handler = GraphicalReportHandler::new_themed(theme)
+        .with_width(WIDTH)
+        .with_context_lines(0)
+        .with_break_words(false);
+    for finding in &advice.findings {
+        writeln!(out)?;
+        handler.render_report(out, &Shown::new(finding))?;
+    }
+    writeln!(out)?;
+    for warning in &advice.warnings {
+        writeln!(out, "Note: {}", one_line(warning))?;
+    }
+    if lacks_sources(advice) {
+        writeln!(
+            out,
+            "Note: pass --source-root with the program's source folder to see the lines."
+        )?;
+    }
+    let (passed, unchecked, accepted) = (
+        advice.passed.len(),
+        advice.not_checked.len(),
+        advice.accepted.len(),
+    );
+    writeln!(
+        out,
+        "{passed} rules passed, {unchecked} lacked data, {accepted} findings are accepted. --format markdown has the details."
+    )
+}
+
+fn run_line(run: &RunSummary) -> String {
+    let threads = run
+        .threads
+        .map(|count| format!("{count} thread{}", if count == 1 { "" } else { "s" }));
+    let facts = [
+        run.program.clone(),
+        run.wall_seconds.map(seconds),
+        threads,
+        run.compiler.clone(),
+        run.cpu.clone(),
+    ];
+    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+#[derive(Debug)]
+struct Shown<'a> {
+    finding: &'a Finding,
+    snippet: Option<(NamedSource<String>, LabeledSpan)>,
+}
+
+impl<'a> Shown<'a> {
+    fn new(finding: &'a Finding) -> Self {
+        Self {
+            finding,
+            snippet: finding.locations.first().and_then(snippet),
+        }
+    }
+}
+
+fn snippet(location: &Location) -> Option<(NamedSource<String>, LabeledSpan)> {
+    let excerpt = location.excerpt.as_ref()?;
+    // miette numbers lines by counting them.
+    let above = "\n".repeat(excerpt.start_line.saturating_sub(1) as usize);
+    let lines: Vec<_> = excerpt.lines.iter().map(|line| one_line(line)).collect();
+    let text = above + &lines.join("\n");
+    let label = if location.basis == Basis::Measured {
+        "measured here"
+    } else {
+        "a candidate"
+    };
+    let span = LabeledSpan::at(text.len() - text.trim_start().len()..text.len(), label);
+    Some((NamedSource::new(one_line(&location.path), text), span))
+}
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let finding = self.finding;
+        let estimate = finding
+            .estimate
+            .map(|estimate| format!("about {} if only this cost vanished", times(estimate)));
+        let figures: Vec<_> = [
+            finding.share_percent.map(percent),
+            finding.seconds.map(seconds),
+            estimate,
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+        write!(f, "{}", finding.title)?;
+        if !figures.is_empty() {
+            write!(f, " ({})", figures.join(", "))?;
+        }
+        [&finding.seen, &finding.why]
+            .into_iter()
+            .flatten()
+            .try_for_each(|text| write!(f, "\n{text}"))?;
+        let located = finding.locations.iter().map(|location| {
+            (
+                format!("{}:{}", location.path, location.start_line),
+                location.basis,
+            )
+        });
+        let places = located.chain(
+            finding
+                .functions
+                .iter()
+                .map(|function| (function.name.clone(), function.basis)),
+        );
+        for (place, basis) in places
+            .take(LISTED_PLACES)
+            .skip(usize::from(self.snippet.is_some()))
+        {
+            write!(
+                f,
+                "\n→ {}{}",
+                one_line(&place),
+                if basis == Basis::Candidate {
+                    " (candidate)"
+                } else {
+                    ""
+                }
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Shown<'_> {}
+
+impl Diagnostic for Shown<'_> {
+    fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        let finding = self.finding;
+        Some(Box::new(format!(
+            "{} ({}, {} confidence)",
+            finding.rule,
+            finding.severity.name(),
+            finding.confidence.name()
+        )))
+    }
+
+    fn severity(&self) -> Option<Severity> {
+        Some(match self.finding.severity {
+            Level::High => Severity::Error,
+            Level::Medium => Severity::Warning,
+            Level::Low | Level::Info => Severity::Advice,
+        })
+    }
+
+    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        let steps = self.finding.advice.iter().map(|remedy| {
+            format!(
+                "{}{}",
+                remedy.text,
+                if remedy.changes_results == Some(true) {
+                    " (Results can change.)"
+                } else {
+                    ""
+                }
+            )
+        });
+        let help = steps.collect::<Vec<_>>().join("\n");
+        (!help.is_empty()).then(|| Box::new(help) as _)
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.snippet.as_ref()?.0)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(std::iter::once(self.snippet.as_ref()?.1.clone())))
+    }
+}

@@ -1,0 +1,42 @@
+# Settings for perf-advisor. Paths are relative to this file, and flags win over it.
+# `perf-advisor rules schema config` prints a JSON Schema for your editor.
+
+# Where the sources are. Default: the enclosing git work tree.
+# source_roots: [.]
+
+# A path prefix on the profiling machine, and what it is here.
+# path_map:
+#   /scratch/build/app: .
+
+# Which code is the project's own. These are regular expressions for whole names.
+# own_modules: ['libsolver.*']
+# own_paths: ['/usr/local/include/solver/.*']
+# foreign_paths: ['.*/third_party/.*']
+
+# Rule folders besides .perf-advisor/rules, such as a pack that several projects share.
+# rule_folders: [tools/perf-rules]
+
+# A tera template that replaces or extends the Markdown page.
+# template: advice-template.md
+
+# Exit with status 1 when a finding is at least this severe: high, medium or low.
+# fail_on: high
+
+# Adjust a rule by id. `perf-advisor rules explain ID` shows its thresholds.
+# rules:
+#   omp-barrier-wait: { enabled: false }
+#   atomic-contention:
+#     severity: medium
+#     thresholds: { min_share: 10 }
+#     advice: Use our `ThreadBuffers` class.
+
+# Add a symbol family, or more symbols to a built-in one.
+# families:
+#   fft: { title: FFT library, modules: ['libfftw3.*'] }
+#   allocation: { names: ['pool_alloc'] }
+
+# Findings that are known. They are counted and folded, and never fail a run.
+# accept:
+#   - rule: serial-section
+#     function: read_mesh
+#     reason: It runs once, and production runs are a hundred times longer.
