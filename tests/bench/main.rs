@@ -1,0 +1,23 @@
+//! Times the product beside its peers: `cargo bench --bench speed [-- GROUP]`.
+//!
+//! Compare the figures of one run with each other; another machine or load gives other times.
+
+mod measure;
+mod pasted;
+
+/// Each group prints its own rows.
+const GROUPS: &[(&str, fn())] = &[("pasted", pasted::run)];
+
+fn main() {
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    for (name, run) in GROUPS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    {
+        println!("\n### {name}\n\n| Case | Time | Peak memory | Note |\n|---|--:|--:|---|");
+        run();
+    }
+}
