@@ -31,16 +31,24 @@ const INSTALL: &str = "Install perf: `apt install linux-perf` on Debian, \
 /// complaints are not taken for the program's.
 pub(super) fn recorder(output: &Path) -> Result<Command> {
     let mut complaint = String::new();
-    for options in OPTIONS {
-        let mut trial = command(options, &output.with_extension("trial"));
+    // Some kernels refuse an ordinary user any stack unless its kernel part is left out.
+    let scopes: [&[&str]; 2] = [&[], &["--user-callchains"]];
+    for options in OPTIONS
+        .iter()
+        .flat_map(|options| scopes.map(|scope| [options, scope].concat()))
+    {
+        let mut trial = command(&options, &output.with_extension("trial"));
         let trial = trial
             .args(["perf", "--version"])
             .output()
             .map_err(cannot_start)?;
         if trial.status.success() {
-            return Ok(command(&[options, &["--quiet"]].concat(), output));
+            return Ok(command(&[&*options, &["--quiet"]].concat(), output));
         }
-        complaint = String::from_utf8_lossy(&trial.stderr).into_owned();
+        // An old perf's complaint about a new option says nothing about the cause.
+        if !complaint.contains("perf_event_paranoid") {
+            complaint = String::from_utf8_lossy(&trial.stderr).into_owned();
+        }
     }
     let paranoid = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").ok();
     Err(refusal(

@@ -4,9 +4,10 @@
 
 mod measure;
 mod pasted;
+mod source;
 
 /// Each group prints its own rows.
-const GROUPS: &[(&str, fn())] = &[("pasted", pasted::run)];
+const GROUPS: &[(&str, fn())] = &[("pasted", pasted::run), ("source", source::run)];
 
 fn main() {
     let wanted: Vec<_> = std::env::args()

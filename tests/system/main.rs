@@ -1,4 +1,5 @@
 //! Tests that need perf, compilers or the report corpus in `../shared`.
 mod links;
 mod record;
+mod run;
 mod source;
