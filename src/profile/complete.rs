@@ -63,7 +63,7 @@ impl Run {
             .fill(RunMetric::ProfiledSeconds, profiled_seconds);
     }
 
-    /// Summed over the rows, to even out their rounding.
+    /// A least-squares fit, in which the many rows whose seconds round to 0 hardly count.
     fn seconds_per_share(&self) -> Option<f64> {
         let timed = |kind| {
             self.nodes_of(kind)
@@ -72,6 +72,7 @@ impl Run {
                         .get(Metric::Seconds)
                         .zip(node.metrics.get(Metric::Share))
                 })
+                .map(|(seconds, share)| (seconds * share, share * share))
                 .reduce(|sum, row| (sum.0 + row.0, sum.1 + row.1))
         };
         let (seconds, share) = timed(Kind::Function).or_else(|| timed(Kind::Loop))?;

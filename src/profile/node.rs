@@ -55,6 +55,17 @@ impl Node {
         }
     }
 
+    /// Adds a note, unless the node has it already.
+    pub fn note(&mut self, kind: Note, text: &str) {
+        if !self
+            .notes
+            .iter()
+            .any(|note| note.0 == kind && note.1 == text)
+        {
+            self.notes.push((kind, text.to_owned()));
+        }
+    }
+
     /// A loop inside `parent`, which is the node at `parent_id`.
     pub fn loop_in(parent_id: NodeId, parent: &Node) -> Self {
         Self {

@@ -1,5 +1,7 @@
 //! Reads a report of any known format into the profile model. Formats are told by content.
 
+mod archive;
+mod folder;
 mod maqao;
 pub(crate) mod perf;
 
@@ -11,9 +13,7 @@ use memmap2::Mmap;
 
 use crate::profile::Profile;
 use crate::{Error, Result};
-
-/// A hundred times the largest page seen.
-const MAX_TEXT_BYTES: usize = 256 << 20;
+use folder::{Folder, MAX_FILE_BYTES, Unpacked};
 
 /// Reads a file, a directory, an archive, or standard input when `path` is `-`.
 pub fn read(path: &Path) -> Result<Profile> {
@@ -24,7 +24,8 @@ pub fn read(path: &Path) -> Result<Profile> {
         path
     };
     let profile = if !is_stdin && path.is_dir() {
-        Err(unrecognised())
+        let folder = Folder::on_disk(path).map_err(|cause| Error::io("read", path, cause))?;
+        maqao::read_folder(folder).unwrap_or_else(|| Err(holds_no_report("directory")))
     } else {
         let read = if is_stdin {
             read_stream(io::stdin().lock())
@@ -38,15 +39,37 @@ pub fn read(path: &Path) -> Result<Profile> {
         .map_err(|error| error.within(shown.display()))
 }
 
-/// Formats that can be gigabytes long come first, before anything is decoded or copied.
 fn read_content(bytes: &[u8], path: Option<&Path>) -> Result<Profile> {
+    match archive::unpack(bytes, maqao::may_be_read) {
+        Some(unpacked) => read_unpacked(&unpacked?),
+        None => read_report(bytes, path),
+    }
+}
+
+fn read_unpacked(files: &Unpacked) -> Result<Profile> {
+    if let (1, Some(only)) = (files.len(), files.values().next()) {
+        return read_report(only, None);
+    }
+    maqao::read_folder(Folder::in_archive(files, String::new())).unwrap_or_else(|| {
+        Err(if files.contains_key("xl/workbook.xml") {
+            Error::new("this is a spreadsheet workbook").advise(
+                "Give the experiment directory, or save a table of functions or loops as CSV.",
+            )
+        } else {
+            holds_no_report("archive")
+        })
+    })
+}
+
+/// Formats that can be gigabytes long come first, before anything is decoded or copied.
+fn read_report(bytes: &[u8], path: Option<&Path>) -> Result<Profile> {
     if bytes.is_empty() {
         return Err(Error::new("the report is empty").advise(FORMATS));
     }
     if let Some(profile) = perf::read(bytes, path) {
         return profile;
     }
-    if bytes.len() > MAX_TEXT_BYTES {
+    if bytes.len() > MAX_FILE_BYTES {
         return Err(
             Error::new("this is no perf report, and above 256 MB, no MAQAO table").advise(FORMATS),
         );
@@ -71,6 +94,13 @@ const FORMATS: &str = "Give a MAQAO ONE View experiment directory, one of its pa
 
 fn unrecognised() -> Error {
     Error::new("this is not a MAQAO or perf report").advise(FORMATS)
+}
+
+fn holds_no_report(container: &str) -> Error {
+    Error::new(format!(
+        "this {container} holds no MAQAO experiment or ONE View pages"
+    ))
+    .advise(FORMATS)
 }
 
 /// Maps the file where it can, so that a large report costs no copy.

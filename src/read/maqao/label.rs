@@ -104,7 +104,7 @@ pub fn regions(text: &str) -> Vec<Region> {
     text.split(separator).filter_map(region).collect()
 }
 
-fn region(text: &str) -> Option<Region> {
+pub fn region(text: &str) -> Option<Region> {
     let (path, lines) = text.rsplit_once(':')?;
     let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
     lines_of(

@@ -23,6 +23,8 @@ pub struct Listing {
     pub run: Run,
     pub functions: FxHashMap<FunctionKey, NodeId>,
     pub loops: FxHashMap<(Arc<str>, u32), NodeId>,
+    /// How many functions had a row of their own, and are not only named by a loop.
+    pub function_rows: usize,
 }
 
 /// Adds a table to the runs that it names, or to new ones. Functions must come before loop lists.
@@ -60,7 +62,10 @@ impl Listing {
             .metrics
             .fill(RunMetric::WallSeconds, wall_seconds(table, &records));
         if table.lists_only_loops() {
-            records.retain(|record| !is_shared || record.was_executed());
+            if is_shared {
+                self.annotate(&records);
+                records.retain(Record::was_executed);
+            }
             self.add_loop_list(records);
             return Ok(());
         }
@@ -96,6 +101,7 @@ impl Listing {
     fn add_tree(&mut self, records: Vec<Record>, scope: Scope) {
         let parents = nesting::parents_in_tree(&records, scope);
         let mut ids = Vec::with_capacity(records.len());
+        self.function_rows += records.iter().filter(|record| !record.is_loop()).count();
         for (record, parent) in records.into_iter().zip(parents) {
             let function_id = record.function_id;
             let node = record.into_node(scope);
@@ -167,12 +173,26 @@ impl Listing {
         }
     }
 
-    fn find_loop(&self, node: &Node) -> Option<NodeId> {
+    pub fn loop_mut(&mut self, module: &str, id: u32) -> Option<&mut Node> {
+        let id = *self.loops.get(&(module.into(), id))?;
+        Some(&mut self.run.nodes[id])
+    }
+
+    /// The function with the name and module of `node`.
+    pub fn find_function(&self, node: &Node, function_id: Option<u32>) -> Option<NodeId> {
+        let find = |id| {
+            self.functions
+                .get(&(node.module.clone(), node.name.clone(), id))
+        };
+        find(function_id).or_else(|| find(None)).copied()
+    }
+
+    pub fn find_loop(&self, node: &Node) -> Option<NodeId> {
         let key = (node.module.clone(), node.loop_id?);
         self.loops.get(&key).copied()
     }
 
-    pub fn add_function(&mut self, node: Node, function_id: Option<u32>) -> NodeId {
+    fn add_function(&mut self, node: Node, function_id: Option<u32>) -> NodeId {
         let (module, name) = (node.module.clone(), node.name.clone());
         let id = self.run.add(node);
         for function_id in [function_id, None] {
@@ -188,14 +208,9 @@ impl Listing {
             "" => UNKNOWN_FUNCTION.into(),
             _ => inner.name.clone(),
         };
-        let find = |id| {
-            self.functions
-                .get(&(inner.module.clone(), name.clone(), id))
-        };
-        match find(function_id).or_else(|| find(None)) {
-            Some(&id) => id,
-            None => self.add_function(Node::function(name, inner.module.clone()), function_id),
-        }
+        let function = Node::function(name, inner.module.clone());
+        self.find_function(&function, function_id)
+            .unwrap_or_else(|| self.add_function(function, function_id))
     }
 
     pub fn add_loop(&mut self, node: Node, parent: NodeId) -> NodeId {

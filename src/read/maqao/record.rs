@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::damage::first_few;
 use super::header::{Field, Quantity, Scope};
 use super::label::{self, Level, LoopLabel, Marker};
 use super::number::DecimalMark;
@@ -33,11 +34,7 @@ pub fn read(table: &Table, warnings: &mut Vec<String>) -> Result<Vec<Vec<Record>
             Err(fault) => faults.push(format!("line {} {fault}", row.line)),
         }
     }
-    const SHOWN: usize = 3;
-    let mut listed = faults[..faults.len().min(SHOWN)].join("; ");
-    if faults.len() > SHOWN {
-        listed += &format!("; and {} more", faults.len() - SHOWN);
-    }
+    let listed = first_few(&faults, "; ");
     match faults.len() {
         0 => {}
         count if count > runs[0].len() => {

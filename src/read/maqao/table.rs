@@ -41,6 +41,11 @@ impl Row {
         self.cells.iter().map(|cell| cell.text.as_str())
     }
 
+    /// For a header: the column with that title.
+    pub fn position(&self, title: &str) -> Option<usize> {
+        self.texts().position(|text| text == title)
+    }
+
     pub fn text(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| &cell.text)
     }

@@ -1,5 +1,6 @@
 //! MAQAO reports, read into the model.
 
+mod experiment;
 mod pasted;
 mod variants;
 
@@ -7,6 +8,9 @@ use std::path::{Path, PathBuf};
 
 use perf_advisor::Result;
 use perf_advisor::profile::{Kind, Metric, Node, Profile, Run};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -59,4 +63,44 @@ fn total_own_share(run: &Run) -> f64 {
         .iter()
         .filter_map(|node| node.metrics.get(Metric::SelfShare));
     shares.sum()
+}
+
+fn quick_cases() -> Config {
+    Config {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// Places, how many bytes to remove at each, and what to insert.
+type Edits = Vec<(Index, usize, String)>;
+
+fn edits(insertions: &'static str) -> impl Strategy<Value = Edits> {
+    prop::collection::vec((any::<Index>(), 0..20_usize, insertions), 1..10)
+}
+
+fn apply(edits: Edits, bytes: &mut Vec<u8>) {
+    for (place, removed, inserted) in edits {
+        let start = place.index(bytes.len() + 1);
+        bytes.splice(start..(start + removed).min(bytes.len()), inserted.bytes());
+    }
+}
+
+fn assert_sound(outcome: Result<Profile>) {
+    for run in outcome.map(|profile| profile.runs).unwrap_or_default() {
+        for (id, node) in run.nodes.iter().enumerate() {
+            assert_eq!(
+                node.parent.is_some_and(|parent| parent < id),
+                node.kind == Kind::Loop
+            );
+            assert!(node.metrics.iter().all(|(_, value)| value >= 0.0));
+            assert!(
+                node.per_thread
+                    .iter()
+                    .all(|&(id, _)| (id as usize) < run.threads.len())
+            );
+        }
+    }
 }

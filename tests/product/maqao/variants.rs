@@ -1,8 +1,5 @@
 //! The same tables as people save them, and damaged.
 
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
-
 use super::*;
 
 const TABBED: [&str; 3] = ["kripke", "clover-fortran", "clover-thread"];
@@ -157,28 +154,15 @@ fn bad_input_gets_a_message_that_names_the_cause() {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(quick_cases())]
 
     #[test]
     fn a_damaged_paste_is_refused_or_read_into_a_sound_model(
         name in prop::sample::select(&ALL[..]),
-        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..40_usize, "[\t\n|\".,0-9NA►○▼ é-]{0,4}"), 1..12),
+        edits in edits("[\t\n|\".,0-9NA►○▼ é-]{0,4}"),
     ) {
         let mut bytes = pasted(name).into_bytes();
-        for (place, removed, inserted) in edits {
-            let start = place.index(bytes.len());
-            bytes.splice(start..(start + removed).min(bytes.len()), inserted.bytes());
-        }
-        for run in read(bytes).map(|profile| profile.runs).unwrap_or_default() {
-            for (id, node) in run.nodes.iter().enumerate() {
-                prop_assert_eq!(node.parent.is_some_and(|parent| parent < id), node.kind == Kind::Loop);
-                prop_assert!(node.metrics.iter().all(|(_, value)| value >= 0.0));
-            }
-        }
+        apply(edits, &mut bytes);
+        assert_sound(read(bytes));
     }
 }

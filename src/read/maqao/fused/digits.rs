@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::super::header::Field;
 use super::form::{Form, LONGEST_CELL, Times};
+use crate::read::maqao::header::Field;
 
 /// A cell is unknown when another value costs less than this much more.
 const MARGIN: f64 = 1.0;

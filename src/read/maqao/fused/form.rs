@@ -2,8 +2,8 @@
 //!
 //! A cost is about minus the logarithm of a probability, so costs add up over a row.
 
-use super::super::header::Field;
 use crate::profile::{Metric, Unit};
+use crate::read::maqao::header::Field;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {

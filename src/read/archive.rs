@@ -1,0 +1,106 @@
+//! Unpacks `.zip`, `.tar`, `.tar.gz` and `.gz` files in memory. Nothing is written to disk.
+
+use std::io::{self, Cursor, Read};
+
+use flate2::bufread::MultiGzDecoder;
+
+use super::folder::Unpacked;
+use crate::{Error, Result};
+
+/// For the files that are kept. Anything larger is better read from a directory.
+const MAX_BYTES: u64 = 1 << 30;
+const MAX_FILES: usize = 200_000;
+const TAR_BLOCK: u64 = 512;
+
+/// Unpacks the files whose paths `is_wanted`. `None` when `bytes` is not an archive.
+pub fn unpack(bytes: &[u8], is_wanted: fn(&str) -> bool) -> Option<Result<Unpacked>> {
+    let mut unpacker = Unpacker {
+        files: Unpacked::new(),
+        bytes_left: MAX_BYTES,
+        is_wanted,
+    };
+    let outcome = match bytes {
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => unpacker.zip(bytes),
+        [0x1f, 0x8b, ..] => unpacker.gzip(bytes),
+        _ if is_tar(bytes) => unpacker.tar(bytes),
+        _ => return None,
+    };
+    Some(outcome.map(|()| unpacker.files).map_err(|cause| {
+        // The libraries' messages can quote the bytes and paths of an entry.
+        let problem = match cause.kind() {
+            io::ErrorKind::FileTooLarge => "holds more than 1 GB or 200,000 files of reports",
+            _ => "is cut off, damaged, or packed in a way that is not supported",
+        };
+        Error::new(format!("the archive {problem}"))
+            .advise("Unpack it and give the directory, or copy it again.")
+    }))
+}
+
+fn is_tar(bytes: &[u8]) -> bool {
+    bytes.get(257..262) == Some(b"ustar")
+}
+
+struct Unpacker {
+    files: Unpacked,
+    bytes_left: u64,
+    is_wanted: fn(&str) -> bool,
+}
+
+impl Unpacker {
+    fn zip(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+        for index in 0..archive.len() {
+            let entry = archive.by_index(index)?;
+            if entry.is_file() {
+                let path = String::from_utf8_lossy(entry.name_raw()).into_owned();
+                self.keep(&path, entry.size(), entry)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn gzip(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let mut stream = MultiGzDecoder::new(bytes);
+        let mut start = Vec::new();
+        stream.by_ref().take(TAR_BLOCK).read_to_end(&mut start)?;
+        let whole = start.as_slice().chain(stream);
+        if is_tar(&start) {
+            self.tar(whole)
+        } else {
+            self.keep("report", 0, whole)
+        }
+    }
+
+    fn tar(&mut self, stream: impl Read) -> io::Result<()> {
+        for entry in tar::Archive::new(stream).entries()? {
+            let entry = entry?;
+            if entry.header().entry_type().is_file() {
+                let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+                self.keep(&path, entry.size(), entry)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, path: &str, stated_size: u64, content: impl Read) -> io::Result<()> {
+        let parts = path
+            .split(['/', '\\'])
+            .filter(|part| !matches!(*part, "" | "." | ".."));
+        let path = parts.collect::<Vec<_>>().join("/");
+        // macOS adds a hidden twin for each file.
+        if format!("/{path}").contains("/._") || !(self.is_wanted)(&path) {
+            return Ok(());
+        }
+        if stated_size >= self.bytes_left || self.files.len() == MAX_FILES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut bytes = Vec::new();
+        self.bytes_left -= content.take(self.bytes_left).read_to_end(&mut bytes)? as u64;
+        if self.bytes_left == 0 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        bytes.shrink_to_fit();
+        self.files.insert(path, bytes);
+        Ok(())
+    }
+}

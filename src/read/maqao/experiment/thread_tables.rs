@@ -1,0 +1,153 @@
+//! LProf's two CSV files for each thread. A large run has millions of rows in them, so they are
+//! read as bytes, and only four columns of each.
+
+use rustc_hash::FxHashMap;
+
+use crate::profile::{Kind, NodeId};
+use crate::read::folder::Folder;
+use crate::read::maqao::damage::Damage;
+use crate::read::maqao::delimited::csv_reader;
+use crate::read::maqao::header::{Field, Header, Quantity, Scope};
+use crate::read::maqao::listing::Listing;
+use crate::read::maqao::threads::{self, ThreadName, ThreadTimes};
+
+const FUNCTIONS: &str = "lprof_functions_";
+const LOOPS: &str = "lprof_loops_";
+
+pub fn add(listing: &mut Listing, folder: &Folder, damage: &mut Damage) {
+    let stems = folder
+        .files()
+        .filter_map(|name| name.strip_prefix(FUNCTIONS)?.strip_suffix(".csv"));
+    let names: Vec<_> = stems.filter_map(ThreadName::parse).collect();
+    let index = Index::of(listing);
+    let threads = threads::read_all(names, damage, |name| {
+        let mut times = ThreadTimes::default();
+        let bytes = |start| folder.read(&format!("{start}{}.csv", name.text));
+        let functions = bytes(FUNCTIONS).and_then(|bytes| index.add_functions(&bytes, &mut times));
+        functions.ok_or_else(|| name.file(FUNCTIONS, ".csv"))?;
+        let loops = bytes(LOOPS).map(|bytes| index.add_loops(&bytes, &mut times));
+        loops
+            .unwrap_or(Some(()))
+            .ok_or_else(|| name.file(LOOPS, ".csv"))?;
+        Ok(times)
+    });
+    threads::attach(&mut listing.run, threads, damage);
+}
+
+/// Module, name and id.
+type FunctionKey<'a> = (&'a [u8], &'a [u8], Option<u32>);
+
+struct Index<'a> {
+    listing: &'a Listing,
+    functions: FxHashMap<FunctionKey<'a>, NodeId>,
+    loops: FxHashMap<(&'a [u8], u32), NodeId>,
+}
+
+impl<'a> Index<'a> {
+    fn of(listing: &'a Listing) -> Self {
+        let functions = (listing.functions.iter())
+            .map(|((module, name, id), &node)| ((module.as_bytes(), name.as_bytes(), *id), node));
+        let loops =
+            (listing.loops.iter()).map(|((module, id), &node)| ((module.as_bytes(), *id), node));
+        Self {
+            listing,
+            functions: functions.collect(),
+            loops: loops.collect(),
+        }
+    }
+
+    fn add_functions(&self, bytes: &[u8], times: &mut ThreadTimes) -> Option<()> {
+        // A least-squares fit, in which the rows whose seconds round to 0 hardly count.
+        let (mut squares, mut products) = (0.0, 0.0);
+        for_each_row(bytes, Kind::Function, |row| {
+            let find = |id| self.functions.get(&(row.module, row.name, id));
+            let node = find(row.id).or_else(|| find(None));
+            times
+                .percents
+                .extend(node.map(|&node| (node as u32, row.percent)));
+            squares += f64::from(row.percent * row.percent);
+            products += f64::from(row.percent * row.seconds);
+        })?;
+        if squares > 0.0 {
+            times.total_seconds = 100.0 * products / squares;
+        }
+        Some(())
+    }
+
+    /// A loop's row has its own time, which also counts for the loops around it.
+    fn add_loops(&self, bytes: &[u8], times: &mut ThreadTimes) -> Option<()> {
+        let nodes = &self.listing.run.nodes;
+        let mut inclusive: FxHashMap<u32, f32> = FxHashMap::default();
+        for_each_row(bytes, Kind::Loop, |row| {
+            let own = row
+                .id
+                .and_then(|id| self.loops.get(&(row.module, id)))
+                .copied();
+            let outwards = std::iter::successors(own, |&id| nodes[id].parent);
+            for id in outwards.filter(|&id| nodes[id].kind == Kind::Loop) {
+                *inclusive.entry(id as u32).or_default() += row.percent;
+            }
+        })?;
+        times.percents.extend(inclusive);
+        times.percents.shrink_to_fit();
+        Some(())
+    }
+}
+
+struct ThreadRow<'a> {
+    id: Option<u32>,
+    module: &'a [u8],
+    name: &'a [u8],
+    percent: f32,
+    seconds: f32,
+}
+
+/// `None` when the file is cut off or is not such a table.
+fn for_each_row(bytes: &[u8], kind: Kind, mut on_row: impl FnMut(ThreadRow)) -> Option<()> {
+    let mut reader = csv_reader(bytes.strip_suffix(b"\n")?, b';');
+    let mut record = csv::StringRecord::new();
+    reader.read_record(&mut record).ok()?;
+    let header = Header::parse(&record)?;
+    let (id_field, scope) = match kind {
+        Kind::Function => (Field::FunctionId, Scope::Inclusive),
+        Kind::Loop => (Field::LoopId, Scope::Exclusive),
+    };
+    let time = |quantity| {
+        let with_scope = |scope| header.position(Field::Time(quantity, scope));
+        with_scope(scope).or(with_scope(Scope::Unstated))
+    };
+    let (percent, seconds) = (time(Quantity::Share)?, time(Quantity::Seconds)?);
+    let (module, name) = (
+        header.position(Field::Module)?,
+        header.position(Field::Name)?,
+    );
+    let id = header.position(id_field);
+    let mut record = record.into_byte_record();
+    while reader.read_byte_record(&mut record).ok()? {
+        // A name can hold the separator, unquoted, and then pushes the later cells along.
+        let surplus = record.len().saturating_sub(header.columns.len());
+        let cell = |column: usize| {
+            record.get(if column > name {
+                column + surplus
+            } else {
+                column
+            })
+        };
+        let figure = |column| parsed::<f32>(cell(column)?).filter(|value| value.is_finite());
+        let row = ThreadRow {
+            id: id.and_then(|column| parsed(cell(column)?)),
+            module: cell(module)?,
+            name: cell(name)?,
+            percent: figure(percent).unwrap_or_default(),
+            seconds: figure(seconds).unwrap_or_default(),
+        };
+        if row.percent > 0.0 {
+            on_row(row);
+        }
+    }
+    Some(())
+}
+
+fn parsed<T: std::str::FromStr>(cell: &[u8]) -> Option<T> {
+    str::from_utf8(cell).ok()?.parse().ok()
+}
