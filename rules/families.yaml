@@ -84,7 +84,7 @@ wide-arithmetic:
   never_holds: [f64xsubf128 in libm.so.6]
 scalar-math:
   title: Scalar math functions
-  names: [exp, expf, exp2, exp10, expm1, log, logf, log2, log10, log1p, pow, powf, sin, sinf, cos, cosf, tan, sincos, sincosf, asin, acos, atan, atan2, sinh, cosh, tanh, erf, erfc, cbrt, hypot, fmod, sqrt, sqrtf, '__ieee754_.*', '__exp_.*', '__expf_.*', '__log_.*', '__logf_.*', '__pow_.*', '__powf_.*', '__sin_.*', '__cos_.*', '__sincos.*', '__fmod_.*', '__libm_.*', __powidf2, '_gfortran_pow_.*']
+  names: [exp, expf, exp2, exp10, expm1, log, logf, log2, log10, log1p, pow, powf, sin, sinf, cos, cosf, tan, sincos, sincosf, asin, acos, atan, atan2, sinh, cosh, tanh, erf, erfc, cbrt, hypot, fmod, sqrt, sqrtf, '__ieee754_.*', '__exp_.*', '__expf_.*', '__log_.*', '__logf_.*', '__pow_.*', '__powf_.*', '__sin_.*', '__cos_.*', '__sincos.*', '__fmod_.*', __sqrt_finite, '__libm_.*', __powidf2, '_gfortran_pow_.*']
   modules: ['libm\.so.*', 'libm-2.*', 'libimf.*', 'libamath.*', 'libalm.*', 'libamdlibm.*', 'libpgmath.*']
   holds: [__ieee754_exp_fma, 'pow@@GLIBC_2.29', 'cos@plt', f64xsubf128 in libm-2.31.so]
   never_holds: [_ZGVdN4v_exp_avx2, expand]
@@ -178,20 +178,23 @@ cpp-accessors:
   title: Small C++ library functions
   names: ['__gnu_cxx::__normal_iterator::.*', '__gnu_cxx::operator.*', 'std::vector::operator\[\]', 'std::vector::size', 'std::vector::begin', 'std::vector::end', 'std::array::operator\[\]', 'std::__array_traits::.*', 'std::move', 'std::forward', 'std::min', 'std::max']
   holds: ['std::vector<double, std::allocator<double> >::operator[](unsigned long)']
+cpp-wrappers:
+  title: C++ library wrappers, which hold the project's inlined code
+  names: ['std::_Function_handler::.*', 'std::thread::_State_impl::.*', 'std::__invoke.*', 'std::__call_.*', 'std::__future_base::.*', 'std::__1::__function::.*', 'std::__1::__thread_proxy', 'std::for_each', 'std::transform', 'std::accumulate', 'std::generate', 'std::reduce', 'std::transform_reduce']
+  library: false
+  holds: ['std::_Function_handler<void (), main::{lambda()#1}>::_M_invoke(std::_Any_data const&)']
 cpp-library:
   title: C++ library
-  # Wrappers such as std::thread and std::function are left out: they hold the project's inlined code.
-  names: ['std::(_Rb_tree|_Hashtable|__detail|map|vector|deque|__cxx11|basic_|mersenne|generate_canonical|normal_distribution|uniform_|__introsort|__insertion_sort|__adjust_heap|__push_heap|__1::__tree).*', __dynamic_cast]
+  names: ['std::.*', '__gnu_cxx::.*', __dynamic_cast]
   modules: ['libstdc\+\+.*', 'libc\+\+.*']
   holds: ['std::_Rb_tree_increment(std::_Rb_tree_node_base*)']
-  never_holds: ['std::_Function_handler<void (), main::{lambda()#1}>::_M_invoke(std::_Any_data const&)']
 fortran-runtime:
   title: Fortran runtime
   names: ['_gfortran_.*', '_gfortrani_.*']
   modules: ['libgfortran.*', 'libifcore.*', 'libflang.*']
 system:
   title: System libraries
-  names: [_start, '__libc_start_.*', start_thread, clone3, __clone, __clone3]
+  names: [_start, '__GI_.*', munmap, __munmap, mmap, __mmap, '__libc_start_.*', start_thread, clone3, __clone, __clone3]
   modules: ['libc\.so.*', 'libc-2.*', 'libpthread.*', 'libgcc_s.*', 'ld-linux.*', 'ld-2.*', 'libdl\.so.*', 'librt\.so.*', 'libintlc.*', '\[vdso\]']
   holds: [__xpg_strerror_r in libc.so.6]
 kernel:

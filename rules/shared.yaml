@@ -9,6 +9,8 @@ let:
   # Loops where the report has them, else functions.
   hot_spots: top(hot_loops where self_share * 5 >= hot_loops.hottest.self_share, 5) + (hot_code where children.count == 0)
   main_callers: top(callers where share * 20 >= rows.share, 5)
+  # A frame-pointer stack skips the caller of a small routine. The true caller has samples of its own.
+  busy_callers: main_callers where function.share >= 1
 
   elapsed: run.wall_seconds ?? run.profiled_seconds
   ranks: run.processes ?? 1
@@ -25,6 +27,8 @@ let:
   even_seconds: share / 100 * run.cpu_seconds / run.threads ?? seconds
   # The percentage of the run in which the slowest thread is in the rows and the average one is not.
   uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
+  # The waits that serial code and uneven work together leave unexplained.
+  unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
   # Even the busiest thread spends this percentage of its time in the threading runtime.
   common_wait_percent: 100 - 100 * work.max_thread_seconds / run.profiled_seconds
 

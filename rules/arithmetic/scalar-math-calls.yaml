@@ -13,7 +13,7 @@ gain: share * 0.75
 severity: { high: share >= 50, medium: share >= 35 or has_fixed_power }
 explains: [loop-not-vectorized, generic-target]
 locate:
-  - main_callers
+  - busy_callers + (main_callers where has_lines and (source matches '(?i)(exp|log|pow|sin|cos|tan|erf|mod)[a-z0-9]* *\(|\*\*' ?? true))
   - { at: 'top(hot_loops where calls > 0, 3)', candidate: true }
   - { at: hot_code, lines: '(?i)\b(exp|log|pow|sin|cos|tan|atan2?|tanh|erfc?)f? *\(', candidate: true }
   - { at: hot_code, candidate: true }

@@ -12,7 +12,7 @@ explains: [low-vector-length-use, loop-not-vectorized, integer-division]
 covers: collapsed
 locate:
   - { at: collapsed, candidate: true }
-  - main_callers
+  - busy_callers
   - { at: hot_code, lines: '(?i)simd.*collapse|collapse.*simd', candidate: true }
   - { at: hot_spots, candidate: true }
 seen: >-

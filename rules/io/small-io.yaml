@@ -1,15 +1,14 @@
 id: small-io
 title: Files are written or read in very small pieces
-thresholds: { min_share: 15 }
+thresholds: { min_share: 30 }
 let:
   # Large transfers spend their time moving bytes and getting pages; small ones on the way there.
   moving_share: (rows where name matches 'copy|rep_movs|clear_page|post_alloc|memmove').share
 select: family('io')
 when: share >= min_share and moving_share * 2 < share
 estimate: true
-severity: { high: share >= 35, medium: share >= 20 }
 confidence: { high: moving_share * 5 < share, medium: true }
-explains: [serial-section]
+explains: [serial-section, unsampled-time]
 locate:
   - main_callers
   - { at: 'top(own_code, 5)', lines: '(?i)\bf?flush\b|std::endl|\bfsync\b', candidate: true }

@@ -12,6 +12,9 @@ severity: low
 confidence: medium
 evidence: nest
 columns: [self_share, vectorization_ratio, vector_length_use]
+locate:
+  - { at: rows where not known(inner.atomics), lines: '(?i)omp +atomic.*\n.*', candidate: true }
+  - rows
 seen: >-
   {{ rows }} takes {{ share | percent }} of the time, and no rule found a fault in it.
   [[{{ has_short_inner_loop }}{{ self_share | percent }} of the run is in this loop's own body, outside its inner loop, which suggests that the

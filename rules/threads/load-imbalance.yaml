@@ -13,7 +13,7 @@ when: cost >= min_lost_share and sum(rows, uneven_percent) * 3 >= cost
 estimate: true
 confidence: { high: known(one_thread_percent), medium: true }
 explains: [omp-barrier-wait, omp-region-overhead, poor-scaling]
-covers: omp_wait where omp_wait.share <= 2 * rows.cost
+covers: omp_wait where 2 * unexplained_wait <= omp_wait.share and 3 * cost >= omp_wait.share
 columns: [max_thread_seconds, imbalance, threads]
 locate:
   - { at: rows.hottest.children.hottest where share * 2 >= rows.hottest.share, extent: nest }

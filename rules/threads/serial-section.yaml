@@ -3,8 +3,9 @@ title: Serial code leaves the other threads idle
 thresholds: { min_wall_share: 5 }
 let:
   wall_share: min(100, 100 * max_thread_seconds / run.profiled_seconds)
+  causes_waits: 2 * unexplained_wait <= omp_wait.share and 3 * uneven_percent >= omp_wait.share
 applies: is_threaded
-select: work where wall_share >= 0.5 and is_serial and family != 'mpi' and not outlined
+select: work where wall_share >= 0.5 and is_serial and not (family in ['mpi', 'kernel']) and not outlined
 cost: wall_share
 gain: cost * (1 - ranks / run.threads)
 when: cost >= min_wall_share
@@ -13,14 +14,14 @@ estimate: true
 severity: { high: gain >= 25, medium: gain >= 12 or gain >= 5 and max_thread_seconds >= 0.5 }
 confidence: { high: omp_wait.share * 2 >= gain or known(one_thread_percent), medium: true }
 explains: [omp-barrier-wait, omp-region-overhead, poor-scaling, scalar-math-calls, loop-not-vectorized, low-vector-length-use, generic-target]
-covers: omp_wait where omp_wait.share <= 2 * rows.gain
+covers: omp_wait where rows.causes_waits
 columns: [max_thread_seconds, threads]
 locate:
   - (rows where own and share * 10 >= rows.hottest.share) + (rows where not own).main_callers
 seen: >-
   One thread[[{{ ranks > 1 }} of each process]] spends {{ max_thread_seconds | seconds }}, which is {{ cost | percent }} of the run, alone in
   {{ rows }}.[[{{ share * 2 < cost }} Averaged over all threads, that shows as only {{ share | percent }}.]]
-  [[{{ omp_wait.share >= 1 and omp_wait.share <= 2 * gain }}It accounts for the OpenMP waits, {{ omp_wait.share | percent }}.]]
+  [[{{ omp_wait.share >= 1 and causes_waits }}It accounts for the OpenMP waits, {{ omp_wait.share | percent }}.]]
 why: The other threads have nothing to do meanwhile. More threads shorten only the parallel part, so this share grows with them.
 advice:
   - text: Run the loops of this code in parallel too, with a `reduction` for each sum or maximum.

@@ -85,11 +85,18 @@ impl Table<'_> {
         {
             return self.place(&hot_loop);
         }
-        let hottest_lines = self.site_places(row, SiteKind::Sampled).into_iter().next();
-        hottest_lines.map_or_else(
-            || self.place(row),
-            |place| place.widened(Some(Extent::Loop)),
-        )
+        // A line outside the definition was inlined from elsewhere, and is not where to start.
+        let definition = self.place(row);
+        let is_inside = |place: &Place| {
+            definition
+                .span()
+                .is_none_or(|whole| place.span().is_some_and(|part| whole.holds(part)))
+        };
+        let hottest_lines = self
+            .site_places(row, SiteKind::Sampled)
+            .into_iter()
+            .find(is_inside);
+        hottest_lines.map_or(definition, |place| place.widened(Some(Extent::Loop)))
     }
 
     /// The project's own lines that hold such instructions, with neighbours joined, the hottest first.

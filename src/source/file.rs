@@ -132,6 +132,10 @@ impl Span {
         found
     }
 
+    pub fn holds(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.file, &other.file) && self.lines().covers(other.lines())
+    }
+
     /// The innermost loop that holds these lines, with its pragmas.
     pub fn enclosing_loop(&self) -> Option<Span> {
         let innermost = self.file.outline().loops_around(self.lines()).next_back()?;
