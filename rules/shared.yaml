@@ -114,6 +114,6 @@ needs:
   - fields: [source, nest_source, function_source]
     text: the source code. Name its folder with `--source-root`.
   - fields: [callers]
-    text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf`.
+    text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).
   - fields: [affinity_stability]
     text: thread placement, which the experiment directories of recent MAQAO versions have.

@@ -1,6 +1,6 @@
 id: omp-barrier-wait
 title: Threads wait at OpenMP barriers
-thresholds: { min_share: 8 }
+thresholds: { min_share: 6 }
 let:
   between_regions: (rows where name == 'gomp_barrier_wait_end' or name == 'gomp_barrier_wait').share
   inside_regions: (rows where name matches '^gomp_team_barrier').share
