@@ -1,5 +1,11 @@
 //! Tests that need only Rust and the fixtures.
 
+mod advice;
+mod command;
 mod maqao;
+mod project;
+mod rules;
 mod source;
 mod symbol;
+mod transcript;
+mod tutorial;

@@ -1,0 +1,118 @@
+//! Exit statuses, bad input, and what happens to files.
+
+use std::process::Stdio;
+
+use crate::project::{Outcome, Project, assert_says, pasted};
+
+#[test]
+fn fail_on_sets_the_exit_status_and_the_flag_wins_over_the_file() {
+    let project = Project::new().with("perf-advisor.yaml", "fail_on: medium");
+    assert_eq!(project.run(&["advise", &pasted("kripke")]).status, Some(1));
+    assert_eq!(
+        project
+            .run(&["advise", &pasted("kripke"), "--fail-on", "high"])
+            .status,
+        Some(0)
+    );
+}
+
+#[test]
+fn bad_input_is_named_and_leaves_the_output_whole() {
+    let project = Project::new()
+        .with("advice.md", "earlier advice")
+        .with("empty.txt", "")
+        .with("prose.txt", "Dear team,\nthe code is slow again.\n")
+        .with("program", b"\x7fELF\x02\x01\x01\0\0\0\xff\xfe");
+    for (report, cause) in [
+        ("empty.txt", "empty"),
+        ("prose.txt", "not a"),
+        ("program", "not a"),
+        ("absent.txt", "No such file"),
+    ] {
+        let message = project.refusal(&["advise", report, "-o", "advice.md"]);
+        assert_says(&message, report);
+        assert_says(&message, cause);
+    }
+    assert_eq!(project.read("advice.md"), "earlier advice");
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let report = std::fs::read_to_string(pasted("kripke")).unwrap();
+    let project = Project::new().with("report.txt", &report);
+    std::os::unix::fs::symlink("report.txt", project.path("link.txt")).unwrap();
+    for output in ["report.txt", "./report.txt", "link.txt"] {
+        assert_says(
+            &project.refusal(&["advise", "report.txt", "-o", output]),
+            "also an input",
+        );
+    }
+    assert_eq!(project.read("report.txt"), report);
+}
+
+/// A file size limit stands for a full disk when its signal is ignored, and for a kill when it is not.
+#[test]
+fn a_write_that_fails_or_is_killed_leaves_the_old_file_whole() {
+    let project = Project::new().with("advice.md", "earlier advice");
+    for (trap, status) in [("trap '' XFSZ;", Some(2)), ("", None)] {
+        let script = format!(
+            "{trap} ulimit -c 0; ulimit -f 1; exec perf-advisor advise '{}' -o advice.md",
+            pasted("particles")
+        );
+        assert_eq!(
+            Outcome::of(project.command("sh").args(["-c", &script])).status,
+            status
+        );
+        assert_eq!(project.read("advice.md"), "earlier advice");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let outcome = Outcome::of(
+        Project::new()
+            .command("perf-advisor")
+            .args(["advise", &pasted("kripke")])
+            .stdout(writer),
+    );
+    assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""));
+}
+
+#[test]
+fn standard_input_gives_the_same_bytes_as_the_file() {
+    let project = Project::new();
+    let report = Stdio::from(std::fs::File::open(pasted("particles")).unwrap());
+    let piped = Outcome::of(
+        project
+            .command("perf-advisor")
+            .args(["advise", "-"])
+            .stdin(report),
+    );
+    assert_eq!(
+        piped.stdout,
+        project.output(&["advise", &pasted("particles")])
+    );
+}
+
+#[test]
+fn several_reports_are_runs_named_by_what_tells_them_apart() {
+    let report = std::fs::read(pasted("kripke")).unwrap();
+    let project = Project::new()
+        .with("before/report.txt", &report)
+        .with("after/report.txt", &report);
+    let advice = project.advice(&["before/report.txt", "after/report.txt"]);
+    assert_eq!(
+        [&advice["runs"][0]["label"], &advice["runs"][1]["label"]],
+        ["before", "after"]
+    );
+}
+
+#[test]
+fn completions_and_the_man_page_know_the_options() {
+    let project = Project::new();
+    assert_says(&project.output(&["completions", "bash"]), "--source-root");
+    assert_says(&project.output(&["man"]), r"source\-root");
+    assert_says(&project.output(&["--help"]), "Examples:");
+}
