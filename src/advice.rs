@@ -1,4 +1,6 @@
 //! The result, as JSON and templates show it. These names are stable: add to them, never rename.
+//!
+//! Saved JSON is read back as a baseline by later releases, so every field has a default.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +8,8 @@ use crate::source::{Linker, Span};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Advice {
     pub schema_version: u32,
     pub runs: Vec<RunSummary>,
@@ -21,10 +24,90 @@ pub struct Advice {
     /// Ids of the rules that were checked and found nothing.
     pub passed: Vec<String>,
     pub not_checked: Vec<NotChecked>,
+    /// What each rule that could be checked weighs, whether or not it fired.
+    pub checked: Vec<RuleCost>,
     pub warnings: Vec<String>,
+    /// Present when there is a baseline.
+    #[serde(skip_deserializing)]
+    pub comparison: Option<Comparison>,
+}
+
+/// Tells a later comparison whether a finding appeared, or only crossed its threshold.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RuleCost {
+    pub rule: String,
+    pub share_percent: Option<f64>,
+    pub seconds: Option<f64>,
+}
+
+/// The last run against the last run of the baseline.
+#[derive(Debug, Clone, Serialize)]
+pub struct Comparison {
+    pub verdict: Verdict,
+    pub baseline: RunSummary,
+    /// Why the runs are not comparable, in Markdown.
+    pub differences: Vec<String>,
+    /// How the wall time changed, if by more than the noise.
+    pub time_change_percent: Option<f64>,
+    /// The code whose time moved by more than the noise, the largest move first.
+    pub moved: Vec<Move>,
+    /// Findings of the baseline that are no longer reported, but not shown to be fixed.
+    pub unconfirmed: Vec<Unconfirmed>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// A finding is new or worse.
+    Worse,
+    /// The run takes longer, and no finding says why.
+    Slower,
+    Better,
+    /// Time moved between functions, and nothing else changed.
+    Shifted,
+    Unchanged,
+    NotComparable,
 }
 
 #[derive(Debug, Clone, Serialize)]
+pub struct Move {
+    pub name: String,
+    pub is_family: bool,
+    /// Unknown where that run does not list the code.
+    pub baseline_seconds: Option<f64>,
+    pub seconds: Option<f64>,
+    pub change_seconds: f64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Unconfirmed {
+    pub rule: String,
+    pub title: String,
+    pub subject: Option<String>,
+    /// Markdown.
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    New,
+    Worse,
+    Unchanged,
+    Improved,
+    /// Only in `Advice::resolved`.
+    Resolved,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        ["new", "worse", "unchanged", "improved", "resolved"][self as usize]
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RunSummary {
     pub label: String,
     pub wall_seconds: Option<f64>,
@@ -45,7 +128,8 @@ pub struct RunSummary {
 }
 
 /// The time in one of the project's functions, or in one family of library functions.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TimeSpent {
     pub name: String,
     pub is_family: bool,
@@ -55,10 +139,21 @@ pub struct TimeSpent {
 
 /// A severity or a confidence.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
+    #[default]
     Info,
     Low,
     Medium,
@@ -77,7 +172,8 @@ impl Level {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Finding {
     pub rule: String,
     pub title: String,
@@ -108,23 +204,39 @@ pub struct Finding {
     pub verify: Option<String>,
     /// The project's reason for accepting it.
     pub accepted_because: Option<String>,
+    /// The entries of `RunSummary::time` in which its rows are counted.
+    pub spent_in: Vec<String>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// The same cost in the baseline, if known.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<RunCost>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+impl Finding {
+    pub fn is_regression(&self) -> bool {
+        matches!(self.status, Some(Status::New | Status::Worse))
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RunCost {
     pub label: String,
     pub share_percent: Option<f64>,
     pub seconds: Option<f64>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {
     Measured,
+    #[default]
     Candidate,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Location {
     pub path: String,
     pub start_line: u32,
@@ -137,11 +249,14 @@ pub struct Location {
     /// Whether the file was found under a source root.
     pub is_found: bool,
     pub excerpt: Option<Excerpt>,
+    /// A hash of the code on these lines, which finds them again after they have moved.
+    pub digest: Option<String>,
     #[serde(skip)]
     pub(crate) span: Option<Span>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Excerpt {
     pub language: Option<String>,
     pub start_line: u32,
@@ -150,14 +265,16 @@ pub struct Excerpt {
     pub is_cut: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct NamedFunction {
     pub name: String,
     pub basis: Basis,
 }
 
 /// The rows of the report that show a finding.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Evidence {
     /// Metric names.
     pub columns: Vec<String>,
@@ -166,7 +283,8 @@ pub struct Evidence {
     pub omitted: usize,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct EvidenceRow {
     /// Unknown for code without a symbol.
     pub name: Option<String>,
@@ -175,7 +293,8 @@ pub struct EvidenceRow {
     pub values: Vec<Option<f64>>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Remedy {
     pub text: String,
     /// Unknown when the rule does not say.
@@ -184,14 +303,16 @@ pub struct Remedy {
     pub example: Option<Example>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Example {
     pub language: String,
     pub before: String,
     pub after: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct EarlierFinding {
     pub rule: String,
     pub title: String,
@@ -199,7 +320,8 @@ pub struct EarlierFinding {
     pub runs: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct NotChecked {
     pub rule: String,
     /// The missing data and how to collect it, in Markdown.
@@ -215,10 +337,29 @@ impl Advice {
         }
     }
 
-    /// Whether any finding is at least this severe.
+    /// The findings to act on: all, or with a comparable baseline the new and worse ones.
+    pub fn actionable(&self) -> impl Iterator<Item = &Finding> {
+        let verdict = self
+            .comparison
+            .as_ref()
+            .map(|comparison| comparison.verdict);
+        self.findings.iter().filter(move |finding| {
+            verdict.is_none_or(|verdict| verdict == Verdict::Worse && finding.is_regression())
+        })
+    }
+
+    /// Whether any actionable finding is at least this severe.
     pub fn reaches(&self, severity: Level) -> bool {
-        self.findings
-            .iter()
+        self.actionable()
             .any(|finding| finding.severity >= severity)
     }
+}
+
+/// FNV-1a, without white space. Baselines and fingerprints store it, so it must never change.
+pub(crate) fn digest(text: &str) -> String {
+    let bytes = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
+    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    });
+    format!("{hash:016x}")
 }

@@ -2,8 +2,9 @@
 
 use super::eval::{Evaluator, Known, Missing, Value};
 use super::judge::{Firing, subjects};
+use super::summary::spent_in;
 use super::table::{Row, Rows, Table};
-use crate::advice::{Evidence, EvidenceRow, Example, Finding, Level, Remedy, RunCost};
+use crate::advice::{Evidence, EvidenceRow, Example, Finding, Level, Remedy, RuleCost, RunCost};
 use crate::expr::Expression;
 use crate::profile::{Kind, Language, Metric, RunMetric};
 use crate::rule::{self, Filter, Grading, Part, Prose, Rule};
@@ -56,6 +57,26 @@ pub fn finding(firing: Firing, run: &Evaluator) -> Finding {
         unless: text(&rule.unless),
         verify: text(&rule.verify),
         accepted_because: None,
+        spent_in: spent_in(run.table, &evaluator.rows),
+        status: None,
+        baseline: None,
+    }
+}
+
+pub fn rule_cost(rule: &Rule, subjects: &[Rows], run: &Evaluator) -> RuleCost {
+    let cost = match subjects {
+        _ if rule.each || rule.cost.is_none() => RunCost::default(),
+        [rows, ..] => cost(rule, &run.about(rows.clone())),
+        [] => RunCost {
+            share_percent: Some(0.0),
+            seconds: run.table.seconds(0.0),
+            ..RunCost::default()
+        },
+    };
+    RuleCost {
+        rule: rule.id.clone(),
+        share_percent: cost.share_percent,
+        seconds: cost.seconds,
     }
 }
 

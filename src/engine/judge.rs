@@ -24,6 +24,8 @@ pub struct Verdicts<'a> {
     pub firings: Vec<Firing<'a>>,
     pub passed: Vec<&'a Rule>,
     pub not_checked: Vec<(&'a Rule, Missing)>,
+    /// Each rule that could be checked, with all that it judged: nothing, if it does not apply.
+    pub checked: Vec<(&'a Rule, Vec<Rows>)>,
 }
 
 /// `rules` must have causes before their symptoms.
@@ -35,9 +37,16 @@ pub fn judge<'a>(rules: &[&'a Rule], evaluator: &Evaluator) -> Verdicts<'a> {
             .as_ref()
             .map_or(Ok(true), |applies| evaluator.truth(&applies.root, &[]));
         if applies == Ok(false) {
+            verdicts.checked.push((rule, Vec::new()));
             continue;
         }
-        match applies.and_then(|_| firing_subjects(rule, evaluator)) {
+        let firing = applies.and_then(|_| {
+            let subjects = subjects(rule, evaluator)?;
+            let firing = firing_subjects(rule, &subjects, evaluator)?;
+            verdicts.checked.push((rule, subjects));
+            Ok(firing)
+        });
+        match firing {
             Err(missing) => verdicts.not_checked.push((rule, missing)),
             Ok(subjects) if subjects.is_empty() => verdicts.passed.push(rule),
             Ok(subjects) => {
@@ -72,9 +81,9 @@ pub fn subjects(rule: &Rule, evaluator: &Evaluator) -> Known<Vec<Rows>> {
     })
 }
 
-fn firing_subjects(rule: &Rule, evaluator: &Evaluator) -> Known<Vec<Rows>> {
+fn firing_subjects(rule: &Rule, subjects: &[Rows], evaluator: &Evaluator) -> Known<Vec<Rows>> {
     let (mut firing, mut doubt) = (Vec::new(), None);
-    for rows in subjects(rule, evaluator)? {
+    for rows in subjects.iter().cloned() {
         match rule.when.as_ref().map_or(Ok(true), |when| {
             evaluator.about(rows.clone()).truth(&when.root, &rows)
         }) {

@@ -3,7 +3,7 @@
 use super::eval::Evaluator;
 use super::place::Place;
 use super::table::{Row, Table};
-use crate::advice::{Basis, Excerpt, Location, NamedFunction};
+use crate::advice::{Basis, Excerpt, Location, NamedFunction, digest};
 use crate::profile::{Kind, SiteKind};
 use crate::rule::{LocateStep, Sites};
 use crate::source::{Lookup, Span, public_path};
@@ -101,6 +101,7 @@ impl Located {
                     .span()
                     .filter(|_| self.locations.is_empty())
                     .map(excerpt),
+                digest: place.span().map(|span| digest(span.code())),
                 span: place.span().cloned(),
                 url: None,
                 path,

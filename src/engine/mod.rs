@@ -70,7 +70,13 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
         resolved: Vec::new(),
         passed,
         not_checked,
+        checked: verdicts
+            .checked
+            .iter()
+            .map(|(rule, subjects)| describe::rule_cost(rule, subjects, last))
+            .collect(),
         warnings,
+        comparison: None,
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::table::Table;
+use super::table::{Row, Table};
 use crate::advice::{RunSummary, TimeSpent};
 use crate::profile::{Metric, Node, RunMetric};
 use crate::wording::rounded;
@@ -48,6 +48,27 @@ pub fn summarize(table: &Table) -> RunSummary {
     }
 }
 
+/// The names under which the rows' time is listed.
+pub fn spent_in(table: &Table, rows: &[Row]) -> Vec<String> {
+    let names = rows.iter().map(|row| group(table, row).0.to_string());
+    let names: indexmap::IndexSet<_> = names.collect();
+    names.into_iter().take(LISTED_FUNCTIONS).collect()
+}
+
+/// A name, and whether it is a family's.
+fn group(table: &Table, row: &Row) -> (Arc<str>, bool) {
+    let (family, node) = (
+        table.family(row).filter(|_| !table.is_own(row)),
+        table.node(row),
+    );
+    let name = match family {
+        Some(family) => table.catalogue.families[family].title.as_str().into(),
+        None if &*node.name == Node::UNNAMED && !node.module.is_empty() => node.module.clone(),
+        None => table.name(row),
+    };
+    (name, family.is_some())
+}
+
 fn time_spent(table: &Table) -> Vec<TimeSpent> {
     let mut groups = FxHashMap::<(Arc<str>, bool), Vec<_>>::default();
     for row in table
@@ -55,17 +76,8 @@ fn time_spent(table: &Table) -> Vec<TimeSpent> {
         .iter()
         .filter(|row| table.share(row) >= 0.005)
     {
-        let (family, node) = (
-            table.family(row).filter(|_| !table.is_own(row)),
-            table.node(row),
-        );
-        let name = match family {
-            Some(family) => table.catalogue.families[family].title.as_str().into(),
-            None if &*node.name == Node::UNNAMED && !node.module.is_empty() => node.module.clone(),
-            None => table.name(row),
-        };
         groups
-            .entry((name, family.is_some()))
+            .entry(group(table, row))
             .or_default()
             .push(row.clone());
     }
