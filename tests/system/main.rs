@@ -4,3 +4,4 @@ mod maqao;
 mod record;
 mod run;
 mod source;
+mod workload;

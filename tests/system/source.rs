@@ -6,10 +6,10 @@ use std::process::Command;
 use perf_advisor::profile::Region;
 use perf_advisor::source::{Clues, Lookup, Sources};
 
+use crate::workload;
+
 fn output(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
+    workload::output(command).unwrap()
 }
 
 /// Every line in the program's line table is accepted, from a checkout at another place, and every
@@ -29,13 +29,7 @@ fn compiled_workloads_lead_back_to_their_sources() {
             workloads.join(name).join("slow"),
             tempfile::tempdir().unwrap(),
         );
-        output(
-            Command::new("cp")
-                .arg("-r")
-                .arg(original.join("."))
-                .arg(copy.path()),
-        );
-        output(Command::new("sh").arg("build.sh").current_dir(&copy));
+        workload::build(&original, copy.path()).unwrap();
         let (program, built_in) = (copy.path().join(name), copy.path().to_str().unwrap());
         let sources = Sources::new(vec![original], Vec::new()).unwrap();
         let mut checked = 0;
