@@ -1,55 +1,14 @@
-# Symbol families. A function belongs to at most one: the first that claims its name, else the
-# one it runs beneath (`with_callees`), else the first that claims its module or category.
-
-omp-lock:
-  title: OpenMP locks
-  names: ['GOMP_critical_.*', 'GOMP_atomic_.*', 'gomp_mutex_.*', 'omp_set_lock.*', 'omp_unset_lock.*', 'omp_test_lock.*', 'omp_set_nest_lock.*', 'gomp_set_lock.*', 'gomp_sem_.*', 'GOMP_ordered_.*', 'gomp_ordered_.*', '__kmpc_critical.*', '__kmpc_end_critical', '__kmp_acquire_.*', '__kmp_release_.*lock.*', '__kmpc_set_lock', '__kmpc_unset_lock', '__kmp_wait_4', '__kmpc_ordered']
-  with_callees: true
-  holds: [gomp_mutex_lock_slow, GOMP_critical_start, __kmp_wait_4]
-  never_holds: [__kmp_release_64]
-omp-scheduling:
-  title: OpenMP loop scheduling
-  names: ['gomp_iter_dynamic.*', 'gomp_iter_guided.*', 'gomp_iter_ull_.*', 'GOMP_loop_.*_next', 'gomp_loop_.*_next', '__kmpc_dispatch_next.*', '__kmp_dispatch_next.*']
-  with_callees: true
-  holds: [gomp_iter_dynamic_next, GOMP_loop_nonmonotonic_dynamic_next, __kmpc_dispatch_next_4]
-  never_holds: [GOMP_loop_end]
-omp-task:
-  title: OpenMP task management
-  names: ['GOMP_task.*', 'gomp_barrier_handle_tasks', 'gomp_task_.*', '__kmpc_omp_task.*', '__kmp_task_alloc.*', __kmp_invoke_task, __kmp_task_finish, __kmp_push_task, __kmp_omp_task, __kmp_free_task.*]
-  with_callees: true
-  holds: [GOMP_task, __kmp_invoke_task]
-  never_holds: [__kmp_invoke_task_func]
-atomic:
-  title: Atomic operations
-  names: ['__aarch64_cas.*', '__aarch64_swp.*', '__aarch64_ldadd.*', '__aarch64_ldclr.*', '__aarch64_ldeor.*', '__aarch64_ldset.*', '__kmpc_atomic_.*', '__atomic_.*', 'libat_.*']
-  modules: ['libatomic.*']
-  with_callees: true
-  holds: [__aarch64_cas8_relax, __kmpc_atomic_float8_add]
-  never_holds: [atomic_forces]
-omp-wait:
-  title: OpenMP waits and runtime
-  names: ['gomp_.*', 'GOMP_.*', 'kmp_.*', '__kmp.*']
-  modules: ['libgomp.*', 'libomp.*', 'libiomp.*', 'libnvomp.*', 'libcraymp.*']
-  categories: [omp]
-  with_callees: true
-  holds: [gomp_team_barrier_wait_end, 'kmp_flag_64<false, true>::wait(kmp_info*, int, void*)', unknown_function in libgomp.so.1]
-  never_holds: [main._omp_fn.0, .omp_outlined., solve_.DIR.OMP.PARALLEL.2]
+# Symbol families. A function is claimed by its name, or else by its module; by its category; and by
+# a family `with_callees` that it runs beneath. Of these claims, the one earliest in this file wins.
 
 mpi:
   title: MPI
-  names: ['MPI_.*', 'PMPI_.*', 'MPIR_.*', 'MPID.*', 'opal_.*', 'ompi_.*', 'mca_btl_.*', 'mca_pml_.*', 'mca_coll_.*', 'ucp_.*', 'uct_.*']
+  names: ['MPI_.*', 'PMPI_.*', 'MPIR_.*', 'MPID_.*', 'MPIDI_.*', 'MPIDU_.*', 'MPIDIG_.*', 'opal_progress.*', 'ompi_.*', 'mca_btl_.*', 'mca_pml_.*', 'mca_coll_.*', 'ucp_.*', 'uct_.*']
   modules: ['libmpi.*', 'libopen-pal.*', 'libopen-rte.*', 'mca_.*', 'libucp.*', 'libuct.*', 'libucs.*', 'libfabric.*', 'libpsm.*', 'libpmix.*', 'libshm-fi.*', 'libhcoll.*']
   categories: [mpi]
   with_callees: true
   holds: [opal_progress, unknown_function in mca_btl_vader.so, ADIOI_GEN_SetLockDirect64 in libmpi.so.12]
-  never_holds: [mpi_exchange]
-
-mutex:
-  title: Mutexes
-  names: ['pthread_mutex_lock', 'pthread_mutex_unlock', 'pthread_mutex_trylock', '__pthread_mutex_.*', '___pthread_mutex_.*', '__GI___pthread_mutex_.*', 'lll_mutex_.*', '__lll_lock_wait', '__lll_lock_wake', '__GI___lll_lock_wait', '__GI___lll_lock_wake', '__lll_unlock_wake', 'pthread_spin_.*', 'pthread_rwlock_.*', '__pthread_rwlock_.*']
-  with_callees: true
-  holds: ['pthread_mutex_lock@@GLIBC_2.2.5', __lll_lock_wait]
-  never_holds: [__lll_lock_wait_private, pthread_cond_wait]
+  never_holds: [mpi_exchange, 'MPIDomain::pack()']
 rand:
   title: rand()
   names: [rand, random, __random, random_r, __random_r, _gfortran_rand, _gfortran_irand]
@@ -64,13 +23,14 @@ svml-integer-division:
   never_holds: [__svml_exp4_l9, __svml_invsqrt4, __svml_div4]
 vector-math:
   title: Vector math
-  names: ['__svml_.*', '_ZGV.*', 'Sleef_.*', 'armpl_v.*', 'armpl_sv.*', 'amd_vr.*']
+  names: ['__svml_.*', '_ZGV[a-z][NM][0-9x]+v+_(exp|log|pow|sin|cos|tan|asin|acos|atan|erf|cbrt|hypot)[a-z0-9]{0,4}(_(sse|avx|knl|skx).*)?', 'Sleef_.*', 'armpl_v.*', 'armpl_sv.*', 'amd_vr.*']
   modules: ['libmvec.*', 'libsvml.*', 'libsleef.*']
   with_callees: true
-  holds: [_ZGVdN4v_cos_avx2, __svml_log104_l9]
+  holds: [_ZGVdN4v_cos_avx2, _ZGVsMxv_expf, __svml_log104_l9]
+  never_holds: [_ZGVbN2v_flux]
 target-helpers:
   title: Stand-ins for newer instructions
-  names: ['__popcountdi2', '__popcountsi2', fma, fmaf, '__fma_.*', '__fmaf_.*', '__floor_sse41', '__floorf_sse41', '__ceil_sse41', '__rint_sse41', '__nearbyint_sse41', '__trunc_sse41']
+  names: ['__popcountdi2', '__popcountsi2', fma, fmaf, '__fma_.*', '__fmaf_.*', '__floor_sse41', '__floorf_sse41', '__ceil_sse41', '__ceilf_sse41', '__rintf_sse41', '__truncf_sse41', '__rint_sse41', '__nearbyint_sse41', '__trunc_sse41']
   holds: [__popcountdi2]
 complex-helpers:
   title: Complex arithmetic helpers
@@ -84,7 +44,7 @@ wide-arithmetic:
   never_holds: [f64xsubf128 in libm.so.6]
 scalar-math:
   title: Scalar math functions
-  names: [exp, expf, exp2, exp10, expm1, log, logf, log2, log10, log1p, pow, powf, sin, sinf, cos, cosf, tan, sincos, sincosf, asin, acos, atan, atan2, sinh, cosh, tanh, erf, erfc, cbrt, hypot, fmod, sqrt, sqrtf, '__ieee754_.*', '__exp_.*', '__expf_.*', '__log_.*', '__logf_.*', '__pow_.*', '__powf_.*', '__sin_.*', '__cos_.*', '__sincos.*', '__fmod_.*', __sqrt_finite, '__libm_.*', __powidf2, '_gfortran_pow_.*']
+  names: [exp, expf, exp2, exp10, expm1, log, logf, log2, log10, log1p, pow, powf, sin, sinf, cos, cosf, tan, sincos, sincosf, asin, acos, atan, atan2, sinh, cosh, tanh, erf, erfc, cbrt, hypot, fmod, sqrt, sqrtf, '__ieee754_.*', '__exp_.*', '__expf_.*', '__log_.*', '__logf_.*', '__pow_.*', '__powf_.*', '__sin_.*', '__cos_.*', '__sincos.*', '__fmod_.*', __sqrt_finite, '__libm_.*', '__fd_.*', '__fs_.*', __powidf2, '_gfortran_pow_.*']
   modules: ['libm\.so.*', 'libm-2.*', 'libimf.*', 'libamath.*', 'libalm.*', 'libamdlibm.*', 'libpgmath.*']
   holds: [__ieee754_exp_fma, 'pow@@GLIBC_2.29', 'cos@plt', f64xsubf128 in libm-2.31.so]
   never_holds: [_ZGVdN4v_exp_avx2, expand]
@@ -108,24 +68,6 @@ reference-count:
   title: Reference counts
   names: ['std::_Sp_counted_base::.*', 'std::__shared_count::.*']
   holds: ['std::_Sp_counted_base<(__gnu_cxx::_Lock_policy)2>::_M_release()']
-allocation:
-  title: Memory allocation
-  names: [malloc, calloc, realloc, free, cfree, memalign, posix_memalign, aligned_alloc, __libc_malloc, __libc_calloc, __libc_realloc, __libc_free, __GI___libc_malloc, __GI___libc_free, __GI___libc_realloc, _int_malloc, _int_free, _int_free_chunk, _int_free_merge_chunk, _int_realloc, _int_memalign, malloc_consolidate, unlink_chunk, sysmalloc, tcache_get, tcache_put, __default_morecore, 'operator new.*', 'operator delete.*', 'for_alloc.*', 'for_dealloc.*']
-  modules: ['libjemalloc.*', 'libtcmalloc.*', 'libmimalloc.*', 'libtbbmalloc.*']
-  with_callees: true
-  holds: [_int_free, 'operator new(unsigned long)', 'cfree@GLIBC_2.2.5']
-  never_holds: [free_energy]
-memory-copy:
-  title: Copying and filling memory
-  names: [memcpy, memmove, memset, '__memcpy.*', '__memmove.*', '__memset.*', '__mempcpy.*', '__intel_avx_rep_mem.*', '_intel_fast_mem.*', '__c_mcopy.*', '__c_mzero.*']
-  holds: [__memmove_avx_unaligned_erms, __intel_avx_rep_memset]
-  never_holds: [memcpy in kernel]
-
-formatted-io:
-  title: Number formatting and parsing
-  names: [printf, fprintf, sprintf, snprintf, vfprintf, fscanf, sscanf, '__isoc99_.*', '__isoc23_.*', '__vfprintf.*', '__vfscanf.*', '_IO_vfscanf.*', '__vsnprintf.*', '__printf_.*', '__GI___printf_.*', __fprintf_chk, '__mpn_.*', hack_digit, strtod, strtof, '____strto.*', '__GI_____strto.*', str_to_mpn, 'std::ostream::_M_insert', 'std::istream::_M_extract', 'std::num_put::.*', 'std::num_get::.*', 'formatted_transfer.*', get_float_string, build_float_string, read_real, 'list_formatted_.*', '_gfortran_transfer_real.*', 'for_write_seq_fmt.*', 'for_write_seq_lis.*', 'for_read_seq_fmt.*', 'for_read_seq_lis.*']
-  with_callees: true
-  holds: [__printf_fp_l, ____strtod_l_internal]
 io:
   title: Reading and writing files
   names: [write, read, pwrite64, pread64, writev, fsync, fdatasync, fflush, fwrite, fread, fopen, fopen64, fclose, fseek, open64, lseek64, __write, __read, __libc_write, __libc_read, __libc_open64, __libc_pwrite64, __libc_pread64, __close, __close_nocancel, __GI___libc_write, __GI___libc_read, __GI___libc_open, _IO_fflush, _IO_fwrite, _IO_fread, '_IO_file_.*', '_IO_new_.*', _IO_do_write, new_do_write, 'std::ostream::flush', _gfortran_st_flush, _gfortran_st_open, _gfortran_st_close]
@@ -133,6 +75,11 @@ io:
   with_callees: true
   holds: [__GI___libc_write, ext4_da_write_begin in kernel]
   never_holds: [write_checkpoint]
+formatted-io:
+  title: Number formatting and parsing
+  names: [printf, fprintf, sprintf, snprintf, vfprintf, fscanf, sscanf, '__isoc99_.*', '__isoc23_.*', '__vfprintf.*', '__vfscanf.*', '_IO_vfscanf.*', '__vsnprintf.*', '__printf_.*', '__GI___printf_.*', __fprintf_chk, '__mpn_.*', hack_digit, strtod, strtof, '____strto.*', '__GI_____strto.*', str_to_mpn, 'std::ostream::_M_insert', 'std::istream::_M_extract', 'std::num_put::.*', 'std::num_get::.*', 'formatted_transfer.*', get_float_string, build_float_string, read_real, 'list_formatted_.*', _gfortrani_read_f, _gfortrani_convert_real, '_gfortrani_write_real.*', write_float_0, 'for_write_seq_fmt.*', 'for_write_seq_lis.*', 'for_read_seq_fmt.*', 'for_read_seq_lis.*']
+  with_callees: true
+  holds: [__printf_fp_l, ____strtod_l_internal]
 
 numa-balancing:
   title: NUMA balancing
@@ -151,13 +98,33 @@ page-fault:
   holds: [handle_mm_fault in kernel]
 page-allocation:
   title: Getting and clearing pages
-  kernel: ['clear_page.*', clear_huge_page, folio_zero_user, post_alloc_hook, prep_new_page, get_page_from_freelist, 'rmqueue.*', '__rmqueue.*', '__alloc_pages.*', '__alloc_frozen_pages.*', 'free_pcppages_bulk', 'free_unref_.*', release_pages, folios_put_refs, charge_memcg, try_charge_memcg, '__mem_cgroup_charge']
+  kernel: ['clear_page.*', __pi_clear_page, clear_huge_page, folio_zero_user, post_alloc_hook, prep_new_page, get_page_from_freelist, 'rmqueue.*', '__rmqueue.*', '__alloc_pages.*', '__alloc_frozen_pages.*', 'free_pcppages_bulk', 'free_unref_.*', release_pages, folios_put_refs, charge_memcg, try_charge_memcg, '__mem_cgroup_charge']
   holds: [clear_page_erms in kernel]
-scheduler:
-  title: Sleeping and waking
-  kernel: ['futex_.*', '__futex_.*', do_futex, __x64_sys_futex, __arm64_sys_futex, schedule, __schedule, finish_task_switch, try_to_wake_up, wake_up_q, __x64_sys_sched_yield, do_sched_yield]
-  names: [sched_yield, __sched_yield, __GI___sched_yield, '__futex_.*', 'pthread_cond_.*', '__pthread_cond_.*', 'pthread_barrier_wait', '__lll_lock_wait_private', '__lll_lock_wake_private', '__GI___lll_lock_wait_private', '__GI___lll_lock_wake_private']
-  holds: [futex_wake in kernel]
+allocation:
+  title: Memory allocation
+  names: [malloc, calloc, realloc, free, cfree, memalign, posix_memalign, aligned_alloc, __libc_malloc, __libc_calloc, __libc_realloc, __libc_free, __GI___libc_malloc, __GI___libc_free, __GI___libc_realloc, _int_malloc, _int_free, _int_free_chunk, _int_free_merge_chunk, _int_realloc, _int_memalign, malloc_consolidate, unlink_chunk, sysmalloc, tcache_get, tcache_put, __default_morecore, 'operator new.*', 'operator delete.*', 'for_alloc.*', 'for_dealloc.*']
+  modules: ['libjemalloc.*', 'libtcmalloc.*', 'libmimalloc.*', 'libtbbmalloc.*']
+  with_callees: true
+  holds: [_int_free, 'operator new(unsigned long)', 'cfree@GLIBC_2.2.5']
+  never_holds: [free_energy]
+memory-copy:
+  title: Copying and filling memory
+  names: [memcpy, memmove, memset, '__memcpy.*', '__memmove.*', '__memset.*', '__mempcpy.*', '__intel_avx_rep_mem.*', '_intel_fast_mem.*', '__c_mcopy.*', '__c_mzero.*']
+  holds: [__memmove_avx_unaligned_erms, __intel_avx_rep_memset]
+  never_holds: [memcpy in kernel]
+mutex:
+  title: Mutexes
+  names: ['pthread_mutex_lock', 'pthread_mutex_unlock', 'pthread_mutex_trylock', '__pthread_mutex_.*', '___pthread_mutex_.*', '__GI___pthread_mutex_.*', 'lll_mutex_.*', '__lll_lock_wait', '__lll_lock_wake', '__GI___lll_lock_wait', '__GI___lll_lock_wake', '__lll_unlock_wake', 'pthread_spin_.*', 'pthread_rwlock_.*', '__pthread_rwlock_.*', '___pthread_rwlock_.*', __pthread_spin_lock]
+  with_callees: true
+  holds: ['pthread_mutex_lock@@GLIBC_2.2.5', __lll_lock_wait]
+  never_holds: [__lll_lock_wait_private, pthread_cond_wait]
+atomic:
+  title: Atomic operations
+  names: ['__aarch64_cas.*', '__aarch64_swp.*', '__aarch64_ldadd.*', '__aarch64_ldclr.*', '__aarch64_ldeor.*', '__aarch64_ldset.*', '__kmpc_atomic_.*', '__atomic_.*', 'libat_.*']
+  modules: ['libatomic.*']
+  with_callees: true
+  holds: [__aarch64_cas8_relax, __kmpc_atomic_float8_add]
+  never_holds: [atomic_forces, __atomic_data_MOD_rates]
 
 blas-pool:
   title: Idle BLAS threads
@@ -170,10 +137,10 @@ reference-blas:
   never_holds: [dgemm_kernel_HASWELL in libblas.so.3]
 blas:
   title: BLAS and LAPACK
-  names: ['dgemm_.*', 'sgemm_.*', 'mkl_.*', 'bli_.*', '_gfortran_matmul_.*', 'matmul_r4_.*', 'matmul_r8_.*']
+  names: ['dgemm_kernel.*', 'sgemm_kernel.*', 'zgemm_kernel.*', 'cgemm_kernel.*', 'mkl_.*', 'bli_.*', '_gfortran_matmul_.*', 'matmul_r4_.*', 'matmul_r8_.*']
   modules: ['libopenblas.*', 'libblas.*', 'liblapack.*', 'libmkl.*', 'libblis.*', 'libarmpl.*', 'libsci_.*']
   holds: [dgemm_kernel_HASWELL]
-
+  never_holds: [dgemm_naive]
 cpp-accessors:
   title: Small C++ library functions
   names: ['__gnu_cxx::__normal_iterator::.*', '__gnu_cxx::operator.*', 'std::vector::operator\[\]', 'std::vector::size', 'std::vector::begin', 'std::vector::end', 'std::array::operator\[\]', 'std::__array_traits::.*', 'std::move', 'std::forward', 'std::min', 'std::max']
@@ -188,15 +155,52 @@ cpp-library:
   names: ['std::.*', '__gnu_cxx::.*', __dynamic_cast]
   modules: ['libstdc\+\+.*', 'libc\+\+.*']
   holds: ['std::_Rb_tree_increment(std::_Rb_tree_node_base*)']
+python:
+  title: Python interpreter
+  modules: ['libpython.*', 'python3.*', python]
+  holds: [PyList_GetItem in libpython3.12.so.1.0]
 fortran-runtime:
   title: Fortran runtime
   names: ['_gfortran_.*', '_gfortrani_.*']
   modules: ['libgfortran.*', 'libifcore.*', 'libflang.*']
 system:
   title: System libraries
-  names: [_start, '__GI_.*', munmap, __munmap, mmap, __mmap, '__libc_start_.*', start_thread, clone3, __clone, __clone3]
+  names: [_start, __GI_unlink, __GI___munmap, __GI___mmap64, __GI_exit, munmap, __munmap, mmap, __mmap, '__libc_start_.*', start_thread, clone3, __clone, __clone3]
   modules: ['libc\.so.*', 'libc-2.*', 'libpthread.*', 'libgcc_s.*', 'ld-linux.*', 'ld-2.*', 'libdl\.so.*', 'librt\.so.*', 'libintlc.*', '\[vdso\]']
   holds: [__xpg_strerror_r in libc.so.6]
+
+# These come late: when a stack skips the body of a region, all that it calls seems to run beneath them.
+omp-lock:
+  title: OpenMP locks
+  names: ['GOMP_critical_.*', 'GOMP_atomic_.*', 'gomp_mutex_.*', 'omp_set_lock.*', 'omp_unset_lock.*', 'omp_test_lock.*', 'omp_set_nest_lock.*', 'gomp_set_lock.*', 'GOMP_ordered_.*', 'gomp_ordered_.*', '__kmpc_critical.*', '__kmpc_end_critical', '__kmp_acquire_.*', '__kmp_release_.*lock.*', '__kmpc_set_lock', '__kmpc_unset_lock', '__kmpc_test_lock', '__kmpc_set_nest_lock', '__kmpc_unset_nest_lock', 'omp_unset_nest_lock.*', '__kmp_wait_4', '__kmpc_ordered']
+  with_callees: true
+  holds: [gomp_mutex_lock_slow, GOMP_critical_start, __kmp_wait_4]
+  never_holds: [__kmp_release_64]
+omp-scheduling:
+  title: OpenMP loop scheduling
+  names: ['gomp_iter_dynamic.*', 'gomp_iter_guided.*', 'gomp_iter_ull_.*', 'GOMP_loop_.*_next', 'gomp_loop_.*_next', '__kmpc_dispatch_next.*', '__kmp_dispatch_next.*']
+  with_callees: true
+  holds: [gomp_iter_dynamic_next, GOMP_loop_nonmonotonic_dynamic_next, __kmpc_dispatch_next_4]
+  never_holds: [GOMP_loop_end]
+omp-task:
+  title: OpenMP task management
+  names: ['GOMP_task.*', 'gomp_barrier_handle_tasks', 'gomp_task_.*', '__kmpc_omp_task.*', '__kmp_task_alloc.*', __kmp_invoke_task, __kmp_task_finish, __kmp_push_task, __kmp_omp_task, __kmp_free_task.*]
+  with_callees: true
+  holds: [GOMP_task, __kmp_invoke_task]
+  never_holds: [__kmp_invoke_task_func]
+omp-wait:
+  title: OpenMP waits and runtime
+  names: ['gomp_.*', 'GOMP_.*', 'kmp_flag.*', 'kmp_basic_flag.*', '_INTERNAL.*::__kmp.*', '__kmp.*']
+  modules: ['libgomp.*', 'libomp\.so.*', 'libomp-.*', 'libomp5.*', 'libiomp.*', 'libnvomp.*', 'libcraymp.*']
+  categories: [omp]
+  with_callees: true
+  holds: [gomp_team_barrier_wait_end, 'kmp_flag_64<false, true>::wait(kmp_info*, int, void*)', unknown_function in libgomp.so.1]
+  never_holds: [main._omp_fn.0, .omp_outlined., solve_.DIR.OMP.PARALLEL.2]
+scheduler:
+  title: Sleeping and waking
+  kernel: ['futex_.*', '__futex_.*', do_futex, __x64_sys_futex, __arm64_sys_futex, schedule, __schedule, finish_task_switch, try_to_wake_up, wake_up_q, __x64_sys_sched_yield, do_sched_yield]
+  names: [sched_yield, __sched_yield, __GI___sched_yield, '__futex_.*', 'pthread_cond_.*', '__pthread_cond_.*', '___pthread_cond_.*', pthread_barrier_wait, __pthread_barrier_wait, ___pthread_barrier_wait, '__lll_lock_wait_private', '__lll_lock_wake_private', '__GI___lll_lock_wait_private', '__GI___lll_lock_wake_private']
+  holds: [futex_wake in kernel]
 kernel:
   title: Kernel
   modules: [kernel]

@@ -16,6 +16,8 @@ let:
   ranks: run.processes ?? 1
   omp_wait: family('omp-wait')
   uses_openmp: family('omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task').count > 0 or (own_code where outlined).count > 0
+  # Waits at barriers inside a region, which serial code cannot cause.
+  barrier_wait: omp_wait.share_under('^(__kmpc_barrier|GOMP_barrier|GOMP_loop_end)')
   is_waiting: family in ['omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task', 'mutex', 'scheduler', 'blas-pool']
   work: functions where not is_waiting
   # MPI libraries start helper threads, so the thread count alone does not tell.
@@ -47,7 +49,7 @@ let:
   remarks_flag: >-
     if(toolchain == 'intel', '-qopt-report=3', toolchain == 'nvhpc', '-Minfo=vect',
        toolchain in ['clang', 'arm'], '-Rpass-analysis=loop-vectorize', '-fopt-info-vec-missed')
-  simd_directive: if(is_fortran, '!$omp simd', '#pragma omp simd')
+  binding_caution: if(ranks > 1, ' First give each rank cores of its own, or all ranks bind to the same ones.', '')
 
 foreign_paths:
   - /usr/include/.*
@@ -103,7 +105,7 @@ needs:
       the run's name and duration. {{ if(run.profiler == 'maqao', 'Give the whole experiment directory.', 'Give `perf.data`.') | plain }}
   - fields: [flags, compiler, optimization_level]
     text: >-
-      the compiler's flags. Build with `-g`[[{{ toolchain != 'gcc' }} and, with Clang or Intel's compilers, `-grecord-gcc-switches`]],
+      the compiler's flags. Build with `-g`[[{{ toolchain in ['clang', 'arm', ''] }} and, with Clang, `-grecord-gcc-switches`]],
       and give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data`') | plain }}.
   - fields: [has_kernel_samples]
     text: named samples from the kernel. Record with perf as root, or with `kernel.perf_event_paranoid` at 1 or less.

@@ -9,10 +9,11 @@ locate: [main_callers, { at: hot_spots, candidate: true }]
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: C and C++ require care for infinities, NaN and overflow in complex arithmetic, so the compiler calls a helper instead of inlining a few operations.
 advice:
-  - text: >-
-      {{ if(toolchain in ['clang', 'arm'], 'Build the file with `-fcx-limited-range` (Clang 18 or later), or else `-ffast-math`.',
-      'Build the file with `-fcx-fortran-rules`, which keeps the scaling of quotients, or with `-fcx-limited-range`, which does not.') | plain }}
+  - when: toolchain in ['gcc', 'clang', 'arm', '']
+    text: Build the file with `-fcx-fortran-rules`[[{{ toolchain != 'gcc' }} (GCC, or Clang 18 and later; older Clang needs `-ffast-math`)]].
     changes_results: in the last bits, and for infinite, NaN or extreme values
+  - text: Where many values share a divisor, multiply by its reciprocal, computed once.
+    changes_results: in the last bits
 unless: The code relies on infinite complex values.
 verify: Profile again; the helpers should be gone.
 tests:

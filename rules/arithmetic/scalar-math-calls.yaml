@@ -5,7 +5,8 @@ let:
   has_pow: (rows where name matches 'pow').share * 20 >= share
   has_fixed_power: main_callers.source matches 'powf? *\([^;]*, *-?[0-9]+(\.[05]?)?f? *\)' ?? false
   vector_math_flags: >-
-    if(toolchain == 'clang', '-O3 -march=native -fveclib=libmvec -fno-math-errno', toolchain == 'arm', '-O3 -mcpu=native -fsimdmath',
+    if(toolchain == 'clang' and is_arm, '-O3 -mcpu=native -fveclib=ArmPL -fno-math-errno',
+       toolchain == 'clang', '-O3 -march=native -fveclib=libmvec -fno-math-errno', toolchain == 'arm', '-O3 -mcpu=native -fsimdmath',
        toolchain == 'intel' or is_fortran, '-O3 ' + target_flag, '-O3 ' + target_flag + ' -ffast-math')
 select: family('scalar-math')
 when: share >= min_share
@@ -21,7 +22,7 @@ seen: '{{ share | percent }} of the time is spent in the scalar math library, in
 why: Each call handles one value, and a loop with such a call is not vectorized.
 advice:
   - when: has_pow or has_fixed_power
-    text: Write powers with a small fixed exponent as products and square roots.
+    text: Write powers with a small fixed exponent as products and square roots.[[{{ not is_fortran }} Add `-fno-math-errno`, or `sqrt` keeps the loop scalar.]]
     changes_results: in the last bits
     example:
       c:
@@ -34,7 +35,8 @@ advice:
     changes_results: false
   - text: >-
       Let the compiler call vector versions: build the file with the loop with {{ vector_math_flags }}[[{{ toolchain == '' }} (for GCC)]].
-      The loop must be simple enough to vectorize.
+      The loop must be simple enough to vectorize, and not every function has a vector version: `fmod` has none[[{{ toolchain == 'clang' }},
+      and Clang may use only `exp`, `log`, `pow`, `sin` and `cos`]].
     changes_results: vector versions are a few units in the last place less exact, and fast-math also reorders sums and assumes there is no NaN
 unless: Each argument depends on the result before it, as in a time-stepping recurrence.
 verify: Profile again; the calls should be gone, or have vector names such as `_ZGVdN4v_exp`.

@@ -12,7 +12,10 @@ when: share >= min_share
 gain: share * 0.7
 severity: high
 confidence: { high: known(optimization_level), medium: true }
-explains: [code]
+# Uneven or serial work stays after a rebuild. What single lines cost does not.
+explains:
+  [allocation-churn, array-temporary, atomic-contention, complex-arithmetic, container-growth, function-not-inlined, generic-target,
+   integer-division, loop-not-vectorized, low-vector-length-use, memory-copy, reference-counting, scalar-math-calls, strided-access]
 covers: functions where rows.share >= 40
 locate: [hot_code]
 seen: >-
@@ -23,7 +26,7 @@ advice:
   - text: >-
       Rebuild with `-O2` or `-O3`, and keep `-g`. With CMake, set `-DCMAKE_BUILD_TYPE=RelWithDebInfo`; an empty build type passes no level.
       Change no source code before you have profiled that build.
-    changes_results: only in a program with undefined behaviour
+    changes_results: in the last bits, through fused multiply-add or Intel's default fast math, and with undefined behaviour
 unless: You meant to profile a debug build.
 verify: Profile the new build.
 tests:

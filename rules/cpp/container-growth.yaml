@@ -3,16 +3,14 @@ title: Vectors are grown again and again
 thresholds: { min_share: 10 }
 applies: not (own_code.is_fortran ?? false)
 select: family('container-growth')
-# The copies and allocations that growth causes belong to it.
-cost: share + (family('allocation', 'page-fault').share_under('_M_realloc_|_M_default_append') ?? 0)
-when: cost >= min_share
+when: share >= min_share
 estimate: true
-explains: [allocation-churn, page-faults]
-covers: family('allocation', 'page-fault', 'page-allocation') where rows.cost >= 1.5 * rows.share
+explains: [allocation-churn]
+covers: family('allocation') where rows.share >= 2 * family('allocation').share
 locate:
   - main_callers
   - { at: hot_code, lines: 'push_back|emplace_back|resize|reserve|insert', candidate: true }
-seen: '{{ cost | percent }} of the time is spent in and beneath {{ rows }}.'
+seen: '{{ share | percent }} of the time is spent in and beneath {{ rows }}.'
 why: A vector that outgrows its storage allocates a larger block and copies everything into it.
 advice:
   - text: Keep the vector outside the loop and `clear()` it, which keeps its storage. Or `reserve` the final size once; reserving one more each time is quadratic.

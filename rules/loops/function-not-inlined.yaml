@@ -19,7 +19,7 @@ advice:
   - text: >-
       Let the compiler see the body where it is called: {{ if(is_fortran, 'move it into the module or file of its caller',
       'define it `inline` in a header') | plain }}, or compile and link everything with {{ if(toolchain == 'intel', '-ipo', '-flto') }}.
-    changes_results: false
+    changes_results: in the last bits, where inlining allows fused multiply-add
   - when: not (is_fortran ?? false)
     text: If it is virtual or called through a pointer, choose the function once, outside the loop, as with a template parameter.
     changes_results: false

@@ -23,7 +23,7 @@ why: A scalar loop handles one value per instruction, where the CPU could handle
 advice:
   - when: lacks_vectorizer
     text: Build with `-O3`{{ if(has_generic_target, ' and `-march=native`', '') | plain }}. At lower levels GCC vectorizes few loops or none.
-    changes_results: only through fused multiply-add
+    changes_results: in the last bits, through fused multiply-add and, in Fortran, vector math functions
   - when: is_reduction ?? (fp_operations > 0 and not known(fp_reductions))
     text: >-
       The compiler may not reorder a floating-point sum unless told so. Mark {{ if(is_reduction, 'this', 'any') | plain }} sum with a `simd reduction`,
@@ -49,14 +49,22 @@ advice:
           for (int i = 0; i < s->n; i++)
             s->out[i] = s->gain * s->in[i];
         after: |
-          const int n = s->n, gain = s->gain;
-          const char *__restrict in = s->in;
-          char *__restrict out = s->out;
+          const int n = s->n;   // keep each field's own type
+          const double gain = s->gain;
+          const double *__restrict in = s->in;
+          double *__restrict out = s->out;
           for (int i = 0; i < n; i++)
             out[i] = gain * in[i];
+  - when: stride_unknown + stride_n > 0
+    text: Some of its accesses may not be contiguous. Let the inner loop run over the {{ if(is_fortran, 'first', 'last') | plain }} index, and keep each field of a structure in an array of its own.
+    changes_results: only if a floating-point sum is reordered
+  - when: square_roots > 0 and toolchain in ['gcc', 'clang', ''] and not (is_fortran ?? false)
+    text: Build with `-fno-math-errno`, without which `sqrt` keeps a loop scalar.
+    changes_results: false
   - when: paths > 1
     text: >-
       Replace branches in the body with selections that assign in every case, such as {{ if(is_fortran, 'merge(a, b, condition)', 'condition ? a : b') }}.
+      Both values must be safe to compute, so keep tests that guard an index or a division.[[{{ toolchain == 'gcc' }} GCC may also need `-fno-trapping-math`.]]
     changes_results: false
   - when: not known(remarks)
     text: Ask the compiler for its reason with {{ remarks_flag }}[[{{ toolchain in ['gcc', 'clang', 'arm', ''] }}, and pass its output to `--remarks`]].

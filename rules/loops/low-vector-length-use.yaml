@@ -32,7 +32,7 @@ advice:
     text: >-
       Look for collapsed loops and flattened indices. Under `simd collapse`, or with `k / nx` in a subscript, elements are fetched
       one by one. Vectorize the contiguous inner loop alone.
-    changes_results: false
+    changes_results: only the order within a floating-point reduction
     example:
       c:
         before: |

@@ -4,12 +4,14 @@ thresholds: { min_share: 20, min_stride_bytes: 64 }
 let:
   # Without the stride's size, a constant stride may be no more than the fields of a small structure.
   far_streams: stride_unknown + if(stride_bytes >= min_stride_bytes, stride_n, 0)
+  # MAQAO also counts a plain moving pointer as an unknown stride, so its counts need to be clearer.
+  is_traced: known(recurrences)
 select: >-
   loops where own and self_share >= 5 and innermost and far_streams >= 1 and far_streams >= stride_1
-  and (calls ?? 0) == 0 and (known(recurrences) or vectorization_ratio < 50 and parent.is_loop)
+  and (calls ?? 0) == 0 and (is_traced or far_streams >= 2 and far_streams > stride_1 and vectorization_ratio < 50 and parent.is_loop)
 when: share >= min_share
 gain: share * 0.5
-confidence: { high: known(recurrences) and far_streams > stride_1, medium: true }
+confidence: { high: is_traced and far_streams > stride_1, medium: true }
 explains: [loop-not-vectorized, low-vector-length-use, generic-target]
 columns: [stride_1, stride_n, stride_unknown, stride_bytes]
 locate:

@@ -2,10 +2,12 @@ id: short-run
 title: The run is too short to judge
 kind: measurement
 thresholds: { min_seconds: 0.8, min_samples: 200 }
-when: ((run.samples < min_samples) ?? false) or elapsed < min_seconds and (run.samples ?? 0) < 4 * min_samples
+let:
+  sampled_seconds: run.profiled_seconds ?? run.wall_seconds
+when: ((run.samples < min_samples) ?? false) or sampled_seconds < min_seconds and (run.samples ?? 0) < 4 * min_samples
 severity:
-  medium: run.samples < min_samples / 4 ?? elapsed < min_seconds / 4
-seen: The profile covers only [[{{ elapsed | seconds }}]][[{{ known(elapsed) and known(run.samples) }} and ]][[{{ run.samples }} samples]].
+  medium: run.samples < min_samples / 4 ?? sampled_seconds < min_seconds / 4
+seen: The profile covers only [[{{ sampled_seconds | seconds }}]][[{{ known(sampled_seconds) and known(run.samples) }} and ]][[{{ run.samples }} samples]].
 why: With so few samples the shares are rough, and start-up weighs more than it does in a real run.
 advice:
   - text: Profile a run of ten seconds or more, with more steps or an input of realistic size.

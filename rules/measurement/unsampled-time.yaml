@@ -1,5 +1,6 @@
 id: unsampled-time
 title: Most of the wall time is not in the profile
+kind: measurement
 thresholds: { min_missing: 55, min_seconds: 1 }
 let:
   lacks_kernel: not run.has_kernel_samples ?? false
@@ -8,8 +9,9 @@ cost: 100 - 100 * run.profiled_seconds / run.wall_seconds
 # Threads that follow one another are each short, but together they fill the run.
 when: run.wall_seconds >= min_seconds and cost >= min_missing and (run.cpu_seconds ?? 0) <= run.wall_seconds / 2
 gain: cost / 3
-severity: { medium: lacks_kernel }
+severity: { medium: lacks_kernel or cost >= 80 }
 confidence: medium
+explains: [serial-section, poor-scaling]
 covers: functions
 seen: Of {{ run.wall_seconds | seconds }}, even the busiest thread has samples for only {{ run.profiled_seconds | seconds }}.
 why: >-

@@ -3,7 +3,7 @@ title: The launcher was profiled in place of the program
 kind: measurement
 when: run.program matches '^(mpirun|mpiexec|orterun|prterun|srun|aprun|jsrun|hydra_pmi_proxy|numactl|taskset|env|time|sh|bash|dash)([.].*)?$'
 severity: high
-explains: [code, build]
+explains: [code, build, missing-debug-info]
 covers: functions
 evidence: top(functions, 3)
 seen: The profiler took {{ run.program }} for the program, so it did not analyse the program's own functions and loops.

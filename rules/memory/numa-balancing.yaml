@@ -8,7 +8,7 @@ locate: [main_callers]
 seen: '{{ share | percent }} of the time is spent in automatic NUMA balancing, in {{ rows }}.'
 why: A page is placed on the node of the thread that first writes it. When other threads use it later, the kernel keeps testing and moving it.
 advice:
-  - text: Bind the threads with `OMP_PROC_BIND=spread OMP_PLACES=cores`, and initialize each array in a parallel loop with the same static schedule that later uses it.
+  - text: Bind the threads with `OMP_PROC_BIND=spread OMP_PLACES=cores`, and initialize each array in a parallel loop with the same static schedule that later uses it.{{ binding_caution | plain }}
     changes_results: false
   - text: Once placement is right, an administrator can turn balancing off with `sysctl kernel.numa_balancing=0`.
     changes_results: false

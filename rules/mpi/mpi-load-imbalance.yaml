@@ -10,6 +10,7 @@ select: own_code where mpi.share >= min_mpi_share and share >= 3 and rank_imbala
 cost: min(mpi.share, computing.share * (computing.rank_imbalance - 1))
 when: computing.rank_imbalance >= min_imbalance and cost * 2 >= mpi.share
 estimate: true
+confidence: { high: run.profiled_seconds >= 0.5, medium: true }
 explains: [mpi-wait, load-imbalance, poor-scaling]
 covers: mpi
 evidence: rows + top(mpi, 2)
@@ -29,10 +30,10 @@ advice:
     example:
       c:
         before: int owner = position[p] / length * ranks;
-        after: int owner = p * ranks / particles;   // with particles sorted by position
+        after: int owner = (long long)p * ranks / particles;   // with particles sorted by position
       fortran:
         before: owner = int(position(p) / length * ranks)
-        after: owner = (p - 1) * ranks / particles   ! with particles sorted by position
+        after: owner = int(p - 1, 8) * ranks / particles   ! with particles sorted by position
 unless: The work is equal, and some ranks run on slower or shared cores.
 verify: Profile again; each rank's compute time should be within a tenth of the average, and MPI time should fall.
 tests:

@@ -1,11 +1,13 @@
 id: mpi-wait
 title: Ranks spend much of their time in MPI
 thresholds: { min_share: 12 }
+let:
+  has_grown: first_run(run.threads) < run.threads and first_run(family('mpi').share) < share
 applies: family('mpi').count > 0
 select: family('mpi')
 when: share >= min_share
 gain: share / 2
-severity: { high: share >= 45, medium: share >= 20 }
+severity: { high: share >= 45, medium: share >= 20 or share >= 15 and has_grown }
 confidence: medium
 explains: [poor-scaling]
 columns: [max_thread_seconds]
@@ -13,13 +15,13 @@ locate:
   - main_callers
   - { at: 'top(own_code, 10)', lines: '(?i)mpi_(wait|recv|send|sendrecv|allreduce|alltoall|barrier|bcast|allgather)', candidate: true }
 seen: >-
-  {{ share | percent }} of the time is spent in MPI[[{{ first_run(run.threads) < run.threads }}, up from
+  {{ share | percent }} of the time is spent in MPI[[{{ has_grown }}, up from
   {{ first_run(family('mpi').share) | percent }} in the first run]].
   [[{{ (work where family != 'mpi').process_imbalance < 1.15 }}The ranks compute for about equally long in total.]]
 why: Most MPI time is polling for a message. It can mean a late peer, many small messages, or too little work for each rank.
 advice:
   - text: Send fewer, larger messages. Pack what goes to one neighbour into one buffer, and combine several reductions into one call on an array.
-    changes_results: false
+    changes_results: a combined reduction may add in another order
     example:
       c:
         before: |

@@ -20,10 +20,10 @@ why: >-
   Code that has no waits and still does not speed up competes for something that the cores share: most often memory bandwidth,
   or else a core's other hardware thread, or the kernel.
 advice:
-  - text: Use one thread for each physical core, spread over all sockets (`OMP_PLACES=cores OMP_PROC_BIND=spread`), and initialize the data in parallel.
-    changes_results: false
+  - text: Use one thread for each physical core, spread over all sockets (`OMP_PLACES=cores OMP_PROC_BIND=spread`), and initialize the data in parallel.{{ binding_caution | plain }}
+    changes_results: only the order within a floating-point reduction
   - text: If memory bandwidth is the limit, move less data by fusing loops and working in blocks that fit the cache. Until then, fewer cores do the same job.
-    changes_results: false
+    changes_results: only the order within a floating-point reduction
 unless: The problem grew with the thread count, so that equal times are the goal.
 verify: Repeat the series, and compare seconds.
 tests:

@@ -28,7 +28,7 @@ why: >-
 advice:
   - text: >-
       Make fewer shared updates. Let each thread add into a copy of its own, and merge the copies once: a `reduction` clause does
-      both. GCC keeps each copy on the thread's stack, so raise `OMP_STACKSIZE` for a large array.
+      both. Each copy is on its thread's stack, so for a large array raise both `OMP_STACKSIZE` and `ulimit -s`.
     changes_results: the order of the additions changes, which atomics leave open too
     example:
       c:

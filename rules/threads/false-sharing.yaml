@@ -25,7 +25,7 @@ advice:
     example:
       c:
         before: 'typedef struct { long hits; } Tally;   // Tally tally[THREADS]'
-        after: 'typedef struct { _Alignas(128) long hits; } Tally;'
+        after: 'typedef struct { _Alignas(128) long hits; } Tally;   // on the heap, use aligned_alloc(128, ...)'
       cpp:
         before: 'struct Tally { long hits; };   // std::vector<Tally> tally(threads)'
         after: 'struct alignas(128) Tally { long hits; };'

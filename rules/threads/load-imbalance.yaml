@@ -38,12 +38,12 @@ advice:
         after: '!$omp parallel do schedule(dynamic, 4)'
   - when: not outlined and omp_wait.count == 0
     text: Split the work by its cost and not by its count, or cut it into many small pieces that threads take from a shared counter.
-    changes_results: false
+    changes_results: only the order within a floating-point reduction
   - text: If there are fewer iterations than threads, or only a few more, parallelize a longer loop.
-    changes_results: false
+    changes_results: only the order within a floating-point reduction
 unless: >-
   All iterations cost the same. Then some threads run on slower or shared cores, or far from their memory: bind them with
-  `OMP_PROC_BIND=close OMP_PLACES=cores`.
+  `OMP_PROC_BIND=close OMP_PLACES=cores`.{{ binding_caution | plain }}
 verify: Profile again; the slowest thread should be within a tenth of the average.
 tests:
   - fires: uneven work, although the waiting thread sleeps

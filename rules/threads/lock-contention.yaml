@@ -25,7 +25,7 @@ why: >-
   [[{{ family == 'omp-lock' }}All unnamed `critical` sections of a program share one lock.]]
 advice:
   - when: family == 'omp-lock'
-    text: If the section only adds up values, remove it and use a `reduction`, which also takes arrays.
+    text: If the section only adds up values, remove it and use a `reduction`, which also takes arrays. For a large one, raise both `OMP_STACKSIZE` and `ulimit -s`.
     changes_results: the order of floating-point additions changes
     example:
       c:

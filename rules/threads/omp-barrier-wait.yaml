@@ -3,7 +3,7 @@ title: Threads wait at OpenMP barriers
 thresholds: { min_share: 6 }
 let:
   between_regions: (rows where name == 'gomp_barrier_wait_end' or name == 'gomp_barrier_wait').share
-  inside_regions: (rows where name matches '^gomp_team_barrier').share
+  inside_regions: max((rows where name matches '^gomp_team_barrier').share, barrier_wait ?? 0)
 applies: uses_openmp
 select: omp_wait
 when: share >= min_share
@@ -18,8 +18,9 @@ locate:
   - { at: 'top(own_code where outlined and share * 5 >= own_code.hottest.share, 3)', candidate: true }
   - { at: hot_code, candidate: true }
 seen: >-
-  {{ share | percent }} of the time is spent waiting in the OpenMP runtime[[{{ inside_regions > 0 and between_regions > 0 }}:
-  {{ inside_regions | percent }} inside parallel regions and {{ between_regions | percent }} between them]].
+  {{ share | percent }} of the time is spent waiting in the OpenMP runtime[[{{ inside_regions >= 1 }}:
+  {{ inside_regions | percent }} at barriers inside parallel regions, which threads reach at different times]][[{{ inside_regions >= 1 and between_regions >= 1 }},
+  and {{ between_regions | percent }} between regions]].
 why: >-
   Waiting is a symptom. Its cause is uneven work, serial code, very small regions or shared cores, and this report does not
   single one out.
@@ -29,9 +30,15 @@ advice:
   - when: not known(one_thread_percent)
     text: >-
       Get each thread's time, which tells the causes apart: give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data` or the output of `perf script`') | plain }}.
-  - text: Bind the threads with `OMP_PROC_BIND=close OMP_PLACES=cores`, on cores that nothing else uses.
+  - when: known(one_thread_percent) and hot_code.hottest.imbalance >= 1.1
+    text: >-
+      In {{ hot_code.hottest }} the slowest thread takes {{ hot_code.hottest.imbalance | times }} the average. If the work is even, the cores are not, as with
+      performance and efficiency cores: use one kind, or `schedule(dynamic)` with a large chunk.
+    changes_results: only the order within a floating-point reduction
+  - when: env('OMP_PROC_BIND') == '' ?? true
+    text: Bind the threads with `OMP_PROC_BIND=close OMP_PLACES=cores`, on cores that nothing else uses.{{ binding_caution | plain }}
     changes_results: false
-  - text: Where a loop does not need the results of the one before it, end that one with `nowait`.
+  - text: Where neither of two successive loops writes what the other reads or writes, end the first with `nowait`.
     changes_results: only if the loops do depend on each other
 unless: Other work shared the cores. `OMP_WAIT_POLICY=passive` is no fix, since it removes the samples and not the delay.
 verify: Judge any change by wall time, not by this share.
@@ -41,6 +48,10 @@ tests:
       - { name: gomp_team_barrier_wait_end, module: libgomp.so.1, share: 12 }
       - { name: gomp_barrier_wait_end, module: libgomp.so.1, share: 4 }
     says: 16.0%
+  - silent: a library call whose stack skips the body of the region
+    rows:
+      - { name: __exp_finite, module: libamath.so, share: 30, category: omp, stack: [gomp_thread_start in libgomp.so.1] }
+      - { name: main._omp_fn.0, share: 70 }
   - silent: small waits, and outlined code that is the user's
     rows:
       - { name: 'kmp_flag_64<false, true>::wait(kmp_info*, int, void*)', module: libiomp5.so, share: 4 }

@@ -51,7 +51,7 @@ advice:
             end do
           end do
   - text: Otherwise merge neighbouring loops into one region with fewer barriers, or use fewer threads for a problem of this size.
-    changes_results: false
+    changes_results: only the order within a floating-point reduction
 unless: The cores were shared with other work, or a different thread is the slow one in each step.
 verify: Run with `OMP_NUM_THREADS=1`. If that is about as fast, or faster, the regions are too small.
 tests:

@@ -27,7 +27,7 @@ advice:
     text: Start at most one thread for each core. Ranks times `OMP_NUM_THREADS` must not exceed the cores that the job has.
     changes_results: only the order within floating-point reductions
   - text: >-
-      Record again on idle cores, with `OMP_PROC_BIND=close OMP_PLACES=cores`. Change no code before that.
+      Record again on idle cores, with `OMP_PROC_BIND=close OMP_PLACES=cores`. Change no code before that.{{ binding_caution | plain }}
   - when: ranks > 1
     text: Check that the launcher gives each rank a core for each of its threads; in Open MPI, `--map-by slot:PE=N`.
 unless: The program sleeps or waits for files for much of its time.

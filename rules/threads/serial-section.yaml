@@ -3,9 +3,9 @@ title: Serial code leaves the other threads idle
 thresholds: { min_wall_share: 5 }
 let:
   wall_share: min(100, 100 * max_thread_seconds / run.profiled_seconds)
-  causes_waits: 2 * unexplained_wait <= omp_wait.share and 3 * uneven_percent >= omp_wait.share
+  causes_waits: 2 * unexplained_wait <= omp_wait.share and 3 * uneven_percent >= omp_wait.share and 2 * (barrier_wait ?? 0) <= omp_wait.share
 applies: is_threaded
-select: work where wall_share >= 0.5 and is_serial and not (family in ['mpi', 'kernel']) and not outlined
+select: work where wall_share >= 0.5 and is_serial and module != 'kernel' and not (family in ['mpi', 'system']) and not outlined
 cost: wall_share
 gain: cost * (1 - ranks / run.threads)
 when: cost >= min_wall_share

@@ -8,12 +8,14 @@ confidence: medium
 seen: Threads stayed on one core for only {{ run.affinity_stability | percent }} of their time.
 why: A thread that moves leaves its cached data behind, and may end up far from its memory. Timings also vary more.
 advice:
-  - when: is_threaded
-    text: Bind the threads with `OMP_PROC_BIND=close OMP_PLACES=cores`, or `spread` if the code is limited by memory bandwidth.
+  - when: is_threaded and (env('OMP_PROC_BIND') == '' ?? true)
+    text: Bind the threads with `OMP_PROC_BIND=close OMP_PLACES=cores`, or `spread` if the code is limited by memory bandwidth.{{ binding_caution | plain }}
     changes_results: false
   - when: ranks > 1
-    text: Bind the ranks, with `mpirun --bind-to core` in Open MPI or `srun --cpu-bind=cores` under Slurm.
+    text: Bind each rank to as many cores as it has threads, N, with `mpirun --map-by slot:PE=N --bind-to core` in Open MPI or `srun -c N --cpu-bind=cores`.
     changes_results: false
+  - when: ranks == 1 and not (is_threaded and (env('OMP_PROC_BIND') == '' ?? true))
+    text: Check the binding with `OMP_DISPLAY_AFFINITY=true`; each place should be one core.
 unless: Other jobs share the node; a bound thread cannot move away from them.
 verify: Compare the wall time of a few runs with and without binding.
 tests:

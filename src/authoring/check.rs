@@ -38,7 +38,7 @@ impl Advisor {
                 let (name, module) = function.rsplit_once(" in ").unwrap_or((function, "app"));
                 let found = catalogue
                     .by_name(name, module)
-                    .or_else(|| catalogue.by_origin(module, None));
+                    .or_else(|| catalogue.by_module(module));
                 let found = found.map_or("no family", |family| &catalogue.ids[family]);
                 let failure = || Error::new(format!("family `{id}`: `{function}` is in {found}"));
                 report.record(if (found == id) == *must_hold {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::profile::{CallPath, Category, Node, Region, Run};
+use crate::profile::{CallPath, Node, Region, Run};
 use crate::rule::{Catalogue, FamilyId, is_library_file};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -20,7 +20,7 @@ pub struct Classes {
 pub struct Classifier<'a> {
     run: &'a Run,
     catalogue: &'a Catalogue,
-    by_origin: FxHashMap<(&'a str, Option<Category>), Option<FamilyId>>,
+    by_module: FxHashMap<&'a str, Option<FamilyId>>,
 }
 
 impl<'a> Classifier<'a> {
@@ -28,7 +28,7 @@ impl<'a> Classifier<'a> {
         Self {
             run,
             catalogue,
-            by_origin: FxHashMap::default(),
+            by_module: FxHashMap::default(),
         }
     }
 
@@ -53,7 +53,7 @@ impl<'a> Classifier<'a> {
                 .or_insert_with(|| {
                     self.catalogue
                         .by_name(&frame.function, &frame.module)
-                        .or_else(|| self.origin(&frame.module, None))
+                        .or_else(|| self.by_module(&frame.module))
                 });
             let is_own = match &frame.line {
                 Some(line) => {
@@ -71,13 +71,25 @@ impl<'a> Classifier<'a> {
     }
 
     fn class_of_function(&mut self, node: &'a Node, frames: &[Class]) -> Class {
-        let named = self.catalogue.by_name(&node.name, &node.module);
-        let mut family = named.or_else(|| self.origin(&node.module, node.category));
+        let family = self
+            .catalogue
+            .by_name(&node.name, &node.module)
+            .or_else(|| self.by_module(&node.module));
         let is_own = self.is_own(family, &node.module, || self.has_own_lines(&node.regions));
-        if !is_own && !named.is_some_and(|family| self.catalogue.families[family].with_callees) {
-            family = self.working_for(&node.callers, frames).or(family);
+        // Categories and stacks mislead on the project's own functions.
+        if is_own && &*node.name != Node::UNNAMED {
+            return Class { family, is_own };
         }
-        Class { family, is_own }
+        let by_category = node
+            .category
+            .and_then(|category| self.catalogue.by_category(category));
+        let by_stack = self.working_for(&node.callers, frames).filter(|_| !is_own);
+        Class {
+            family: self
+                .catalogue
+                .earliest([family, by_category, by_stack].into_iter().flatten()),
+            is_own: is_own && by_category.is_none(),
+        }
     }
 
     /// The project's loops get inlined into library templates, such as `std::for_each`.
@@ -105,9 +117,10 @@ impl<'a> Classifier<'a> {
                 .iter()
                 .map(|&frame| frames[frame as usize])
                 .take_while(|class| !class.is_own);
-            let mut families = beyond_own_code.filter_map(|class| class.family);
-            if let Some(family) =
-                families.find(|&family| self.catalogue.families[family].with_callees)
+            let families = beyond_own_code.filter_map(|class| class.family);
+            if let Some(family) = self
+                .catalogue
+                .earliest(families.filter(|&family| self.catalogue.families[family].with_callees))
             {
                 shares[family] += stack.share;
             }
@@ -116,11 +129,11 @@ impl<'a> Classifier<'a> {
         shares.iter().position(|share| share * 2.0 > total)
     }
 
-    fn origin(&mut self, module: &'a str, category: Option<Category>) -> Option<FamilyId> {
+    fn by_module(&mut self, module: &'a str) -> Option<FamilyId> {
         *self
-            .by_origin
-            .entry((module, category))
-            .or_insert_with(|| self.catalogue.by_origin(module, category))
+            .by_module
+            .entry(module)
+            .or_insert_with(|| self.catalogue.by_module(module))
     }
 
     fn is_own(

@@ -4,10 +4,10 @@ use super::eval::{Evaluator, Known, Missing, Value};
 use super::judge::{Firing, subjects};
 use super::summary::spent_in;
 use super::table::{Row, Rows, Table};
-use crate::advice::{Evidence, EvidenceRow, Example, Finding, Level, Remedy, RuleCost, RunCost};
+use crate::advice::{Evidence, EvidenceRow, Example, Finding, Remedy, RuleCost, RunCost};
 use crate::expr::Expression;
 use crate::profile::{Kind, Language, Metric, RunMetric};
-use crate::rule::{self, Filter, Grading, Part, Prose, Rule};
+use crate::rule::{self, Filter, Part, Prose, Rule};
 use crate::wording::{self, rounded};
 
 const EVIDENCE_ROWS: usize = 5;
@@ -31,8 +31,8 @@ pub fn finding(firing: Firing, run: &Evaluator) -> Finding {
     Finding {
         rule: rule.id.clone(),
         title: rule.title.clone(),
-        severity: grade(&rule.severity, evaluator),
-        confidence: grade(&rule.confidence, evaluator),
+        severity: evaluator.grade(&rule.severity),
+        confidence: evaluator.grade(&rule.confidence),
         subject: evaluator
             .rows
             .first()
@@ -78,13 +78,6 @@ pub fn rule_cost(rule: &Rule, subjects: &[Rows], run: &Evaluator) -> RuleCost {
         share_percent: cost.share_percent,
         seconds: cost.seconds,
     }
-}
-
-fn grade(grading: &Grading, evaluator: &Evaluator) -> Level {
-    let reached = grading
-        .iter()
-        .find(|(_, condition)| evaluator.holds(condition.as_ref()));
-    reached.map_or(Level::Low, |&(level, _)| level)
 }
 
 fn cost(rule: &Rule, evaluator: &Evaluator) -> RunCost {

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::table::{Row, Rows, Table};
+use crate::advice::Level;
 use crate::expr::{Expr, Expression, Function, RunField, Term, Type};
+use crate::rule::Grading;
 
 #[derive(Debug, Clone)]
 pub enum Value {
@@ -65,6 +67,13 @@ impl<'a> Evaluator<'a> {
     /// Whether the condition is known to hold for the finding's rows. No condition always holds.
     pub fn holds(&self, condition: Option<&Expression>) -> bool {
         condition.is_none_or(|condition| self.truth(&condition.root, &self.rows) == Ok(true))
+    }
+
+    pub fn grade(&self, grading: &Grading) -> Level {
+        let reached = grading
+            .iter()
+            .find(|(_, condition)| self.holds(condition.as_ref()));
+        reached.map_or(Level::Low, |&(level, _)| level)
     }
 
     pub fn amount(&self, expression: Option<&Expression>) -> Option<f64> {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::eval::{Evaluator, Known, Missing};
 use super::locate::{Located, locate};
 use super::table::{Row, Rows, Table};
+use crate::advice::Level;
 use crate::profile::NodeId;
 use crate::rule::{Rule, RuleKind};
 
@@ -130,9 +131,12 @@ impl<'a> Firing<'a> {
             .as_ref()
             .and_then(|covers| evaluator.selection(covers).ok())
             .unwrap_or_default();
+        // A minor finding does not account for the code that it merely points at.
+        let is_serious = evaluator.grade(&rule.severity) >= Level::Medium;
+        let pointed_at = located.rows.iter().filter(|_| is_serious);
         let covered = relatives(
             evaluator.table,
-            evaluator.rows.iter().chain(&*covers).chain(&located.rows),
+            evaluator.rows.iter().chain(&*covers).chain(pointed_at),
         );
         Self {
             rule,

@@ -4,7 +4,7 @@ use super::eval::Evaluator;
 use super::place::Place;
 use super::table::{Row, Table};
 use crate::advice::{Basis, Excerpt, Location, NamedFunction, digest};
-use crate::profile::{Kind, SiteKind};
+use crate::profile::{Kind, Node, Region, SiteKind};
 use crate::rule::{LocateStep, Sites};
 use crate::source::{Lookup, Span, public_path};
 use crate::wording::{code, list};
@@ -94,7 +94,7 @@ impl Located {
         };
         if self.locations.len() < MAX_LOCATIONS && !self.locations.iter().any(is_held) {
             self.locations.push(Location {
-                label: crate::profile::Region::new(&*path, start_line, end_line).to_string(),
+                label: Region::new(&*path, start_line, end_line).to_string(),
                 function: place.function.to_string(),
                 is_found: place.span().is_some(),
                 excerpt: place
@@ -113,7 +113,7 @@ impl Located {
     }
 
     fn add_function(&mut self, name: &str, basis: Basis) {
-        if !self.functions.iter().any(|held| held.name == name) {
+        if name != Node::UNNAMED && !self.functions.iter().any(|held| held.name == name) {
             self.functions.push(NamedFunction {
                 name: name.to_owned(),
                 basis,

@@ -19,11 +19,11 @@ pub struct FamilySpec {
     pub names: Vec<String>,
     /// Names of functions in the kernel.
     pub kernel: Vec<String>,
-    /// Whether the library code that runs beneath a member belongs to the family too.
+    /// Whether the library code that runs beneath a member belongs to it, unless an earlier family claims that.
     pub with_callees: Option<bool>,
     /// Libraries whose functions belong to it, unless a name puts them in another family.
     pub modules: Vec<String>,
-    /// The same for MAQAO's categories.
+    /// MAQAO's categories whose library functions belong to it, unless an earlier family claims them.
     pub categories: Vec<String>,
     /// Whether its members are not the project's own code. Default: true for built-in families.
     pub library: Option<bool>,
@@ -40,6 +40,8 @@ pub struct Family {
     pub with_callees: bool,
     /// Functions, and whether each must belong to the family.
     pub examples: Vec<(String, bool)>,
+    /// Its place in the order of matching.
+    rank: usize,
     names: WholeNames,
     kernel: WholeNames,
     modules: WholeNames,
@@ -96,6 +98,9 @@ impl Catalogue {
             self.families[index].extend(spec, document, &path)?;
         }
         self.precedence.splice(..0, added);
+        for (rank, &id) in self.precedence.iter().enumerate() {
+            self.families[id].rank = rank;
+        }
         Ok(())
     }
 
@@ -103,7 +108,7 @@ impl Catalogue {
     pub fn by_name(&self, name: &str, module: &str) -> Option<FamilyId> {
         let shortened;
         let mut name = symbol::bare_name(name);
-        if name.contains('<') {
+        if name.contains('<') || name.contains("_MOD_") {
             shortened = symbol::short_name(name);
             name = &shortened;
         }
@@ -118,19 +123,18 @@ impl Catalogue {
         })
     }
 
-    /// For a function that no name claims. Categories mislead on the program's own code.
-    pub fn by_origin(&self, module: &str, category: Option<Category>) -> Option<FamilyId> {
-        if self.own_modules.matches(module) {
-            return None;
-        }
-        let category = category.filter(|_| is_library_file(module));
-        let by_module = self.first(|family| family.modules.matches(module));
-        let by_category = category
-            .and_then(|category| self.first(|family| family.categories.contains(&category)));
-        self.precedence
-            .iter()
-            .copied()
-            .find(|&id| [by_module, by_category].contains(&Some(id)))
+    pub fn by_module(&self, module: &str) -> Option<FamilyId> {
+        self.first(|family| family.modules.matches(module))
+            .filter(|_| !self.own_modules.matches(module))
+    }
+
+    pub fn by_category(&self, category: Category) -> Option<FamilyId> {
+        self.first(|family| family.categories.contains(&category))
+    }
+
+    /// The claim that wins.
+    pub fn earliest(&self, claims: impl IntoIterator<Item = FamilyId>) -> Option<FamilyId> {
+        claims.into_iter().min_by_key(|&id| self.families[id].rank)
     }
 
     pub fn is_own_path(&self, path: &str) -> bool {
