@@ -4,6 +4,7 @@ mod archive;
 mod folder;
 mod maqao;
 pub(crate) mod perf;
+pub mod remarks;
 
 use std::fs::File;
 use std::io::{self, Read};
