@@ -84,6 +84,11 @@ impl Binary {
         self.symbols().containing(address)
     }
 
+    /// Every function, in order of address, under its name as the linker knows it.
+    pub fn linker_symbols(&self) -> impl Iterator<Item = (&str, Range<u64>)> + Clone {
+        self.symbols().all()
+    }
+
     /// What a call reaches. `target` is the address of a direct call, which may be a PLT stub,
     /// or that of the GOT slot through which an indirect call goes.
     pub fn callee_name(&self, target: u64) -> Option<Arc<str>> {

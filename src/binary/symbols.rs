@@ -66,6 +66,11 @@ impl Symbols {
         })
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&str, Range<u64>)> + Clone {
+        let symbols = self.symbols.iter();
+        symbols.map(|symbol| (&self.names[symbol.name.clone()], symbol.addresses.clone()))
+    }
+
     fn add_function(&mut self, symbol: &object::Symbol, section_end: Option<u64>) {
         if symbol.kind() != SymbolKind::Text || symbol.is_undefined() {
             return;

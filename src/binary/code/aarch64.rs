@@ -57,6 +57,23 @@ pub fn decode(address: u64, bytes: &[u8]) -> Vec<Instruction> {
         .collect()
 }
 
+/// The last byte and the target of each call and unconditional jump.
+pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target)> {
+    let is_in_branch_group = |word: &[u8; 4]| word[3] & 0x1c == 0x14;
+    let words = bytes
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .zip(0..)
+        .filter(|(word, _)| is_in_branch_group(word));
+    let branches = words.map(|(word, n)| lower(address.wrapping_add(4 * n), word));
+    let transfers = branches.filter_map(|branch| match branch.flow {
+        Flow::Call(target) | Flow::Jump(target) => Some((branch.address.wrapping_add(3), target)),
+        _ => None,
+    });
+    transfers.collect()
+}
+
 fn lower(address: u64, word: &[u8; 4]) -> Instruction {
     let mut lowered = Instruction {
         address,

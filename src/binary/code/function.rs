@@ -39,7 +39,7 @@ pub struct Function {
     /// For each block, whether it runs too seldom to speak for its loop.
     pub is_cold: Vec<bool>,
     /// For each instruction that can be reached, its block.
-    block_of: Vec<Option<BlockId>>,
+    pub block_of: Vec<Option<BlockId>>,
     has_frame_pointer: bool,
 }
 

@@ -36,6 +36,16 @@ pub enum Target {
     Computed,
 }
 
+impl Target {
+    /// That of the code or of the slot.
+    pub fn address(self) -> Option<u64> {
+        match self {
+            Self::Address(address) | Self::Slot(address) => Some(address),
+            Self::Computed => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Class {
     #[default]

@@ -6,6 +6,7 @@
 //! source ranges that `nodes` puts in the model.
 
 mod aarch64;
+mod calls;
 mod carried;
 mod cpu;
 mod facts;
@@ -17,6 +18,8 @@ mod nest;
 mod nodes;
 mod skid;
 mod streams;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod value;
 mod x86;
@@ -25,6 +28,7 @@ use std::ops::Range;
 
 use super::Binary;
 use crate::profile::{Architecture, NodeId, Run, RunMetric, ThreadId};
+pub use calls::{CallWeights, calls};
 pub use cpu::vector_bits;
 use function::{Function, is_atomic_helper};
 use instruction::Target;
@@ -83,9 +87,6 @@ fn decode(
         Architecture::X86_64 => x86::decode(addresses.start, bytes),
         Architecture::AArch64 => aarch64::decode(addresses.start, bytes),
     };
-    let name_of = |target| match target {
-        Target::Address(address) | Target::Slot(address) => binary.callee_name(address),
-        Target::Computed => None,
-    };
+    let name_of = |target: Target| binary.callee_name(target.address()?);
     Some(Function::new(instructions, samples, name_of))
 }

@@ -21,6 +21,23 @@ pub fn decode(address: u64, bytes: &[u8]) -> Vec<Instruction> {
         .collect()
 }
 
+/// The last byte and the target of each call and unconditional jump.
+pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target)> {
+    iced::Decoder::with_ip(64, bytes, address, iced::DecoderOptions::NONE)
+        .into_iter()
+        .filter(|raw| matches!(raw.mnemonic(), Mnemonic::Call | Mnemonic::Jmp))
+        .map(|raw| (raw.next_ip().wrapping_sub(1), target(&raw)))
+        .collect()
+}
+
+fn target(raw: &iced::Instruction) -> Target {
+    match raw.op0_kind() {
+        OpKind::NearBranch64 => Target::Address(raw.near_branch_target()),
+        _ if raw.is_ip_rel_memory_operand() => Target::Slot(raw.ip_rel_memory_address()),
+        _ => Target::Computed,
+    }
+}
+
 /// Mnemonics without their `v`, and what they compute.
 const SIMD_OPERATORS: &[(&str, Operator)] = &[
     ("add sub", Operator::FpAdd),
@@ -64,9 +81,9 @@ impl Decoded<'_> {
             ..Instruction::default()
         };
         match self.raw.flow_control() {
-            FlowControl::Call | FlowControl::IndirectCall => lowered.call(self.target()),
+            FlowControl::Call | FlowControl::IndirectCall => lowered.call(target(self.raw)),
             FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
-                lowered.flow = Flow::Jump(self.target());
+                lowered.flow = Flow::Jump(target(self.raw));
             }
             FlowControl::ConditionalBranch => {
                 let to = self.raw.near_branch_target();
@@ -94,16 +111,6 @@ impl Decoded<'_> {
             _ if self.raw.has_lock_prefix() => Class::Atomic,
             _ if self.raw.is_vsib() => Class::Gather,
             _ => Class::Other,
-        }
-    }
-
-    fn target(&self) -> Target {
-        match self.raw.op0_kind() {
-            OpKind::NearBranch64 => Target::Address(self.raw.near_branch_target()),
-            _ if self.raw.is_ip_rel_memory_operand() => {
-                Target::Slot(self.raw.ip_rel_memory_address())
-            }
-            _ => Target::Computed,
         }
     }
 

@@ -26,7 +26,12 @@ impl<'a> Remarks<'a> {
         for remark in remarks {
             let parts = parts_from_name(&remark.path);
             if let Some(&name) = parts.first() {
-                files.entry(name).or_default().entry(parts).or_default().push(remark);
+                files
+                    .entry(name)
+                    .or_default()
+                    .entry(parts)
+                    .or_default()
+                    .push(remark);
             }
         }
         Self(files)
@@ -37,17 +42,31 @@ impl<'a> Remarks<'a> {
         let has_loops = run.nodes_of(Kind::Loop).next().is_some();
         let mut notes = BTreeSet::new();
         for (path, spans) in spans_by_file(&run.nodes) {
-            let of_kind = |kind| spans.iter().filter(|span| run.nodes[span.node].kind == kind).collect::<Vec<_>>();
+            let of_kind = |kind| {
+                spans
+                    .iter()
+                    .filter(|span| run.nodes[span.node].kind == kind)
+                    .collect::<Vec<_>>()
+            };
             let (loops, functions) = (of_kind(Kind::Loop), of_kind(Kind::Function));
             for remark in self.about(&path) {
                 let nodes = if remark.is_array_temporary() {
                     holding(&loops, remark.line, 0).or_else(|| holding(&functions, remark.line, 0))
                 } else {
                     let spans = if has_loops { &loops } else { &functions };
-                    holding(spans, remark.line, 0).or_else(|| holding(spans, remark.line, HEADER_LINES))
+                    holding(spans, remark.line, 0)
+                        .or_else(|| holding(spans, remark.line, HEADER_LINES))
                 };
-                let is_about = |&node: &NodeId| remark.is_array_temporary() || run.nodes[node].innermost != Some(false);
-                notes.extend(nodes.into_iter().flatten().filter(is_about).map(|node| (node, &remark.text)));
+                let is_about = |&node: &NodeId| {
+                    remark.is_array_temporary() || run.nodes[node].innermost != Some(false)
+                };
+                notes.extend(
+                    nodes
+                        .into_iter()
+                        .flatten()
+                        .filter(is_about)
+                        .map(|node| (node, &remark.text)),
+                );
             }
         }
         for &(node, text) in &notes {
@@ -63,14 +82,28 @@ impl<'a> Remarks<'a> {
     /// If different files match equally well, none is taken.
     fn about(&self, path: &[&str]) -> Vec<&'a Remark> {
         let shared = |other: &[&str]| path.iter().zip(other).take_while(|(a, b)| a == b).count();
-        let files = path.first().and_then(|name| self.0.get(*name)).into_iter().flatten();
-        let best = files.clone().map(|(other, _)| shared(other)).max().unwrap_or(0);
+        let files = path
+            .first()
+            .and_then(|name| self.0.get(*name))
+            .into_iter()
+            .flatten();
+        let best = files
+            .clone()
+            .map(|(other, _)| shared(other))
+            .max()
+            .unwrap_or(0);
         let files: Vec<_> = files
-            .filter(|(other, _)| shared(other) == best && (best > 1 || path.len().min(other.len()) == 1))
+            .filter(|(other, _)| {
+                shared(other) == best && (best > 1 || path.len().min(other.len()) == 1)
+            })
             .collect();
-        let is_one_file = files.windows(2).all(|pair| pair[1].0.starts_with(pair[0].0));
+        let is_one_file = files
+            .windows(2)
+            .all(|pair| pair[1].0.starts_with(pair[0].0));
         let files = files.into_iter().filter(|_| is_one_file);
-        files.flat_map(|(_, remarks)| remarks.iter().copied()).collect()
+        files
+            .flat_map(|(_, remarks)| remarks.iter().copied())
+            .collect()
     }
 }
 
@@ -93,12 +126,17 @@ fn spans_by_file(nodes: &[Node]) -> BTreeMap<Vec<&str>, Vec<Span>> {
     let mut files: BTreeMap<_, Vec<Span>> = BTreeMap::new();
     for (id, node) in nodes.iter().enumerate() {
         let is_sampled = node.regions.is_empty();
-        let sampled = node.sites.iter().filter(|_| is_sampled).flat_map(|site| &site.lines);
+        let sampled = node
+            .sites
+            .iter()
+            .filter(|_| is_sampled)
+            .flat_map(|site| &site.lines);
         for region in node.regions.iter().chain(sampled) {
             let spans = files.entry(parts_from_name(&region.path)).or_default();
             let mut lines = region.start_line..=region.end_line;
             if let Some(known) = spans.pop_if(|span| is_sampled && span.node == id) {
-                lines = region.start_line.min(*known.lines.start())..=region.end_line.max(*known.lines.end());
+                lines = region.start_line.min(*known.lines.start())
+                    ..=region.end_line.max(*known.lines.end());
             }
             spans.push(Span { node: id, lines });
         }
@@ -110,7 +148,14 @@ fn spans_by_file(nodes: &[Node]) -> BTreeMap<Vec<&str>, Vec<Span>> {
 /// be several, but a span far wider than the narrowest is of code around it.
 fn holding(spans: &[&Span], line: u32, lead: u32) -> Option<Vec<NodeId>> {
     let width = |span: &Span| u64::from(span.lines.end().saturating_sub(*span.lines.start()));
-    let holding = spans.iter().filter(|span| line.saturating_add(lead) >= *span.lines.start() && line <= *span.lines.end());
+    let holding = spans.iter().filter(|span| {
+        line.saturating_add(lead) >= *span.lines.start() && line <= *span.lines.end()
+    });
     let widest = holding.clone().map(|span| width(span)).min()? * 2 + u64::from(HEADER_LINES);
-    Some(holding.filter(|span| width(span) <= widest).map(|span| span.node).collect())
+    Some(
+        holding
+            .filter(|span| width(span) <= widest)
+            .map(|span| span.node)
+            .collect(),
+    )
 }

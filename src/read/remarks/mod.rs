@@ -23,7 +23,11 @@ const HOW_TO_GET: &str = "Give the output of GCC's `-fopt-info-vec-all` or `-War
 pub fn attach(profile: &mut Profile, path: &Path) -> Result<()> {
     let mut remarks = Vec::new();
     if path.is_dir() {
-        for entry in ignore::WalkBuilder::new(path).standard_filters(false).hidden(true).build() {
+        for entry in ignore::WalkBuilder::new(path)
+            .standard_filters(false)
+            .hidden(true)
+            .build()
+        {
             let entry = entry.map_err(|cause| Error::io("read", path, cause))?;
             if entry.path().is_file() {
                 remarks.extend(of_file(entry.path())?);
@@ -45,7 +49,8 @@ pub fn attach(profile: &mut Profile, path: &Path) -> Result<()> {
         is_used |= remarks.add_to(run);
     }
     if !is_used {
-        let warning = "A set of compiler remarks has none that can be tied to the report's source lines.";
+        let warning =
+            "A set of compiler remarks has none that can be tied to the report's source lines.";
         profile.warnings.push(warning.into());
     }
     Ok(())
@@ -63,7 +68,9 @@ fn text_bytes(path: &Path) -> io::Result<Vec<u8>> {
     if encoding_rs::UTF_8.decode(&bytes).0.contains('\0') {
         return Ok(Vec::new());
     }
-    if file.metadata()?.len() > MAX_BYTES || file.take(MAX_BYTES).read_to_end(&mut bytes)? as u64 == MAX_BYTES {
+    if file.metadata()?.len() > MAX_BYTES
+        || file.take(MAX_BYTES).read_to_end(&mut bytes)? as u64 == MAX_BYTES
+    {
         return Err(io::Error::other("remarks are read only up to 1 GB a file"));
     }
     Ok(bytes)

@@ -19,15 +19,21 @@ impl Remark {
     fn new(path: &str, line: u32, text: &str) -> Self {
         let text = text.split('"').next().unwrap_or_default();
         let text = text.rsplit_once(" [-").map_or(text, |(text, _option)| text);
-        let words = text.split_whitespace().map(|word| match word.rsplit_once(['/', '\\']) {
-            Some((_, name)) if word.len() > 2 => name,
-            _ => word,
-        });
+        let words = text
+            .split_whitespace()
+            .map(|word| match word.rsplit_once(['/', '\\']) {
+                Some((_, name)) if word.len() > 2 => name,
+                _ => word,
+            });
         let text = words.collect::<Vec<_>>().join(" ");
         Self {
             path: path.trim().to_owned(),
             line,
-            text: text.trim_end_matches(" at (1)").chars().take(MAX_CHARACTERS).collect(),
+            text: text
+                .trim_end_matches(" at (1)")
+                .chars()
+                .take(MAX_CHARACTERS)
+                .collect(),
         }
     }
 
@@ -86,14 +92,19 @@ fn located(line: &str) -> Option<(&str, u32, &str)> {
 fn wanted(message: &str) -> Option<&str> {
     let (label, text) = message.split_once(": ")?;
     let text = text.trim();
-    let is_about_loop = text.contains("vectoriz") && !text.contains("slp-vectorizer") && !text.starts_with("basic block");
+    let is_about_loop = text.contains("vectoriz")
+        && !text.contains("slp-vectorizer")
+        && !text.starts_with("basic block");
     let is_wanted = match label {
         "missed" => !text.contains("inlin"),
         "optimized" => is_about_loop,
         "remark" => is_about_loop || text.contains("loop-vectorize"),
         // Before version 9, GCC labelled everything so.
         "note" => text.starts_with("not vectorized") || text.starts_with("loop vectorized"),
-        _ => label.ends_with("arning") && (text.starts_with("loop not vectorized") || text.contains("array temporary")),
+        _ => {
+            label.ends_with("arning")
+                && (text.starts_with("loop not vectorized") || text.contains("array temporary"))
+        }
     };
     is_wanted.then_some(text)
 }
@@ -101,7 +112,12 @@ fn wanted(message: &str) -> Option<&str> {
 fn without_colours(line: &str) -> String {
     let mut parts = line.split("\x1b[");
     let plain = parts.next().unwrap_or_default().to_owned();
-    parts.fold(plain, |plain, part| plain + part.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, rest)| rest))
+    parts.fold(plain, |plain, part| {
+        plain
+            + part
+                .split_once(|c: char| c.is_ascii_alphabetic())
+                .map_or("", |(_, rest)| rest)
+    })
 }
 
 #[derive(Deserialize)]
@@ -135,11 +151,20 @@ fn from_record(document: &str) -> Option<Remark> {
         return None;
     }
     let record: Record = serde_yaml::from_str(fields).ok()?;
-    let parts = record.args.iter().flat_map(BTreeMap::values).filter_map(|argument| match argument {
-        Argument::Text(text) => Some(text.as_str()),
-        Argument::Other(_) => None,
-    });
-    Some(Remark::new(&record.debug_loc.file, record.debug_loc.line, &parts.collect::<String>()))
+    let parts =
+        record
+            .args
+            .iter()
+            .flat_map(BTreeMap::values)
+            .filter_map(|argument| match argument {
+                Argument::Text(text) => Some(text.as_str()),
+                Argument::Other(_) => None,
+            });
+    Some(Remark::new(
+        &record.debug_loc.file,
+        record.debug_loc.line,
+        &parts.collect::<String>(),
+    ))
 }
 
 #[cfg(test)]
@@ -162,11 +187,14 @@ mod tests {
             a.c:7:21: optimized:  loop versioned for vectorization because of possible aliasing\n\
             a.c:8:2: missed:   not inlinable: main/1 -> f/2\n\
             a.c:9:7: missed: statement clobbers memory: fopen (\"/home/u/x\", 1);";
-        assert_eq!(found(text), [
-            "my src/a.c:4 not vectorized: control flow in loop.",
-            "a.c:7 loop versioned for vectorization because of possible aliasing",
-            "a.c:9 statement clobbers memory: fopen (",
-        ]);
+        assert_eq!(
+            found(text),
+            [
+                "my src/a.c:4 not vectorized: control flow in loop.",
+                "a.c:7 loop versioned for vectorization because of possible aliasing",
+                "a.c:9 statement clobbers memory: fopen (",
+            ]
+        );
     }
 
     #[test]
@@ -175,7 +203,10 @@ mod tests {
             \x1b[1mb.cpp:8:3: \x1b[0;1;34mremark: \x1b[0mloop not vectorized: same as /home/u/b.cpp:9:1 [-Rpass-analysis=loop-vectorize]\n\
             \x20 for (long i = 0; i < n; i++) {\n\
             b.cpp:9:3: remark: 'f' inlined into 'g' [-Rpass=inline]";
-        assert_eq!(found(text), ["b.cpp:8 loop not vectorized: same as b.cpp:9:1"]);
+        assert_eq!(
+            found(text),
+            ["b.cpp:8 loop not vectorized: same as b.cpp:9:1"]
+        );
     }
 
     #[test]
@@ -184,7 +215,13 @@ mod tests {
             t.f90:4:10:\n\n    4 |    call f(a(i,:))\n      |          1\n\
             Warning: Creating array temporary at (1) [-Warray-temporaries]\n\
             At line 9 of file u.f90\nFortran runtime warning: An array temporary was created";
-        assert_eq!(found(text), ["t.f90:4 Creating array temporary", "u.f90:9 An array temporary was created"]);
+        assert_eq!(
+            found(text),
+            [
+                "t.f90:4 Creating array temporary",
+                "u.f90:9 An array temporary was created"
+            ]
+        );
     }
 
     #[test]

@@ -5,6 +5,8 @@
 
 mod attribute;
 mod bytes;
+mod call_sites;
+mod callers;
 mod header;
 mod kernel;
 mod lifetime;
@@ -62,13 +64,14 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
         &mut stacks,
         &progress,
     )?;
-    let spots = stacks.spots;
-    let places = symbolize::places(&spots, &modules, &header, &survey.history, &progress);
+    let mut spots = stacks.spots;
+    let mut places = symbolize::places(&spots, &modules, &header, &survey.history, &progress);
     let mut samples = Samples::new(tally, &places, facts)?;
     samples
         .warnings
         .extend(missing_names(&samples, &spots, &places, &modules));
 
+    callers::repair(&mut samples, &mut spots, &mut places, &modules);
     let mut assembled = Assembled::new(samples, &places);
     let functions = symbolize::sampled_functions(&assembled, &spots, &modules);
     let run = &mut assembled.run;

@@ -42,7 +42,7 @@ pub fn places(
     places.collect()
 }
 
-fn place_in(module: &Module, address: u64) -> Place {
+pub fn place_in(module: &Module, address: u64) -> Place {
     let function = module
         .binary()
         .and_then(|binary| binary.function_at(address));

@@ -1,0 +1,292 @@
+//! Puts back the user's frame that a stack lacks, from the call sites in the binary.
+//!
+//! A frame-pointer stack skips the caller of a function that keeps no frame, and ends in code
+//! that uses the register for something else. A recording may also have no stacks at all.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::call_sites::{CallSite, CallSites, Location};
+use super::modules::{Module, ModuleId};
+use super::stacks::Spot;
+use super::symbolize::place_in;
+use crate::profile::RunMetric;
+use crate::read::perf::intern::{Set, intern};
+use crate::read::perf::place::{Place, PlaceId, is_library};
+use crate::read::perf::samples::{Samples, Stack};
+
+const OPENMP_MODULES: [&str; 4] = ["libgomp", "libomp", "libiomp", "libnvomp"];
+const MPI_MODULES: [&str; 7] = [
+    "libmpi",
+    "libopen-pal",
+    "mca_",
+    "libmca_",
+    "libucp",
+    "libuct",
+    "libfabric",
+];
+/// MPI calls that wait for nobody, or that come only once.
+const LOCAL_MPI_CALLS: [&str; 7] = [
+    "init", "finalize", "abort", "comm_", "wtime", "type_", "get_",
+];
+/// The calls that end in a system call without naming it, the likelier ones first.
+const BUFFERED_CALLS: [(&str, &[&str]); 3] = [
+    (
+        "write",
+        &[
+            "fflush",
+            "std::ostream::flush",
+            "_gfortran_flush",
+            "_gfortran_st_flush",
+        ],
+    ),
+    (
+        "write",
+        &[
+            "fwrite",
+            "fprintf",
+            "printf",
+            "puts",
+            "fputs",
+            "_gfortran_st_write_done",
+        ],
+    ),
+    (
+        "read",
+        &["fread", "fgets", "getline", "_gfortran_st_read_done"],
+    ),
+];
+const THREAD_STARTS: [&str; 3] = [
+    "start_thread",
+    "__libc_start_call_main",
+    "__libc_start_main",
+];
+
+/// The frames to put in, each with its part of the time.
+#[derive(Default)]
+struct Repair {
+    callers: Vec<(PlaceId, f64)>,
+    is_inferred: bool,
+}
+
+/// A callee's module and name, and the function known to lie between it and the next frame.
+type Gap = (ModuleId, Option<Arc<str>>, Option<Location>);
+
+struct Repairer<'a> {
+    modules: &'a [Module<'a>],
+    spots: &'a mut Set<Spot>,
+    places: &'a mut Vec<Place>,
+    is_users: Vec<bool>,
+    sites: CallSites<'a>,
+    known: FxHashMap<Gap, Rc<Repair>>,
+}
+
+/// New frames are added to both `spots` and `places`.
+pub fn repair(
+    samples: &mut Samples,
+    spots: &mut Set<Spot>,
+    places: &mut Vec<Place>,
+    modules: &[Module],
+) {
+    let mut is_users = vec![false; modules.len()];
+    let mut seen: BTreeMap<_, FxHashSet<_>> = BTreeMap::new();
+    for (spot, place) in spots.iter().zip(places.iter()) {
+        if let Spot::Code { module, .. } = *spot {
+            is_users[module as usize] |= !place.source.is_empty()
+                || !is_library(&place.module) && !modules[module as usize].is_system_library();
+            seen.entry(module).or_default().extend(place.function_start);
+        }
+    }
+    seen.retain(|module, _| is_users[*module as usize]);
+    let per_share = samples.run.metrics.get(RunMetric::Samples).unwrap_or(100.0) / 100.0;
+    let mut counts = BTreeMap::new();
+    for hit in &samples.hits {
+        if let Spot::Code { module, address } = spots[hit.place as usize] {
+            *counts.entry((module, address)).or_default() += hit.share * per_share;
+        }
+    }
+    let sites = CallSites::find(modules, &seen, counts);
+    let mut repairer = Repairer {
+        modules,
+        spots,
+        places,
+        is_users,
+        sites,
+        known: FxHashMap::default(),
+    };
+
+    for stack in std::mem::take(&mut samples.stacks) {
+        let Some((position, repair)) = repairer.repair_of(&stack.places) else {
+            samples.stacks.push(stack);
+            continue;
+        };
+        let (inner, outer) = stack.places.split_at(position);
+        samples
+            .stacks
+            .extend(repair.callers.iter().map(|&(caller, part)| Stack {
+                places: [inner, &[caller], outer].concat().into(),
+                share: stack.share * part,
+                is_inferred: repair.is_inferred,
+            }));
+    }
+}
+
+impl Repairer<'_> {
+    /// Where in `stack` a frame is missing, and what it can be.
+    fn repair_of(&mut self, stack: &[PlaceId]) -> Option<(usize, Rc<Repair>)> {
+        let mut entry = stack
+            .iter()
+            .position(|&id| !matches!(self.spots[id as usize], Spot::Kernel(_)))?;
+        while self.in_users_code(stack[entry]).is_none()
+            && stack
+                .get(entry + 1)
+                .is_some_and(|&next| self.is_library_call(stack[entry], next))
+        {
+            entry += 1;
+        }
+        let Spot::Code { module, .. } = self.spots[stack[entry] as usize] else {
+            return None;
+        };
+        let callee = &self.places[stack[entry] as usize];
+        let skipped = match stack
+            .get(entry + 1)
+            .and_then(|&next| self.in_users_code(next))
+        {
+            Some(next) => self.skipped_by(self.sites.at(next)?, module, callee)?,
+            None => None,
+        };
+        let gap = (module, callee.function.clone(), skipped);
+        if !self.known.contains_key(&gap) {
+            let repair = self.fill(&gap).unwrap_or_default();
+            self.known.insert(gap.clone(), Rc::new(repair));
+        }
+        let repair = &self.known[&gap];
+        (!repair.callers.is_empty()).then(|| (entry + 1, repair.clone()))
+    }
+
+    fn in_users_code(&self, id: PlaceId) -> Option<Location> {
+        match self.spots[id as usize] {
+            Spot::Code { module, address } if self.is_users[module as usize] => {
+                Some((module, address))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether `caller` is a library's frame, and not one of those that run the user's code.
+    fn is_library_call(&self, callee: PlaceId, caller: PlaceId) -> bool {
+        let (inner, outer) = (&self.places[callee as usize], &self.places[caller as usize]);
+        let starts_thread = match &outer.function {
+            Some(name) => THREAD_STARTS.contains(&&**name),
+            None => is_libc(&outer.module) && inner.module != outer.module,
+        };
+        self.in_users_code(caller).is_none()
+            && !outer.is_nowhere()
+            && !starts_thread
+            && !is_among(&outer.module, &OPENMP_MODULES)
+    }
+
+    /// `None` if `site` can be the call that led to `callee`. Else the function that it calls
+    /// instead, if that is known.
+    fn skipped_by(
+        &self,
+        site: &CallSite,
+        module: ModuleId,
+        callee: &Place,
+    ) -> Option<Option<Location>> {
+        let Some(target) = site.target else {
+            return (!self.is_users[module as usize]).then_some(None);
+        };
+        let function = self.modules[site.at.0 as usize]
+            .binary()?
+            .function_at(target)?;
+        let is_callee = callee.function.as_ref() == Some(&function.name);
+        (!is_callee && !function.name.ends_with("@plt"))
+            .then_some(Some((site.at.0, function.addresses.start)))
+    }
+
+    fn fill(&mut self, (module, callee, skipped): &Gap) -> Option<Repair> {
+        let library = &self.modules[*module as usize];
+        let named = callee
+            .as_ref()
+            .map_or(&[][..], |name| self.sites.calling(name))
+            .to_vec();
+        let is_named = !named.is_empty();
+        // Every library calls the C library too, so a call in the user's code need not be the one.
+        let is_shared = is_libc(&library.name) && skipped.is_none();
+        let mut candidates = if is_named || self.is_users[*module as usize] {
+            named
+        } else if let Some(buffered) = callee.as_ref().and_then(|name| self.buffered_calls(name)) {
+            buffered
+        } else {
+            self.calls_into(library).filter(|_| !is_shared)?
+        };
+        let is_in_skipped = |site: &CallSite| Some((site.at.0, site.function.start)) == *skipped;
+        let is_direct = candidates
+            .iter()
+            .any(|&index| is_in_skipped(self.sites.get(index)));
+        candidates.retain(|&index| !is_direct || is_in_skipped(self.sites.get(index)));
+
+        let lines = self.sites.likeliest(&candidates);
+        let is_only = candidates.len() == 1 || lines.len() == 1 && is_direct;
+        let is_certain = is_named && is_only && !is_shared && (is_direct || skipped.is_none());
+        let total: f64 = lines.iter().map(|line| line.1).sum();
+        if total == 0.0 && !is_certain {
+            return None;
+        }
+        let caller = |(index, weight): (usize, f64)| {
+            let (module, address) = self.sites.get(index).at;
+            let id = intern(self.spots, Spot::Code { module, address });
+            if id as usize == self.places.len() {
+                self.places
+                    .push(place_in(&self.modules[module as usize], address));
+            }
+            (id, if is_certain { 1.0 } else { weight / total })
+        };
+        Some(Repair {
+            callers: lines.into_iter().map(caller).collect(),
+            is_inferred: !is_certain,
+        })
+    }
+
+    fn buffered_calls(&mut self, system_call: &str) -> Option<Vec<usize>> {
+        let mut rows = BUFFERED_CALLS.iter().filter(|row| row.0 == system_call);
+        rows.find_map(|(_, names)| {
+            let calls = self.sites.calling_any(|name| is_among(name, names));
+            let best = *self.sites.likeliest(&calls).first()?;
+            (best.1 > 0.0).then_some(calls)
+        })
+    }
+
+    /// The calls that can lead to code of `library` whose name does not tell.
+    /// An OpenMP runtime also works and waits when nobody has called it.
+    fn calls_into(&self, library: &Module) -> Option<Vec<usize>> {
+        if is_among(&library.name, &OPENMP_MODULES) {
+            return None;
+        }
+        if is_among(&library.name, &MPI_MODULES) {
+            return Some(self.sites.calling_any(|name| {
+                name.to_ascii_lowercase()
+                    .strip_prefix("mpi_")
+                    .is_some_and(|call| !is_among(call, &LOCAL_MPI_CALLS))
+            }));
+        }
+        let defined: FxHashSet<_> = library
+            .binary()?
+            .linker_symbols()
+            .map(|(name, _)| name)
+            .collect();
+        Some(self.sites.calling_any(|name| defined.contains(name)))
+    }
+}
+
+fn is_among(name: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
+
+fn is_libc(module: &str) -> bool {
+    is_among(module, &["libc.so", "libc-"])
+}
