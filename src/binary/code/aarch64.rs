@@ -6,8 +6,8 @@ use yaxpeax_arm::armv8::a64::{
 };
 
 use super::instruction::{
-    Access, Class, Effect, Flow, Instruction, Operator, Register, Registers, Sum, Target, Width,
-    by_prefix, has_prefix,
+    Access, Class, Effect, Flow, Instruction, ORED_OFFSETS, Operator, Register, Registers, Sum,
+    Target, Width, by_prefix, has_prefix,
 };
 
 const YIELD: u32 = 0xd503_203f;
@@ -39,7 +39,8 @@ const OPERATORS: &[(&str, Operator)] = &[
     ("AND", Operator::And),
     ("ORR", Operator::Or),
     ("EOR", Operator::Xor),
-    ("FCM FCCMP CCM CM", Operator::Compare),
+    ("FCM FCCMP", Operator::FpCompare),
+    ("CCM CM", Operator::Compare),
     ("CSEL FCSEL BSL BIT BIF", Operator::Select),
     ("MRS", Operator::Unknown),
 ];
@@ -261,6 +262,12 @@ fn linear_result(raw: &a64::Instruction) -> Option<Sum> {
         (Opcode::ADD | Opcode::ADDS, ..) => add(Sum::of(register(&first)), second, 1),
         (Opcode::SUB | Opcode::SUBS, ..) => add(Sum::of(register(&first)), second, -1),
         (Opcode::ORR, ..) if register(&first).is_none() => add(Sum::default(), second, 1),
+        (Opcode::ORR, Operand::Imm64(bits), _) if ORED_OFFSETS.contains(&(bits as i64)) => {
+            Some(Sum::of(register(&first)).offset_by(bits as i64))
+        }
+        (Opcode::ORR, Operand::Immediate(bits), _) if ORED_OFFSETS.contains(&bits.into()) => {
+            add(Sum::of(register(&first)), second, 1)
+        }
         (Opcode::MOVZ, ..) => add(Sum::default(), first, 1),
         (Opcode::UBFM | Opcode::SBFM, Operand::Immediate(rotation), Operand::Immediate(top)) => {
             let size = if matches!(to, Operand::Register(SizeCode::W, _)) {

@@ -104,17 +104,17 @@ fn classify(trace: &Trace, start: TermId, cycles: &[(TermId, Terms)]) -> Cycle {
             depends(&touch.address)
                 || touch.stored.as_ref().is_some_and(depends) && !trace.is_invariant(&touch.address)
         });
-    let is_fp_register = matches!(trace.terms[start], Term::Start(Place::Register(register)) if register.is_vector());
     let is_compared = || {
         let mut terms = trace.terms.iter().zip(&dependents);
-        terms
-            .any(|(term, &depends)| depends && matches!(term, Term::Computed(Operator::Compare, _)))
+        terms.any(|(term, &depends)| {
+            depends && matches!(term, Term::Computed(Operator::FpCompare, _))
+        })
     };
     match operators[..] {
         _ if is_vector_counter => Cycle::Harmless,
         _ if is_used_midway => Cycle::Recurrence,
         [Operator::FpAdd | Operator::FpMultiply | Operator::FpMinOrMax] => Cycle::FpReduction,
-        [] if is_fp_register && is_compared() => Cycle::FpReduction,
+        [] if is_compared() => Cycle::FpReduction,
         [] | [_] => Cycle::Harmless,
         _ => Cycle::Recurrence,
     }
@@ -140,7 +140,8 @@ fn operators(end: &Value, chain: &[&Term], dependents: &[bool]) -> Option<Vec<Op
             .filter(|input| input.ids().any(|id| dependents[id]))
             .count();
         match term {
-            Term::Merged(_) | Term::Computed(Operator::Compare | Operator::Select, _) => {}
+            Term::Merged(_)
+            | Term::Computed(Operator::Compare | Operator::FpCompare | Operator::Select, _) => {}
             Term::Start(_) | Term::Computed(Operator::Other | Operator::Unknown, _) => return None,
             Term::Computed(operator, _) if carried == 1 && inputs.len() > 1 => {
                 operators.push(*operator)
@@ -168,11 +169,15 @@ fn is_loaded_again(trace: &Trace, store: &Touch) -> bool {
         let (Term::Start(Place::Memory(loaded)), true) = source else {
             return false;
         };
-        let lead = store.address.plus(loaded, -1);
-        match &step {
-            Some(step) => (1..=MAX_DISTANCE).any(|distance| lead.plus(step, -distance).is_zero()),
-            None => lead.is_zero(),
-        }
+        let Some(step) = &step else {
+            return *loaded == store.address;
+        };
+        let lead = trace
+            .at_entry(&store.address)
+            .plus(&trace.at_entry(loaded), -1);
+        let bytes = trace.at_entry(step);
+        trace.step(loaded).as_ref() == Some(step)
+            && (1..=MAX_DISTANCE).any(|distance| lead.plus(&bytes, -distance).is_zero())
     })
 }
 

@@ -27,6 +27,7 @@ const COLD_PART: f64 = 0.01;
 const RETIRED_TOGETHER: usize = 8;
 /// A retry loop only recomputes one value.
 const MAX_RETRY_BLOCKS: usize = 16;
+const MAX_RETRY_BYTES: u64 = 32;
 
 pub struct Function {
     pub instructions: Vec<Instruction>,
@@ -58,6 +59,7 @@ impl Function {
             .iter_mut()
             .map(|instruction| resolve_call(instruction, &name_of))
             .collect();
+        drop_direct_retries(&mut instructions);
         let blocks = graph::blocks(&instructions);
         let mut block_of = vec![None; instructions.len()];
         for (id, block) in blocks.iter().enumerate() {
@@ -168,6 +170,21 @@ impl Function {
             furthest = inside
                 .chain(is_last.then_some(BlockId::MAX))
                 .fold(furthest, BlockId::max);
+        }
+    }
+}
+
+/// Such a branch can go to the header of the loop around it, and then has no loop to dissolve.
+fn drop_direct_retries(instructions: &mut [Instruction]) {
+    for index in 1..instructions.len() {
+        let before = &instructions[index - 1];
+        if let Flow::Branch { to, on } = instructions[index].flow
+            && before.class == Class::CompareAndSwap
+            && before.writes().meets(on)
+            && (instructions[0].address..=before.address).contains(&to)
+            && before.address - to <= MAX_RETRY_BYTES
+        {
+            instructions[index].flow = Flow::Next;
         }
     }
 }

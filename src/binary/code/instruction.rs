@@ -129,11 +129,15 @@ pub enum Operator {
     FpMultiply,
     FpMinOrMax,
     Compare,
+    FpCompare,
     Select,
     /// The result does not follow from the inputs alone, as that of a call.
     Unknown,
     Other,
 }
+
+/// Clang adds such an offset with `or` where it knows that the bits are clear.
+pub const ORED_OFFSETS: std::ops::Range<i64> = 1..4096;
 
 /// Up to two registers, each times a factor, plus an offset.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -191,10 +195,6 @@ impl Register {
 
     pub fn mask(number: u8) -> Self {
         Self(64 + number % 8)
-    }
-
-    pub fn is_vector(self) -> bool {
-        (32..64).contains(&self.0)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::trace::{Touch, Trace};
+use super::value::Value;
 
 /// Accesses this close, beyond one step, are neighbours in one array.
 const CACHE_LINE: u64 = 64;
@@ -24,21 +25,38 @@ pub struct Stream {
     pub indices: Vec<usize>,
 }
 
+/// A touch, with where it begins and how it moves.
+struct Walk<'a> {
+    step: Option<Value>,
+    start: Value,
+    touch: &'a Touch,
+}
+
 /// The streams of the touches that `is_wanted` picks, as they advance in the traced loop.
 pub fn streams(trace: &Trace, is_wanted: impl Fn(&Touch) -> bool) -> Vec<Stream> {
-    let mut touches: Vec<_> = trace
+    let touches = trace
         .touches
         .iter()
-        .filter(|touch| !touch.is_in_frame && is_wanted(touch))
-        .collect();
-    touches.sort_by_key(|touch| &touch.address);
+        .filter(|touch| !touch.is_in_frame && is_wanted(touch));
+    let walk = |touch| {
+        let step = trace.stride(touch).map(|step| trace.at_entry(&step));
+        let start = if step.is_some() {
+            trace.at_entry(&touch.address)
+        } else {
+            touch.address.clone()
+        };
+        Walk { step, start, touch }
+    };
+    let mut walks: Vec<_> = touches.map(walk).collect();
+    walks.sort_by(|a, b| (&a.step, &a.start).cmp(&(&b.step, &b.start)));
     let mut streams = Vec::new();
-    for group in touches.chunk_by(|a, b| a.address.terms == b.address.terms) {
-        let step = trace
-            .stride(group[0])
+    for group in walks.chunk_by(|a, b| a.step == b.step && a.start.terms == b.start.terms) {
+        let step = group[0]
+            .step
+            .as_ref()
             .map(|step| step.as_constant().map(i64::unsigned_abs));
         let reach = step.flatten().unwrap_or(0).saturating_add(CACHE_LINE);
-        for near in group.chunk_by(|a, b| a.address.constant.abs_diff(b.address.constant) < reach) {
+        for near in group.chunk_by(|a, b| a.start.constant.abs_diff(b.start.constant) < reach) {
             let stride = match step {
                 None => Stride::Indirect,
                 Some(None) => Stride::RunTime,
@@ -47,22 +65,19 @@ pub fn streams(trace: &Trace, is_wanted: impl Fn(&Touch) -> bool) -> Vec<Stream>
             };
             streams.push(Stream {
                 stride,
-                indices: near.iter().map(|touch| touch.index).collect(),
+                indices: near.iter().map(|walk| walk.touch.index).collect(),
             });
         }
     }
     streams
 }
 
-fn constant_stride(touches: &[&Touch], step: u64) -> Stride {
-    let offset =
-        |touch: &Touch| touch.address.constant.abs_diff(touches[0].address.constant) % step;
-    let used: BTreeSet<u64> = touches
-        .iter()
-        .flat_map(|touch| {
-            (0..u64::from(touch.bytes)).map(move |byte| (offset(touch) + byte) % step)
-        })
-        .collect();
+fn constant_stride(walks: &[Walk], step: u64) -> Stride {
+    let bytes = |walk: &Walk| {
+        let offset = walk.start.constant.abs_diff(walks[0].start.constant) % step;
+        (0..u64::from(walk.touch.bytes)).map(move |byte| (offset + byte) % step)
+    };
+    let used: BTreeSet<u64> = walks.iter().flat_map(bytes).collect();
     if used.len() as u64 * 2 > step {
         return Stride::Unit;
     }
@@ -73,5 +88,5 @@ fn constant_stride(touches: &[&Touch], step: u64) -> Stride {
                 .iter()
                 .all(|byte| used.contains(&((byte + step / times) % step)))
     };
-    Stride::Constant(step / (1..=touches.len() as u64).rev().find(repeats).unwrap_or(1))
+    Stride::Constant(step / (1..=walks.len() as u64).rev().find(repeats).unwrap_or(1))
 }

@@ -15,6 +15,9 @@ const MAX_INSTRUCTIONS: usize = 4000;
 /// How many copies away from its counter a place can be and still be found to follow it.
 const STEP_PASSES: usize = 4;
 
+/// How many blocks before a loop are searched for the values that it starts with.
+const LEAD_IN_BLOCKS: usize = 6;
+
 /// The places written so far.
 type State = FxHashMap<Place, Value>;
 
@@ -38,6 +41,8 @@ pub struct Trace {
     /// The operands of each integer division.
     divisions: FxHashMap<usize, Vec<Value>>,
     ids: FxHashMap<Term, TermId>,
+    /// What registers hold before the first iteration, in terms numbered after those in `terms`.
+    entry: FxHashMap<Register, Value>,
     end: State,
     steps: Vec<Option<Value>>,
 }
@@ -69,6 +74,7 @@ impl Trace {
         }
         trace.end = trace.merge(std::mem::take(arriving.first_mut()?));
         trace.find_steps();
+        trace.find_entry(function, id);
         Some(trace)
     }
 
@@ -80,6 +86,15 @@ impl Trace {
             .try_fold(Value::default(), |sum, &(id, factor)| {
                 Some(sum.plus(self.steps[id].as_ref()?, factor))
             })
+    }
+
+    /// `value` in the first iteration. It shows that two pointers were set from one.
+    /// The result is only for comparing with others of its kind.
+    pub fn at_entry(&self, value: &Value) -> Value {
+        value.substituted(|id| match &self.terms[id] {
+            Term::Start(Place::Register(register)) => self.entry[register].clone(),
+            _ => Value::of(id),
+        })
     }
 
     pub fn stride(&self, touch: &Touch) -> Option<Value> {
@@ -275,6 +290,41 @@ impl Trace {
             }
         }
         merged
+    }
+
+    fn find_entry(&mut self, function: &Function, id: BodyId) {
+        let only_way_in = |block: &BlockId| {
+            let all = &function.blocks[*block].predecessors;
+            let is_header = *block == function.nest.bodies[id].blocks[0];
+            let mut ways = all
+                .iter()
+                .copied()
+                .filter(|from| !is_header || from < block);
+            ways.next().filter(|_| ways.next().is_none())
+        };
+        let first = only_way_in(&function.nest.bodies[id].blocks[0]);
+        let lead_in: Vec<_> = std::iter::successors(first, only_way_in)
+            .take(LEAD_IN_BLOCKS)
+            .collect();
+        let (mut before, mut state) = (Self::default(), State::default());
+        for index in lead_in
+            .into_iter()
+            .rev()
+            .flat_map(|block| function.indices(block))
+        {
+            for effect in &function.instructions[index].effects {
+                before.apply(effect, &mut state);
+            }
+        }
+        for term in &self.terms {
+            if let Term::Start(Place::Register(register)) = *term {
+                let value = before.read(&state, Place::Register(register));
+                self.entry.insert(
+                    register,
+                    value.substituted(|id| Value::of(self.terms.len() + id)),
+                );
+            }
+        }
     }
 
     fn find_steps(&mut self) {

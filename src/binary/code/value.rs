@@ -71,6 +71,13 @@ impl Value {
         self.terms.iter().map(|term| term.0)
     }
 
+    pub fn substituted(&self, replacement: impl Fn(TermId) -> Self) -> Self {
+        let terms = self.terms.iter();
+        terms.fold(Self::constant(self.constant), |sum, &(id, factor)| {
+            sum.plus(&replacement(id), factor)
+        })
+    }
+
     /// `self + other * factor`.
     pub fn plus(&self, other: &Self, factor: i64) -> Self {
         let mut terms = self.terms.to_vec();

@@ -3,8 +3,8 @@
 use iced_x86::{self as iced, FlowControl, InstructionInfo, Mnemonic, OpAccess, OpKind};
 
 use super::instruction::{
-    Access, Class, Effect, Flow, Instruction, Operator, Register, Registers, Sum, Target, Width,
-    by_prefix, has_prefix,
+    Access, Class, Effect, Flow, Instruction, ORED_OFFSETS, Operator, Register, Registers, Sum,
+    Target, Width, by_prefix, has_prefix,
 };
 
 pub fn decode(address: u64, bytes: &[u8]) -> Vec<Instruction> {
@@ -49,7 +49,8 @@ const SIMD_OPERATORS: &[(&str, Operator)] = &[
     ("pand", Operator::And),
     ("por", Operator::Or),
     ("pxor", Operator::Xor),
-    ("cmp pcmp comi ucomi", Operator::Compare),
+    ("cmp comi ucomi", Operator::FpCompare),
+    ("pcmp", Operator::Compare),
     ("blend pblend", Operator::Select),
 ];
 const FP_CLASSES: &[(&str, Class)] = &[
@@ -193,6 +194,7 @@ impl Decoded<'_> {
             Mov | Movsxd | Movsx | Movzx => Sum::of(second).offset_by(offset),
             Add => first.plus(second, 1).offset_by(offset),
             Sub => first.plus(second, -1).offset_by(offset.wrapping_neg()),
+            Or if ORED_OFFSETS.contains(&offset) => first.offset_by(offset),
             Inc => first.offset_by(1),
             Dec => first.offset_by(-1),
             Neg => Sum::default().plus(self.operand(0), -1),
