@@ -4,6 +4,7 @@ mod advice;
 mod command;
 mod maqao;
 mod project;
+mod remarks;
 mod rules;
 mod source;
 mod symbol;

@@ -1,5 +1,6 @@
 //! Tests that need perf, compilers or the report corpus in `../shared`.
 mod links;
+mod live_code;
 mod loops;
 mod maqao;
 mod record;
