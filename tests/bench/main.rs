@@ -4,10 +4,15 @@
 
 mod measure;
 mod pasted;
+mod perf;
 mod source;
 
 /// Each group prints its own rows.
-const GROUPS: &[(&str, fn())] = &[("pasted", pasted::run), ("source", source::run)];
+const GROUPS: &[(&str, fn())] = &[
+    ("pasted", pasted::run),
+    ("perf", perf::run),
+    ("source", source::run),
+];
 
 fn main() {
     let wanted: Vec<_> = std::env::args()

@@ -3,6 +3,7 @@
 mod advice;
 mod command;
 mod maqao;
+mod perf;
 mod project;
 mod remarks;
 mod rules;

@@ -3,6 +3,7 @@ mod links;
 mod live_code;
 mod loops;
 mod maqao;
+mod perf;
 mod record;
 mod run;
 mod source;

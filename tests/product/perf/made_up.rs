@@ -1,0 +1,194 @@
+//! Recordings that a machine without hardware counters cannot make, or not on demand.
+
+use super::*;
+
+const CYCLES: u64 = 0;
+const CACHE_MISSES: u64 = 3;
+const MILLISECOND: u64 = 1_000_000;
+
+/// A recording in the form that perf writes to a pipe, sampled at 1,000 Hz.
+struct Recording(Vec<u8>);
+
+impl Recording {
+    /// An event's id is its position in `counters`.
+    fn of(counters: &[u64]) -> Self {
+        let mut recording = Self([*b"PERFILE2", 16_u64.to_le_bytes()].concat());
+        for (id, counter) in counters.iter().enumerate() {
+            let (ip_tid_time_period_id, frequency_and_ids) = (0x10107, 1 << 10 | 1 << 18);
+            let attribute = [
+                64 << 32,
+                *counter,
+                1000,
+                ip_tid_time_period_id,
+                0,
+                frequency_and_ids,
+                0,
+                0,
+                id as u64,
+            ];
+            recording.record(64, 0, &attribute);
+        }
+        recording
+    }
+
+    fn record(&mut self, kind: u64, misc: u64, words: &[u64]) -> &mut Self {
+        let header = kind | misc << 32 | (8 + 8 * words.len() as u64) << 48;
+        self.0.extend(
+            [header]
+                .iter()
+                .chain(words)
+                .flat_map(|word| word.to_le_bytes()),
+        );
+        self
+    }
+
+    /// A record with a name, and the fields that end it.
+    fn change(
+        &mut self,
+        (kind, misc): (u64, u64),
+        time: u64,
+        words: &[u64],
+        name: &str,
+    ) -> &mut Self {
+        let mut bytes = name.as_bytes().to_vec();
+        bytes.resize((name.len() + 1).next_multiple_of(8), 0);
+        let name: Vec<_> = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|word| u64::from_le_bytes(*word))
+            .collect();
+        self.record(
+            kind,
+            misc,
+            &[words, &name, &[0, time * MILLISECOND, 0]].concat(),
+        )
+    }
+
+    fn exec(&mut self, time: u64, pid: u64, path: &str) -> &mut Self {
+        self.change((3, 1 << 13), time, &[pid | pid << 32], "command")
+            .map(time, pid, path)
+    }
+
+    fn map(&mut self, time: u64, pid: u64, path: &str) -> &mut Self {
+        self.change((1, 2), time, &[pid | pid << 32, 0x1000, 0x1000, 0], path)
+    }
+
+    fn fork(&mut self, time: u64, parent: u64, child: u64) -> &mut Self {
+        self.change(
+            (7, 0),
+            time,
+            &[child | parent << 32, child | parent << 32],
+            "",
+        )
+    }
+
+    fn samples(
+        &mut self,
+        event: u64,
+        times: std::ops::Range<u64>,
+        (pid, tid): (u64, u64),
+        period: u64,
+    ) -> &mut Self {
+        for time in times {
+            self.record(
+                9,
+                2,
+                &[event, 0x1800, pid | tid << 32, time * MILLISECOND, period],
+            );
+        }
+        self
+    }
+}
+
+#[test]
+fn cycles_weigh_by_period_and_give_seconds_by_frequency() {
+    let mut recording = Recording::of(&[CYCLES]);
+    recording
+        .exec(0, 1, "/none/fast")
+        .samples(0, 1..101, (1, 1), 3000);
+    recording
+        .exec(0, 2, "/none/slow")
+        .samples(0, 101..201, (2, 2), 1000);
+    let run = run_of(&recording.0);
+    assert_eq!(
+        rows(&run),
+        [
+            "75.00 unknown_function [fast]",
+            "25.00 unknown_function [slow]"
+        ]
+    );
+    assert_eq!(metric(&run, RunMetric::CpuSeconds), Some(0.2));
+    assert_eq!(metric(&run, RunMetric::ProfiledSeconds), Some(0.1));
+    assert_eq!(metric(&run, RunMetric::WallSeconds), Some(0.199));
+    assert_eq!(run.context.program.as_deref(), Some("fast"));
+}
+
+#[test]
+fn a_sample_sees_the_mappings_of_its_moment_whatever_the_order_of_records() {
+    let mut recording = Recording::of(&[CYCLES]);
+    recording
+        .samples(0, 11..16, (1, 1), 1)
+        .samples(0, 21..24, (1, 1), 1)
+        .samples(0, 31..33, (2, 2), 1);
+    recording
+        .map(20, 1, "/none/libplugin.so")
+        .fork(10, 1, 2)
+        .exec(0, 1, "/none/app");
+    assert_eq!(
+        rows(&run_of(&recording.0)),
+        [
+            "70.00 unknown_function [app]",
+            "30.00 unknown_function [libplugin.so]"
+        ]
+    );
+}
+
+#[test]
+fn launchers_and_idle_helpers_are_left_out() {
+    let mut recording = Recording::of(&[CYCLES]);
+    recording
+        .exec(0, 1, "/none/orterun")
+        .samples(0, 1..50, (1, 1), 1);
+    assert_eq!(
+        run_of(&recording.0).context.program.as_deref(),
+        Some("orterun")
+    );
+    for rank in [2, 3] {
+        recording
+            .fork(50, 1, rank)
+            .samples(0, 51..55, (rank, rank), 1);
+        recording
+            .exec(60, rank, "/none/app")
+            .samples(0, 100..200, (rank, rank), 1)
+            .samples(0, 100..101, (rank, rank + 10), 1);
+    }
+    let run = run_of(&recording.0);
+    assert_eq!(rows(&run), ["100.00 unknown_function [app]"]);
+    assert_eq!(threads(&run), [(0, true), (1, true)]);
+    assert_eq!(metric(&run, RunMetric::Samples), Some(202.0));
+    assert_eq!(metric(&run, RunMetric::WallSeconds), Some(0.099));
+}
+
+#[test]
+fn only_an_event_that_measures_time_is_read() {
+    let mut recording = Recording::of(&[CACHE_MISSES, CYCLES]);
+    recording
+        .exec(0, 1, "/none/app")
+        .samples(0, 1..50, (1, 1), 1);
+    assert_refused(&recording.0, "not time");
+    let profile = read_bytes(&recording.samples(1, 1..11, (1, 1), 1).0).unwrap();
+    assert_eq!(metric(&profile.runs[0], RunMetric::Samples), Some(10.0));
+    assert!(profile.warnings[0].starts_with("Shares come from the event `cycles`"));
+}
+
+#[test]
+fn lost_samples_are_counted_once() {
+    let mut recording = Recording::of(&[CYCLES]);
+    recording
+        .exec(0, 1, "/none/app")
+        .samples(0, 1..76, (1, 1), 1);
+    let profile = read_bytes(&recording.record(2, 0, &[0, 20]).record(13, 0, &[25]).0).unwrap();
+    assert_eq!(metric(&profile.runs[0], RunMetric::LostSamples), Some(25.0));
+    assert!(profile.warnings[0].starts_with("perf lost 25 samples (25%)"));
+}

@@ -1,0 +1,240 @@
+//! `perf script` and folded stacks.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use super::*;
+
+const STACK: &str = "\t4011d6 solve+0x16 (/bin/app)\n\t401300 main+0x20 (/bin/app)\n\n";
+
+#[test]
+fn any_thread_name_and_choice_of_fields_starts_a_sample() {
+    for header in [
+        "app 4211 100.000001: 250000 cycles:ppp: ",
+        "Worker #1 [io] 4211/4212 [003] 100.000001: cycles: ",
+        "V8 WorkerThread 2 4211 100.000001: 1 cpu-clock:u: ",
+        "tmux: server 4211 [001] 100.000001:     250000 cpu_core/cycles/P: ",
+        "x 4211 cycles: ",
+        "face 4211     250000 cycles: ",
+        ":-1 -1 [002] 100.000001: 1 cycles: ",
+        "app 4211 100.000001: ",
+        "app 4211",
+    ] {
+        let run = run_of(format!("{header}\n{STACK}").repeat(2));
+        assert_eq!(rows(&run), ["100.00 solve [app]"], "{header}");
+        assert_eq!(callers(&run, "solve"), [("main".into(), 100.0)], "{header}");
+        assert_eq!(metric(&run, RunMetric::Samples), Some(2.0), "{header}");
+    }
+}
+
+#[test]
+fn frames_of_every_shape_give_their_function_and_module() {
+    for (frame, row) in [
+        (&b"4011d6 solve+0x16 (/x/y (deleted))"[..], "solve [y]"),
+        (b"7f01 run (a, b) ([JIT app cache])", "run (a, b) [[JIT]]"),
+        (
+            b"7f01 Lfoo;::bar (/tmp/perf-4211.map)",
+            "Lfoo;::bar [[JIT]]",
+        ),
+        (
+            b"11d6 (anonymous namespace)::f(int (*)(int))+0x1 (/My Files/a b)",
+            "(anonymous namespace)::f(int (*)(int)) [a b]",
+        ),
+        (b"11d6 Grid::operator()(int)", "Grid::operator()(int) []"),
+        (
+            b"11d6 _Z5solvev._omp_fn.0+0x1 (/bin/app)",
+            "solve() [clone ._omp_fn.0] [app]",
+        ),
+        (
+            b"11d6 exp@@GLIBC_2.29+0x1 (/lib/libm.so.6)",
+            "exp [libm.so.6]",
+        ),
+        (
+            b"1f7da [unknown] (/lib/libgomp.so.1)",
+            "unknown_function [libgomp.so.1]",
+        ),
+        (
+            b"ffffffff8171725a clear_page+0x1a ([kernel.kallsyms])",
+            "clear_page [kernel]",
+        ),
+        (
+            b"ffffffffc0123456 ext4_write+0x1a ([ext4])",
+            "ext4_write [kernel]",
+        ),
+        (b"11d6 caf\xe9+0x1 (/bin/app)", "caf\u{fffd} [app]"),
+    ] {
+        for between in [&b"\n\t"[..], b"     "] {
+            let text = [b"   ap\xff 4211 1.5: 1 cycles: ", between, frame].concat();
+            assert_eq!(rows(&run_of(text)), [format!("100.00 {row}")]);
+        }
+    }
+}
+
+#[test]
+fn inlined_frames_belong_to_the_function_below_them() {
+    let run = run_of(
+        "app 7 1.0: 1 cycles:
+\t981ba tcache_get+0x16a
+  malloc.c:3190 (inlined)
+\t981ba __GI___libc_malloc+0x16a
+  malloc.c:3307 (inlined)
+\t1733 grow+0x43
+  pool.h:9 (inlined)
+\t1733 solve+0x43 (/bin/app)
+  solve.c:13 (discriminator 2)
+\t10cb main+0x1b (/bin/app)
+\tffffffffffffffff [unknown] ([unknown])
+
+app 7 2.0: 3 cycles:
+\t1750 norm+0x60 (inlined)
+  vec.h:4
+\t1750 solve+0x60 (/bin/app)
+  solve.c:15
+
+app 7 3.0: 4 cycles:
+\t1800 step+0x10 (inlined)
+  ??:0
+",
+    );
+    assert_eq!(
+        rows(&run),
+        [
+            "50.00 step [app]",
+            "37.50 solve [app]",
+            "12.50 __GI___libc_malloc [libc.so.6]"
+        ]
+    );
+    assert_eq!(sampled_lines(&run), [("vec.h:4 < solve.c:15".into(), 37.5)]);
+    assert_eq!(
+        callers(&run, "__GI___libc_malloc"),
+        [("grow pool.h:9 < solve solve.c:13 < main".into(), 12.5)]
+    );
+    assert!(run.context.shows_source_lines);
+}
+
+#[test]
+fn other_events_and_records_are_left_out() {
+    let other =
+        "app 7 1.1: sched:sched_switch: prev_comm=app\n\t1 schedule ([kernel.kallsyms])\n\n";
+    let records = "app 7 1.2: PERF_RECORD_MMAP2 7/7: [0x1(0x2) @ 0]: r-xp /bin/app\napp 7 1.3: PERF_RECORD_LOST lost 3\n";
+    let profile = read_bytes(format!("{other}app 7 1.0: 5 cycles:u:\n{STACK}{records}")).unwrap();
+    assert_eq!(rows(&profile.runs[0]), ["100.00 solve [app]"]);
+    assert_eq!(metric(&profile.runs[0], RunMetric::LostSamples), Some(3.0));
+    assert!(profile.warnings[0].contains("`sched:sched_switch` were left out"));
+    assert_refused(other, "not time");
+    assert_refused(
+        "app 7 1.0: 5 cycles:\napp 7 1.1: 5 cycles:\n",
+        "names no function",
+    );
+}
+
+#[test]
+fn cycles_become_seconds_through_the_gap_between_samples() {
+    let sample = |time: &str| format!("app 7 {time}: 900000 cycles:\n{STACK}");
+    let run = run_of(
+        ["1.000", "1.001", "1.002", "9.000", "9.001"]
+            .map(sample)
+            .concat(),
+    );
+    assert_eq!(metric(&run, RunMetric::CpuSeconds), Some(0.005));
+    assert_eq!(metric(&run, RunMetric::WallSeconds), Some(8.001));
+}
+
+#[test]
+fn without_process_ids_the_libraries_tell_ranks_from_threads() {
+    let roles = |modules: &[&str]| {
+        let sample =
+            |(module, tid)| format!("app {tid} 1.0: 1 cycles: 11d6 [unknown] (/lib/{module})\n");
+        let profile =
+            read_bytes(modules.iter().zip(700..).map(sample).collect::<String>()).unwrap();
+        (threads(&profile.runs[0]), profile.warnings.len())
+    };
+    assert_eq!(
+        roles(&["app", "libgomp.so.1"]),
+        (vec![(0, true), (0, false)], 0)
+    );
+    assert_eq!(
+        roles(&["app", "libmpi.so.40"]),
+        (vec![(0, true), (1, true)], 0)
+    );
+    let hybrid = roles(&["libmpi.so.40", "libmpi.so.40", "libgomp.so.1", "app"]);
+    assert_eq!(
+        hybrid,
+        (vec![(0, true), (1, true), (0, false), (1, false)], 1)
+    );
+}
+
+/// Long enough to be split among threads as a file, and into blocks as a stream.
+#[test]
+fn long_text_gives_the_same_result_from_a_file_and_a_pipe() {
+    let (once, copies) = (fixture_run("script.txt"), 300);
+    let text = fs::read(fixture("script.txt")).unwrap().repeat(copies);
+    let run = run_of(&text);
+    assert_eq!(rows(&run), rows(&once));
+    assert_eq!(callers(&run, "blend"), callers(&once, "blend"));
+    assert_eq!(
+        metric(&run, RunMetric::Samples),
+        metric(&once, RunMetric::Samples).map(|samples| samples * copies as f64)
+    );
+
+    let mut inspect = Command::new(env!("CARGO_BIN_EXE_perf-advisor"));
+    let mut child = inspect
+        .args(["inspect", "-", "--format", "json"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(&text).unwrap();
+    let json: serde_json::Value =
+        serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    let functions = json["runs"][0]["functions"].as_array().unwrap().iter();
+    let row = |function: &serde_json::Value| {
+        format!(
+            "{:.2} {} [pair]",
+            function["percent"].as_f64().unwrap(),
+            function["name"].as_str().unwrap()
+        )
+    };
+    assert_eq!(functions.map(row).collect::<Vec<_>>(), rows(&once));
+}
+
+#[test]
+fn folded_stacks_keep_what_their_marks_tell() {
+    let run = run_of(
+        "app-7/7;main;solve;norm_[i] 40\n\
+         app-7/8;start_thread;[libgomp.so.1] 30\n\
+         app-7/7;main;write;entry_SYSCALL_64;ext4_write 15\n\
+         app-7/7;main;libm.so.6`exp 10\n\
+         app-7/7;main;schedule_[k] 5\n\
+         mpirun-3/3;main;poll 50\n",
+    );
+    let expected = [
+        "40.00 solve []",
+        "30.00 unknown_function [libgomp.so.1]",
+        "15.00 ext4_write [kernel]",
+        "10.00 exp [libm.so.6]",
+        "5.00 schedule [kernel]",
+    ];
+    assert_eq!(rows(&run), expected);
+    assert_eq!(threads(&run), [(0, true), (0, false)]);
+    assert_eq!(metric(&run, RunMetric::Samples), Some(100.0));
+    assert_eq!(
+        callers(&run_of("main;solve 3\nmain 1\n"), "solve"),
+        [("main".into(), 75.0)]
+    );
+    assert_eq!(
+        metric(&fixture_run("stacks.folded"), RunMetric::Samples),
+        None,
+        "its counts are periods"
+    );
+}
+
+#[test]
+fn broken_folded_stacks_are_refused() {
+    assert_refused(
+        "main;solve 3\n".repeat(20) + "main;sol",
+        "line 21 does not end in a count",
+    );
+    assert_refused("main;solve 3 5\nmain;io 1 0\n", "two counts");
+    assert_refused("main;solve 0\n", "holds no samples");
+}

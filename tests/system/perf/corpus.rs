@@ -1,0 +1,47 @@
+use std::fs;
+
+use super::*;
+
+fn folders(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(path)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+}
+
+#[test]
+fn every_text_of_a_recording_gives_the_same_shares() {
+    let recordings: Vec<_> = folders(&in_project("../shared/reports/perf"))
+        .flat_map(|case| folders(&case))
+        .collect();
+    assert!(recordings.len() >= 49);
+    for folder in recordings {
+        let run = |name: &str| read(&folder.join(name)).unwrap().runs.remove(0);
+        let reference = run("report_threads.txt");
+        let mut texts = vec![
+            "report.txt",
+            "report_nochildren.txt",
+            "script.txt",
+            "script_srcline.txt",
+        ];
+        // It has no Command column by which to leave out mpirun.
+        if !folder.parent().unwrap().ends_with("dust_drift") {
+            texts.push("report_srcline.txt");
+        }
+        for name in texts.into_iter().filter(|name| folder.join(name).exists()) {
+            let (run, case) = (run(name), folder.join(name).display().to_string());
+            assert_agree(
+                &ranked(&functions(&run)),
+                &ranked(&functions(&reference)),
+                0.5,
+                &case,
+            );
+            assert_eq!(run.context.program, reference.context.program, "{case}");
+        }
+        assert_eq!(
+            run("script.txt").threads,
+            reference.threads,
+            "{}",
+            folder.display()
+        );
+    }
+}
