@@ -331,10 +331,20 @@ pub struct NotChecked {
 impl Advice {
     /// Sets the `url` of every location whose file was found.
     pub fn link(&mut self, linker: &Linker) {
-        let findings = self.findings.iter_mut().chain(&mut self.accepted);
-        for location in findings.flat_map(|finding| &mut finding.locations) {
+        for location in self.locations_mut() {
             location.url = location.span.as_ref().and_then(|span| linker.url(span));
         }
+    }
+
+    /// Removes every `url`.
+    pub fn unlink(&mut self) {
+        self.locations_mut()
+            .for_each(|location| location.url = None);
+    }
+
+    fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
+        let findings = self.findings.iter_mut().chain(&mut self.accepted);
+        findings.flat_map(|finding| &mut finding.locations)
     }
 
     /// The findings to act on: all, or with a comparable baseline the new and worse ones.

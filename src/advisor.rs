@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use crate::advice::Advice;
+use crate::baseline::{self, Baseline};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::profile::{Profile, RunMetric};
@@ -65,6 +66,9 @@ pub struct Advisor {
 impl Advisor {
     /// Any mistake in a rule, the settings or the template is an error here.
     pub fn new(config: Config) -> Result<Self> {
+        if let Some((_, error)) = config.settings.mistake() {
+            return Err(error);
+        }
         let rules = RuleSet::load(&config.project_rules())?;
         for (index, entry) in config.settings.accept.iter().enumerate() {
             rules
@@ -79,7 +83,12 @@ impl Advisor {
         };
         if advisor.config.settings.template.is_some() {
             // tera finds a misspelt field only when it gets there, which a healthy profile never does.
-            advisor.templates.page(&advisor.sample_advice()?)?;
+            render::fit(
+                &advisor.templates,
+                &advisor.sample_advice()?,
+                None,
+                usize::MAX,
+            )?;
         }
         Ok(advisor)
     }
@@ -108,10 +117,42 @@ impl Advisor {
         Ok(advice)
     }
 
+    /// Reads saved JSON advice, or advises on an earlier report.
+    pub fn read_baseline(&self, path: &Path) -> Result<Advice> {
+        match baseline::read_baseline(path).map_err(|error| error.within("the baseline"))? {
+            Baseline::Saved(advice) => Ok(*advice),
+            Baseline::Report(profile) => self.advise(&profile),
+        }
+    }
+
+    /// Gives each finding its status, and fills in `resolved` and `comparison`.
+    pub fn compare(&self, advice: &mut Advice, baseline: &Advice) {
+        baseline::compare(advice, baseline, &self.rules, &self.config.settings.noise);
+    }
+
     /// Call [`Advice::link`] first for links.
     pub fn render(&self, advice: &Advice, format: Format) -> Result<String> {
+        let settings = &self.config.settings;
         match format {
-            Format::Markdown => self.templates.page(advice),
+            Format::Markdown if advice.comparison.is_none() => render::fit(
+                &self.templates,
+                advice,
+                None,
+                settings.max_bytes.unwrap_or(usize::MAX),
+            ),
+            Format::Markdown | Format::Comment => {
+                let id = settings.comment_id.as_ref().map(|id| format!(" {id}"));
+                let marker = format!("<!-- perf-advisor{} -->", id.unwrap_or_default());
+                render::fit(
+                    &self.templates,
+                    advice,
+                    Some(&marker),
+                    settings.max_bytes.unwrap_or(render::COMMENT_BYTES),
+                )
+            }
+            Format::Sarif => Ok(render::sarif(advice)),
+            Format::Github => Ok(render::github(advice)),
+            Format::Gitlab => Ok(render::gitlab(advice)),
             Format::Text { color } => Ok(render::text(advice, color)),
             Format::Json => Ok(render::json(advice)),
         }

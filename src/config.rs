@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::advice::Level;
-use crate::error::Result;
+use crate::baseline::Noise;
+use crate::error::{Error, Result};
+use crate::render::LEAST_BYTES;
 use crate::rule::spec::Adjustment;
 use crate::rule::{FamilySpec, ProjectRules};
 use crate::yaml::{self, Document, Ordered};
@@ -42,12 +44,32 @@ pub struct Settings {
     pub template: Option<PathBuf>,
     /// Exit with status 1 when a finding is at least this severe.
     pub fail_on: Option<Level>,
+    /// How much a cost must move before a comparison with a baseline reports it.
+    pub noise: Noise,
+    /// Default: permalinks in comments and on standard output in CI, else relative links.
+    pub links: Option<Links>,
+    /// The form of a permalink, such as `{repository}/browse/{path}?at={commit}#{start}[-{end}]`.
+    pub link_pattern: Option<String>,
+    /// The most bytes of Markdown. Default: 65536 for a comment or with a baseline, else no limit.
+    pub max_bytes: Option<usize>,
+    /// Goes into a comment's hidden marker, so that each job updates a comment of its own.
+    pub comment_id: Option<String>,
     /// Changes to rules, by id.
     pub(crate) rules: Ordered<Adjustment>,
     /// New symbol families, and more symbols for known ones.
     pub(crate) families: Ordered<FamilySpec>,
     /// Findings that are known and need no action.
     pub(crate) accept: Vec<Acceptance>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Links {
+    /// From the folder of the page
+    Relative,
+    /// To the commit that is checked out
+    Permalink,
+    None,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -59,6 +81,61 @@ pub(crate) struct Acceptance {
     /// The end of a file's path.
     pub file: Option<String>,
     pub reason: String,
+}
+
+impl Settings {
+    /// The key of a value that has the right type but makes no sense, and what is wrong with it.
+    pub(crate) fn mistake(&self) -> Option<(String, Error)> {
+        let is_name = |id: &String| {
+            (1..=100).contains(&id.len())
+                && !id.contains("--")
+                && id
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let (key, problem) = if let Some(name) = self.noise.invalid_setting() {
+            (
+                format!("noise.{name}"),
+                "the noise must be a number from 0 up".into(),
+            )
+        } else if self.max_bytes.is_some_and(|bytes| bytes < LEAST_BYTES) {
+            (
+                "max_bytes".into(),
+                format!("a page needs at least {LEAST_BYTES} bytes"),
+            )
+        } else if !self.comment_id.iter().all(is_name) {
+            (
+                "comment_id".into(),
+                "a comment id has up to 100 letters, digits, `_`, `.` and single `-`".into(),
+            )
+        } else {
+            (
+                "link_pattern".into(),
+                pattern_mistake(self.link_pattern.as_ref()?)?,
+            )
+        };
+        Some((key, Error::new(problem)))
+    }
+}
+
+fn pattern_mistake(pattern: &str) -> Option<String> {
+    const FIELDS: [&str; 6] = [
+        "{repository}",
+        "{commit}",
+        "{path}",
+        "{name}",
+        "{start}",
+        "{end}",
+    ];
+    let rest = FIELDS
+        .iter()
+        .fold(pattern.to_owned(), |rest, field| rest.replace(field, ""));
+    (rest.contains(['{', '}']) || !pattern.contains("{path}")).then(|| {
+        format!(
+            "a link pattern needs {{path}}, and its fields are {}",
+            FIELDS.join(", ")
+        )
+    })
 }
 
 impl Default for Config {
@@ -100,7 +177,10 @@ impl Config {
 
     pub fn load(file: &Path) -> Result<Self> {
         let document = Document::new(file.display().to_string(), yaml::read_text(file)?, false);
-        let settings = document.parse::<Option<Settings>>()?.unwrap_or_default();
+        let settings: Settings = document.parse::<Option<Settings>>()?.unwrap_or_default();
+        if let Some((key, error)) = settings.mistake() {
+            return Err(document.at(&key, error));
+        }
         Ok(Self {
             file: Some(file.to_owned()),
             ..Self::in_folder(file.parent().unwrap_or(file), settings, document)

@@ -19,6 +19,7 @@ mod accept;
 pub mod advice;
 mod advisor;
 mod authoring;
+mod baseline;
 pub mod binary;
 mod config;
 mod engine;
@@ -36,7 +37,8 @@ mod yaml;
 
 pub use advisor::{Advisor, read_reports, record_program};
 pub use authoring::{Change, RuleListing, STARTER_CONFIG, SchemaOf, TestReport, schema};
-pub use config::{Config, Settings};
+pub use baseline::Noise;
+pub use config::{Config, Links, Settings};
 pub use error::{Error, Result};
 pub use render::{Format, Inspection};
 pub use source::{LinkStyle, Linker};

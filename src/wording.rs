@@ -18,6 +18,15 @@ pub fn times(value: f64) -> String {
     format!("{}x", measure(value))
 }
 
+/// A change, with its sign.
+pub fn signed(value: f64, write: fn(f64) -> String) -> String {
+    format!(
+        "{}{}",
+        if value < 0.0 { '−' } else { '+' },
+        write(value.abs())
+    )
+}
+
 /// A whole number as it is, any other like a measure.
 pub fn number(value: f64) -> String {
     if value.fract() == 0.0 {

@@ -22,6 +22,17 @@
 # Exit with status 1 when a finding is at least this severe: high, medium or low.
 # fail_on: high
 
+# With --baseline, a cost has changed when it moved by more than each of these, plus the sampling error.
+# noise: { percent: 10, machine_percent: 20, run_percent: 3, seconds: 0.02 }
+
+# Links are relative, permalink or none. Default: permalinks in comments and on standard output in CI.
+# links: permalink
+# link_pattern: '{repository}/browse/{path}?at={commit}#{start}[-{end}]'
+
+# The most bytes of Markdown, and the name in a comment's hidden marker.
+# max_bytes: 65536
+# comment_id: solver
+
 # Adjust a rule by id. `perf-advisor rules explain ID` shows its thresholds.
 # rules:
 #   omp-barrier-wait: { enabled: false }

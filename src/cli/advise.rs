@@ -5,26 +5,42 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum};
-use miette::Result;
-use perf_advisor::advice::Level;
+use miette::{Result, miette};
+use perf_advisor::advice::{Advice, Level};
 use perf_advisor::profile::Profile;
-use perf_advisor::{Advisor, Format, LinkStyle, Linker, read_reports};
+use perf_advisor::{Advisor, LinkStyle, Linker, Links, read_reports};
 
+use super::destination::{self, Destination, FormatName};
 use super::{output, project};
 
 #[derive(Args)]
 pub struct Options {
-    /// Write to this file, with links relative to it [default: standard output]
+    /// Write to this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// [default: markdown; text for `run` on a terminal]
     #[arg(long, value_enum)]
     format: Option<FormatName>,
-    /// Exit with status 1 when a finding is at least this severe
+    /// Write another format too; repeatable
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = Destination::parse)]
+    also: Vec<Destination>,
+    /// An earlier report, or an earlier --format json output, to compare with
+    #[arg(long, value_name = "REPORT")]
+    baseline: Option<PathBuf>,
+    /// Exit with status 1 when a finding is at least this severe; with --baseline, a new or worse one
     #[arg(long, value_name = "SEVERITY", value_parser = severity())]
     fail_on: Option<Level>,
+    /// [default: permalink in a comment and on standard output in CI, else relative]
+    #[arg(long, value_enum)]
+    links: Option<Links>,
+    /// Shorten Markdown to this size [default: 65536 for a comment or with --baseline]
+    #[arg(long, value_name = "BYTES")]
+    max_bytes: Option<usize>,
+    /// A name for the comment's hidden marker, so that several jobs each update their own
+    #[arg(long, value_name = "NAME")]
+    comment_id: Option<String>,
     /// A tera template that replaces or extends the Markdown page
     #[arg(long, value_name = "FILE")]
     template: Option<PathBuf>,
@@ -32,85 +48,122 @@ pub struct Options {
     project: project::Options,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum FormatName {
-    Markdown,
-    /// The terminal view
-    Text,
-    Json,
-}
-
 fn severity() -> impl TypedValueParser<Value = Level> {
     PossibleValuesParser::new(["high", "medium", "low"])
         .try_map(|name| Level::named(&name).ok_or("not a severity"))
 }
 
+/// All that can be checked and loaded before there is a profile.
+struct Job {
+    advisor: Advisor,
+    baseline: Option<Advice>,
+    destinations: Vec<Destination>,
+}
+
 impl Options {
     pub fn advise(&self, reports: &[PathBuf]) -> Result<ExitCode> {
-        let advisor = self.prepare(reports)?;
-        self.deliver(&advisor, read_reports(reports)?, FormatName::Markdown)
+        if self
+            .baseline
+            .as_ref()
+            .is_some_and(|baseline| baseline == Path::new("-") && reports.contains(baseline))
+        {
+            return Err(miette!(
+                "standard input cannot be both the report and the baseline"
+            ));
+        }
+        let job = self.prepare(reports, FormatName::Markdown)?;
+        job.deliver(read_reports(reports)?)
     }
 
     pub fn run(&self, command: &[OsString], recording: &Path) -> Result<ExitCode> {
-        let advisor = self.prepare(&[recording.to_owned()])?;
-        let profile = perf_advisor::record_program(command, recording)?;
+        if self
+            .baseline
+            .as_ref()
+            .is_some_and(|baseline| output::is_same_file(baseline, recording))
+        {
+            return Err(miette!(
+                help = "give --recording another file",
+                "the recording {} would replace the baseline",
+                recording.display()
+            ));
+        }
         let is_watched = self.output.is_none() && std::io::stdout().is_terminal();
-        self.deliver(
-            &advisor,
-            profile,
-            if is_watched {
-                FormatName::Text
-            } else {
-                FormatName::Markdown
-            },
-        )
+        let format = if is_watched {
+            FormatName::Text
+        } else {
+            FormatName::Markdown
+        };
+        let job = self.prepare(&[recording.to_owned()], format)?;
+        job.deliver(perf_advisor::record_program(command, recording)?)
     }
 
     /// Finds every mistake in the options before a long program runs.
-    fn prepare(&self, reports: &[PathBuf]) -> Result<Advisor> {
+    fn prepare(&self, reports: &[PathBuf], default_format: FormatName) -> Result<Job> {
         let mut config = self.project.config()?;
         let settings = &mut config.settings;
         settings.template = self.template.clone().or(settings.template.take());
+        settings.comment_id = self.comment_id.clone().or(settings.comment_id.take());
         settings.fail_on = self.fail_on.or(settings.fail_on);
-        if let Some(file) = &self.output {
-            let inputs = reports
-                .iter()
-                .chain(&config.settings.template)
-                .chain(&config.file);
-            output::check_target(file, inputs.map(PathBuf::as_path))?;
-        }
-        Ok(Advisor::new(config)?)
-    }
+        settings.links = self.links.or(settings.links);
+        settings.max_bytes = self.max_bytes.or(settings.max_bytes);
 
-    fn deliver(
-        &self,
-        advisor: &Advisor,
-        profile: Profile,
-        default_format: FormatName,
-    ) -> Result<ExitCode> {
-        let mut advice = advisor.advise(&profile)?;
-        let from_dir = self
-            .output
+        let mut destinations = self.also.clone();
+        destinations.push(Destination::new(
+            self.format.unwrap_or(default_format),
+            self.output.as_deref(),
+        ));
+        let inputs = reports
+            .iter()
+            .chain(&self.baseline)
+            .chain(&config.settings.template)
+            .chain(&config.file);
+        destination::check(&destinations, &Vec::from_iter(inputs.map(PathBuf::as_path)))?;
+
+        let advisor = Advisor::new(config)?;
+        let baseline = self
+            .baseline
             .as_deref()
-            .map_or(Path::new("."), output::folder_of)
-            .to_owned();
-        advice.link(&Linker::new(LinkStyle::Relative { from_dir }));
-        let format = match self.format.unwrap_or(default_format) {
-            FormatName::Markdown => Format::Markdown,
-            FormatName::Text => Format::Text {
-                color: self.output.is_none() && output::wants_color(),
-            },
-            FormatName::Json => Format::Json,
+            .map(|path| advisor.read_baseline(path));
+        Ok(Job {
+            baseline: baseline.transpose()?,
+            advisor,
+            destinations,
+        })
+    }
+}
+
+impl Job {
+    fn deliver(self, profile: Profile) -> Result<ExitCode> {
+        let (advisor, settings) = (&self.advisor, &self.advisor.config().settings);
+        let mut advice = advisor.advise(&profile)?;
+        if let Some(baseline) = &self.baseline {
+            advisor.compare(&mut advice, baseline);
+        }
+        let permalinks = Linker::new(LinkStyle::Permalink {
+            pattern: settings.link_pattern.clone(),
+        });
+        let render = |destination: &Destination| {
+            match destination.links(settings.links) {
+                Links::Permalink => advice.link(&permalinks),
+                Links::Relative => advice.link(&Linker::new(LinkStyle::Relative {
+                    from_dir: destination.folder().to_owned(),
+                })),
+                Links::None => advice.unlink(),
+            }
+            advisor.render(&advice, destination.format())
         };
-        let text = advisor.render(&advice, format)?;
-        self.output
-            .as_ref()
-            .map_or_else(|| output::print(&text), |file| output::replace(file, &text))?;
+        // Nothing is written unless everything could be rendered.
+        let texts: Vec<_> = self
+            .destinations
+            .iter()
+            .map(render)
+            .collect::<Result<_, _>>()?;
+        for (destination, text) in self.destinations.iter().zip(texts) {
+            destination.write(&text)?;
+        }
         // Freeing a large profile piece by piece would only delay the exit.
         std::mem::forget(profile);
-        let fails = advisor
-            .config()
-            .settings
+        let fails = settings
             .fail_on
             .is_some_and(|severity| advice.reaches(severity));
         Ok(ExitCode::from(u8::from(fails)))

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod advise;
+mod destination;
 mod output;
 mod project;
 mod rules;
@@ -20,6 +21,7 @@ Examples:
   perf-advisor advise maqao_2026-01-05_10-11-12/       advise on a MAQAO experiment
   perf-advisor advise perf.data -o advice.md           write a page with links to the source
   perf-advisor advise one-thread.data perf.data        compare runs of one program
+  perf-advisor advise perf.data --baseline main.json   show what is new, worse or fixed
   perf-advisor rules explain serial-section perf.data  see why a rule did or did not fire
 
 Exit status: 0 done, 1 --fail-on was met or a rule test failed, 2 bad input or usage.";

@@ -31,29 +31,40 @@ pub fn folder_of(file: &Path) -> &Path {
         .unwrap_or(Path::new("."))
 }
 
-/// Fails before any work is done if `output` cannot be written, or is one of the inputs.
-pub fn check_target<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    fs::metadata(folder_of(output)).map_err(|cause| cannot_write(output, &cause))?;
+/// Whether writing to `path` adds to a stream, as with /dev/stdout, and replaces no file.
+pub fn is_stream(path: &Path) -> bool {
+    path.starts_with("/dev") && !path.starts_with("/dev/shm")
+        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}
+
+/// The same file by any name, whether or not it exists yet. `-` is standard input.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
     let identity = |path: &Path| {
-        let metadata = fs::metadata(if path == Path::new("-") {
+        let path = if path == Path::new("-") {
             Path::new("/dev/stdin")
         } else {
             path
-        })
-        .ok();
-        metadata
-            .filter(fs::Metadata::is_file)
-            .map(|metadata| (metadata.dev(), metadata.ino()))
+        };
+        let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        Some((metadata.dev(), metadata.ino()))
     };
-    let is_output = |input: &Path| {
-        input == output || identity(input).is_some_and(|input| Some(input) == identity(output))
-    };
-    if inputs.into_iter().any(is_output) {
+    let name = |path: &Path| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+    identity(a).is_some_and(|a| Some(a) == identity(b))
+        || name(a).is_some_and(|a| Some(a) == name(b))
+}
+
+/// Fails before any work is done if `output` cannot be written, or is one of the inputs.
+pub fn check_target<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    fs::metadata(folder_of(output)).map_err(|cause| cannot_write(output, &cause))?;
+    if inputs.into_iter().any(|input| is_same_file(input, output)) {
         return Err(miette!(
-            help = "give -o another file",
+            help = "write to another file",
             "the output {} is also an input",
             output.display()
         ));
+    }
+    if output.is_dir() {
+        return Err(cannot_write(output, &io::ErrorKind::IsADirectory.into()));
     }
     Ok(())
 }
@@ -64,12 +75,7 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
 
 fn try_replace(path: &Path, text: &str) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
-    // A device or a pipe, such as /dev/stdout, must be written to, not replaced.
-    if path.starts_with("/dev") && !path.starts_with("/dev/shm")
-        || existing
-            .as_ref()
-            .is_some_and(|metadata| !metadata.is_file())
-    {
+    if is_stream(path) {
         return fs::OpenOptions::new()
             .append(true)
             .open(path)?

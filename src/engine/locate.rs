@@ -153,7 +153,7 @@ fn warning(place: &Place) -> Option<String> {
     }
 }
 
-fn excerpt(span: &Span) -> Excerpt {
+pub fn excerpt(span: &Span) -> Excerpt {
     let lines = span.text().lines().take(EXCERPT_LINES);
     Excerpt {
         language: span

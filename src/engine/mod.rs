@@ -16,6 +16,7 @@ use std::cmp::Reverse;
 
 use eval::{Evaluator, Missing};
 use judge::{Firing, judge};
+pub use locate::excerpt;
 use table::Table;
 pub use trace::trace;
 

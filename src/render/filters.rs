@@ -41,6 +41,14 @@ pub fn register(tera: &mut Tera) {
         let unit = Metric::named(arguments.must_get("name")?).map_or(Unit::Count, Metric::unit);
         number(&value, |value| wording::quantity(value, unit))
     });
+    tera.register_filter("signed", |value: Value, arguments: Kwargs, _: &State| {
+        let write = if arguments.must_get::<&str>("unit")? == "seconds" {
+            wording::seconds
+        } else {
+            wording::percent
+        };
+        number(&value, |value| wording::signed(value, write))
+    });
     tera.register_filter(
         "fenced",
         |text: &str, arguments: Kwargs, _: &State| -> TeraResult<Value> {

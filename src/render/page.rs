@@ -2,20 +2,52 @@
 
 use serde::Serialize;
 
-use crate::advice::{Advice, RunSummary, TimeSpent};
+use crate::advice::{
+    Advice, Comparison, EarlierFinding, Finding, NotChecked, RuleCost, RunSummary, Status,
+    TimeSpent,
+};
 
 const TIME_ROWS: usize = 6;
+/// How many items each list keeps on a shortened page.
+const SHORT_LIST: usize = 10;
 
 #[derive(Serialize)]
 pub struct Page<'a> {
-    #[serde(flatten)]
-    advice: &'a Advice,
+    schema_version: u32,
+    runs: &'a [RunSummary],
+    findings: &'a [Finding],
+    accepted: &'a [Finding],
+    resolved: &'a [Finding],
+    earlier: &'a [EarlierFinding],
+    passed: &'a [String],
+    not_checked: &'a [NotChecked],
+    checked: &'a [RuleCost],
+    warnings: &'a [String],
+    pub comparison: Option<&'a Comparison>,
+    counts: Counts,
+    /// How many findings get a section.
+    detailed: usize,
+    /// How many items a list may have.
+    listed: usize,
+    marker: Option<&'a str>,
     /// The last run.
     run: Option<&'a RunSummary>,
     time: Vec<TimeRow<'a>>,
     needs: Vec<Need<'a>>,
     /// Whether a finding points at code that was not found under a source root.
     lacks_sources: bool,
+}
+
+/// Of the whole advice, also on a shortened page.
+#[derive(Serialize)]
+struct Counts {
+    findings: usize,
+    accepted: usize,
+    new: usize,
+    worse: usize,
+    unchanged: usize,
+    improved: usize,
+    resolved: usize,
 }
 
 #[derive(Serialize)]
@@ -33,13 +65,55 @@ struct Need<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub fn new(advice: &'a Advice) -> Self {
+    pub fn new(advice: &'a Advice, marker: Option<&'a str>) -> Self {
+        let count = |status| {
+            advice
+                .findings
+                .iter()
+                .filter(|finding| finding.status == Some(status))
+                .count()
+        };
         Self {
-            advice,
+            schema_version: advice.schema_version,
+            runs: &advice.runs,
+            findings: &advice.findings,
+            accepted: &advice.accepted,
+            resolved: &advice.resolved,
+            earlier: &advice.earlier,
+            passed: &advice.passed,
+            not_checked: &advice.not_checked,
+            checked: &advice.checked,
+            warnings: &advice.warnings,
+            comparison: advice.comparison.as_ref(),
+            counts: Counts {
+                findings: advice.findings.len(),
+                accepted: advice.accepted.len(),
+                new: count(Status::New),
+                worse: count(Status::Worse),
+                unchanged: count(Status::Unchanged),
+                improved: count(Status::Improved),
+                resolved: advice.resolved.len(),
+            },
+            detailed: advice.findings.len(),
+            listed: u32::MAX as usize,
+            marker,
             run: advice.runs.last(),
             time: time_rows(advice),
             needs: needs(advice),
             lacks_sources: lacks_sources(advice),
+        }
+    }
+
+    /// Lists are cut here too, so that a template which knows of no limit also gets shorter.
+    pub fn shortened(self, detailed: usize) -> Self {
+        let first = |findings: &'a [Finding], count: usize| &findings[..count.min(findings.len())];
+        Self {
+            findings: first(self.findings, detailed + SHORT_LIST),
+            accepted: first(self.accepted, SHORT_LIST),
+            resolved: first(self.resolved, SHORT_LIST),
+            listed: SHORT_LIST,
+            detailed,
+            ..self
         }
     }
 }

@@ -9,7 +9,6 @@ use serde::Serialize;
 use tera::{Context, ErrorKind, Tera};
 
 use super::page::Page;
-use crate::advice::Advice;
 use crate::error::{Error, Result, suggest};
 use crate::{wording, yaml};
 
@@ -18,18 +17,26 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// A project's template extends this name.
 const PAGE: &str = "report.md";
-const BUILT_IN: [(&str, &str); 4] = [
-    (PAGE, include_str!("../../templates/report.md")),
+const PARTS: [(&str, &str); 5] = [
+    ("checks.md", include_str!("../../templates/checks.md")),
+    ("notes.md", include_str!("../../templates/notes.md")),
     ("finding.md", include_str!("../../templates/finding.md")),
     ("parts.md", include_str!("../../templates/parts.md")),
     ("rule.md", include_str!("../../templates/rule.md")),
 ];
 
+/// Which built-in template is `PAGE`, so that a project's blocks apply to both.
+#[derive(Clone, Copy)]
+enum Layout {
+    Report,
+    Review,
+}
+
 pub struct Templates {
     /// The name and text of the project's template.
     project: Option<(String, String)>,
-    /// Set up on first use, since most formats need none.
-    tera: OnceLock<Arc<Tera>>,
+    /// For each layout. Set up on first use, since most formats need none.
+    tera: [OnceLock<Arc<Tera>>; 2],
 }
 
 impl Templates {
@@ -42,29 +49,40 @@ impl Templates {
         };
         Ok(Self {
             project: project_template.map(read).transpose()?,
-            tera: OnceLock::new(),
+            tera: Default::default(),
         })
     }
 
-    pub fn page(&self, advice: &Advice) -> Result<String> {
+    pub fn page(&self, page: &Page) -> Result<String> {
+        let layout = page.comparison.map_or(Layout::Report, |_| Layout::Review);
         match &self.project {
-            Some((name, _)) => self.render_within_time(name, &Page::new(advice)),
-            None => self.render(PAGE, &Page::new(advice)),
+            Some((name, _)) => self.render_within_time(layout, name, page),
+            None => self.render_in(layout, PAGE, page),
         }
     }
 
     pub fn render(&self, name: &str, data: &impl Serialize) -> Result<String> {
-        let tera = self.tera()?;
+        self.render_in(Layout::Report, name, data)
+    }
+
+    fn render_in(&self, layout: Layout, name: &str, data: &impl Serialize) -> Result<String> {
+        let tera = self.tera(layout)?;
         Context::from_serialize(data)
             .and_then(|context| render(tera, name, &context))
-            .map_err(|error| self.explain(&error))
+            .map_err(|error| self.explain(layout, &error))
     }
 
     /// tera cannot be interrupted, so a template that never ends is left behind on its thread.
-    fn render_within_time(&self, name: &str, data: &impl Serialize) -> Result<String> {
-        let context = Context::from_serialize(data).map_err(|error| self.explain(&error))?;
+    fn render_within_time(
+        &self,
+        layout: Layout,
+        name: &str,
+        data: &impl Serialize,
+    ) -> Result<String> {
+        let context =
+            Context::from_serialize(data).map_err(|error| self.explain(layout, &error))?;
         let (tera, owned_name, (sender, receiver)) =
-            (self.tera()?.clone(), name.to_owned(), mpsc::channel());
+            (self.tera(layout)?.clone(), name.to_owned(), mpsc::channel());
         std::thread::spawn(move || sender.send(render(&tera, &owned_name, &context)));
         let too_slow = |_| {
             Error::new(format!(
@@ -76,34 +94,39 @@ impl Templates {
         receiver
             .recv_timeout(TIME_LIMIT)
             .map_err(too_slow)?
-            .map_err(|error| self.explain(&error))
+            .map_err(|error| self.explain(layout, &error))
     }
 
-    fn tera(&self) -> Result<&Arc<Tera>> {
-        if let Some(tera) = self.tera.get() {
+    fn tera(&self, layout: Layout) -> Result<&Arc<Tera>> {
+        if let Some(tera) = self.tera[layout as usize].get() {
             return Ok(tera);
         }
         let mut tera = Tera::new();
         tera.autoescape_on([""]);
         tera.set_escape_fn(|text, out| out.write_all(wording::plain(text).as_bytes()));
         super::filters::register(&mut tera);
-        tera.add_raw_templates(self.sources())
-            .map_err(|error| self.explain(&error))?;
-        Ok(self.tera.get_or_init(|| Arc::new(tera)))
+        tera.add_raw_templates(self.sources(layout))
+            .map_err(|error| self.explain(layout, &error))?;
+        Ok(self.tera[layout as usize].get_or_init(|| Arc::new(tera)))
     }
 
-    fn sources(&self) -> impl Iterator<Item = (&str, &str)> {
-        BUILT_IN
+    fn sources(&self, layout: Layout) -> impl Iterator<Item = (&str, &str)> {
+        let page = match layout {
+            Layout::Report => include_str!("../../templates/report.md"),
+            Layout::Review => include_str!("../../templates/review.md"),
+        };
+        PARTS
             .into_iter()
+            .chain([(PAGE, page)])
             .chain(self.project.iter().map(|(name, text)| (&**name, &**text)))
     }
 
-    fn explain(&self, error: &tera::Error) -> Error {
-        let (name, text) = self.sources().last().unwrap_or_default();
+    fn explain(&self, layout: Layout, error: &tera::Error) -> Error {
+        let (name, text) = self.sources(layout).last().unwrap_or_default();
         match error.kind() {
             ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
                 let (name, text) = self
-                    .sources()
+                    .sources(layout)
                     .find(|(name, _)| *name == report.filename())
                     .unwrap_or((name, text));
                 let (problem, known) = report

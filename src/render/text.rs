@@ -9,16 +9,95 @@ use miette::{
 
 use super::filters::bar;
 use super::page::{lacks_sources, time_rows};
-use crate::advice::{Advice, Basis, Finding, Level, Location, RunSummary};
-use crate::wording::{one_line, percent, seconds, times};
+use crate::advice::{Advice, Basis, Comparison, Finding, Level, Location, RunSummary, Verdict};
+use crate::wording::{one_line, percent, seconds, signed, times};
 
 const WIDTH: usize = 100;
 const LISTED_PLACES: usize = 5;
 
 pub fn text(advice: &Advice, color: bool) -> String {
     let mut out = String::new();
-    write_page(&mut out, advice, color).expect("a String takes any text");
-    out
+    match &advice.comparison {
+        Some(comparison) => write_review(&mut out, advice, comparison, color),
+        None => write_page(&mut out, advice, color),
+    }
+    .expect("a String takes any text");
+    // A name can come to stand at the start of a line, where `::` begins a workflow command.
+    let disarmed = out.split_inclusive('\n').map(|line| {
+        let count = usize::from(line.trim_start().starts_with("::"));
+        line.replacen("::", "·::", count)
+    });
+    disarmed.collect()
+}
+
+fn write_review(
+    out: &mut String,
+    advice: &Advice,
+    comparison: &Comparison,
+    color: bool,
+) -> fmt::Result {
+    let verdict = match comparison.verdict {
+        Verdict::Worse => "there are new or worse findings",
+        Verdict::Slower => "slower, but no finding is new or worse",
+        Verdict::Better => "better, and no finding is new or worse",
+        Verdict::Shifted => "time moved between functions, but no finding is new or worse",
+        Verdict::Unchanged => "no change",
+        Verdict::NotComparable => "the runs are not comparable",
+    };
+    writeln!(out, "Against the baseline: {verdict}.")?;
+    let time = |time: Option<f64>| time.map_or("–".into(), seconds);
+    let change = comparison
+        .time_change_percent
+        .map(|change| format!(" ({})", signed(change, percent)));
+    let now = advice.runs.last().and_then(|run| run.wall_seconds);
+    writeln!(
+        out,
+        "Total time {} → {}{}.",
+        time(comparison.baseline.wall_seconds),
+        time(now),
+        change.unwrap_or_default()
+    )?;
+    if comparison.verdict == Verdict::Unchanged {
+        return Ok(());
+    }
+    comparison
+        .differences
+        .iter()
+        .try_for_each(|difference| writeln!(out, "{difference}"))?;
+    write_findings(out, advice, color)?;
+    let is_listed =
+        |finding: &&Finding| !finding.is_regression() || comparison.verdict != Verdict::Worse;
+    for finding in advice
+        .resolved
+        .iter()
+        .chain(advice.findings.iter().filter(is_listed))
+    {
+        let status = finding.status.map_or("", |status| status.name());
+        writeln!(
+            out,
+            "{status:>12}  {}",
+            one_line(&format!("{} ({})", finding.title, finding.rule))
+        )?;
+    }
+    for gone in &comparison.unconfirmed {
+        writeln!(
+            out,
+            "{:>12}  {}",
+            "unconfirmed",
+            one_line(&format!("{} ({}). {}", gone.title, gone.rule, gone.reason))
+        )?;
+    }
+    for row in &comparison.moved {
+        let change = signed(row.change_seconds, seconds);
+        writeln!(
+            out,
+            "{change:>12}  {} ({} → {})",
+            one_line(&row.name),
+            time(row.baseline_seconds),
+            time(row.seconds)
+        )?;
+    }
+    Ok(())
 }
 
 fn write_page(out: &mut String, advice: &Advice, color: bool) -> fmt::Result {
@@ -45,20 +124,7 @@ fn write_page(out: &mut String, advice: &Advice, color: bool) -> fmt::Result {
             one_line(&row.last.name)
         )?;
     }
-    let theme = if color {
-        GraphicalTheme::unicode()
-    } else {
-        GraphicalTheme::unicode_nocolor()
-    };
-    let handler = GraphicalReportHandler::new_themed(theme)
-        .with_width(WIDTH)
-        .with_context_lines(0)
-        .with_break_words(false);
-    for finding in &advice.findings {
-        writeln!(out)?;
-        handler.render_report(out, &Shown::new(finding))?;
-    }
-    writeln!(out)?;
+    write_findings(out, advice, color)?;
     for warning in &advice.warnings {
         writeln!(out, "Note: {}", one_line(warning))?;
     }
@@ -77,6 +143,23 @@ fn write_page(out: &mut String, advice: &Advice, color: bool) -> fmt::Result {
         out,
         "{passed} rules passed, {unchecked} lacked data, {accepted} findings are accepted. --format markdown has the details."
     )
+}
+
+fn write_findings(out: &mut String, advice: &Advice, color: bool) -> fmt::Result {
+    let theme = if color {
+        GraphicalTheme::unicode()
+    } else {
+        GraphicalTheme::unicode_nocolor()
+    };
+    let handler = GraphicalReportHandler::new_themed(theme)
+        .with_width(WIDTH)
+        .with_context_lines(0)
+        .with_break_words(false);
+    for finding in advice.actionable() {
+        writeln!(out)?;
+        handler.render_report(out, &Shown::new(finding))?;
+    }
+    writeln!(out)
 }
 
 fn run_line(run: &RunSummary) -> String {
@@ -182,7 +265,11 @@ impl Diagnostic for Shown<'_> {
     fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
         let finding = self.finding;
         Some(Box::new(format!(
-            "{} ({}, {} confidence)",
+            "{}{} ({}, {} confidence)",
+            finding
+                .status
+                .map(|status| format!("{}: ", status.name()))
+                .unwrap_or_default(),
             finding.rule,
             finding.severity.name(),
             finding.confidence.name()

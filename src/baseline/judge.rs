@@ -1,0 +1,217 @@
+//! Decides the status of one finding.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::noise::{Amount, Gauge, Trend};
+use super::pairing;
+use crate::advice::{Advice, Basis, Finding, RunCost, Status};
+use crate::engine;
+use crate::rule::{Rule, RuleKind};
+use crate::wording::code;
+
+pub type Rules<'a> = FxHashMap<&'a str, &'a Rule>;
+
+fn costs(advice: &Advice) -> FxHashMap<String, Amount> {
+    let costs = advice.checked.iter();
+    costs
+        .map(|cost| {
+            (
+                cost.rule.clone(),
+                Amount::new(cost.share_percent, cost.seconds),
+            )
+        })
+        .collect()
+}
+
+/// What the current findings account for.
+pub struct Causes {
+    by_symptom: FxHashMap<String, String>,
+    by_code: FxHashMap<String, String>,
+    fired: FxHashSet<String>,
+}
+
+impl Causes {
+    pub fn among(findings: &[&Finding]) -> Self {
+        let index = |names: fn(&Finding) -> &Vec<String>| {
+            let entries = findings.iter().rev().flat_map(|finding| {
+                names(finding)
+                    .iter()
+                    .map(|name| (name.clone(), finding.rule.clone()))
+            });
+            entries.collect()
+        };
+        Self {
+            by_symptom: index(|finding| &finding.explains),
+            by_code: index(|finding| &finding.spent_in),
+            fired: findings
+                .iter()
+                .map(|finding| finding.rule.clone())
+                .collect(),
+        }
+    }
+}
+
+pub struct Judge<'a> {
+    pub gauge: Gauge<'a>,
+    rules: Rules<'a>,
+    costs_before: FxHashMap<String, Amount>,
+    costs_after: FxHashMap<String, Amount>,
+    is_trusted: bool,
+}
+
+impl<'a> Judge<'a> {
+    /// `is_trusted` is false when either measurement is spoilt.
+    pub fn new(
+        baseline: &Advice,
+        advice: &Advice,
+        gauge: Gauge<'a>,
+        rules: Rules<'a>,
+        is_trusted: bool,
+    ) -> Self {
+        Self {
+            gauge,
+            rules,
+            costs_before: costs(baseline),
+            costs_after: costs(advice),
+            is_trusted,
+        }
+    }
+
+    fn is_kind(&self, finding: &Finding, kind: RuleKind) -> bool {
+        self.rules
+            .get(&*finding.rule)
+            .is_some_and(|rule| rule.kind == kind)
+    }
+
+    /// Whether the finding's figures say anything about the program.
+    fn can_judge(&self, finding: &Finding) -> bool {
+        self.is_trusted && !self.is_kind(finding, RuleKind::Measurement)
+    }
+
+    /// Whether the same rule now fires on other code only. A guess at the place can wander by itself.
+    pub fn is_elsewhere(&self, old: &Finding, new: &Finding) -> bool {
+        let is_measured =
+            |finding| pairing::places(finding).any(|(_, basis)| basis == Basis::Measured);
+        let is_caller = |name: &str| !new.spent_in.iter().any(|own| own == name);
+        let is_sure = |(name, _)| {
+            self.gauge.has_grown(name) || is_caller(name) && is_measured(old) && is_measured(new)
+        };
+        self.can_judge(new)
+            && pairing::share_no_place(old, new)
+            && pairing::places(new).any(is_sure)
+    }
+
+    pub fn grade_known(&self, old: &Finding, new: &mut Finding) {
+        let added = pairing::added_locations(old, new);
+        let trend = if self.can_judge(new) && self.gauge.is_timed() {
+            let has_spread =
+                pairing::added_functions(old, new, &added).any(|name| self.gauge.has_grown(name));
+            match self
+                .gauge
+                .trend(Amount::of(old), Amount::of(new), &[old, new])
+            {
+                _ if has_spread => Trend::Up,
+                trend => trend,
+            }
+        } else {
+            Trend::Level
+        };
+        new.baseline = Some(self.cost_before(Amount::of(old)));
+        new.status = Some(match trend {
+            Trend::Up => Status::Worse,
+            Trend::Level => Status::Unchanged,
+            Trend::Down => Status::Improved,
+        });
+        if trend == Trend::Up {
+            self.lead_with_change(new, &added);
+        }
+    }
+
+    /// The baseline had no such finding, but it may have had the cost: under the threshold, or explained.
+    pub fn grade_unknown(&self, new: &mut Finding, has_moved: bool) {
+        let before = self
+            .costs_before
+            .get(&new.rule)
+            .copied()
+            .filter(|_| !has_moved);
+        let before = before.unwrap_or_default();
+        let trend = match self.gauge.trend(before, Amount::of(new), &[new]) {
+            _ if !self.can_judge(new) => Trend::Level,
+            _ if has_moved => Trend::Up,
+            trend => trend,
+        };
+        new.baseline = before.is_known().then(|| self.cost_before(before));
+        new.status = Some(match trend {
+            Trend::Up => Status::New,
+            Trend::Down if self.gauge.is_timed() => Status::Improved,
+            _ => Status::Unchanged,
+        });
+    }
+
+    fn cost_before(&self, amount: Amount) -> RunCost {
+        RunCost {
+            label: self.gauge.before.label.clone(),
+            share_percent: amount.share_percent,
+            seconds: amount.seconds,
+        }
+    }
+
+    /// New places come first, and among new or old ones those in code that got slower.
+    fn lead_with_change(&self, finding: &mut Finding, added: &[bool]) {
+        let mut ranked: Vec<_> = finding.locations.drain(..).zip(added).collect();
+        let has_slower = ranked
+            .iter()
+            .any(|(location, _)| self.gauge.has_grown(&location.function));
+        ranked.sort_by_key(|(location, is_added)| {
+            (
+                has_slower && !self.gauge.has_grown(&location.function),
+                !**is_added,
+            )
+        });
+        finding.locations = ranked.into_iter().map(|(location, _)| location).collect();
+        for (index, location) in finding.locations.iter_mut().enumerate() {
+            location.excerpt = location
+                .span
+                .as_ref()
+                .filter(|_| index == 0)
+                .map(engine::excerpt);
+        }
+        finding
+            .functions
+            .sort_by_key(|function| !self.gauge.has_grown(&function.name));
+    }
+
+    /// Why a finding that is gone does not count as resolved.
+    pub fn doubt(&self, old: &Finding, causes: &Causes) -> Option<String> {
+        let Some(&cost_now) = self.costs_after.get(&old.rule) else {
+            let is_on = self
+                .rules
+                .get(&*old.rule)
+                .is_some_and(|rule| rule.is_enabled);
+            return Some(
+                if is_on {
+                    "It could not be checked this time."
+                } else {
+                    "Its rule is turned off."
+                }
+                .into(),
+            );
+        };
+        let by_code = || {
+            let cause = old
+                .spent_in
+                .iter()
+                .find_map(|name| causes.by_code.get(name));
+            cause.filter(|cause| **cause != old.rule && self.is_kind(old, RuleKind::Fallback))
+        };
+        if let Some(cause) = causes.by_symptom.get(&old.rule).or_else(by_code) {
+            return Some(format!("{} now accounts for it.", code(cause)));
+        }
+        if !self.can_judge(old) {
+            return Some("The two measurements differ, which says nothing about the code.".into());
+        }
+        let has_moved = old.subject.is_none() && causes.fired.contains(&old.rule);
+        (!has_moved && self.gauge.trend(Amount::of(old), cost_now, &[old]) != Trend::Down)
+            .then(|| "Its time has not fallen by more than the noise.".into())
+    }
+}

@@ -1,0 +1,166 @@
+//! Compares advice with earlier advice: what is new, what got worse, and what was fixed.
+
+mod judge;
+mod load;
+mod noise;
+mod pairing;
+
+use judge::{Causes, Judge, Rules};
+pub use load::{Baseline, read_baseline};
+use noise::Gauge;
+pub use noise::Noise;
+
+use crate::advice::{
+    Advice, Comparison, Finding, Location, RunSummary, Status, Unconfirmed, Verdict,
+};
+use crate::rule::{Rule, RuleKind, RuleSet};
+use crate::wording::plain;
+
+/// Gives each finding its status and puts the new and worse ones first.
+pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &Noise) {
+    let (Some(before), Some(after)) = (baseline.runs.last(), advice.runs.last().cloned()) else {
+        return;
+    };
+    let rules: Rules = rules.rules.iter().map(|rule| (&*rule.id, rule)).collect();
+    let flaws: Vec<_> = flaws(baseline, "the baseline", &rules)
+        .chain(flaws(advice, "this run", &rules))
+        .collect();
+    let is_trusted = flaws.is_empty();
+    let differences = [differences(before, &after), flaws].concat();
+    let gauge = Gauge::new(before, &after, noise, differences.is_empty());
+    let judge = Judge::new(baseline, advice, gauge, rules, is_trusted);
+
+    let earlier: Vec<_> = baseline.findings.iter().chain(&baseline.accepted).collect();
+    let current: Vec<_> = advice.findings.iter().chain(&advice.accepted).collect();
+    let partners = pairing::findings(&earlier, &current);
+    let causes = Causes::among(&current);
+    let mut is_gone = vec![true; earlier.len()];
+    for (finding, partner) in (advice.findings.iter_mut().chain(&mut advice.accepted)).zip(partners)
+    {
+        match partner.filter(|&index| !judge.is_elsewhere(earlier[index], finding)) {
+            Some(index) => {
+                is_gone[index] = false;
+                judge.grade_known(earlier[index], finding);
+            }
+            None => judge.grade_unknown(finding, partner.is_some()),
+        }
+    }
+    advice
+        .findings
+        .sort_by_key(|finding| !finding.is_regression());
+
+    // An accepted finding that goes away is no news, and those come last in `earlier`.
+    let gone = baseline
+        .findings
+        .iter()
+        .zip(is_gone)
+        .filter(|(_, is_gone)| *is_gone);
+    let mut unconfirmed = Vec::new();
+    advice.resolved.clear();
+    for (finding, _) in gone {
+        match judge.doubt(finding, &causes) {
+            None => advice.resolved.push(resolved(finding)),
+            Some(reason) => unconfirmed.push(Unconfirmed {
+                rule: finding.rule.clone(),
+                title: finding.title.clone(),
+                subject: finding.subject.clone(),
+                reason,
+            }),
+        }
+    }
+
+    let mut comparison = Comparison {
+        verdict: Verdict::NotComparable,
+        baseline: before.clone(),
+        time_change_percent: judge.gauge.time_change_percent(),
+        moved: judge.gauge.moved(),
+        differences,
+        unconfirmed,
+    };
+    comparison.verdict = verdict(advice, &comparison);
+    advice.comparison = Some(comparison);
+}
+
+fn differences(before: &RunSummary, after: &RunSummary) -> Vec<String> {
+    let facts = |run: &RunSummary| {
+        let scope = if run.is_one_thread {
+            "one thread"
+        } else {
+            "the whole run"
+        };
+        [
+            ("CPU", run.cpu.as_deref().map(plain)),
+            (
+                "number of threads",
+                run.threads.map(|count| count.to_string()),
+            ),
+            (
+                "number of processes",
+                run.processes.map(|count| count.to_string()),
+            ),
+            ("profiler", run.profiler.as_deref().map(plain)),
+            ("scope", Some(scope.to_owned())),
+        ]
+    };
+    let differing =
+        facts(before)
+            .into_iter()
+            .zip(facts(after))
+            .filter_map(|((what, old), (_, new))| {
+                let (old, new) = (old?, new?);
+                (old != new).then(|| format!("The {what} was {old} and is now {new}."))
+            });
+    differing.collect()
+}
+
+/// Findings which say that a run's figures do not describe the code.
+fn flaws<'a>(advice: &'a Advice, run: &'a str, rules: &'a Rules) -> impl Iterator<Item = String> {
+    let spoils = |rule: &&Rule| {
+        rule.kind == RuleKind::Measurement
+            && rule
+                .explains
+                .iter()
+                .any(|name| name == RuleKind::Code.name())
+    };
+    let fired = advice
+        .findings
+        .iter()
+        .filter_map(|finding| rules.get(&*finding.rule).copied());
+    fired
+        .filter(spoils)
+        .map(move |rule| format!("In {run}: {}.", plain(&rule.title)))
+}
+
+/// Its lines are those of the baseline's revision, so a link or an excerpt could show other code.
+fn resolved(finding: &Finding) -> Finding {
+    let unlinked = |location: &Location| Location {
+        url: None,
+        excerpt: None,
+        span: None,
+        ..location.clone()
+    };
+    Finding {
+        status: Some(Status::Resolved),
+        locations: finding.locations.iter().map(unlinked).collect(),
+        ..finding.clone()
+    }
+}
+
+fn verdict(advice: &Advice, comparison: &Comparison) -> Verdict {
+    let is_improved = |finding: &Finding| finding.status == Some(Status::Improved);
+    let change = comparison.time_change_percent.unwrap_or_default();
+    if !comparison.differences.is_empty() {
+        Verdict::NotComparable
+    } else if advice.findings.iter().any(Finding::is_regression) {
+        Verdict::Worse
+    } else if change > 0.0 {
+        Verdict::Slower
+    } else if change < 0.0 || !advice.resolved.is_empty() || advice.findings.iter().any(is_improved)
+    {
+        Verdict::Better
+    } else if !comparison.moved.is_empty() {
+        Verdict::Shifted
+    } else {
+        Verdict::Unchanged
+    }
+}

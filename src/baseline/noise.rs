@@ -1,0 +1,270 @@
+//! Tells a change in time from the noise between two runs.
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::advice::{Finding, Move, RunSummary, TimeSpent};
+use crate::wording::rounded;
+
+/// Chance exceeds this about three times in a thousand.
+const STANDARD_ERRORS: f64 = 3.0;
+
+/// A cost has changed when it moved by more than each of these, plus the sampling error.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Noise {
+    /// A percentage of the cost itself.
+    pub percent: f64,
+    /// The same, when the rest of the run moved along with it, as on a busier machine.
+    pub machine_percent: f64,
+    /// A percentage of the whole run.
+    pub run_percent: f64,
+    pub seconds: f64,
+}
+
+impl Default for Noise {
+    fn default() -> Self {
+        Self {
+            percent: 10.0,
+            machine_percent: 20.0,
+            run_percent: 3.0,
+            seconds: 0.02,
+        }
+    }
+}
+
+impl Noise {
+    /// The name of a setting that is negative, or not a number.
+    pub(crate) fn invalid_setting(&self) -> Option<&'static str> {
+        let settings = [
+            ("percent", self.percent),
+            ("machine_percent", self.machine_percent),
+            ("run_percent", self.run_percent),
+            ("seconds", self.seconds),
+        ];
+        let invalid = settings
+            .into_iter()
+            .find(|(_, value)| !(0.0..f64::INFINITY).contains(value));
+        invalid.map(|(name, _)| name)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trend {
+    Down,
+    Level,
+    Up,
+}
+
+/// A part of a run.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Amount {
+    pub share_percent: Option<f64>,
+    pub seconds: Option<f64>,
+}
+
+impl Amount {
+    pub fn new(share_percent: Option<f64>, seconds: Option<f64>) -> Self {
+        Self {
+            share_percent,
+            seconds,
+        }
+    }
+
+    pub fn of(finding: &Finding) -> Self {
+        Self::new(finding.share_percent, finding.seconds)
+    }
+
+    pub fn is_known(self) -> bool {
+        self.share_percent.is_some() || self.seconds.is_some()
+    }
+}
+
+/// The same code in the baseline and now.
+type Pair<'a> = [Option<&'a TimeSpent>; 2];
+
+pub struct Gauge<'a> {
+    pub before: &'a RunSummary,
+    after: &'a RunSummary,
+    noise: &'a Noise,
+    /// The seconds of both runs. Without them, or between unlike runs, only shares can be compared.
+    totals: Option<[f64; 2]>,
+    code: FxHashMap<&'a str, Pair<'a>>,
+}
+
+impl<'a> Gauge<'a> {
+    pub fn new(
+        before: &'a RunSummary,
+        after: &'a RunSummary,
+        noise: &'a Noise,
+        is_comparable: bool,
+    ) -> Self {
+        let total = |run: &RunSummary| {
+            let listed = || {
+                let largest = run.time.first()?;
+                Some(100.0 * largest.seconds? / largest.share_percent)
+            };
+            let total = run.profiled_seconds.or(run.wall_seconds).or_else(listed);
+            total.filter(|total| total.is_finite() && *total > 0.0)
+        };
+        let mut gauge = Self {
+            totals: total(before)
+                .zip(total(after))
+                .map(Into::into)
+                .filter(|_| is_comparable),
+            code: FxHashMap::default(),
+            before,
+            after,
+            noise,
+        };
+        for (side, run) in [before, after].into_iter().enumerate() {
+            for spent in &run.time {
+                gauge.code.entry(gauge.key(&spent.name)).or_default()[side] = Some(spent);
+            }
+        }
+        gauge
+    }
+
+    /// Code without a symbol is listed under the program's name, which may have changed.
+    fn key<'n>(&self, name: &'n str) -> &'n str {
+        let is_program = |run: &RunSummary| run.program.as_deref() == Some(name);
+        if is_program(self.before) || is_program(self.after) {
+            ""
+        } else {
+            name
+        }
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.totals.is_some()
+    }
+
+    /// A finding's trend counts only if its code or the whole run moved with it. Otherwise the same
+    /// time has only been put down to another rule.
+    pub fn trend(&self, before: Amount, after: Amount, about: &[&Finding]) -> Trend {
+        let whole = self.whole_trend();
+        if !before.is_known() && !after.is_known() {
+            return whole;
+        }
+        let cost = [self.size(0, before), self.size(1, after)];
+        let trend = self.step(cost);
+        let names = about.iter().flat_map(|finding| &finding.spent_in);
+        let mut names: Vec<_> = names.map(|name| self.key(name)).collect();
+        names.sort_unstable();
+        names.dedup();
+        let sizes = names.iter().map(|name| self.code_sizes(name));
+        let code = sizes.fold([0.0; 2], |sum, sizes| {
+            [sum[0] + sizes[0], sum[1] + sizes[1]]
+        });
+        let follows = self.step(code) == trend || (code[1] - code[0]) / (cost[1] - cost[0]) >= 0.5;
+        // Without the earlier cost, a slower run could be the work of any other code.
+        let is_measured = before.is_known() && after.is_known();
+        let is_confirmed =
+            follows || is_measured && (whole == trend || !self.is_timed()) || names.is_empty();
+        if is_confirmed { trend } else { Trend::Level }
+    }
+
+    pub fn has_grown(&self, function: &str) -> bool {
+        self.step(self.code_sizes(function)) == Trend::Up
+    }
+
+    pub fn time_change_percent(&self) -> Option<f64> {
+        let (before, after) = (self.before.wall_seconds?, self.after.wall_seconds?);
+        (before > 0.0 && self.whole_trend() != Trend::Level)
+            .then(|| rounded(100.0 * (after / before - 1.0)))
+    }
+
+    pub fn moved(&self) -> Vec<Move> {
+        let moves =
+            self.code
+                .iter()
+                .filter(|_| self.is_timed())
+                .filter_map(|(name, &[old, new])| {
+                    let (sizes, named) = (self.code_sizes(name), new.or(old)?);
+                    (self.step(sizes) != Trend::Level).then(|| Move {
+                        name: named.name.clone(),
+                        is_family: named.is_family,
+                        baseline_seconds: old.map(|_| rounded(sizes[0])),
+                        seconds: new.map(|_| rounded(sizes[1])),
+                        change_seconds: rounded(sizes[1] - sizes[0]),
+                    })
+                });
+        let mut moves: Vec<_> = moves.collect();
+        moves.sort_by(|a, b| {
+            let by_size = b.change_seconds.abs().total_cmp(&a.change_seconds.abs());
+            by_size.then_with(|| a.name.cmp(&b.name))
+        });
+        moves
+    }
+
+    fn whole_trend(&self) -> Trend {
+        let Some([before, after]) = self.totals else {
+            return Trend::Level;
+        };
+        let walls = self.before.wall_seconds.zip(self.after.wall_seconds);
+        let (before, after) = walls.unwrap_or((before, after));
+        let percent = self
+            .noise
+            .percent
+            .max(self.noise.machine_percent)
+            .max(self.noise.run_percent);
+        beyond(
+            after - before,
+            (percent / 100.0 * before.min(after)).max(self.noise.seconds),
+        )
+    }
+
+    /// Code that a run does not list took too little time to matter.
+    fn code_sizes(&self, name: &str) -> [f64; 2] {
+        let pair = self.code.get(self.key(name)).copied().unwrap_or_default();
+        [0, 1].map(|side| {
+            let amount =
+                pair[side].map(|spent| Amount::new(Some(spent.share_percent), spent.seconds));
+            self.size(side, amount.unwrap_or_default())
+        })
+    }
+
+    /// Seconds, or else percent.
+    fn size(&self, side: usize, amount: Amount) -> f64 {
+        let share = amount.share_percent.unwrap_or_default();
+        self.totals.map_or(share, |totals| {
+            amount.seconds.unwrap_or(share / 100.0 * totals[side])
+        })
+    }
+
+    fn step(&self, [before, after]: [f64; 2]) -> Trend {
+        let (noise, totals) = (self.noise, self.totals.unwrap_or([100.0; 2]));
+        let variance = |size: f64, total: f64, run: &RunSummary| {
+            let samples = run.samples.filter(|count| *count > 0);
+            samples.map_or(0.0, |count| (size * (total - size)).max(0.0) / count as f64)
+        };
+        let chance = STANDARD_ERRORS
+            * (variance(before, totals[0], self.before) + variance(after, totals[1], self.after))
+                .sqrt();
+        let least = (noise.run_percent / 100.0 * totals[0].min(totals[1]))
+            .max(if self.is_timed() { noise.seconds } else { 0.0 });
+        let floor = |percent: f64| (percent / 100.0 * before.min(after)).max(least) + chance;
+
+        let trend = beyond(after - before, floor(noise.percent));
+        let at_same_share = before * totals[1] / totals[0];
+        if beyond(after - at_same_share, least + chance) == trend {
+            trend
+        } else {
+            beyond(
+                after - before,
+                floor(noise.percent.max(noise.machine_percent)),
+            )
+        }
+    }
+}
+
+fn beyond(change: f64, floor: f64) -> Trend {
+    if change > floor {
+        Trend::Up
+    } else if change < -floor {
+        Trend::Down
+    } else {
+        Trend::Level
+    }
+}
