@@ -85,6 +85,8 @@ pub struct Unconfirmed {
     pub rule: String,
     pub title: String,
     pub subject: Option<String>,
+    /// Whether its rule could be checked this time.
+    pub was_checked: bool,
     /// Markdown.
     pub reason: String,
 }

@@ -181,6 +181,10 @@ impl<'a> Judge<'a> {
             .sort_by_key(|function| !self.gauge.has_grown(&function.name));
     }
 
+    pub fn was_checked(&self, old: &Finding) -> bool {
+        self.costs_after.contains_key(&old.rule)
+    }
+
     /// Why a finding that is gone does not count as resolved.
     pub fn doubt(&self, old: &Finding, causes: &Causes) -> Option<String> {
         let Some(&cost_now) = self.costs_after.get(&old.rule) else {
@@ -208,7 +212,7 @@ impl<'a> Judge<'a> {
             return Some(format!("{} now accounts for it.", code(cause)));
         }
         if !self.can_judge(old) {
-            return Some("The two measurements differ, which says nothing about the code.".into());
+            return Some("It came from how a run was measured, not from the code.".into());
         }
         let has_moved = old.subject.is_none() && causes.fired.contains(&old.rule);
         (!has_moved && self.gauge.trend(Amount::of(old), cost_now, &[old]) != Trend::Down)

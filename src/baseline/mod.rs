@@ -64,6 +64,7 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
                 rule: finding.rule.clone(),
                 title: finding.title.clone(),
                 subject: finding.subject.clone(),
+                was_checked: judge.was_checked(finding),
                 reason,
             }),
         }

@@ -72,7 +72,7 @@ impl Options {
             ));
         }
         let job = self.prepare(reports, FormatName::Markdown)?;
-        job.deliver(read_reports(reports)?)
+        job.deliver(self.project.with_remarks(read_reports(reports)?)?)
     }
 
     pub fn run(&self, command: &[OsString], recording: &Path) -> Result<ExitCode> {
@@ -94,7 +94,8 @@ impl Options {
             FormatName::Markdown
         };
         let job = self.prepare(&[recording.to_owned()], format)?;
-        job.deliver(perf_advisor::record_program(command, recording)?)
+        let profile = perf_advisor::record_program(command, recording)?;
+        job.deliver(self.project.with_remarks(profile)?)
     }
 
     /// Finds every mistake in the options before a long program runs.
@@ -115,6 +116,7 @@ impl Options {
         let inputs = reports
             .iter()
             .chain(&self.baseline)
+            .chain(&self.project.remarks)
             .chain(&config.settings.template)
             .chain(&config.file);
         destination::check(&destinations, &Vec::from_iter(inputs.map(PathBuf::as_path)))?;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use miette::Result;
-use perf_advisor::Config;
+use miette::{Result, miette};
+use perf_advisor::profile::Profile;
+use perf_advisor::{Config, read};
 
 #[derive(Args)]
 #[group(skip)]
@@ -18,6 +19,9 @@ pub struct Options {
     /// The settings [default: the nearest perf-advisor.yaml from here upwards]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// A file or folder with the compiler's remarks on vectorization; repeatable
+    #[arg(long, global = true, value_name = "PATH")]
+    pub remarks: Vec<PathBuf>,
 }
 
 impl Options {
@@ -30,6 +34,18 @@ impl Options {
         if !self.source_root.is_empty() {
             config.settings.source_roots.clone_from(&self.source_root);
         }
+        // They are read only after the profile, which can take hours to record.
+        for path in &self.remarks {
+            path.metadata()
+                .map_err(|cause| miette!("cannot read {}: {cause}", path.display()))?;
+        }
         Ok(config)
+    }
+
+    pub fn with_remarks(&self, mut profile: Profile) -> Result<Profile> {
+        for path in &self.remarks {
+            read::remarks::attach(&mut profile, path)?;
+        }
+        Ok(profile)
     }
 }

@@ -61,7 +61,8 @@ impl Command {
                 output::print(advisor()?.rule_page(&id)?)
             }
             Self::Explain { id, reports } => {
-                output::print(advisor()?.trace_rule(&id, &read_reports(&reports)?)?)
+                let profile = project.with_remarks(read_reports(&reports)?)?;
+                output::print(advisor()?.trace_rule(&id, &profile)?)
             }
             Self::New { id } => {
                 let advisor = advisor()?;

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# The action's one step. Its inputs are the variables that action.yml sets.
+set -euo pipefail
+
+out=$(mktemp -d "$RUNNER_TEMP/perf-advisor.XXXXXX")
+arguments=(--format github --also "comment=$out/comment.md" --also "json=$out/advice.json" --also "sarif=$out/advice.sarif")
+if [ -e "$BASELINE" ]; then
+  arguments+=("--baseline=$BASELINE")
+elif [ -n "$BASELINE" ]; then
+  echo "::notice title=perf-advisor::There is no baseline yet, so all findings are shown and none fails the step."
+  has_missed_baseline=true
+fi
+[ -z "$FAIL_ON" ] || arguments+=("--fail-on=$FAIL_ON")
+[ -z "$COMMENT_ID" ] || arguments+=("--comment-id=$COMMENT_ID")
+while IFS= read -r argument; do
+  [ -z "$argument" ] || arguments+=("$argument")
+done <<< "$ARGUMENTS"
+
+# Status 1 is the gate, which must wait until the advice is published.
+status=0
+perf-advisor advise "${arguments[@]}" -- "$REPORT" || status=$?
+[ "$status" -le 1 ] || exit "$status"
+[ -z "${has_missed_baseline:-}" ] || status=0
+
+cat "$out/comment.md" >> "$GITHUB_STEP_SUMMARY"
+printf '%s\n' "json=$out/advice.json" "sarif=$out/advice.sarif" "comment=$out/comment.md" >> "$GITHUB_OUTPUT"
+
+comment() {
+  local issues="repos/$GITHUB_REPOSITORY/issues" marker ids
+  marker=$(grep -o '<!-- perf-advisor[^>]*-->$' "$out/comment.md" | tail -n 1)
+  # Anyone can quote the marker, so the author must match too.
+  ids=$(MARKER=$marker gh api --paginate "$issues/$PULL_REQUEST/comments" \
+    --jq '.[] | select(.user.login == env.COMMENT_AUTHOR and (.body | contains(env.MARKER))) | .id') || return
+  if [ -n "$ids" ]; then
+    gh api --silent --method PATCH "$issues/comments/${ids%%$'\n'*}" --field "body=@$out/comment.md"
+  elif ! grep -q '^    "verdict": "unchanged"' "$out/advice.json"; then
+    gh api --silent --method POST "$issues/$PULL_REQUEST/comments" --field "body=@$out/comment.md"
+  fi
+}
+
+if [ "$COMMENT" = true ] && [ -n "$PULL_REQUEST" ]; then
+  comment || echo "::warning title=perf-advisor::Could not comment. A fork's token is read-only; other jobs need pull-requests: write. The advice is in the job summary."
+fi
+exit "$status"
