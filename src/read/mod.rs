@@ -26,7 +26,10 @@ pub fn read(path: &Path) -> Result<Profile> {
     };
     let profile = if !is_stdin && path.is_dir() {
         let folder = Folder::on_disk(path).map_err(|cause| Error::io("read", path, cause))?;
-        maqao::read_folder(folder).unwrap_or_else(|| Err(holds_no_report("directory")))
+        let of_perf = || read_file(&perf::recording_in(path)?).ok();
+        maqao::read_folder(folder)
+            .or_else(of_perf)
+            .unwrap_or_else(|| Err(holds_no_report("directory")))
     } else {
         let read = if is_stdin {
             read_stream(io::stdin().lock())

@@ -16,7 +16,7 @@ mod text;
 mod threads;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::profile::Profile;
@@ -37,5 +37,15 @@ pub fn read_stream(head: &[u8], rest: impl Read) -> Option<Result<Profile>> {
     let is_streamed = !data::is_recording(head)
         && !text::has_byte_order_mark(head)
         && Form::of(head) == Some(Form::Script);
-    is_streamed.then(|| text::script::read_stream(head.chain(rest)))
+    is_streamed.then(|| text::read_script_stream(head, rest))
+}
+
+/// The recording in a directory. `perf record --threads` writes `data`, `data.0`, `data.1` and so on.
+pub fn recording_in(directory: &Path) -> Option<PathBuf> {
+    let name = if directory.join("data.0").exists() {
+        "data"
+    } else {
+        "perf.data"
+    };
+    Some(directory.join(name)).filter(|path| path.is_file())
 }

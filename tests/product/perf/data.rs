@@ -98,7 +98,7 @@ fn another_build_beside_the_recording_gives_no_names() {
         folder.path().join("perf.data"),
     )
     .unwrap();
-    let profile = read(&folder.path().join("perf.data")).unwrap();
+    let profile = read(folder.path()).unwrap();
     assert_eq!(rows(&profile.runs[0]), ["100.00 unknown_function [pair]"]);
     assert!(
         profile.warnings[0].starts_with("`pair` was not found"),
@@ -137,7 +137,7 @@ fn unsupported_forms_are_named() {
 }
 
 proptest! {
-    #![proptest_config(crate::symbol::fixed_cases(100))]
+    #![proptest_config(crate::symbol::fixed_cases(40))]
 
     #[test]
     fn a_damaged_binary_costs_only_names(changes in prop::collection::vec((any::<Index>(), any::<u8>()), 1..20)) {

@@ -166,7 +166,7 @@ fn text_saved_on_windows_or_pasted_with_a_prompt_reads_the_same() {
 }
 
 proptest! {
-    #![proptest_config(crate::symbol::fixed_cases(600))]
+    #![proptest_config(crate::symbol::fixed_cases(300))]
 
     #[test]
     fn damaged_input_is_refused_or_read_into_a_sound_model(

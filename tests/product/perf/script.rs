@@ -129,6 +129,31 @@ fn other_events_and_records_are_left_out() {
 }
 
 #[test]
+fn the_header_describes_the_machine() {
+    let header =
+        "# hostname : secret\n# arch : aarch64\n# nrcpus online : 64\n# cpudesc : Neoverse V1\n";
+    let run = run_of(format!("{header}app 7 1.0: 5 cycles:\n{STACK}"));
+    assert_eq!(
+        run.context.architecture.map(|name| name.name()),
+        Some("aarch64")
+    );
+    assert_eq!(run.context.cpu.as_deref(), Some("Neoverse V1"));
+    assert_eq!(metric(&run, RunMetric::Cpus), Some(64.0));
+    assert!(!format!("{run:?}").contains("secret"));
+}
+
+#[test]
+fn lines_that_perf_can_get_wrong_come_with_a_warning() {
+    let warnings = read(&fixture("script.txt")).unwrap().warnings;
+    assert!(
+        warnings[0].contains("the line after a call"),
+        "{warnings:?}"
+    );
+    let member = "app 7 1.0: 5 cycles: 11d6 Vec::norm+0x1 (/bin/app)\n  gravity.cpp:6\n";
+    assert!(read_bytes(member).unwrap().warnings[0].contains("a header's line"));
+}
+
+#[test]
 fn cycles_become_seconds_through_the_gap_between_samples() {
     let sample = |time: &str| format!("app 7 {time}: 900000 cycles:\n{STACK}");
     let run = run_of(

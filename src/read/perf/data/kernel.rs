@@ -1,6 +1,10 @@
 //! The names of kernel functions, from perf's copy of `kallsyms` or from the same kernel running here.
 
-use std::fs;
+use std::fs::{self, File};
+use std::ops::Deref;
+
+use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr};
+use memmap2::Mmap;
 
 use super::bytes::Bytes;
 use super::header::Header;
@@ -11,72 +15,118 @@ use crate::binary::BuildId;
 /// `kallsyms` has no sizes. An address further than this from a symbol is not in it.
 const MAX_FUNCTION_BYTES: u64 = 64 << 10;
 
+/// A listing of lines such as `ffffffff81000000 T _text`. It is megabytes long, so it is searched
+/// in place: the kernel's own symbols come first and in order, and those of modules follow.
 pub struct KernelSymbols {
-    /// Lines such as `ffffffff81000000 T _text`, with `\t[ext4]` after a module's symbols.
-    text: Vec<u8>,
-    /// Each function's address and where in `text` its name starts, in order of address.
-    functions: Vec<(u64, usize)>,
+    text: Box<dyn Deref<Target = [u8]>>,
+    modules_start: usize,
+    /// The address of each symbol of a module and where its line starts, in order of address.
+    of_modules: Vec<(u64, usize)>,
     /// What to add to a recorded address, since each boot loads the kernel somewhere else.
     shift: u64,
 }
 
+struct Line<'a> {
+    address: u64,
+    is_code: bool,
+    name: &'a [u8],
+}
+
+impl<'a> Line<'a> {
+    fn first_of(text: &'a [u8]) -> Option<Self> {
+        let (digits, [b' ', kind, b' ', rest @ ..]) = text.split_first_chunk::<16>()? else {
+            return None;
+        };
+        Some(Self {
+            address: u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?,
+            is_code: b"tTwW".contains(kind),
+            name: &rest[..memchr2(b'\n', b'\t', rest)?],
+        })
+    }
+}
+
 impl KernelSymbols {
     pub fn find(header: &Header, history: &History) -> Option<Self> {
-        let anchor = history
+        let (anchor, address) = history
             .kernel_anchor
             .as_ref()
             .filter(|(_, address)| *address != 0)?;
-        let read = |path| Self::parse(fs::read(path).ok()?, &anchor.0, anchor.1);
-        let running = || read("/proc/kallsyms".into());
+        let running = || Self::new(fs::read("/proc/kallsyms").ok()?, anchor, *address);
         let listed = header.build_ids.get(&b"[kernel.kallsyms]"[..]).copied();
         let Some(id) = history.kernel_build_id.or(listed) else {
             let release = fs::read_to_string("/proc/sys/kernel/osrelease").ok()?;
             (header.os_release.as_deref()? == release.trim()).then_some(())?;
             return running().filter(|symbols| symbols.shift == 0);
         };
-        let cached = cache_entry(&id).and_then(|entry| read(entry.join("kallsyms")));
-        cached.or_else(|| (running_build_id()? == id).then(running)?)
+        let cached = || {
+            let file = File::open(cache_entry(&id)?.join("kallsyms")).ok()?;
+            // SAFETY: the map is only read, and perf writes its copy once.
+            Self::new(unsafe { Mmap::map(&file) }.ok()?, anchor, *address)
+        };
+        cached().or_else(|| (running_build_id()? == id).then(running)?)
     }
 
     pub fn name_at(&self, address: u64) -> Option<&str> {
         let address = address.wrapping_add(self.shift);
-        let after = self
-            .functions
-            .partition_point(|(start, _)| *start <= address);
-        let &(start, name) = self.functions[..after].last()?;
-        let rest = &self.text[name..];
-        let end = memchr::memchr2(b'\n', b'\t', rest)?;
         // Modules move independently of the kernel.
-        let has_moved = rest[end] == b'\t' && self.shift != 0;
-        str::from_utf8(&rest[..end])
-            .ok()
-            .filter(|_| address - start < MAX_FUNCTION_BYTES && !has_moved)
+        let of_module = self.module_line_before(address).filter(|_| self.shift == 0);
+        let line = self
+            .own_line_before(address)
+            .into_iter()
+            .chain(of_module)
+            .max_by_key(|line| line.address)?;
+        let is_inside = line.is_code && address - line.address < MAX_FUNCTION_BYTES;
+        str::from_utf8(line.name).ok().filter(|_| is_inside)
     }
 
-    fn parse(text: Vec<u8>, anchor: &[u8], recorded_anchor: u64) -> Option<Self> {
-        let (mut functions, mut shift, mut start) = (Vec::new(), None, 0);
-        for end in memchr::memchr_iter(b'\n', &text) {
-            if let Some((digits, [b' ', kind, b' ', name @ ..])) =
-                text[start..end].split_first_chunk::<16>()
-            {
-                let address = u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
-                // Without the privilege to see them, all addresses read as 0.
-                if name == anchor && address != 0 {
-                    shift = Some(address.wrapping_sub(recorded_anchor));
-                }
-                if b"tTwW".contains(kind) {
-                    functions.push((address, end - name.len()));
-                }
-            }
-            start = end + 1;
-        }
-        functions.sort();
+    fn new(
+        text: impl Deref<Target = [u8]> + 'static,
+        anchor: &[u8],
+        recorded_anchor: u64,
+    ) -> Option<Self> {
+        let anchor = memmem::find(&text, &[b" ", anchor, b"\n"].concat())?;
+        // Without the privilege to see them, all addresses read as 0.
+        let anchor =
+            Line::first_of(&text[line_start(&text, anchor)..]).filter(|line| line.address != 0)?;
+        let modules_start = memchr(b'\t', &text).map_or(text.len(), |tab| line_start(&text, tab));
+        let starts = memchr_iter(b'\t', &text[modules_start..])
+            .map(|tab| line_start(&text, modules_start + tab));
+        let mut of_modules: Vec<_> = starts
+            .filter_map(|start| Some((Line::first_of(&text[start..])?.address, start)))
+            .collect();
+        of_modules.sort_unstable();
         Some(Self {
-            shift: shift?,
-            text,
-            functions,
+            shift: anchor.address.wrapping_sub(recorded_anchor),
+            text: Box::new(text),
+            modules_start,
+            of_modules,
         })
     }
+
+    fn own_line_before(&self, address: u64) -> Option<Line<'_>> {
+        let (mut low, mut high, mut found) = (0, self.modules_start, None);
+        while low < high {
+            let middle = low.midpoint(high);
+            let line = Line::first_of(&self.text[line_start(&self.text, middle)..])?;
+            if line.address <= address {
+                (low, found) = (middle + 1, Some(line));
+            } else {
+                high = middle;
+            }
+        }
+        found
+    }
+
+    fn module_line_before(&self, address: u64) -> Option<Line<'_>> {
+        let after = self
+            .of_modules
+            .partition_point(|(start, _)| *start <= address);
+        Line::first_of(&self.text[self.of_modules[..after].last()?.1..])
+    }
+}
+
+fn line_start(text: &[u8], within: usize) -> usize {
+    memrchr(b'\n', &text[..within]).map_or(0, |end| end + 1)
 }
 
 fn running_build_id() -> Option<BuildId> {
@@ -102,7 +152,7 @@ mod tests {
 
     #[test]
     fn addresses_of_another_boot_are_shifted() {
-        let symbols = |anchor| KernelSymbols::parse(LISTING.into(), b"_text", anchor).unwrap();
+        let symbols = |anchor| KernelSymbols::new(LISTING.as_bytes(), b"_text", anchor).unwrap();
         let (same, moved) = (symbols(0xffffffff81000000), symbols(0xffffffff82000000));
         assert_eq!(same.name_at(0xffffffff81000110), Some("clear_page"));
         assert_eq!(same.name_at(0xffffffffc0000010), Some("ext4_write"));
@@ -114,6 +164,6 @@ mod tests {
     #[test]
     fn hidden_addresses_give_no_names() {
         let hidden = b"0000000000000000 T _text\n0000000000000000 t clear_page\n";
-        assert!(KernelSymbols::parse(hidden.into(), b"_text", 0xffffffff81000000).is_none());
+        assert!(KernelSymbols::new(&hidden[..], b"_text", 0xffffffff81000000).is_none());
     }
 }

@@ -4,9 +4,12 @@ mod folded;
 mod report;
 mod report_row;
 mod report_tree;
-pub mod script;
+mod script;
 mod script_header;
 mod script_places;
+
+use std::borrow::Cow;
+use std::io::Read;
 
 use encoding_rs::UTF_8;
 
@@ -15,7 +18,7 @@ use super::place::{KERNEL, Place, is_system_library, module_name};
 use super::samples::{Facts, Samples};
 use super::tally::Tally;
 use crate::binary::demangle;
-use crate::profile::{Language, Profile, Region};
+use crate::profile::{Architecture, Language, Profile, Region, RunMetric};
 use crate::{Error, Result};
 
 /// The form is told from this much of the text, which leaves room for `--header`'s comments.
@@ -31,7 +34,7 @@ pub enum Form {
 
 impl Form {
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        let (head, ..) = UTF_8.decode(&bytes[..bytes.len().min(HEAD_BYTES)]);
+        let head = head(bytes);
         let whole_lines = match head.rfind('\n') {
             Some(end) if bytes.len() >= HEAD_BYTES => &head[..end],
             _ => &head,
@@ -52,14 +55,40 @@ impl Form {
 
     pub fn read(self, bytes: &[u8]) -> Result<Profile> {
         let decoded = || UTF_8.decode(bytes).0;
-        match self {
+        let profile = match self {
             // It can be gigabytes long, so only its distinct lines are decoded.
             Self::Script if !has_byte_order_mark(bytes) => script::read(bytes),
             Self::Script => script::read(decoded().as_bytes()),
             Self::Report => report::read(&decoded()),
             Self::Folded => folded::read(&decoded()),
+        };
+        Ok(with_machine(profile?, bytes))
+    }
+}
+
+pub fn read_script_stream(head: &[u8], rest: impl Read) -> Result<Profile> {
+    Ok(with_machine(script::read_stream(head.chain(rest))?, head))
+}
+
+fn head(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(&bytes[..bytes.len().min(HEAD_BYTES)]).0
+}
+
+/// Adds what the comments of `--header` say, such as `# nrcpus online : 8`.
+fn with_machine(mut profile: Profile, bytes: &[u8]) -> Profile {
+    let run = &mut profile.runs[0];
+    for (key, value) in head(bytes)
+        .lines()
+        .filter_map(|line| line.strip_prefix("# ")?.split_once(" : "))
+    {
+        match key {
+            "arch" => run.context.architecture = Architecture::named(value),
+            "cpudesc" => run.context.cpu = Some(value.trim().to_owned()),
+            "nrcpus online" => run.metrics.set(RunMetric::Cpus, decimal(value.trim())),
+            _ => {}
         }
     }
+    profile
 }
 
 pub fn has_byte_order_mark(bytes: &[u8]) -> bool {

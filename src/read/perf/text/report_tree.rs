@@ -119,6 +119,10 @@ impl<'a> Rooted<'_, 'a> {
                 _ => continue,
             };
             chains.push((path.split_off(start), percent));
+            // No true tree has more, and a false one must not fill the memory.
+            if chains.len() as f64 * ROUNDING > 2.0 * self.own {
+                break;
+            }
         }
         chains.retain(|(callers, _)| !callers.is_empty());
         let excess = (chains.iter().map(|(_, percent)| percent).sum::<f64>() / self.own).max(1.0);

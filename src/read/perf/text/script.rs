@@ -33,10 +33,9 @@ pub fn recognises(lines: &[&str]) -> bool {
     lines.iter().enumerate().any(|(index, line)| {
         Header::parse(line.as_bytes()).is_some_and(|header| {
             let next = lines.get(index + 1).copied().unwrap_or_default();
-            let has_event = !header.event.is_empty();
-            (header.seconds.is_some()
-                && (has_event || is_frame(&text(header.rest)) || is_frame(next)))
-                || measures_time(&text(header.event))
+            let has_frame = is_frame(&text(header.rest)) || is_frame(next);
+            (header.seconds.is_some() && (has_frame || !header.event.is_empty()))
+                || (has_frame && measures_time(&text(header.event)))
                 || (is_frame(next) && (next.contains("+0x") || next.contains(" (/")))
         })
     })
@@ -283,6 +282,21 @@ fn merge(scans: Vec<Scan>) -> Result<Profile> {
     }
     let shows_source_lines = rows.iter().any(|row| matches!(row, Row::Source { .. }));
     let places: Vec<_> = places.distinct.into_iter().collect();
+    // perf marks inlined frames when it unwinds with DWARF, and then also looks up the calls themselves.
+    let is_unwound = lines.iter().any(|line| line.ends_with("(inlined)"));
+    let mut callers = merged.stacks.iter().flat_map(|stack| &stack[1..]);
+    if !is_unwound
+        && callers.any(|caller| {
+            places[*caller as usize]
+                .source
+                .iter()
+                .any(|level| level.line.is_some())
+        })
+    {
+        let warning = "In frame-pointer stacks, `perf script` can give the line after a call \
+            instead of the call's own; perf.data gives exact lines.";
+        facts.warnings.push(warning.into());
+    }
     finish(merged, &places, facts, shows_source_lines)
 }
 
