@@ -49,6 +49,7 @@ let:
   remarks_flag: >-
     if(toolchain == 'intel', '-qopt-report=3', toolchain == 'nvhpc', '-Minfo=vect',
        toolchain in ['clang', 'arm'], '-Rpass-analysis=loop-vectorize', '-fopt-info-vec-missed')
+  perf_data_hint: "'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.'"
   binding_caution: if(ranks > 1, ' First give each rank cores of its own, or all ranks bind to the same ones.', '')
 
 foreign_paths:
@@ -89,11 +90,12 @@ foreign_paths:
   - vector
 
 needs:
-  - fields: [loops, innermost, vectorization_ratio, vector_length_use, vector_bits, calls, atomics, atomic_share, division_share, integer_divisions, instructions, stride_1, stride_n, stride_unknown, stack_access_ratio, share_at]
+  - fields: [loops, innermost, vectorization_ratio, vector_length_use, vector_bits, calls, instructions, stride_1, stride_n, stride_unknown]
     text: >-
-      the instructions of the hot loops. {{ if(run.profiler == 'maqao',
-      'Give the whole experiment directory, or its Loops Index page.',
-      'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.') | plain }}
+      the instructions of the hot loops. {{ if(run.profiler != 'maqao', perf_data_hint,
+      known(run.cpu), 'MAQAO did not analyse all of them.', 'Give the whole experiment directory.') | plain }}
+  - fields: [atomics, atomic_share, division_share, integer_divisions, stack_access_ratio, share_at]
+    text: samples for each instruction. {{ perf_data_hint | plain }}
   - fields: [functions]
     text: the list of functions. Give the whole experiment directory, or its Functions page.
   - fields: [threads, max_thread_seconds, one_thread_percent, min_thread_seconds, process_imbalance, imbalance, processes, cpu_seconds, cpus]
@@ -105,8 +107,8 @@ needs:
       the run's name and duration. {{ if(run.profiler == 'maqao', 'Give the whole experiment directory.', 'Give `perf.data`.') | plain }}
   - fields: [flags, compiler, optimization_level]
     text: >-
-      the compiler's flags. Build with `-g`[[{{ toolchain in ['clang', 'arm', ''] }} and, with Clang, `-grecord-gcc-switches`]],
-      and give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data`') | plain }}.
+      the compiler's flags. Build with `-g`[[{{ toolchain in ['clang', 'arm', ''] }} (with Clang, also `-grecord-gcc-switches`)]][[{{ not known(run.cpu) }},
+      and give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data`') | plain }}]].
   - fields: [has_kernel_samples]
     text: named samples from the kernel. Record with perf as root, or with `kernel.perf_event_paranoid` at 1 or less.
   - fields: [first_run]

@@ -1,5 +1,5 @@
 id: hotspot
-title: One piece of code takes most of the time
+title: One piece of code dominates the run
 kind: fallback
 thresholds: { min_share: 40 }
 let:

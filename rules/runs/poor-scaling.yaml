@@ -14,8 +14,8 @@ when: 100 * speedup / growth <= max_efficiency and cost >= min_lost_share
 confidence: medium
 locate: ['top(rows where own, 3)']
 seen: >-
-  {{ growth | times }} the threads of the first run give a speedup of {{ speedup | times }}. {{ rows }} lose
-  {{ sum(rows, lost_seconds) | seconds }} against perfect scaling, {{ hottest.lost_seconds | seconds }} of it in the first.
+  With {{ growth }} times the threads of the first run, the speedup is {{ speedup | times }}. Against perfect scaling,
+  {{ sum(rows, lost_seconds) | seconds }} are lost in {{ rows }}[[{{ count > 1 }}; {{ hottest.lost_seconds | seconds }} of them in {{ hottest }}]].
 why: >-
   Code that has no waits and still does not speed up competes for something that the cores share: most often memory bandwidth,
   or else a core's other hardware thread, or the kernel.

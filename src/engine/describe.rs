@@ -95,14 +95,11 @@ fn cost(rule: &Rule, evaluator: &Evaluator) -> RunCost {
 }
 
 fn costs_per_run(rule: &Rule, last: &Evaluator, last_cost: RunCost) -> Vec<RunCost> {
-    let [earlier @ .., _] = last.tables else {
-        return Vec::new();
-    };
-    if earlier.is_empty() || last_cost.share_percent.is_none() {
+    if last.tables.len() == 1 || last_cost.share_percent.is_none() {
         return Vec::new();
     }
-    let costs = earlier.iter().map(|table| {
-        let there = Evaluator::new(last.tables, table);
+    let costs = last.earlier().map(|there| {
+        let table = there.table;
         let rows = if rule.each {
             Some(table.counterparts(last.table, &last.rows)).filter(|rows| !rows.is_empty())
         } else {

@@ -48,7 +48,12 @@ macro_rules! typed {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(tables: &'a [Table<'a>], table: &'a Table<'a>) -> Self {
+    /// Judges the last of `tables`, which are the runs so far.
+    pub fn new(tables: &'a [Table<'a>]) -> Self {
+        Self::of(tables, tables.last().expect("a profile has a run"))
+    }
+
+    fn of(tables: &'a [Table<'a>], table: &'a Table<'a>) -> Self {
         Self {
             tables,
             table,
@@ -57,10 +62,15 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// An evaluator for each run before this one, as if it were the last.
+    pub fn earlier(&self) -> impl Iterator<Item = Self> {
+        (1..self.tables.len()).map(|count| Self::new(&self.tables[..count]))
+    }
+
     pub fn about(&self, rows: Rows) -> Self {
         Self {
             rows,
-            ..Self::new(self.tables, self.table)
+            ..Self::of(self.tables, self.table)
         }
     }
 
@@ -331,7 +341,7 @@ impl<'a> Evaluator<'a> {
             }
         };
         let evaluator =
-            Self::new(self.tables, other).about(there(&self.rows, expr.varies.with_finding)?);
+            Self::of(self.tables, other).about(there(&self.rows, expr.varies.with_finding)?);
         evaluator.value(expr, &there(subject, expr.varies.with_subject)?)
     }
 }

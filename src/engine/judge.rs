@@ -103,24 +103,32 @@ fn unexplained(
     causes: &mut [&mut Firing],
     evaluator: &Evaluator,
 ) -> Option<Rows> {
+    let mut takers = Vec::new();
     for cause in causes {
         let is_covered = |row: &Row| row.id().is_some_and(|id| cause.covered.contains(&id));
-        if rule.select.is_some() && !rows.iter().any(is_covered) {
-            continue;
-        }
-        rows = rows
-            .iter()
-            .filter(|row| !is_covered(row))
-            .cloned()
-            .collect();
-        if rule.kind != RuleKind::Fallback && !cause.explains.contains(&rule.id) {
-            cause.explains.push(rule.id.clone());
-        }
-        if rows.is_empty() || !evaluator.about(rows.clone()).holds(rule.when.as_ref()) {
-            return None;
+        if rule.select.is_none() || rows.iter().any(is_covered) {
+            rows = rows
+                .iter()
+                .filter(|row| !is_covered(row))
+                .cloned()
+                .collect();
+            takers.push(cause);
         }
     }
-    Some(rows)
+    if takers.is_empty()
+        || !rows.is_empty() && evaluator.about(rows.clone()).holds(rule.when.as_ref())
+    {
+        return Some(rows);
+    }
+    for cause in takers
+        .into_iter()
+        .filter(|_| rule.kind != RuleKind::Fallback)
+    {
+        if !cause.explains.contains(&rule.id) {
+            cause.explains.push(rule.id.clone());
+        }
+    }
+    None
 }
 
 impl<'a> Firing<'a> {

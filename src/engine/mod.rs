@@ -28,11 +28,7 @@ use crate::source::Sources;
 /// Runs `rules`, which are some of those in `set`, in its order. The profile has at least one run.
 pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sources) -> Advice {
     let tables = tables(profile, set, sources);
-    let runs: Vec<_> = tables
-        .iter()
-        .map(|table| Evaluator::new(&tables, table))
-        .collect();
-    let (last, earlier) = runs.split_last().expect("a profile has a run");
+    let last = &Evaluator::new(&tables);
     let verdicts = judge(rules, last);
 
     let mut warnings = profile.warnings.clone();
@@ -65,7 +61,7 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
     Advice {
         schema_version: SCHEMA_VERSION,
         runs: tables.iter().map(summary::summarize).collect(),
-        earlier: only_earlier(rules, earlier, &verdicts.passed),
+        earlier: only_earlier(rules, last, &verdicts.passed),
         findings: in_reading_order(verdicts.firings, last),
         accepted: Vec::new(),
         resolved: Vec::new(),
@@ -109,18 +105,14 @@ fn in_reading_order(firings: Vec<Firing>, run: &Evaluator) -> Vec<Finding> {
     findings.into_iter().map(|(_, finding)| finding).collect()
 }
 
-fn only_earlier(
-    rules: &[&Rule],
-    earlier: &[Evaluator],
-    passed_last: &[&Rule],
-) -> Vec<EarlierFinding> {
-    let verdicts: Vec<_> = earlier
-        .iter()
-        .map(|run| (judge(rules, run), &run.table.run.label))
+fn only_earlier(rules: &[&Rule], last: &Evaluator, passed_last: &[&Rule]) -> Vec<EarlierFinding> {
+    let verdicts: Vec<_> = last
+        .earlier()
+        .map(|run| (judge(rules, &run), &run.table.run.label))
         .collect();
     let about_code = passed_last
         .iter()
-        .filter(|rule| rule.kind != RuleKind::Fallback);
+        .filter(|rule| rule.kind != RuleKind::Fallback && rule.select.is_some());
     let findings = about_code.map(|rule| {
         let fired = verdicts.iter().filter(|(verdicts, _)| {
             verdicts

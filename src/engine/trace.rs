@@ -18,7 +18,7 @@ const TEXT_COLUMNS: usize = 60;
 /// Plain text about the profile's last run.
 pub fn trace(profile: &Profile, set: &RuleSet, rule: &Rule, sources: &Sources) -> String {
     let tables = super::tables(profile, set, sources);
-    let run = Evaluator::new(&tables, tables.last().expect("a profile has a run"));
+    let run = Evaluator::new(&tables);
     let mut out = String::new();
     if let Some(applies) = &rule.applies {
         out.push_str("applies:\n");

@@ -5,12 +5,14 @@
 mod measure;
 mod pasted;
 mod perf;
+mod rules;
 mod source;
 
 /// Each group prints its own rows.
 const GROUPS: &[(&str, fn())] = &[
     ("pasted", pasted::run),
     ("perf", perf::run),
+    ("rules", rules::run),
     ("source", source::run),
 ];
 

@@ -1,9 +1,13 @@
 //! Tests that need perf, compilers or the report corpus in `../shared`.
+mod diagnoses;
 mod links;
 mod live_code;
 mod loops;
 mod maqao;
 mod perf;
+#[path = "../product/project.rs"]
+#[allow(dead_code, reason = "shared with the product tests")]
+mod project;
 mod record;
 mod run;
 mod source;
