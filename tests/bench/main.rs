@@ -2,6 +2,7 @@
 //!
 //! Compare the figures of one run with each other; another machine or load gives other times.
 
+mod maqao;
 mod measure;
 mod pasted;
 mod perf;
@@ -10,6 +11,7 @@ mod source;
 
 /// Each group prints its own rows.
 const GROUPS: &[(&str, fn())] = &[
+    ("maqao", maqao::run),
     ("pasted", pasted::run),
     ("perf", perf::run),
     ("rules", rules::run),
