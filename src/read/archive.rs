@@ -4,7 +4,7 @@ use std::io::{self, Cursor, Read};
 
 use flate2::bufread::MultiGzDecoder;
 
-use super::folder::Unpacked;
+use super::folder::{MAX_FILE_BYTES, Unpacked};
 use crate::{Error, Result};
 
 /// For the files that are kept. Anything larger is better read from a directory.
@@ -28,7 +28,9 @@ pub fn unpack(bytes: &[u8], is_wanted: fn(&str) -> bool) -> Option<Result<Unpack
     Some(outcome.map(|()| unpacker.files).map_err(|cause| {
         // The libraries' messages can quote the bytes and paths of an entry.
         let problem = match cause.kind() {
-            io::ErrorKind::FileTooLarge => "holds more than 1 GB or 200,000 files of reports",
+            io::ErrorKind::FileTooLarge => {
+                "holds more than 1 GB, 200,000 files, or 256 MB in one file"
+            }
             _ => "is cut off, damaged, or packed in a way that is not supported",
         };
         Error::new(format!("the archive {problem}"))
@@ -91,14 +93,15 @@ impl Unpacker {
         if format!("/{path}").contains("/._") || !(self.is_wanted)(&path) {
             return Ok(());
         }
-        if stated_size >= self.bytes_left || self.files.len() == MAX_FILES {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
+        let limit = self.bytes_left.min(MAX_FILE_BYTES as u64);
         let mut bytes = Vec::new();
-        self.bytes_left -= content.take(self.bytes_left).read_to_end(&mut bytes)? as u64;
-        if self.bytes_left == 0 {
+        if stated_size > limit
+            || self.files.len() == MAX_FILES
+            || content.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
+        {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
+        self.bytes_left -= bytes.len() as u64;
         bytes.shrink_to_fit();
         self.files.insert(path, bytes);
         Ok(())

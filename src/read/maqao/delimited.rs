@@ -89,17 +89,14 @@ impl Separator {
     }
 }
 
-pub fn csv_reader(bytes: &[u8], separator: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new()
+fn csv_rows(text: &str, separator: u8, first_line: usize) -> Vec<Row> {
+    // Text in memory with ragged rows allowed cannot fail to split.
+    let records = csv::ReaderBuilder::new()
         .delimiter(separator)
         .has_headers(false)
         .flexible(true)
-        .from_reader(bytes)
-}
-
-fn csv_rows(text: &str, separator: u8, first_line: usize) -> Vec<Row> {
-    // Text in memory with ragged rows allowed cannot fail to split.
-    let records = csv_reader(text.as_bytes(), separator).into_records();
+        .from_reader(text.as_bytes())
+        .into_records();
     let row = |record: csv::StringRecord| {
         let start = record.position()?;
         // The position is that of the blank lines in front of the record.

@@ -58,10 +58,7 @@ pub const MORE_REGIONS: &str = "[...]";
 
 /// Whether MAQAO says that there are more regions than the label shows, and the label itself.
 pub fn without_more_regions(label: &str) -> (bool, &str) {
-    match label
-        .strip_suffix(MORE_REGIONS)
-        .or(label.strip_suffix("[…]"))
-    {
+    match label.strip_suffix(MORE_REGIONS) {
         Some(rest) => (true, rest.trim_end()),
         None => (false, label),
     }

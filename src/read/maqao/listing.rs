@@ -6,16 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::header::{Field, Quantity, Scope};
 use super::nesting;
-use super::record::{self, Record};
+use super::record::{self, Record, UNKNOWN_FUNCTION};
 use super::table::Table;
 use crate::profile::{Kind, Metric, Node, NodeId, Run, RunMetric};
 use crate::{Error, Result};
 
-/// MAQAO's own name for code that it cannot put in a function.
-pub const UNKNOWN_FUNCTION: &str = "unknown_function";
-
 /// Module, name and MAQAO's id. None of them alone tells functions apart.
-pub type FunctionKey = (Arc<str>, Arc<str>, Option<u32>);
+type FunctionKey = (Arc<str>, Arc<str>, Option<u32>);
 
 /// Its nodes are in the order they were met, so a parent can come after its child.
 #[derive(Debug, Default)]

@@ -27,7 +27,7 @@ pub fn scope_shown_by(records: &[Record]) -> Option<Scope> {
         for pair in loops.windows(2).filter(|pair| opens(&pair[0])) {
             against_inclusive += (share(&pair[1]) - share(&pair[0]) - 2.0 * ROUNDING).max(0.0);
         }
-        if !function.is_loop() {
+        if !function.is_loop() && share(function) > 0.0 {
             let excess = loops.iter().map(share).sum::<f64>() - share(function);
             against_exclusive += (excess - ROUNDING * rows.len() as f64).max(0.0);
         }

@@ -12,6 +12,8 @@ use crate::{Error, Result};
 
 /// Longer than the header of any number of runs that fits on a page.
 const MAX_HEADER_LENGTH: usize = 200_000;
+/// Trying a line as a header is slow, and a report has few that mention coverage.
+const MAX_HEADER_CANDIDATES: usize = 500;
 
 #[derive(Clone, Copy)]
 enum Layout {
@@ -28,18 +30,18 @@ struct HeaderLine {
 
 /// `None` when the text has no table of MAQAO's.
 pub fn read(text: &str) -> Option<Result<Profile>> {
-    let text = if text.contains('\r') {
-        Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"))
-    } else {
-        Cow::Borrowed(text)
-    };
+    let text = as_copied(text);
     let mut context = Context::default();
     let mut headers = Vec::new();
     let mut unreadable_header = None;
-    let mut offset = 0;
+    let (mut offset, mut candidates) = (0, 0);
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let lowercase = line.to_ascii_lowercase();
-        let names_coverage = lowercase.contains("coverage") || lowercase.contains("time_p");
+        let names_coverage = candidates < MAX_HEADER_CANDIDATES
+            && ["coverage", "time_p", "time p"]
+                .iter()
+                .any(|word| lowercase.contains(word));
+        candidates += usize::from(names_coverage);
         if let Some(layout) = names_coverage.then(|| layout_of(line)).flatten() {
             headers.push(HeaderLine {
                 offset,
@@ -65,6 +67,27 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
         )));
     }
     Some(read_tables(&text, &headers, &context))
+}
+
+/// Undoes what other systems and word processors do to line ends, spaces, dashes and dots.
+fn as_copied(text: &str) -> Cow<'_, str> {
+    let changes = [
+        ("\r\n", "\n"),
+        ("\r", "\n"),
+        ("\u{a0}", " "),
+        ("–", "-"),
+        ("—", "-"),
+        ("…", "..."),
+    ];
+    changes
+        .into_iter()
+        .fold(text.into(), |text, (typed, plain)| {
+            if text.contains(typed) {
+                text.replace(typed, plain).into()
+            } else {
+                text
+            }
+        })
 }
 
 fn layout_of(line: &str) -> Option<Layout> {

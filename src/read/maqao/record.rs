@@ -12,6 +12,9 @@ use super::table::{Cell, Row, Table};
 use crate::profile::{Build, Kind, Metric, Metrics, Node, Unit};
 use crate::{Error, Result};
 
+/// MAQAO's own name for code that it cannot put in a function.
+pub const UNKNOWN_FUNCTION: &str = "unknown_function";
+
 /// A row for one run. Its times become metrics once it is known whether they count inner loops.
 #[derive(Debug, Clone, Default)]
 pub struct Record {
@@ -28,10 +31,24 @@ pub fn read(table: &Table, warnings: &mut Vec<String>) -> Result<Vec<Vec<Record>
     let mut reader = RowReader::new(table);
     let mut runs = vec![Vec::new(); table.header.runs.len()];
     let mut faults = Vec::new();
+    let mut has_lost_function = false;
     for row in table.rows.iter().filter(|row| !is_total(table, row)) {
         match reader.read(row) {
-            Ok(records) => (runs.iter_mut().zip(records)).for_each(|(run, r)| run.push(r)),
-            Err(fault) => faults.push(format!("line {} {fault}", row.line)),
+            Ok(records) => {
+                for (run, record) in runs.iter_mut().zip(records) {
+                    // The loops of a dropped function are not those of the function before it.
+                    if has_lost_function && record.is_loop() {
+                        run.push(Record::stand_in(&record));
+                    }
+                    run.push(record);
+                }
+                has_lost_function = false;
+            }
+            Err(fault) => {
+                faults.push(format!("line {} {fault}", row.line));
+                let is_loop = |text| LoopLabel::parse(label::unmark(text).1).is_some();
+                has_lost_function |= !table.lists_only_loops() && !row.texts().any(is_loop);
+            }
         }
     }
     let listed = first_few(&faults, "; ");
@@ -207,6 +224,13 @@ fn read_regions(node: &mut Node, location: &str, has_more: bool, cell: &Cell) {
 }
 
 impl Record {
+    fn stand_in(first_loop: &Self) -> Self {
+        Self {
+            node: Node::function(UNKNOWN_FUNCTION, first_loop.node.module.clone()),
+            ..Self::default()
+        }
+    }
+
     pub fn is_loop(&self) -> bool {
         self.node.kind == Kind::Loop
     }

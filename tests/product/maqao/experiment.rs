@@ -318,6 +318,29 @@ fn a_damaged_file_costs_only_its_own_data_and_is_named() {
 }
 
 #[test]
+fn a_name_can_hold_the_separator() {
+    let mut files = tide();
+    for (_, bytes) in files.iter_mut().filter(|(name, _)| name.ends_with(".csv")) {
+        let text = String::from_utf8_lossy(bytes);
+        *bytes = text
+            .replace("gomp_team_barrier_wait_end", "wait::<[u8; 4]>")
+            .into();
+    }
+    let run = &read_files(&files).unwrap().runs[0];
+    assert_eq!(function(run, "wait::<[u8; 4]>").per_thread, [(1, 25.0)]);
+}
+
+#[test]
+fn a_file_too_large_for_memory_is_refused_by_its_stated_size() {
+    let mut header = tar::Header::new_gnu();
+    header.set_path("xp/report.html").unwrap();
+    header.set_size(1 << 32);
+    header.set_cksum();
+    let message = read(header.as_bytes()).unwrap_err().to_string();
+    assert!(message.contains("256 MB in one file"), "{message}");
+}
+
+#[test]
 fn a_link_out_of_the_experiment_is_not_followed() {
     let mut files = tide();
     files.retain(|(name, _)| !name.starts_with("static_data"));

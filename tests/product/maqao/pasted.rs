@@ -166,6 +166,20 @@ fn cells_that_ran_together_without_a_level_and_with_lines() {
 }
 
 #[test]
+fn times_without_trailing_zeros_are_told_by_their_ratio_to_the_coverage() {
+    let run = only_run(
+        "Loop idSource LocationSource FunctionLevelCoverage r (%)Max Time Over Threads r (s)\
+        Time w.r.t. Wall Time r (s)Stride 1\n\
+        1app - f()Single624.2531.010.25\n\
+        2app - f()Single8.120.554.061\n\
+        3app - g()Single4.440.312.222\n\
+        4app - g()Single2.260.151.132\n",
+    );
+    let figures = [Share, MaxThreadSeconds].map(|metric| figure(loop_numbered(&run, 1), metric));
+    assert_eq!(figures, [Some(62.0), Some(4.25)]);
+}
+
+#[test]
 fn the_figures_tell_what_coverage_means() {
     let own_share_of_outer = |outer, inner| {
         let run = only_run(format!(

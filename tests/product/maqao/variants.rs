@@ -42,7 +42,8 @@ fn line_ends_encodings_blank_rows_and_titles_change_nothing() {
     for name in ALL {
         let text = pasted(name);
         let utf16 = format!("\u{feff}{text}");
-        let variants: [Vec<u8>; 6] = [
+        let variants: [Vec<u8>; 7] = [
+            text.replace(" - ", "\u{a0}– ").replace("...", "…").into(),
             text.replace('\n', "\r\n").into(),
             text.replace('\n', "\r").into(),
             text.replace('\n', "\n\n").into(),
@@ -115,6 +116,18 @@ fn a_row_cut_off_is_reported_with_its_line() {
             "{name}: {warnings:?}"
         );
     }
+}
+
+#[test]
+fn the_loops_of_a_dropped_function_go_to_no_other() {
+    let profile = read(pasted("kripke").replace("\t8.14\t", "\tabout 8\t")).unwrap();
+    let run = &profile.runs[0];
+    assert_eq!(
+        profile.warnings,
+        ["A row was dropped: line 9 has no number in column 3."]
+    );
+    assert_eq!(&*loop_numbered(run, 37).name, "unknown_function");
+    assert_eq!(figure(loop_numbered(run, 27), Metric::Share), Some(77.38));
 }
 
 #[test]

@@ -1,12 +1,12 @@
-//! LProf's two CSV files for each thread. A large run has millions of rows in them, so they are
-//! read as bytes, and only four columns of each.
+//! LProf's two CSV files for each thread. A large run has gigabytes of them, and the cells that
+//! matter come first in a row and are never quoted, so the rest of each row is skipped unread.
 
 use rustc_hash::FxHashMap;
 
 use crate::profile::{Kind, NodeId};
 use crate::read::folder::Folder;
 use crate::read::maqao::damage::Damage;
-use crate::read::maqao::delimited::csv_reader;
+
 use crate::read::maqao::header::{Field, Header, Quantity, Scope};
 use crate::read::maqao::listing::Listing;
 use crate::read::maqao::threads::{self, ThreadName, ThreadTimes};
@@ -104,10 +104,11 @@ struct ThreadRow<'a> {
 
 /// `None` when the file is cut off or is not such a table.
 fn for_each_row(bytes: &[u8], kind: Kind, mut on_row: impl FnMut(ThreadRow)) -> Option<()> {
-    let mut reader = csv_reader(bytes.strip_suffix(b"\n")?, b';');
-    let mut record = csv::StringRecord::new();
-    reader.read_record(&mut record).ok()?;
-    let header = Header::parse(&record)?;
+    bytes.strip_suffix(b"\n")?;
+    let mut start = 0;
+    let mut lines = memchr::memchr_iter(b'\n', bytes)
+        .map(|end| &bytes[std::mem::replace(&mut start, end + 1)..end]);
+    let header = Header::parse(str::from_utf8(lines.next()?).ok()?.split(';'))?;
     let (id_field, scope) = match kind {
         Kind::Function => (Field::FunctionId, Scope::Inclusive),
         Kind::Loop => (Field::LoopId, Scope::Exclusive),
@@ -122,30 +123,40 @@ fn for_each_row(bytes: &[u8], kind: Kind, mut on_row: impl FnMut(ThreadRow)) -> 
         header.position(Field::Name)?,
     );
     let id = header.position(id_field);
-    let mut record = record.into_byte_record();
-    while reader.read_byte_record(&mut record).ok()? {
-        // A name can hold the separator, unquoted, and then pushes the later cells along.
-        let surplus = record.len().saturating_sub(header.columns.len());
-        let cell = |column: usize| {
-            record.get(if column > name {
-                column + surplus
-            } else {
-                column
-            })
+    let needed = 1 + [percent, seconds, module, name, id.unwrap_or_default()]
+        .into_iter()
+        .max()?;
+    let mut cells = Vec::with_capacity(needed);
+    for line in lines.filter(|line| line.len() > 1) {
+        cells.clear();
+        cells.extend(leading_cells(line).take(needed));
+        let figure = |column: usize| {
+            Some(
+                parsed::<f32>(cells.get(column)?)
+                    .filter(|value| value.is_finite())
+                    .unwrap_or_default(),
+            )
         };
-        let figure = |column| parsed::<f32>(cell(column)?).filter(|value| value.is_finite());
         let row = ThreadRow {
-            id: id.and_then(|column| parsed(cell(column)?)),
-            module: cell(module)?,
-            name: cell(name)?,
-            percent: figure(percent).unwrap_or_default(),
-            seconds: figure(seconds).unwrap_or_default(),
+            id: id.and_then(|column| parsed(cells.get(column)?)),
+            module: cells.get(module)?,
+            name: cells.get(name)?,
+            percent: figure(percent)?,
+            seconds: figure(seconds)?,
         };
         if row.percent > 0.0 {
             on_row(row);
         }
     }
     Some(())
+}
+
+/// A `;` that a space follows is part of a name, as in `[u8; 4]`.
+fn leading_cells(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let separators = memchr::memchr_iter(b';', line).filter(|at| line.get(at + 1) != Some(&b' '));
+    let mut start = 0;
+    let ends = separators.chain([line.len()]);
+    ends.map(move |end| &line[std::mem::replace(&mut start, end + 1)..end])
 }
 
 fn parsed<T: std::str::FromStr>(cell: &[u8]) -> Option<T> {

@@ -66,8 +66,7 @@ pub fn split<'a>(rows: &[&'a str], fields: &[Field], follows_name: bool) -> Vec<
     };
     let readable = |all: &[Option<Choices>]| all.iter().flatten().count();
     let mut all = first_pass(&splitter);
-    // The last row may be cut off.
-    if readable(&all) + 1 < rows.len().max(2) {
+    if readable(&all) < rows.len() {
         splitter.times = Times::Trimmed;
         let trimmed = first_pass(&splitter);
         if readable(&trimmed) > readable(&all) {
@@ -82,8 +81,9 @@ pub fn split<'a>(rows: &[&'a str], fields: &[Field], follows_name: bool) -> Vec<
             .map(|c| splitter.agreement(c, &read))
             .collect();
         for (choices, row) in all.iter_mut().zip(rows) {
-            let coverage = choices.as_ref().and_then(|c| splitter.coverage(c));
-            *choices = splitter.choices(row, coverage);
+            *choices = choices
+                .as_ref()
+                .and_then(|earlier| splitter.refined(row, earlier));
         }
     }
     let splits = all.iter().zip(rows);
@@ -111,10 +111,10 @@ impl Splitter {
         }
         let mut choices: Choices = vec![Vec::new(); columns];
         for (column, form) in self.forms.iter().enumerate() {
-            for start in 0..row.len() {
+            for start in 0..=row.len() {
                 let so_far = before[column][start];
                 let last_end = (start + LONGEST_CELL).min(row.len());
-                for end in (start + 1..=last_end).take_while(|_| so_far.is_finite()) {
+                for end in (start..=last_end).take_while(|_| so_far.is_finite()) {
                     if let Some((value, cost)) = form.read(&row[start..end], self.times) {
                         let cost =
                             cost + value.map_or(0.0, |v| self.disagreement(column, v, coverage));
@@ -143,6 +143,26 @@ impl Splitter {
             after = from_here;
         }
         choices.iter().all(|c| !c.is_empty()).then_some(choices)
+    }
+
+    /// Times are judged against the coverage, so each likely coverage is tried in turn.
+    fn refined(&self, row: &str, earlier: &Choices) -> Option<Choices> {
+        let mut coverages = Vec::new();
+        for choice in &earlier[self.coverage_column()?] {
+            if coverages.len() < 3 && !coverages.contains(&choice.value) {
+                coverages.push(choice.value);
+            }
+        }
+        let tried = coverages
+            .into_iter()
+            .filter_map(|coverage| self.choices(row, coverage));
+        tried.reduce(|mut all, other| {
+            for (column, more) in all.iter_mut().zip(other) {
+                column.extend(more);
+                column.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+            }
+            all
+        })
     }
 
     fn coverage_column(&self) -> Option<usize> {
@@ -182,6 +202,11 @@ impl Splitter {
 
     fn disagreement(&self, column: usize, value: f64, coverage: Option<f64>) -> f64 {
         match self.agreements[column] {
+            _ if coverage.is_some_and(|assumed| assumed != value)
+                && self.coverage_column() == Some(column) =>
+            {
+                f64::INFINITY
+            }
             Agreement::None => 0.0,
             Agreement::Threads(usual) if value == usual => 0.0,
             Agreement::Threads(usual) if value < usual => 4.0,

@@ -47,6 +47,9 @@ impl Form {
     /// The value of `cell` and its cost, if this column can hold it.
     pub fn read(self, cell: &str, times: Times) -> Option<(Option<f64>, f64)> {
         let is_time = matches!(self, Self::Coverage | Self::Time);
+        if cell.is_empty() {
+            return (self == Self::Other).then_some((None, 1.0));
+        }
         if cell == "NA" {
             return (!is_time).then_some((None, 1.0));
         }
@@ -56,7 +59,7 @@ impl Form {
             None => (cell, ""),
         };
         let is_written_so = match self {
-            Self::Threads | Self::Stride => fraction.is_empty(),
+            Self::Threads => fraction.is_empty(),
             Self::Other => fraction.len() <= 2,
             _ if is_time && times == Times::Padded => fraction.len() == 2,
             _ => fraction.len() <= 2 && !fraction.ends_with('0'),
@@ -81,7 +84,8 @@ impl Form {
             }
             Self::Coverage | Self::Time | Self::Other => value.ln_1p(),
             Self::Threads => 0.5 * value.ln_1p(),
-            Self::Stride => 2.0 * value.ln_1p(),
+            // A stride count is an average over the paths of the loop.
+            Self::Stride => 2.0 * value.ln_1p() + if is_whole { 0.0 } else { 8.0 },
             Self::VectorizationRatio if is_among(&[0.0, 100.0]) => 1.5,
             Self::VectorLengthUse if is_among(&[6.25, 12.5, 25.0, 50.0, 100.0]) => 2.5,
             Self::VectorLengthUse | Self::Speedup | Self::Imbalance if value == 0.0 => 7.0,

@@ -7,7 +7,8 @@ use super::html::{HtmlTable, SIDE_BY_SIDE};
 use crate::profile::{Kind, Metric, Node, NodeId, Region};
 use crate::read::maqao::finish::PROGRAM_ALIAS;
 use crate::read::maqao::header::Scope;
-use crate::read::maqao::listing::{Listing, UNKNOWN_FUNCTION};
+use crate::read::maqao::listing::Listing;
+use crate::read::maqao::record::UNKNOWN_FUNCTION;
 use crate::read::maqao::table::{Row, Table};
 use crate::read::maqao::{label, record};
 
