@@ -1,7 +1,6 @@
 //! Tests on code small enough to write out. Compiled loops are in the system tests.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::instruction::{Class, Instruction};
 use super::trace::Trace;
@@ -115,11 +114,7 @@ fn analyse(code: Vec<Instruction>) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn any_x86_bytes_give_nested_loops(pieces in prop::collection::vec((any::<[u8; 6]>(), -60..20_i8), 0..24)) {

@@ -170,7 +170,6 @@ fn from_record(document: &str) -> Option<Remark> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -233,11 +232,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn no_text_keeps_a_directory(text in "(a\\.c:[0-9]{1,11}:|2: | missed: |/home/u/|é|\x1b\\[|\n|--- !|[ -~]){0,30}") {

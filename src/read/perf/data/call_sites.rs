@@ -136,6 +136,18 @@ impl<'a> CallSites<'a> {
             .collect()
     }
 
+    /// As the copies of one call in an unrolled loop do.
+    pub fn share_a_line(&self, sites: &[usize]) -> bool {
+        let line = |index: usize| {
+            let (module, address) = self.all[index].at;
+            let lines = self.modules[module as usize].binary()?.lines_at(address);
+            (!lines.is_empty()).then_some(lines)
+        };
+        sites
+            .windows(2)
+            .all(|pair| line(pair[0]).is_some_and(|first| Some(first) == line(pair[1])))
+    }
+
     /// The likeliest of `candidates`, one for each source line, with their weights, best first.
     pub fn likeliest(&mut self, candidates: &[usize]) -> Vec<(usize, f64)> {
         let function_of =

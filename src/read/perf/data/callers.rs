@@ -231,7 +231,7 @@ impl Repairer<'_> {
         candidates.retain(|&index| !is_direct || is_in_skipped(self.sites.get(index)));
 
         let lines = self.sites.likeliest(&candidates);
-        let is_only = candidates.len() == 1 || lines.len() == 1 && is_direct;
+        let is_only = lines.len() == 1 && self.sites.share_a_line(&candidates);
         let is_certain = is_named && is_only && !is_shared && (is_direct || skipped.is_none());
         let total: f64 = lines.iter().map(|line| line.1).sum();
         if total == 0.0 && !is_certain {
