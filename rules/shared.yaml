@@ -24,9 +24,11 @@ let:
   is_threaded: >-
     not run.is_one_thread and run.threads > ranks
     and (functions where (own or family == 'omp-wait') and threads > ranks).share >= 1
+  # Outside OpenMP and MPI, the first thread often only starts the others and sleeps.
+  workers: if(uses_openmp or ranks > 1 or run.threads <= 2, run.threads, run.threads - 1)
   is_serial: (one_thread_percent >= 95) ?? (threads <= ranks)
   # Seconds for each thread if all threads shared the rows' time evenly.
-  even_seconds: share / 100 * run.cpu_seconds / run.threads ?? seconds
+  even_seconds: share / 100 * run.cpu_seconds / workers ?? seconds
   # The percentage of the run in which the slowest thread is in the rows and the average one is not.
   uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
   # The waits that serial code and uneven work together leave unexplained.

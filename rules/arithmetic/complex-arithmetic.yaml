@@ -3,7 +3,8 @@ title: Complex products and quotients go through helper calls
 thresholds: { min_share: 8 }
 select: family('complex-helpers')
 when: share >= min_share
-estimate: true
+# The arithmetic that replaces the helpers takes time too.
+gain: share * 0.7
 explains: [loop-not-vectorized]
 locate: [main_callers, { at: hot_spots, candidate: true }]
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'

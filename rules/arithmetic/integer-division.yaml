@@ -7,7 +7,8 @@ let:
 select: (hot_loops + (own_code where self_share >= 1 and known(division_share))) where dividing_share >= 2
 cost: sum(rows, dividing_share)
 when: cost >= min_share
-estimate: true
+# The samples also hold the instructions that wait for the result.
+gain: cost * 0.75
 confidence: { high: known(division_share), medium: true }
 explains: [loop-not-vectorized, strided-access, function-not-inlined]
 columns: [division_share, integer_divisions]

@@ -5,7 +5,8 @@ let:
   is_integer: name matches 'ti[34]$'
 select: family('wide-arithmetic')
 when: share >= min_share
-estimate: true
+# The arithmetic that replaces the helpers takes time too.
+gain: share * 0.7
 explains: [loop-not-vectorized, integer-division]
 locate: [main_callers, { at: hot_spots, candidate: true }]
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'

@@ -7,8 +7,8 @@ let:
 applies: not is_arm
 select: (own_code where share >= 1 and has_generic_target and computes) + helpers
 when: share >= min_share or helpers.share >= min_helper_share
-gain: helpers.share + share * 0.05
-severity: { medium: helpers.share >= min_helper_share }
+gain: helpers.share * 0.75 + share * 0.05
+severity: { high: helpers.share >= 3 * min_helper_share, medium: helpers.share >= min_helper_share }
 confidence: { high: helpers.share >= min_helper_share, medium: true }
 locate: [helpers.main_callers, 'top(rows where own, 3)']
 seen: >-

@@ -1,14 +1,16 @@
 id: reference-counting
 title: Shared pointers are copied in a hot loop
 thresholds: { min_share: 8 }
-applies: not (own_code.is_fortran ?? false)
-select: family('reference-count')
-when: share >= min_share
+let:
+  counting_share: if(own, share_inlined('^shared_ptr'), share)
+applies: own_code.language == 'cpp' ?? true
+select: family('reference-count') + ((hot_loops where atomics > 0 and counting_share >= min_share) ?? family('reference-count'))
+cost: sum(rows, counting_share)
+when: cost >= min_share
 estimate: true
 explains: [atomic-contention]
-covers: callers.function
-locate: [main_callers, { at: hot_code, lines: shared_ptr, candidate: true }, { at: hot_code, candidate: true }]
-seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
+locate: [{ at: rows, sites: atomic }, main_callers, rows, { at: hot_code, lines: shared_ptr, candidate: true }, { at: hot_code, candidate: true }]
+seen: '{{ cost | percent }} of the time goes to counting references, in {{ rows }}.'
 why: Each copy of a `shared_ptr` updates a count twice, atomically once the process has threads.
 advice:
   - text: Pass and iterate by reference, and copy the pointer only to keep the object.
@@ -23,4 +25,4 @@ tests:
   - fires: counts are released
     rows: [{ name: 'std::_Sp_counted_base<(__gnu_cxx::_Lock_policy)2>::_M_release()', share: 30 }]
   - silent: a loop that only has lines from the header
-    rows: [{ loop: 'shared_ptr_base.h:701-1147', share: 30 }]
+    rows: [{ loop: 'shared_ptr_base.h:701-1147', share: 30, atomics: 0, calls: 0 }]

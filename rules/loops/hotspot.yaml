@@ -5,8 +5,10 @@ thresholds: { min_share: 40 }
 let:
   inner: if(children.count > 0, nest where innermost, rows).hottest
   has_short_inner_loop: is_loop and children.count > 0 and self_share * 3 >= share
-# The deepest loop, or the function, that holds the time.
-select: ((loops ?? functions) + functions) where share >= min_share and own and children.hottest.share < max(min_share, 0.7 * share)
+# The deepest loop, or the function, that holds the time, unless much of it is spent just around that loop.
+select: >-
+  ((loops ?? functions) + functions) where share >= min_share and own
+  and (has_short_inner_loop or children.hottest.share < min_share) and not (parent.has_short_inner_loop ?? false)
 each: true
 severity: low
 confidence: medium

@@ -7,11 +7,18 @@ let:
     (recurrences ?? 0) == 0 and (exits ?? 1) <= 1 and (calls ?? 0) == 0 and (stride_indirect ?? 0) == 0
     and (atomics ?? 0) == 0 and (integer_divisions ?? 0) == 0 and (paths ?? 1) <= 4
   is_reduction: fp_reductions > 0 or remarks matches 'reorder floating|unsafe fp math'
+  # OpenMP has no reduction for std::complex, nor a way into an algorithm's loop.
+  is_library_reduction: (function_source matches 'complex<' or source matches '_element|accumulate|inner_product') ?? false
   blames_bounds: remarks matches 'number of iterations|number of loop iterations|alias|array bounds|dependence|unsafe dependent' ?? false
+  does_vector_work: (fp_operations > 0 or stores > 0) ?? true
   lacks_vectorizer: compiler == 'gcc' and optimization_level < 3 and not (flags matches '-ftree-(loop-)?vectorize')
 select: loops where own and self_share >= 5 and innermost and vectorization_ratio <= max_ratio and could_vectorize
 when: share >= min_share
 gain: share * 0.3
+# Integer loops that store nothing, such as searches and bit counts, often have no vector form.
+severity:
+  high: share >= 80 and paths == 1 and not (is_reduction ?? false) and not (lacks_vectorizer ?? false) and does_vector_work
+  medium: share >= 35 and does_vector_work
 confidence: { high: known(recurrences) and stride_unknown + stride_n == 0, medium: true }
 explains: [generic-target]
 columns: [vectorization_ratio, vector_length_use]
@@ -24,7 +31,7 @@ advice:
   - when: lacks_vectorizer
     text: Build with `-O3`{{ if(has_generic_target, ' and `-march=native`', '') | plain }}. At lower levels GCC vectorizes few loops or none.
     changes_results: in the last bits, through fused multiply-add and, in Fortran, vector math functions
-  - when: is_reduction ?? (fp_operations > 0 and not known(fp_reductions))
+  - when: (is_reduction ?? fp_operations > 0) and not is_library_reduction
     text: >-
       The compiler may not reorder a floating-point sum unless told so. Mark {{ if(is_reduction, 'this', 'any') | plain }} sum with a `simd reduction`,
       and build with {{ if(toolchain == 'intel', '-qopenmp-simd', '-fopenmp-simd') }} if OpenMP is not on.
@@ -40,6 +47,14 @@ advice:
         after: |
           !$omp simd reduction(+:total)
           do i = 1, n
+  - when: is_reduction and is_library_reduction
+    text: >-
+      Write the reduction as a plain loop over real numbers, with the real and imaginary parts apart if they are complex, and mark it
+      with `#pragma omp simd reduction(+ : sum)` or `reduction(max : top)`. Build with `-fopenmp-simd` if OpenMP is not on.
+    changes_results: a sum adds in another order
+  - when: source matches '(==|<|>)[^;]*\?'
+    text: If the first or last iteration is a special case, handle it outside the loop, so that the body has no test of the index.
+    changes_results: false
   - when: not (is_fortran ?? false) and (stores ?? 1) > 0
     text: Rule out aliasing. Copy the bound and every field that the loop reads into local variables, and declare the pointers `restrict`.
     changes_results: only if the arrays do overlap, and then they are wrong
@@ -68,7 +83,7 @@ advice:
     changes_results: false
   - when: not known(remarks)
     text: Ask the compiler for its reason with {{ remarks_flag }}[[{{ toolchain in ['gcc', 'clang', 'arm', ''] }}, and pass its output to `--remarks`]].
-unless: An iteration needs a result of the one before, or the loop is limited by memory bandwidth.
+unless: An iteration needs a result of the one before, as in a compensated sum, or the loop is limited by memory bandwidth.
 verify: Profile again; the loop's vectorization ratio should be above 80%.
 tests:
   - fires: a simple scalar loop whose remark hides aliasing

@@ -2,16 +2,20 @@ id: strided-access
 title: A hot loop jumps through memory
 thresholds: { min_share: 20, min_stride_bytes: 64 }
 let:
-  # Without the stride's size, a constant stride may be no more than the fields of a small structure.
-  far_streams: stride_unknown + if(stride_bytes >= min_stride_bytes, stride_n, 0)
+  # Only perf.data tells how far a stream moves, and whether an outer loop moves it by one element.
+  is_traced: known(transposed_streams)
+  # A stride that is known only at run time is mostly 1 for a Fortran assumed-shape array.
+  far_streams: >-
+    if(is_traced,
+       max(transposed_streams, if(stride_bytes >= min_stride_bytes, stride_n, 0) + if(is_fortran, 0, stride_unknown)),
+       stride_unknown)
   # MAQAO also counts a plain moving pointer as an unknown stride, so its counts need to be clearer.
-  is_traced: known(recurrences)
-select: >-
-  loops where own and self_share >= 5 and innermost and far_streams >= 1 and far_streams >= stride_1
-  and (calls ?? 0) == 0 and (is_traced or far_streams >= 2 and far_streams > stride_1 and vectorization_ratio < 50 and parent.is_loop)
+  is_clear: if(is_traced, far_streams >= max(1, stride_1), far_streams > max(1, stride_1) and vectorization_ratio < 50 and parent.is_loop)
+  can_swap: transposed_streams > 0 ?? parent.is_loop
+select: loops where own and self_share >= 5 and innermost and far_streams >= 1 and (calls ?? 0) == 0 and is_clear
 when: share >= min_share
 gain: share * 0.5
-confidence: { high: is_traced and far_streams > stride_1, medium: true }
+confidence: { high: transposed_streams > 0, medium: true }
 explains: [loop-not-vectorized, low-vector-length-use, generic-target]
 columns: [stride_1, stride_n, stride_unknown, stride_bytes]
 locate:
@@ -22,7 +26,7 @@ seen: >-
   element in each iteration[[{{ hottest.stride_n > 0 }} (up to {{ hottest.stride_bytes }} bytes)]], and {{ hottest.stride_1 }} by one.
 why: Memory is fetched in cache lines. A loop that uses one element of each line wastes the rest, and it vectorizes badly.
 advice:
-  - when: parent.is_loop
+  - when: can_swap
     text: >-
       Swap the loops, so that the innermost one runs over the {{ if(is_fortran, 'first', 'last') | plain }} index. If some arrays need one order
       and some the other, as in a transpose, work in blocks of about 32 by 32.
@@ -44,16 +48,20 @@ advice:
           do j = 1, ny
             do i = 1, nx
               a(i, j) = a(i, j) + b(i, j)
-  - when: stride_n > 0 or not parent.is_loop
-    text: If the loop reads a few fields of large structures, keep each of those fields in an array of its own.
+  - when: not can_swap
+    text: >-
+      Store the data in the order in which this loop reads it. If it reads a few fields of large structures, keep each of those
+      fields in an array of its own; if it walks one column at a time, transpose the array or work on whole rows.
     changes_results: false
-unless: The data fits in the first-level cache[[{{ is_fortran }}, or the stride is that of an assumed-shape array and is 1 at run time; then declare it `contiguous`]].
+unless: The data fits in the first-level cache[[{{ stride_unknown > 0 }}, or the stride turns out to be 1 at run time]].
 verify: Profile again; the loop's streams should have stride 1.
 tests:
   - fires: the inner loop runs over the wrong index
     rows:
       - { loop: 'mix.f90:9-13', share: 99 }
-      - { loop: 'mix.f90:10-12', nested: true, share: 98, stride_1: 0, stride_n: 0, stride_unknown: 3, recurrences: 0 }
+      - { loop: 'mix.f90:10-12', nested: true, share: 98, stride_1: 0, stride_n: 0, stride_unknown: 3, transposed_streams: 3 }
     says: first index
   - silent: the fields of small structures
-    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 2, stride_bytes: 24, stride_unknown: 0, recurrences: 0 }]
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 2, stride_bytes: 24, stride_unknown: 0, transposed_streams: 0 }]
+  - silent: assumed-shape arrays
+    rows: [{ loop: 'a.f90:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 2, transposed_streams: 0 }]

@@ -7,6 +7,9 @@ let:
 when: ((run.samples < min_samples) ?? false) or sampled_seconds < min_seconds and (run.samples ?? 0) < 4 * min_samples
 severity:
   medium: run.samples < min_samples / 4 ?? sampled_seconds < min_seconds / 4
+# A few dozen samples support no other finding.
+explains: [code]
+covers: functions where run.samples < min_samples / 4
 seen: The profile covers only [[{{ sampled_seconds | seconds }}]][[{{ known(sampled_seconds) and known(run.samples) }} and ]][[{{ run.samples }} samples]].
 why: With so few samples the shares are rough, and start-up weighs more than it does in a real run.
 advice:

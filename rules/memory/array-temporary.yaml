@@ -2,22 +2,24 @@ id: array-temporary
 title: Fortran copies arrays into hidden temporaries
 thresholds: { min_share: 12 }
 let:
-  allocates_unasked: >-
-    language == 'fortran' and (function.nest where (callees matches '(?m)^(malloc|realloc)') ?? false).count > 0
-    and not (nest_source matches '(?i)allocate *\(')
-  # At -O2 the packing is inlined: a loop that only moves data, on a line with no `do`.
-  only_copies: fp_operations == 0 and stores > 0 and not (source matches '(?i)^[ \t]*do\b') and (source matches '(?i)\bcall\b' or allocates_unasked)
+  allocates_unasked: language == 'fortran' and not (nest_source matches '(?i)allocate *\(')
+  # At -O2 the packing is inlined: a loop that only moves data, on the line of a call or beside a hidden allocation.
+  only_copies: >-
+    fp_operations == 0 and stores > 0 and calls == 0
+    and (share_at('(?i)^[ \t]*call\b') * 2 > share or parent.callees matches '^(malloc|realloc)' and allocates_unasked)
   is_hidden_copy: remarks matches '(?i)array temporary' ?? false or (language == 'fortran' and only_copies) ?? false
 applies: family('array-temporary').count > 0 or (own_code.is_fortran ?? true)
 select: >-
   family('array-temporary') + (hot_loops where is_hidden_copy)
-  + (family('memory-copy', 'allocation') where share >= 1 and callers.hottest.allocates_unasked ?? false)
+  + (family('allocation') where share >= 0.5 and callers.hottest.allocates_unasked ?? false)
+  + (family('memory-copy') where share >= 1 and (callers.hottest.allocates_unasked and family('allocation').callers.function.name == callers.function.name) ?? false)
 when: share >= min_share
 estimate: true
 confidence: { high: family == 'array-temporary' or known(remarks), medium: true }
 explains: [memory-copy, allocation-churn, strided-access, loop-not-vectorized, low-vector-length-use, page-faults]
-covers: family('page-fault', 'page-allocation')
+covers: family('page-fault', 'page-allocation') where family('page-fault', 'page-allocation').share <= rows.share
 locate:
+  - { at: rows where own, sites: sampled }
   - (rows where own) + (rows where not own).main_callers
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time goes to making and copying temporary arrays, in {{ rows }}.'

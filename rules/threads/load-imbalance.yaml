@@ -51,6 +51,10 @@ tests:
     rows:
       - { name: cov._omp_fn.0, per_thread: [25, 75] }
     says: the slowest thread works for 3.00 s
+  - silent: even workers, and a first thread that only starts them
+    run: { wall_seconds: 3, cpu_seconds: 6 }
+    rows:
+      - { name: worker, per_thread: [2, 49, 49] }
   - silent: two functions that make up for each other
     run: { wall_seconds: 3 }
     rows:

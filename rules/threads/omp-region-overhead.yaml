@@ -4,7 +4,7 @@ thresholds: { min_share: 30 }
 applies: uses_openmp and is_threaded
 select: omp_wait
 # With imbalance or serial code, one thread hardly waits. Here all do.
-when: unexplained_wait >= min_share and common_wait_percent >= min_share
+when: share >= min_share and unexplained_wait >= min_share and common_wait_percent >= min_share
 cost: min(99, share + family('scheduler').share)
 gain: common_wait_percent
 estimate: true

@@ -5,7 +5,7 @@ thresholds: { max_cpu_percent: 78, min_wait_share: 10 }
 let:
   cpu_percent: 100 * run.profiled_seconds / run.wall_seconds
   waits: family('omp-wait', 'scheduler')
-  has_too_many: run.threads > run.cpus and run.cpu_seconds >= 0.6 * run.cpus * run.wall_seconds
+  has_too_many: workers > run.cpus and run.cpu_seconds >= 0.6 * run.cpus * run.wall_seconds
 applies: not run.is_one_thread and run.threads > 1
 # A thread that spins wants its core. If it still got little of it, something else had the core.
 when: >-

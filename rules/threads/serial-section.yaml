@@ -2,13 +2,15 @@ id: serial-section
 title: Serial code leaves the other threads idle
 thresholds: { min_wall_share: 5 }
 let:
-  wall_share: min(100, 100 * max_thread_seconds / run.profiled_seconds)
+  wall_share: min(100, 100 * max_thread_seconds / elapsed)
+  # In a pipeline each function has one thread too, but no thread is idle.
+  idle_percent: 100 - work.share * run.cpu_seconds / workers / elapsed
   causes_waits: 2 * unexplained_wait <= omp_wait.share and 3 * uneven_percent >= omp_wait.share and 2 * (barrier_wait ?? 0) <= omp_wait.share
 applies: is_threaded
 select: work where wall_share >= 0.5 and is_serial and module != 'kernel' and not (family in ['mpi', 'system']) and not outlined
 cost: wall_share
-gain: cost * (1 - ranks / run.threads)
-when: cost >= min_wall_share
+gain: cost * (1 - ranks / workers)
+when: cost >= min_wall_share and (2 * idle_percent >= gain ?? true)
 estimate: true
 # In a short run, start-up alone is a few percent.
 severity: { high: gain >= 25, medium: gain >= 12 or gain >= 5 and max_thread_seconds >= 0.5 }
@@ -58,6 +60,12 @@ tests:
       - { name: __kmp_wait_template, module: libomp.so, share: 7, threads: 64 }
     says: It accounts for the OpenMP waits
     severity: medium
+  - silent: a pipeline whose threads are all busy
+    run: { wall_seconds: 10 }
+    rows:
+      - { name: produce, per_thread: [48, 0] }
+      - { name: consume, per_thread: [0, 48] }
+      - { name: exchange, per_thread: [2, 2] }
   - silent: a program with one thread
     run: { threads: 1, wall_seconds: 10 }
     rows:

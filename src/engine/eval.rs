@@ -148,13 +148,9 @@ impl<'a> Evaluator<'a> {
                         .ok_or(Missing("env"))?,
                 )
             }
-            Term::ShareUnder(pattern) => Value::Number(table.share_under(subject, pattern)?),
-            Term::ShareAt(pattern) => Value::Number(
-                subject
-                    .iter()
-                    .map(|row| table.share_at(row, pattern))
-                    .sum::<Known<f64>>()?,
-            ),
+            Term::PartOfShare(portion, pattern) => {
+                Value::Number(table.part_of_share(subject, *portion, pattern)?)
+            }
             Term::Matches(text, pattern) => {
                 Value::Bool(pattern.is_match(&self.text(text, subject)?))
             }

@@ -2,10 +2,9 @@
 
 use super::eval::{Known, Missing, Value};
 use super::table::{Row, Rows, Table};
-use crate::expr::{Field, Pattern};
-use crate::profile::{Kind, Language, Metric, Note, Region, SiteKind};
+use crate::expr::Field;
+use crate::profile::{Kind, Language, Metric, Note};
 use crate::rule::{Extent, FamilyId};
-use crate::source::Span;
 use crate::symbol;
 
 impl Table<'_> {
@@ -140,49 +139,5 @@ impl Table<'_> {
             Some(has_names) => has_names,
             None => self.run.context.has_kernel_samples == Some(true),
         }
-    }
-
-    pub fn share_under(&self, rows: &[Row], pattern: &Pattern) -> Known<f64> {
-        self.with_stacks(rows)?;
-        let mut is_wanted = rustc_hash::FxHashMap::default();
-        let stacks = rows
-            .iter()
-            .flat_map(|row| &self.node(row).callers)
-            .filter(|stack| {
-                let mut frames = stack.frames.iter();
-                frames.any(|&frame| {
-                    *is_wanted.entry(frame).or_insert_with(|| {
-                        pattern.is_match(&self.run.frames[frame as usize].function)
-                    })
-                })
-            });
-        Ok(stacks.map(|stack| stack.share).sum())
-    }
-
-    pub fn share_at(&self, row: &Row, pattern: &Pattern) -> Known<f64> {
-        let sampled = self.own_sites(row, SiteKind::Sampled);
-        if sampled.is_empty() {
-            return Err(Missing("share_at"));
-        }
-        let matches = self
-            .place(row)
-            .span()
-            .ok_or(Missing("source"))?
-            .matches(pattern.regex());
-        let is_on = |line: &Region, span: &Span| {
-            span.file.path().ends_with(line.file_name())
-                && (span.start_line..=span.end_line).contains(&line.start_line)
-        };
-        Ok(sampled
-            .iter()
-            .filter(|(line, _)| matches.iter().any(|span| is_on(line, span)))
-            .map(|(_, share)| share)
-            .sum())
-    }
-
-    fn with_stacks(&self, rows: &[Row]) -> Known<()> {
-        let has_stacks =
-            rows.is_empty() || rows.iter().any(|row| !self.node(row).callers.is_empty());
-        has_stacks.then_some(()).ok_or(Missing("callers"))
     }
 }

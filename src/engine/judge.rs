@@ -106,7 +106,7 @@ fn unexplained(
     let mut takers = Vec::new();
     for cause in causes {
         let is_covered = |row: &Row| row.id().is_some_and(|id| cause.covered.contains(&id));
-        if rule.select.is_none() || rows.iter().any(is_covered) {
+        if rule.select.is_none() && !cause.covered.is_empty() || rows.iter().any(is_covered) {
             rows = rows
                 .iter()
                 .filter(|row| !is_covered(row))

@@ -8,6 +8,7 @@ mod judge;
 mod locate;
 mod metric;
 mod place;
+mod portion;
 mod summary;
 mod table;
 mod trace;

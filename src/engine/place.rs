@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::table::{Row, Table};
-use crate::profile::{Kind, Node, NodeId, Region, SiteKind};
+use crate::profile::{Kind, Node, NodeId, Region, Site, SiteKind};
 use crate::rule::Extent;
 use crate::source::{Clues, Lookup, Span};
 
@@ -121,14 +121,17 @@ impl Table<'_> {
             .collect()
     }
 
-    /// Each site in the row and its inner loops, as the project's own line and a share.
-    pub fn own_sites(&self, row: &Row, kind: SiteKind) -> Vec<(Region, f64)> {
+    /// The sites in the row and its inner loops.
+    pub fn sites(&self, row: &Row, kind: SiteKind) -> impl Iterator<Item = &Site> {
         let nest = row.id().map(|id| self.nest(id)).unwrap_or_default();
-        let sites = nest
-            .iter()
-            .flat_map(|&id| &self.run.nodes[id].sites)
-            .filter(|site| site.kind == kind);
-        sites
+        nest.into_iter()
+            .flat_map(|id| &self.run.nodes[id].sites)
+            .filter(move |site| site.kind == kind)
+    }
+
+    /// Each site as the project's own line and a share.
+    pub fn own_sites(&self, row: &Row, kind: SiteKind) -> Vec<(Region, f64)> {
+        self.sites(row, kind)
             .filter_map(|site| {
                 Some((
                     site.lines

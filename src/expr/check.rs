@@ -26,7 +26,7 @@ impl Expr {
         }
         let with_subject = match &term {
             Term::Field(Field::Rows | Field::Functions | Field::Loops) => false,
-            Term::Field(_) | Term::Metric(_) | Term::ShareUnder(_) | Term::ShareAt(_) => true,
+            Term::Field(_) | Term::Metric(_) | Term::PartOfShare(..) => true,
             Term::Call(function, arguments) if function.rebinds_subject() => {
                 arguments[0].varies.with_subject
             }

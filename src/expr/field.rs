@@ -193,6 +193,10 @@ impl Function {
             "The part of `share` that was sampled on source lines that match.",
         ),
         (
+            "share_inlined('regex')",
+            "The part of `share` that was sampled in code inlined from a file whose name matches.",
+        ),
+        (
             "env('NAME')",
             "An allow-listed environment variable of the run; empty when it was not set.",
         ),

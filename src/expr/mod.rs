@@ -86,11 +86,18 @@ pub enum Term {
     /// The functions of these families, by index in the catalogue.
     Family(Vec<usize>),
     Variable(&'static str),
-    ShareUnder(Pattern),
-    ShareAt(Pattern),
+    PartOfShare(Portion, Pattern),
     Matches(Box<Expr>, Pattern),
     /// The operator's left side first. Operators are functions with another spelling.
     Call(Function, Vec<Expr>),
+}
+
+/// What a pattern is matched against, to pick a part of the rows' time.
+#[derive(Debug, Clone, Copy)]
+pub enum Portion {
+    Caller,
+    SourceLine,
+    InlinedFile,
 }
 
 impl Expr {

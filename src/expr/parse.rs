@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::lex::{Token, tokens};
-use super::{Expr, Expression, Field, Function, Mistake, Pattern, RunField, Term, Type, check};
+use super::{
+    Expr, Expression, Field, Function, Mistake, Pattern, Portion, RunField, Term, Type, check,
+};
 use crate::error::Error;
 use crate::profile::{Environment, Metric, RunMetric};
 
@@ -217,9 +219,11 @@ impl<'a> Parser<'a> {
 
     fn call(&mut self, name: &str, span: Range<usize>) -> Parsed {
         let function = match name {
-            "family" | "env" | "share_under" | "share_at" => {
-                return self.call_with_literals(name, span.start);
-            }
+            "family" => return self.families(span.start),
+            "env" => return self.variable(span.start),
+            "share_under" => return self.part_of_share(Portion::Caller, span.start),
+            "share_at" => return self.part_of_share(Portion::SourceLine, span.start),
+            "share_inlined" => return self.part_of_share(Portion::InlinedFile, span.start),
             "if" => Function::If,
             "known" => Function::Known,
             "min" => Function::Min,
@@ -239,31 +243,31 @@ impl<'a> Parser<'a> {
         self.apply(function, arguments, span.start)
     }
 
-    /// These take quoted text only, so that it can be checked now.
-    fn call_with_literals(&mut self, name: &str, start: usize) -> Parsed {
-        let (term, kind) = if name == "family" {
-            let families: Vec<_> = self.scope.families.iter().map(String::as_str).collect();
-            (
-                Term::Family(self.list(")", |parser| parser.choice("family", &families))?),
-                Type::Rows,
-            )
-        } else if name == "env" {
-            let index = self.choice("or unlisted environment variable", Environment::ALLOWED)?;
-            self.expect(")")?;
-            (Term::Variable(Environment::ALLOWED[index]), Type::Text)
-        } else {
-            let pattern = self.pattern()?;
-            self.expect(")")?;
-            (
-                if name == "share_at" {
-                    Term::ShareAt(pattern)
-                } else {
-                    Term::ShareUnder(pattern)
-                },
-                Type::Number,
-            )
-        };
-        Expr::new(term, kind, self.since(start))
+    /// This and the next two take quoted text only, so that it can be checked now.
+    fn families(&mut self, start: usize) -> Parsed {
+        let known: Vec<_> = self.scope.families.iter().map(String::as_str).collect();
+        let families = self.list(")", |parser| parser.choice("family", &known))?;
+        Expr::new(Term::Family(families), Type::Rows, self.since(start))
+    }
+
+    fn variable(&mut self, start: usize) -> Parsed {
+        let index = self.choice("or unlisted environment variable", Environment::ALLOWED)?;
+        self.expect(")")?;
+        Expr::new(
+            Term::Variable(Environment::ALLOWED[index]),
+            Type::Text,
+            self.since(start),
+        )
+    }
+
+    fn part_of_share(&mut self, portion: Portion, start: usize) -> Parsed {
+        let pattern = self.pattern()?;
+        self.expect(")")?;
+        Expr::new(
+            Term::PartOfShare(portion, pattern),
+            Type::Number,
+            self.since(start),
+        )
     }
 
     fn apply(&self, function: Function, arguments: Vec<Expr>, start: usize) -> Parsed {

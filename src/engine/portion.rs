@@ -1,0 +1,75 @@
+//! Parts of the rows' time, picked by where the samples came from.
+
+use super::eval::{Known, Missing};
+use super::table::{Row, Table};
+use crate::expr::{Pattern, Portion};
+use crate::profile::{Region, SiteKind};
+use crate::source::Span;
+
+impl Table<'_> {
+    pub fn part_of_share(&self, rows: &[Row], portion: Portion, pattern: &Pattern) -> Known<f64> {
+        match portion {
+            Portion::Caller => self.share_under(rows, pattern),
+            Portion::SourceLine => rows.iter().map(|row| self.share_at(row, pattern)).sum(),
+            Portion::InlinedFile => rows
+                .iter()
+                .map(|row| self.share_inlined(row, pattern))
+                .sum(),
+        }
+    }
+
+    fn share_inlined(&self, row: &Row, pattern: &Pattern) -> Known<f64> {
+        let mut sampled = self.sites(row, SiteKind::Sampled).peekable();
+        sampled.peek().ok_or(Missing("share_at"))?;
+        let inlined = sampled.filter(|site| {
+            site.lines
+                .iter()
+                .any(|line| pattern.is_match(line.file_name()))
+        });
+        Ok(inlined.map(|site| site.share).sum())
+    }
+
+    fn share_under(&self, rows: &[Row], pattern: &Pattern) -> Known<f64> {
+        self.with_stacks(rows)?;
+        let mut is_wanted = rustc_hash::FxHashMap::default();
+        let stacks = rows
+            .iter()
+            .flat_map(|row| &self.node(row).callers)
+            .filter(|stack| {
+                let mut frames = stack.frames.iter();
+                frames.any(|&frame| {
+                    *is_wanted.entry(frame).or_insert_with(|| {
+                        pattern.is_match(&self.run.frames[frame as usize].function)
+                    })
+                })
+            });
+        Ok(stacks.map(|stack| stack.share).sum())
+    }
+
+    fn share_at(&self, row: &Row, pattern: &Pattern) -> Known<f64> {
+        let sampled = self.own_sites(row, SiteKind::Sampled);
+        if sampled.is_empty() {
+            return Err(Missing("share_at"));
+        }
+        let matches = self
+            .place(row)
+            .span()
+            .ok_or(Missing("source"))?
+            .matches(pattern.regex());
+        let is_on = |line: &Region, span: &Span| {
+            span.file.path().ends_with(line.file_name())
+                && (span.start_line..=span.end_line).contains(&line.start_line)
+        };
+        Ok(sampled
+            .iter()
+            .filter(|(line, _)| matches.iter().any(|span| is_on(line, span)))
+            .map(|(_, share)| share)
+            .sum())
+    }
+
+    pub fn with_stacks(&self, rows: &[Row]) -> Known<()> {
+        let has_stacks =
+            rows.is_empty() || rows.iter().any(|row| !self.node(row).callers.is_empty());
+        has_stacks.then_some(()).ok_or(Missing("callers"))
+    }
+}
