@@ -45,8 +45,8 @@ let:
   is_arm: (run.architecture == 'aarch64') ?? ((family('atomic').name matches '^__aarch64') ?? false)
   is_fortran: (language ?? own_code.language) == 'fortran'
   has_generic_target: >-
-    not is_arm and compiler in ['gcc', 'clang']
-    and not (flags matches '-march=(x86-64-v[34]|[a-wyz])|-mavx')
+    not is_arm and ((compiler in ['gcc', 'clang'] and not (flags matches '-march=(x86-64-v[34]|[a-wyz])|-mavx'))
+    ?? (nest where self_share >= 1).sse_instructions > 0)
   target_flag: if(is_arm, '-mcpu=native', toolchain == 'intel', '-xHost', toolchain == 'nvhpc', '-tp=native', '-march=native')
   remarks_flag: >-
     if(toolchain == 'intel', '-qopt-report=3', toolchain == 'nvhpc', '-Minfo=vect',

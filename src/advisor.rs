@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::process::Stdio;
 
 use crate::advice::Advice;
 use crate::baseline::{self, Baseline};
@@ -27,9 +28,9 @@ pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
     Ok(profile)
 }
 
-/// Records a program with perf into the file `recording`, and reads that.
-pub fn record_program(command: &[OsString], recording: &Path) -> Result<Profile> {
-    let recording = crate::record::record(command, recording)?;
+/// Records a program with perf into the file `recording`, and reads that. The program writes to `stdout`.
+pub fn record_program(command: &[OsString], recording: &Path, stdout: Stdio) -> Result<Profile> {
+    let recording = crate::record::record(command, recording, stdout)?;
     let mut profile = read::read(&recording.path)?;
     for run in &mut profile.runs {
         run.metrics

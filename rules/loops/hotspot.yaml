@@ -34,6 +34,9 @@ advice:
   - when: inner.stride_indirect + (inner.gathers ?? 0) > 0
     text: It reads through indices or pointers. Sort or renumber the data so that neighbouring iterations touch neighbouring memory.
     changes_results: only if a floating-point sum is reordered
+  - when: inner.transposed_streams > 0
+    text: Some of its accesses jump by a whole row in each iteration. Try swapping the loops, or working in blocks.
+    changes_results: only if a floating-point sum is reordered
   - when: inner.calls > 0
     text: It calls functions, which keeps it scalar. Inline them, or move the calls out of the loop.
     changes_results: false

@@ -5,7 +5,7 @@ let:
   # A loop that needs its last result, leaves early, or chases indices is scalar by nature.
   could_vectorize: >-
     (recurrences ?? 0) == 0 and (exits ?? 1) <= 1 and (calls ?? 0) == 0 and (stride_indirect ?? 0) == 0
-    and (atomics ?? 0) == 0 and (integer_divisions ?? 0) == 0 and (paths ?? 1) <= 4
+    and (atomics ?? 0) == 0 and (integer_divisions ?? 0) == 0 and (paths ?? 1) <= 4 and (transposed_streams ?? 0) == 0
   is_reduction: fp_reductions > 0 or remarks matches 'reorder floating|unsafe fp math'
   # OpenMP has no reduction for std::complex, nor a way into an algorithm's loop.
   is_library_reduction: (function_source matches 'complex<' or source matches '_element|accumulate|inner_product') ?? false

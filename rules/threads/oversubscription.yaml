@@ -14,7 +14,9 @@ when: >-
 cost: 100 - cpu_percent
 severity: medium
 confidence: { high: has_too_many, medium: true }
-explains: [code]
+explains:
+  [false-sharing, load-imbalance, mpi-load-imbalance, mpi-wait, omp-barrier-wait, omp-region-overhead, omp-scheduling-overhead,
+   poor-scaling, serial-section]
 covers: functions
 evidence: waits + family('mpi')
 columns: [threads]

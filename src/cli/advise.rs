@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{ExitCode, Stdio};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -94,7 +94,18 @@ impl Options {
             FormatName::Markdown
         };
         let job = self.prepare(&[recording.to_owned()], format)?;
-        let profile = perf_advisor::record_program(command, recording)?;
+        // Advice that is piped or redirected must not have the program's output in it.
+        let is_stdout_taken = !std::io::stdout().is_terminal()
+            && job
+                .destinations
+                .iter()
+                .any(|destination| destination.file.is_none());
+        let stdout = if is_stdout_taken {
+            std::io::stderr().into()
+        } else {
+            Stdio::inherit()
+        };
+        let profile = perf_advisor::record_program(command, recording, stdout)?;
         job.deliver(self.project.with_remarks(profile)?)
     }
 

@@ -120,6 +120,8 @@ metrics! {
         StrideBytes "stride_bytes" Count,
         /// Instructions that read or write the stack frame.
         StackAccessRatio "stack_access_ratio" Percent,
+        /// Instructions in the SSE encoding, which compilers use only when the target lacks AVX.
+        SseInstructions "sse_instructions" Count,
         /// Instructions that mark a spin wait: `pause`, `yield`, `isb`.
         SpinHints "spin_hints" Count,
     }

@@ -9,7 +9,7 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Stdio};
 
 use crate::profile::Environment;
 use crate::read::perf::lifetime;
@@ -23,11 +23,11 @@ pub struct Recording {
     pub environment: Environment,
 }
 
-/// Records `command`, which gets this process's streams and signals.
+/// Records `command`, which writes to `stdout` and gets this process's other streams and its signals.
 ///
 /// An earlier recording at `output` stays until the program has succeeded, and then gets the
 /// suffix `.old`, as it would from perf.
-pub fn record(command: &[OsString], output: &Path) -> Result<Recording> {
+pub fn record(command: &[OsString], output: &Path, stdout: Stdio) -> Result<Recording> {
     let program = command.first().ok_or_else(|| {
         Error::new("no program to run").advise("Name it after `--`: perf-advisor run -- ./app")
     })?;
@@ -48,7 +48,11 @@ pub fn record(command: &[OsString], output: &Path) -> Result<Recording> {
     if signals.has_pending() {
         return Err(Error::new("interrupted before the program started"));
     }
-    let child = perf.args(command).spawn().map_err(perf::cannot_start)?;
+    let child = perf
+        .args(command)
+        .stdout(stdout)
+        .spawn()
+        .map_err(perf::cannot_start)?;
     let status = signals.wait(child).map_err(perf::cannot_start)?;
     drop(signals);
 

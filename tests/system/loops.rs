@@ -113,6 +113,7 @@ impl Kernels {
         for name in [
             "hash",
             "horner",
+            "compensated",
             "running_sum",
             "two_outputs",
             "chase",

@@ -13,6 +13,7 @@ fn run(command: &[&str], output: &Path) -> Result<Recording> {
     record(
         &command.iter().map(OsString::from).collect::<Vec<_>>(),
         output,
+        std::process::Stdio::inherit(),
     )
 }
 

@@ -53,6 +53,23 @@ fn the_program_keeps_its_streams_and_the_advice_its_file() {
 }
 
 #[test]
+fn piped_advice_holds_none_of_the_programs_output() {
+    let folder = TempDir::new().unwrap();
+    let program = build_churn(folder.path());
+    let output = run(folder.path(), &["--format", "json", "--", &program, "word"])
+        .output()
+        .unwrap();
+    assert!(
+        serde_json::from_slice::<serde_json::Value>(&output.stdout).is_ok(),
+        "{output:?}"
+    );
+    assert!(
+        output.stderr.starts_with(b"program output word\n"),
+        "{output:?}"
+    );
+}
+
+#[test]
 fn an_ordinary_user_can_record() {
     let folder = TempDir::new().unwrap();
     fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();

@@ -24,12 +24,17 @@ type Terms = Vec<bool>;
 
 pub fn carried(trace: &Trace) -> Carried {
     let mut cycles: Vec<(TermId, Terms)> = Vec::new();
+    // Cycles that hand on two values, each made from the other, as a compensated sum does.
+    let mut entangled = Vec::new();
     for start in (0..trace.terms.len()).filter(|&id| !trace.is_regular(id)) {
         if let Some(end) = trace.handed_on(start) {
             let sources = sources(trace, end, true);
             // The places on one cycle have the same sources.
-            if sources[start] && cycles.iter().all(|(_, known)| *known != sources) {
-                cycles.push((start, sources));
+            match cycles.iter().find(|(_, known)| *known == sources) {
+                _ if !sources[start] => {}
+                None => cycles.push((start, sources)),
+                Some(&(first, _)) if trace.handed_on(first) != Some(end) => entangled.push(first),
+                Some(_) => {}
             }
         }
     }
@@ -43,6 +48,7 @@ pub fn carried(trace: &Trace) -> Carried {
     };
     for (start, _) in &cycles {
         match classify(trace, *start, &cycles) {
+            Cycle::FpReduction if entangled.contains(start) => carried.recurrences += 1,
             Cycle::Harmless => {}
             Cycle::FpReduction => carried.fp_reductions += 1,
             Cycle::Recurrence => carried.recurrences += 1,

@@ -56,6 +56,7 @@ pub fn metrics(
     metrics.set(Metric::FpDivisions, of_class(Class::FpDivision));
     metrics.set(Metric::SquareRoots, of_class(Class::SquareRoot));
     metrics.set(Metric::IntegerDivisions, of_class(Class::IntegerDivision));
+    metrics.set(Metric::SseInstructions, count(&|it| it.is_pre_avx));
     metrics.set(Metric::Gathers, of_class(Class::Gather));
     let is_store =
         |effect: &Effect| matches!(effect, Effect::Store { at, .. } if !function.is_in_frame(at));

@@ -9,6 +9,8 @@ pub struct Instruction {
     pub width: Option<Width>,
     /// The floating-point operations it performs, over all lanes.
     pub fp_operations: u16,
+    /// An SSE instruction in the encoding that compilers use only when the target lacks AVX.
+    pub is_pre_avx: bool,
     /// What it does to registers and memory, in order.
     pub effects: Vec<Effect>,
 }

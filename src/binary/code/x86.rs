@@ -79,6 +79,12 @@ impl Decoded<'_> {
         let mut lowered = Instruction {
             address: self.raw.ip(),
             class: self.class(),
+            is_pre_avx: self.raw.encoding() == iced::EncodingKind::Legacy
+                && self
+                    .info
+                    .used_registers()
+                    .iter()
+                    .any(|used| used.register().is_xmm()),
             ..Instruction::default()
         };
         match self.raw.flow_control() {
