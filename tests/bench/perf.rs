@@ -33,9 +33,11 @@ pub fn run() {
         "advice from perf.data, 20,000 samples",
         "with lines and loops",
     );
-    bench
-        .peer("perf report --stdio --sort srcline -i small.data")
-        .print_against("`perf report --stdio --sort srcline`", ours, "the advice");
+    // It takes minutes, so it is not run again for its memory.
+    measure::call(|| {
+        bench.prepare("perf report --stdio --sort srcline -i small.data >/dev/null 2>&1")
+    })
+    .print_against("`perf report --stdio --sort srcline`", ours, "the advice");
     let ours = bench.advise("script.txt").print(
         "advice from 200 MB of `perf script`",
         "memory counts the mapped text",

@@ -86,18 +86,16 @@ fn a_recording_describes_its_run_and_build() {
 #[test]
 fn another_build_beside_the_recording_gives_no_names() {
     let folder = TempDir::new().unwrap();
-    let mut binary = fs::read(fixture("pair")).unwrap();
-    let note = binary
-        .windows(8)
-        .position(|bytes| bytes == b"\x03\0\0\0GNU\0")
+    let mut recording = fs::read(fixture("frame_pointers.data")).unwrap();
+    // The last mention of the program is in the table of build-ids, after 24 bytes for its id.
+    let path = b"/tmp/pair-fixture/pair";
+    let entry = recording
+        .windows(path.len())
+        .rposition(|bytes| bytes == path)
         .unwrap();
-    binary[note + 8] ^= 1;
-    fs::write(folder.path().join("pair"), binary).unwrap();
-    fs::copy(
-        fixture("frame_pointers.data"),
-        folder.path().join("perf.data"),
-    )
-    .unwrap();
+    recording[entry - 24] ^= 1;
+    fs::write(folder.path().join("perf.data"), recording).unwrap();
+    fs::copy(fixture("pair"), folder.path().join("pair")).unwrap();
     let profile = read(folder.path()).unwrap();
     assert_eq!(rows(&profile.runs[0]), ["100.00 unknown_function [pair]"]);
     assert!(

@@ -151,12 +151,13 @@ fn text_saved_on_windows_or_pasted_with_a_prompt_reads_the_same() {
             .encode_utf16()
             .flat_map(u16::to_le_bytes)
             .collect();
-        let variants: [Vec<u8>; 6] = [
+        let variants: [Vec<u8>; 7] = [
             utf16,
             format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
             format!("My profile:\n```\n$ cat {name}\n{text}```\n").into(),
             text.replace('\t', "    ").into(),
             text.replace('\n', "\n\n").into(),
+            text.replace('\n', "\r").into(),
             text.trim_end().into(),
         ];
         for variant in variants {

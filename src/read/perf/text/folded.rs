@@ -51,7 +51,9 @@ fn split(line: &str) -> Option<(&str, f64)> {
 }
 
 pub fn read(text: &str) -> Result<Profile> {
-    let lines = text.lines().zip(1..).filter(|(line, _)| !is_filler(line));
+    let lines = super::lines(text)
+        .zip(1..)
+        .filter(|(line, _)| !is_filler(line));
     let lines = lines.skip_while(|(line, _)| split(line).is_none());
     if lines
         .clone()

@@ -39,8 +39,7 @@ impl Form {
             Some(end) if bytes.len() >= HEAD_BYTES => &head[..end],
             _ => &head,
         };
-        let lines: Vec<_> = whole_lines
-            .lines()
+        let lines: Vec<_> = lines(whole_lines)
             .filter(|line| !is_filler(line))
             .take(HEAD_LINES)
             .collect();
@@ -77,9 +76,8 @@ fn head(bytes: &[u8]) -> Cow<'_, str> {
 /// Adds what the comments of `--header` say, such as `# nrcpus online : 8`.
 fn with_machine(mut profile: Profile, bytes: &[u8]) -> Profile {
     let run = &mut profile.runs[0];
-    for (key, value) in head(bytes)
-        .lines()
-        .filter_map(|line| line.strip_prefix("# ")?.split_once(" : "))
+    for (key, value) in
+        lines(&head(bytes)).filter_map(|line| line.strip_prefix("# ")?.split_once(" : "))
     {
         match key {
             "arch" => run.context.architecture = Architecture::named(value),
@@ -93,6 +91,11 @@ fn with_machine(mut profile: Profile, bytes: &[u8]) -> Profile {
 
 pub fn has_byte_order_mark(bytes: &[u8]) -> bool {
     encoding_rs::Encoding::for_bom(bytes).is_some()
+}
+
+/// A carriage return alone ends a line too.
+fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 /// An empty line, a comment, or the fence of a Markdown code block.

@@ -87,7 +87,7 @@ pub fn read(text: &str) -> Result<Profile> {
 /// The tables, and the number of lost samples.
 fn parse(text: &str) -> (Vec<Table<'_>>, Option<f64>) {
     let (mut tables, mut table, mut lost) = (Vec::new(), Table::default(), None);
-    for line in text.lines().map(trim_marks) {
+    for line in super::lines(text).map(trim_marks) {
         let label = line.trim_start_matches(['#', ' ', '\t']);
         if let Some(row) = Row::parse(line, table.columns.as_ref()) {
             table.rows.push((row, Tree::default()));

@@ -84,7 +84,7 @@ pub fn read_stream(mut stream: impl Read) -> Result<Profile> {
             Error::new("a line is longer than 1 MB")
                 .advise("Give the text as `perf script` wrote it.")
         };
-        let end = memchr::memrchr(b'\n', &block).ok_or_else(too_long)?;
+        let end = memchr::memrchr2(b'\n', b'\r', &block).ok_or_else(too_long)?;
         scan.feed(&block[..end]);
         block.drain(..=end);
     }
@@ -149,7 +149,7 @@ impl Scan {
 
     fn feed(&mut self, lines: &[u8]) {
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', lines).chain([lines.len()]) {
+        for end in memchr::memchr2_iter(b'\n', b'\r', lines).chain([lines.len()]) {
             self.add_line(lines[start..end].trim_ascii_end());
             start = end + 1;
         }
