@@ -115,8 +115,8 @@ needs:
     text: named samples from the kernel. Record with perf as root, or with `kernel.perf_event_paranoid` at 1 or less.
   - fields: [first_run]
     text: >-
-      several runs. Record once with `OMP_NUM_THREADS=1` or one rank, and give that report first:
-      `perf-advisor advise ONE_THREAD_REPORT REPORT`.
+      an earlier run to compare with, given first: `perf-advisor advise EARLIER REPORT`. For scaling and false sharing,
+      record that one with `OMP_NUM_THREADS=1` or one rank.
   - fields: [source, nest_source, function_source]
     text: the source code. Name its folder with `--source-root`.
   - fields: [callers]

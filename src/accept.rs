@@ -2,6 +2,7 @@
 
 use crate::advice::{Advice, Finding};
 use crate::config::Acceptance;
+use crate::symbol::short_name;
 use crate::wording::{code, list};
 
 pub fn apply(entries: &[Acceptance], advice: &mut Advice) {
@@ -62,16 +63,22 @@ fn places(finding: &Finding) -> impl Iterator<Item = Place<'_>> {
 
 impl Acceptance {
     fn covers(&self, finding: &Finding, (function, path): Place) -> bool {
-        let fits = |wanted: &Option<String>, whole: Option<&str>, separator| {
-            wanted.as_ref().is_none_or(|wanted| {
-                let head =
-                    whole.and_then(|whole| whole.strip_suffix(wanted.trim_start_matches("./")));
-                head.is_some_and(|head| head.is_empty() || head.ends_with(separator))
-            })
+        let ends_with = |whole: Option<&str>, tail: &str, separator| {
+            let head = whole.and_then(|whole| whole.strip_suffix(tail));
+            head.is_some_and(|head| head.is_empty() || head.ends_with(separator))
+        };
+        // Fortran is written in any case, and compiled to lower case.
+        let is_function = |wanted: &String| {
+            [wanted.clone(), wanted.to_lowercase()]
+                .iter()
+                .any(|name| ends_with(function, &short_name(name), ':'))
         };
         self.rule == finding.rule
-            && fits(&self.function, function, ':')
-            && fits(&self.file, path, '/')
+            && self.function.as_ref().is_none_or(is_function)
+            && self
+                .file
+                .as_ref()
+                .is_none_or(|file| ends_with(path, file.trim_start_matches("./"), '/'))
     }
 
     fn stale_warning(&self) -> String {
@@ -81,7 +88,7 @@ impl Acceptance {
             .map(|name| code(name))
             .collect();
         format!(
-            "The `accept` entry for {} no longer matches any finding.",
+            "The `accept` entry for {} matches no finding.",
             list(&names)
         )
     }

@@ -160,7 +160,12 @@ impl Config {
         let mut folders = (0..depth).map(|steps| PathBuf::from("../".repeat(steps)));
         match folders
             .clone()
-            .map(|folder| folder.join(Self::FILE_NAME))
+            .flat_map(|folder| {
+                [
+                    folder.join(Self::FILE_NAME),
+                    folder.join("perf-advisor.yml"),
+                ]
+            })
             .find(|file| file.is_file())
         {
             Some(file) => Self::load(&file),
@@ -173,6 +178,14 @@ impl Config {
                 },
             ),
         }
+    }
+
+    /// The settings file, or where it belongs if there is none yet.
+    pub fn file_or_place(&self) -> PathBuf {
+        let project = self.rule_folder.ancestors().nth(2).unwrap_or(Path::new(""));
+        self.file
+            .clone()
+            .unwrap_or_else(|| project.join(Self::FILE_NAME))
     }
 
     pub fn load(file: &Path) -> Result<Self> {

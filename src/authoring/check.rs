@@ -4,7 +4,7 @@ use crate::advice::{Advice, Finding};
 use crate::advisor::Advisor;
 use crate::error::{Error, Result};
 use crate::profile::Profile;
-use crate::rule::{Case, Expectation, ProjectRules, Rule, RuleSet};
+use crate::rule::{Case, Expectation, FamilyId, Layer, ProjectRules, Rule, RuleSet};
 use crate::source::Sources;
 use crate::yaml::Ordered;
 use crate::{engine, read};
@@ -32,19 +32,11 @@ impl Advisor {
                 .iter()
                 .for_each(|case| report.record(run_case(&rules, rule, case)));
         }
-        let catalogue = &self.rules.catalogue;
-        for (family, id) in catalogue.families.iter().zip(&catalogue.ids) {
-            for (function, must_hold) in &family.examples {
-                let (name, module) = function.rsplit_once(" in ").unwrap_or((function, "app"));
-                let found = catalogue
-                    .by_name(name, module)
-                    .or_else(|| catalogue.by_module(module));
-                let found = found.map_or("no family", |family| &catalogue.ids[family]);
-                let failure = || Error::new(format!("family `{id}`: `{function}` is in {found}"));
-                report.record(if (found == id) == *must_hold {
-                    Ok(())
-                } else {
-                    Err(failure())
+        for layer in self.rules.catalogue.layers() {
+            for id in layer.ids.clone() {
+                let examples = &layer.catalogue.families[id].examples;
+                examples.iter().for_each(|(function, must_hold)| {
+                    report.record(check_example(&layer, id, function, *must_hold))
                 });
             }
         }
@@ -94,6 +86,24 @@ fn run_case(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<()> {
         &case.path,
         error.advise(engine::trace(&profile, rules, rule, &sources)),
     ))
+}
+
+fn check_example(layer: &Layer, family: FamilyId, function: &str, must_hold: bool) -> Result<()> {
+    let (name, module) = function.rsplit_once(" in ").unwrap_or((function, "app"));
+    let (found, ids) = (
+        layer
+            .by_name(name, module)
+            .or_else(|| layer.by_module(module)),
+        &layer.catalogue.ids,
+    );
+    if (found == Some(family)) == must_hold {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "family `{}`: `{function}` is in {}",
+        ids[family],
+        found.map_or("no family", |found| &ids[found])
+    )))
 }
 
 fn inputs(case: &Case) -> Result<(Profile, Sources)> {

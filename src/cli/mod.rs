@@ -8,7 +8,7 @@ mod rules;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
@@ -99,7 +99,7 @@ impl Arguments {
                     Listing::Json => Inspection::new(&profile).to_json(),
                 })
             }
-            Command::Init => output::create(Path::new(Config::FILE_NAME), STARTER_CONFIG),
+            Command::Init => output::create(&Config::discover()?.file_or_place(), STARTER_CONFIG),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::profile::{CallPath, Node, Region, Run};
-use crate::rule::{Catalogue, FamilyId, is_library_file};
+use crate::profile::{CallPath, Node, NodeId, Region, Run};
+use crate::rule::{Catalogue, FamilyId, Layer, is_library_file};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Class {
@@ -17,22 +17,57 @@ pub struct Classes {
     pub frames: Vec<Class>,
 }
 
-pub struct Classifier<'a> {
+impl Classes {
+    /// Calls `enrol` with each function and each family that it is in, of which there is at most one for each layer.
+    pub fn of(run: &Run, catalogue: &Catalogue, mut enrol: impl FnMut(NodeId, FamilyId)) -> Self {
+        let layers = catalogue.layers().map(|layer| {
+            let classes = Classifier {
+                run,
+                catalogue,
+                layer,
+                by_module: FxHashMap::default(),
+            }
+            .classify();
+            for (id, class) in classes
+                .nodes
+                .iter()
+                .enumerate()
+                .filter(|&(id, _)| run.nodes[id].parent.is_none())
+            {
+                class.family.inspect(|&family| enrol(id, family));
+            }
+            classes
+        });
+        layers
+            .reduce(Self::merge)
+            .expect("there are built-in families")
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        let pairs = self
+            .nodes
+            .iter_mut()
+            .zip(other.nodes)
+            .chain(self.frames.iter_mut().zip(other.frames));
+        pairs.for_each(|(ours, theirs)| {
+            *ours = Class {
+                family: ours.family.or(theirs.family),
+                is_own: ours.is_own && theirs.is_own,
+            }
+        });
+        self
+    }
+}
+
+struct Classifier<'a> {
     run: &'a Run,
     catalogue: &'a Catalogue,
+    layer: Layer<'a>,
     by_module: FxHashMap<&'a str, Option<FamilyId>>,
 }
 
 impl<'a> Classifier<'a> {
-    pub fn new(run: &'a Run, catalogue: &'a Catalogue) -> Self {
-        Self {
-            run,
-            catalogue,
-            by_module: FxHashMap::default(),
-        }
-    }
-
-    pub fn classify(mut self) -> Classes {
+    fn classify(mut self) -> Classes {
         let frames = self.frames();
         let mut nodes: Vec<Class> = Vec::with_capacity(self.run.nodes.len());
         for node in &self.run.nodes {
@@ -51,7 +86,7 @@ impl<'a> Classifier<'a> {
             let family = *families
                 .entry((&frame.function, &frame.module))
                 .or_insert_with(|| {
-                    self.catalogue
+                    self.layer
                         .by_name(&frame.function, &frame.module)
                         .or_else(|| self.by_module(&frame.module))
                 });
@@ -72,7 +107,7 @@ impl<'a> Classifier<'a> {
 
     fn class_of_function(&mut self, node: &'a Node, frames: &[Class]) -> Class {
         let family = self
-            .catalogue
+            .layer
             .by_name(&node.name, &node.module)
             .or_else(|| self.by_module(&node.module));
         let is_own = self.is_own(family, &node.module, || self.has_own_lines(&node.regions));
@@ -82,12 +117,10 @@ impl<'a> Classifier<'a> {
         }
         let by_category = node
             .category
-            .and_then(|category| self.catalogue.by_category(category));
+            .and_then(|category| self.layer.by_category(category));
         let by_stack = self.working_for(&node.callers, frames).filter(|_| !is_own);
         Class {
-            family: self
-                .catalogue
-                .earliest([family, by_category, by_stack].into_iter().flatten()),
+            family: [family, by_category, by_stack].into_iter().flatten().min(),
             is_own: is_own && by_category.is_none(),
         }
     }
@@ -103,14 +136,10 @@ impl<'a> Classifier<'a> {
 
     /// The family beneath which most of a function's time is spent.
     fn working_for(&self, stacks: &[CallPath], frames: &[Class]) -> Option<FamilyId> {
-        let mut shares = vec![
-            0.0;
-            if stacks.is_empty() {
-                0
-            } else {
-                self.catalogue.ids.len()
-            }
-        ];
+        if stacks.is_empty() {
+            return None;
+        }
+        let mut shares = vec![0.0; self.catalogue.ids.len()];
         for stack in stacks {
             let beyond_own_code = stack
                 .frames
@@ -118,9 +147,9 @@ impl<'a> Classifier<'a> {
                 .map(|&frame| frames[frame as usize])
                 .take_while(|class| !class.is_own);
             let families = beyond_own_code.filter_map(|class| class.family);
-            if let Some(family) = self
-                .catalogue
-                .earliest(families.filter(|&family| self.catalogue.families[family].with_callees))
+            if let Some(family) = families
+                .filter(|&family| self.catalogue.families[family].with_callees)
+                .min()
             {
                 shares[family] += stack.share;
             }
@@ -133,7 +162,7 @@ impl<'a> Classifier<'a> {
         *self
             .by_module
             .entry(module)
-            .or_insert_with(|| self.catalogue.by_module(module))
+            .or_insert_with(|| self.layer.by_module(module))
     }
 
     fn is_own(

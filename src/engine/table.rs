@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::classify::{Classes, Classifier};
+use super::classify::Classes;
 use super::eval::Memo;
 use crate::profile::{FrameId, Kind, Metric, Node, NodeId, Profiler, Region, Run, RunMetric};
 use crate::rule::{Catalogue, FamilyId};
@@ -55,11 +55,13 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(run: &'a Run, catalogue: &'a Catalogue, sources: &'a Sources) -> Self {
-        let classes = Classifier::new(run, catalogue).classify();
+        let mut members = vec![Vec::new(); catalogue.ids.len()];
+        let classes = Classes::of(run, catalogue, |id, family| {
+            members[family].push(Row::Node(id))
+        });
         let mut order: Vec<_> = run.nodes.iter().map(share_of).zip(0..).collect();
         order.sort_by(|a, b| b.0.total_cmp(&a.0));
         let (mut functions, mut loops) = (Vec::new(), Vec::new());
-        let mut members = vec![Vec::new(); catalogue.ids.len()];
         let mut children = vec![Vec::new(); run.nodes.len()];
         for (_, id) in order {
             if let Some(parent) = run.nodes[id].parent {
@@ -67,9 +69,6 @@ impl<'a> Table<'a> {
                 loops.push(Row::Node(id));
             } else {
                 functions.push(Row::Node(id));
-                classes.nodes[id]
-                    .family
-                    .inspect(|&family| members[family].push(Row::Node(id)));
             }
         }
         Self {
@@ -122,7 +121,10 @@ impl<'a> Table<'a> {
                 && self
                     .family(row)
                     .is_some_and(|family| self.catalogue.families[family].is_library)
-                && self.catalogue.by_name(&node.name, &node.module).is_none()
+                && self
+                    .catalogue
+                    .layers()
+                    .all(|layer| layer.by_name(&node.name, &node.module).is_none())
         };
         (&*node.name != Node::UNNAMED && !is_doubtful()).then(|| self.name(row))
     }

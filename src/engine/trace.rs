@@ -131,6 +131,9 @@ fn operands<'e>(expression: &Expression, expr: &'e Expr) -> Vec<(String, &'e Exp
 
 fn show(evaluator: &Evaluator, value: Known) -> String {
     match value {
+        Err(Missing(field)) if field.ends_with("source") => {
+            "unknown (its file was not found; see --source-root)".to_owned()
+        }
         Err(Missing(field)) => format!("unknown (needs `{field}`)"),
         Ok(Value::Number(number)) => wording::number(number),
         Ok(Value::Bool(truth)) => truth.to_string(),

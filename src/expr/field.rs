@@ -33,7 +33,7 @@ fields! {
         ProcessImbalance "process_imbalance" Number,
         /// From 0 for `-O0` to 3.
         OptimizationLevel "optimization_level" Number,
-        /// The function's name without parameters, template arguments or clone suffix: `Grid::halo_pack`.
+        /// The function's name without parameters, template arguments or clone suffix: `Grid::halo_pack`, or `mixing::relax` for Fortran's `__mixing_MOD_relax`.
         Name "name" Text,
         /// The function's name as the report gives it.
         FullName "full_name" Text,
@@ -41,7 +41,7 @@ fields! {
         Module "module" Text,
         /// MAQAO's category.
         Category "category" Text,
-        /// The id of the symbol family; empty when it is in none.
+        /// The id of its built-in symbol family, else of the project's; empty when it is in none.
         Family "family" Text,
         /// The source file's name, without folders.
         File "file" Text,

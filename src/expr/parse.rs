@@ -334,8 +334,13 @@ impl<'a> Parser<'a> {
     }
 
     fn unexpected(&self, expected: &str) -> Mistake {
-        let help = (self.peek() == Token::Word(","))
-            .then(|| "write decimals with a point: `2.5`".to_owned());
+        let help = match self.peek() {
+            Token::Word(",") => Some("write decimals with a point: `2.5`".to_owned()),
+            Token::Word(word) if word.starts_with(char::is_uppercase) => {
+                Some("keywords are in lower case".to_owned())
+            }
+            _ => None,
+        };
         Error::new(format!("expected {expected}"))
             .with_help(help)
             .over(self.span())

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::profile::{Kind, Metric, Metrics, Node, Profile, Region, Run, RunMetric};
 use crate::source::public_path;
+use crate::symbol::short_name;
 use crate::wording::{self, one_line};
 
 /// Serializes as the JSON of `inspect`, and displays as its tables.
@@ -33,6 +34,8 @@ struct RunView<'a> {
 #[derive(Serialize)]
 struct FunctionView<'a> {
     name: &'a str,
+    /// What rules see as `name`.
+    short_name: String,
     module: Option<&'a str>,
     percent: Option<f64>,
     metrics: Named,
@@ -98,6 +101,7 @@ fn function_view(node: &Node) -> FunctionView<'_> {
     let module = Some(&*node.module).filter(|module| !module.is_empty());
     FunctionView {
         name: &node.name,
+        short_name: short_name(&node.name),
         module,
         percent: metrics.get(Metric::Share.name()).copied(),
         metrics,
@@ -168,7 +172,7 @@ impl fmt::Display for RunView<'_> {
                 "{:>8}  {:<24}  {}",
                 percent(function.percent),
                 one_line(function.module.unwrap_or("-")),
-                one_line(function.name)
+                one_line(&function.short_name)
             )?;
         }
         if !self.loops.is_empty() {
@@ -181,7 +185,7 @@ impl fmt::Display for RunView<'_> {
         for row in &self.loops {
             let lines = row.file.as_deref().zip(row.start_line.zip(row.end_line));
             let place = lines.map_or_else(
-                || crate::symbol::short_name(row.function),
+                || short_name(row.function),
                 |(file, (start, end))| Region::new(file, start, end).to_string(),
             );
             let [share, ratio, length] = [

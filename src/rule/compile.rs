@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use super::spec::{Adjustment, AdviceSpec, LocateSpec, RuleSpec};
+use super::spec::{Adjustment, AdviceSpec, GradingSpec, LocateSpec, RuleSpec};
 use super::{Grading, LocateStep, Origin, Prose, Remedy, Rule};
 use crate::advice::Level;
 use crate::error::{Error, Result};
 use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
 use crate::profile::Metric;
 use crate::yaml::{Document, Either, Ordered};
-
-pub type GradingSpec = Either<Ordered<String>>;
 
 /// Compiles the expressions of one document.
 pub struct Compiler<'a> {
@@ -325,10 +323,10 @@ impl<'a> Compiler<'a> {
     }
 
     fn grading(&self, path: &str, spec: &GradingSpec) -> Result<Grading> {
+        let names = &["high", "medium", "low", "info"][..if path == "confidence" { 3 } else { 4 }];
         let level = |name: &str| {
-            let level =
-                Level::named(name).filter(|level| *level > Level::Info || path != "confidence");
-            level.ok_or_else(|| Error::unknown("level", name, ["high", "medium", "low"]))
+            let level = Level::named(name).filter(|_| names.contains(&name));
+            level.ok_or_else(|| Error::unknown("level", name, names.iter().copied()))
         };
         let conditions = match spec {
             Either::Short(name) => {

@@ -1,5 +1,7 @@
 //! The catalogue of symbol families: which library a function belongs to, and what it does there.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -40,8 +42,6 @@ pub struct Family {
     pub with_callees: bool,
     /// Functions, and whether each must belong to the family.
     pub examples: Vec<(String, bool)>,
-    /// Its place in the order of matching.
-    rank: usize,
     names: WholeNames,
     kernel: WholeNames,
     modules: WholeNames,
@@ -62,8 +62,8 @@ pub type FamilyId = usize;
 pub struct Catalogue {
     pub ids: Vec<String>,
     pub families: Vec<Family>,
-    /// The order of matching: what was loaded last comes first, so a project wins over us.
-    precedence: Vec<FamilyId>,
+    /// How many of the families are ours. They come first.
+    built_in: usize,
     pub foreign_paths: WholeNames,
     pub own_paths: WholeNames,
     pub own_modules: WholeNames,
@@ -78,7 +78,6 @@ impl Catalogue {
         path: &str,
         is_built_in: bool,
     ) -> Result<()> {
-        let mut added = Vec::new();
         for (id, spec) in specs.iter() {
             let path = format!("{path}{id}");
             let index = self
@@ -86,7 +85,6 @@ impl Catalogue {
                 .iter()
                 .position(|known| known == id)
                 .unwrap_or_else(|| {
-                    added.push(self.ids.len());
                     self.ids.push(id.to_owned());
                     self.families.push(Family {
                         title: id.to_owned(),
@@ -97,13 +95,37 @@ impl Catalogue {
                 });
             self.families[index].extend(spec, document, &path)?;
         }
-        self.precedence.splice(..0, added);
-        for (rank, &id) in self.precedence.iter().enumerate() {
-            self.families[id].rank = rank;
+        if is_built_in {
+            self.built_in = self.ids.len();
         }
         Ok(())
     }
 
+    /// Ours, then the project's if it has any. They are apart so that a new family hides nothing from our rules.
+    pub fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
+        let layers = [0..self.built_in, self.built_in..self.ids.len()]
+            .into_iter()
+            .filter(|ids| !ids.is_empty());
+        layers.map(|ids| Layer {
+            catalogue: self,
+            ids,
+        })
+    }
+
+    pub fn is_own_path(&self, path: &str) -> bool {
+        let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        self.own_paths.matches(path)
+            || !(self.foreign_paths.matches(path) || self.foreign_paths.matches(file_name))
+    }
+}
+
+/// Families that compete for each function. Of several claims, the one with the lowest id wins.
+pub struct Layer<'a> {
+    pub catalogue: &'a Catalogue,
+    pub ids: Range<FamilyId>,
+}
+
+impl Layer<'_> {
     /// The family that claims the function by its name.
     pub fn by_name(&self, name: &str, module: &str) -> Option<FamilyId> {
         let shortened;
@@ -125,29 +147,17 @@ impl Catalogue {
 
     pub fn by_module(&self, module: &str) -> Option<FamilyId> {
         self.first(|family| family.modules.matches(module))
-            .filter(|_| !self.own_modules.matches(module))
+            .filter(|_| !self.catalogue.own_modules.matches(module))
     }
 
     pub fn by_category(&self, category: Category) -> Option<FamilyId> {
         self.first(|family| family.categories.contains(&category))
     }
 
-    /// The claim that wins.
-    pub fn earliest(&self, claims: impl IntoIterator<Item = FamilyId>) -> Option<FamilyId> {
-        claims.into_iter().min_by_key(|&id| self.families[id].rank)
-    }
-
-    pub fn is_own_path(&self, path: &str) -> bool {
-        let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-        self.own_paths.matches(path)
-            || !(self.foreign_paths.matches(path) || self.foreign_paths.matches(file_name))
-    }
-
     fn first(&self, claims: impl Fn(&Family) -> bool) -> Option<FamilyId> {
-        self.precedence
-            .iter()
-            .copied()
-            .find(|&id| claims(&self.families[id]))
+        self.ids
+            .clone()
+            .find(|&id| claims(&self.catalogue.families[id]))
     }
 }
 

@@ -105,8 +105,16 @@ impl Files {
                 .into_path();
             let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
             if (extension == "yaml" || extension == "yml") && path.is_file() {
-                let document =
-                    Document::new(path.display().to_string(), yaml::read_text(&path)?, false);
+                let text = yaml::read_text(&path)?;
+                // So that our own `rules` folder, or a copy of it, can be given too.
+                let built_in = path
+                    .strip_prefix(folder)
+                    .ok()
+                    .and_then(|name| BUILT_IN.get_file(name));
+                if built_in.is_some_and(|file| file.contents() == text.as_bytes()) {
+                    continue;
+                }
+                let document = Document::new(path.display().to_string(), text, false);
                 self.add(&path, document, path.parent().map(Path::to_owned))?;
             }
         }
@@ -225,14 +233,24 @@ impl Files {
             let names = compiler.scope.names;
             shared_names.extend(names);
         }
+        let built_in_names = self
+            .shared
+            .first()
+            .map_or(0, |(spec, _)| spec.definitions.0.len());
         let default_severity = self
             .shared
             .iter()
             .rev()
             .find_map(|(spec, document)| Some((spec.severity.as_ref()?, document)));
         let rules = self.rules.into_iter().map(|(spec, origin)| {
+            // A project's names must not change what our rules mean.
+            let visible = if origin.folder.is_some() {
+                shared_names.len()
+            } else {
+                built_in_names
+            };
             let scope = Scope {
-                outer: &shared_names,
+                outer: &shared_names[..visible],
                 families,
                 ..Scope::default()
             };

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 pub use case::{Case, Expectation};
 pub use compile::check_id;
-pub use family::{Catalogue, FamilyId, FamilySpec, is_library_file};
+pub use family::{Catalogue, FamilyId, FamilySpec, Layer, is_library_file};
 pub use load::ProjectRules;
 pub use prose::{Filter, Part, Prose};
 pub use spec::{Examples, Extent, RuleKind, Sites};

@@ -36,6 +36,15 @@ const FILTERS: [(&str, Filter, Type); 4] = [
     ("plain", Filter::Plain, Type::Text),
 ];
 
+impl Passage {
+    /// `[[likely]]` is C++, not an optional passage.
+    fn keep_as_written_without_values(&mut self) {
+        if let ([Part::Written(text)], true) = (&mut self.parts[..], self.is_optional) {
+            *text = format!("[[{text}]]");
+        }
+    }
+}
+
 impl Prose {
     pub fn parse(source: &str, scope: &Scope) -> Result<Self, Mistake> {
         let passage = |is_optional| Passage {
@@ -64,6 +73,7 @@ impl Prose {
                 );
                 position = end + 2;
             } else {
+                current.keep_as_written_without_values();
                 let next = passage(!current.is_optional);
                 passages.push(std::mem::replace(&mut current, next));
                 opened_at = mark;
@@ -94,6 +104,10 @@ fn next_mark(text: &str, boundary: &str) -> Option<usize> {
 }
 
 fn value(source: &str, scope: &Scope, is_optional: bool) -> Result<Part, Mistake> {
+    // `{{0}}` is a C initializer.
+    if source.trim().parse::<i64>().is_ok() {
+        return Ok(Part::Written(["{{", source, "}}"].concat()));
+    }
     // A `|` before a quote belongs to a regular expression.
     if let Some((expression, name)) = source
         .rsplit_once('|')

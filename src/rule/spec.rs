@@ -8,7 +8,7 @@ use crate::yaml::{Either, Ordered, Scalar};
 
 /// A perf-advisor rule.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a rule")]
 pub struct RuleSpec {
     /// Lower-case words joined by `-`.
     pub id: String,
@@ -24,6 +24,7 @@ pub struct RuleSpec {
     pub thresholds: Ordered<f64>,
     /// Named expressions. Each works like a field and can use those above it.
     #[serde(default, rename = "let")]
+    #[schemars(with = "Ordered<Scalar>")]
     pub definitions: Ordered<String>,
     /// A condition on the run. Where it is false, the rule is left out, as an MPI rule is without MPI.
     pub applies: Option<String>,
@@ -35,16 +36,20 @@ pub struct RuleSpec {
     /// The condition on which the rule fires.
     pub when: Option<String>,
     /// The percentage of the run that the finding is about. Default: `share`.
+    #[schemars(with = "Option<Scalar>")]
     pub cost: Option<String>,
     /// The percentage of wall time that a fix could win; findings are ranked by it. Default: `cost`.
+    #[schemars(with = "Option<Scalar>")]
     pub gain: Option<String>,
     /// Print the speedup that follows if `gain` is won.
     #[serde(default)]
     pub estimate: bool,
     /// `high`, `medium`, `low` or `info`, or a condition for each. Default: by `gain`.
-    pub severity: Option<Either<Ordered<String>>>,
+    #[schemars(with = "Option<GradingSchema>")]
+    pub severity: Option<GradingSpec>,
     /// `high`, `medium` or `low`, or a condition for each. Default: `high`.
-    pub confidence: Option<Either<Ordered<String>>>,
+    #[schemars(with = "Option<GradingSchema>")]
+    pub confidence: Option<GradingSpec>,
     /// Ids or kinds of the rules whose findings are symptoms of this one.
     #[serde(default)]
     pub explains: Vec<String>,
@@ -174,9 +179,11 @@ pub struct CaseSpec {
     pub report: Option<String>,
     /// Fields of the run, and environment variables.
     #[serde(default)]
+    #[schemars(with = "CellsSchema")]
     pub run: Cells,
     /// Functions and loops. A row with `loop: file:lines` lies in the function above it.
     #[serde(default)]
+    #[schemars(with = "Vec<CellsSchema>")]
     pub rows: Vec<Cells>,
     /// Runs that came before.
     #[serde(default)]
@@ -198,11 +205,24 @@ pub struct CaseSpec {
 #[serde(deny_unknown_fields)]
 pub struct RunSpec {
     #[serde(default)]
+    #[schemars(with = "CellsSchema")]
     pub run: Cells,
+    #[schemars(with = "Vec<CellsSchema>")]
     pub rows: Vec<Cells>,
 }
 
 pub type Cells = Ordered<Either<Vec<String>>>;
+type CellsSchema = Ordered<Either<Vec<Scalar>>>;
+
+pub type GradingSpec = Either<Ordered<String>>;
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "only describes a schema")]
+enum GradingSchema {
+    Fixed(Level),
+    Conditions(std::collections::BTreeMap<Level, Scalar>),
+}
 
 /// `shared.yaml` of a rule folder.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -210,9 +230,11 @@ pub type Cells = Ordered<Either<Vec<String>>>;
 pub struct SharedSpec {
     /// Named expressions that every rule can use.
     #[serde(rename = "let")]
+    #[schemars(with = "Ordered<Scalar>")]
     pub definitions: Ordered<String>,
     /// The severity of rules that state none.
-    pub severity: Option<Either<Ordered<String>>>,
+    #[schemars(with = "Option<GradingSchema>")]
+    pub severity: Option<GradingSpec>,
     /// Regular expressions for the paths of files that are not the project's.
     pub foreign_paths: Vec<String>,
     /// What to tell the user when a rule lacks data.
@@ -230,11 +252,12 @@ pub struct NeedSpec {
 
 /// A project's changes to one rule.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
+#[serde(deny_unknown_fields, default, expecting = "changes to a rule")]
 pub struct Adjustment {
     pub enabled: Option<bool>,
     /// `high`, `medium`, `low` or `info`, or a condition for each.
-    pub severity: Option<Either<Ordered<String>>>,
+    #[schemars(with = "Option<GradingSchema>")]
+    pub severity: Option<GradingSpec>,
     pub thresholds: Ordered<f64>,
     /// Advice to put before the rule's own.
     pub advice: Option<Either<Vec<Either<AdviceSpec>>>>,

@@ -130,6 +130,14 @@ fn each_mistake_in_a_rule_is_underlined_with_a_suggestion() {
             "did you mean `hotspot`?",
         ),
         ("when: share", "when: !own and share", "!own", "write `not`"),
+        (
+            "It takes",
+            "Add #pragma omp simd. It takes",
+            "Add",
+            "cuts this text short",
+        ),
+        ("when: share >= min_share", "when: ~", "~", "blank"),
+        ("when: share", "when: own AND share", "AND", "lower case"),
         ("id: forces", "id: hotspot", "hotspot", "replace: true"),
         (
             "min_share: 30",
@@ -287,6 +295,54 @@ fn a_family_takes_more_symbols() {
 }
 
 #[test]
+fn a_projects_families_and_names_hide_nothing_from_built_in_rules() {
+    let rule = RULE.replace(
+        "functions where name == 'computeForces'",
+        "family('helpers')",
+    );
+    let project = configured("families: { helpers: { names: ['__aarch64_.*'] } }")
+        .with(RULE_FILE, rule)
+        .with(
+            ".perf-advisor/rules/shared.yaml",
+            "let: { omp_wait: functions where false }",
+        );
+    assert_eq!(
+        rules_of(&particles(&project))[..3],
+        ["forces", "atomic-contention", "omp-barrier-wait"]
+    );
+}
+
+#[test]
+fn code_in_advice_stays_as_written() {
+    let text = "Use [[likely]] and int a[1][1] = {{0}};";
+    let project = Project::new().with(
+        RULE_FILE,
+        RULE.replace("It takes {{ share | percent }}.", text),
+    );
+    assert_says(&project.output(&["advise", &pasted("particles")]), text);
+}
+
+#[test]
+fn the_folder_of_built_in_rules_can_be_tested_too() {
+    assert_says(
+        &Project::new().output(&["rules", "test", &in_repository("rules")]),
+        " 0 failed",
+    );
+}
+
+#[test]
+fn init_writes_beside_the_projects_rules() {
+    let project = Project::new().with(RULE_FILE, RULE).with("src/main.c", "");
+    let outcome = Outcome::of(
+        project
+            .command("perf-advisor")
+            .arg("init")
+            .current_dir(project.path("src")),
+    );
+    assert_says(&outcome.stdout, "Wrote ../perf-advisor.yaml");
+}
+
+#[test]
 fn accepted_findings_are_folded_and_stale_entries_reported() {
     let project = configured(
         "accept:
@@ -298,7 +354,7 @@ fn accepted_findings_are_folded_and_stale_entries_reported() {
     assert_eq!(advice["accepted"][0]["accepted_because"], "Being rewritten");
     let page = project.output(&["advise", &pasted("particles"), "--fail-on", "high"]);
     assert_says(&page, "1 accepted finding");
-    assert_says(&page, "`velocityVerlet` no longer matches");
+    assert_says(&page, "`velocityVerlet` matches no finding");
 }
 
 #[test]

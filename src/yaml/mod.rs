@@ -1,0 +1,198 @@
+//! YAML files that people write, and errors that underline the spot in them.
+//!
+//! serde_yaml keeps no positions, but its errors have one. So to find a value afterwards, we walk
+//! the file again and fail on purpose when we get there.
+
+mod shapes;
+mod walk;
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+pub use shapes::{Either, Ordered, Scalar};
+use walk::walk;
+
+use crate::error::{Error, Result, suggest};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+/// libyaml takes quadratic time on nested brackets before it applies its own limit.
+const MAX_OPEN_BRACKETS: usize = 1000;
+
+const BLOCK_TEXT: &str =
+    "put text that holds `: ` or ` #`, or starts with a quote or `{{`, on its own line after `>-`";
+const ONE_RULE: &str = "a file holds one rule, written as `key: value` lines; `perf-advisor rules new ID` writes one to start from";
+/// Help for the errors that hold these words.
+const HINTS: [(&str, &str); 11] = [
+    (
+        "cuts this text",
+        "put the text on its own line after `>-`; or, if that is a comment, put a space after the `#`",
+    ),
+    ("value is blank", "give it a value, or remove the key"),
+    ("not allowed", BLOCK_TEXT),
+    ("did not find", BLOCK_TEXT),
+    ("invalid type: map, expected a str", BLOCK_TEXT),
+    ("invalid type: map, expected a seq", BLOCK_TEXT),
+    ("more than one document", ONE_RULE),
+    ("`id` appears twice", ONE_RULE),
+    ("missing field `id`", ONE_RULE),
+    ("expected a rule", ONE_RULE),
+    (
+        "expected changes to a rule",
+        "write, for example, `{ enabled: false }` or `{ severity: low }`",
+    ),
+];
+
+#[derive(Debug)]
+pub struct Document {
+    pub name: String,
+    text: String,
+    /// Our own files are audited by our tests, not at every start.
+    pub is_trusted: bool,
+}
+
+/// Reads a text file that a person wrote: rules, settings or a template.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::io("read", path, cause))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Error::io(
+            "read",
+            path,
+            "it is larger than the limit of 4 MB",
+        ));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::io("read", path, "it is not UTF-8").advise("save it as UTF-8")),
+    }
+}
+
+impl Document {
+    pub fn new(name: impl Into<String>, text: impl Into<String>, is_trusted: bool) -> Self {
+        Self {
+            name: name.into(),
+            text: text.into(),
+            is_trusted,
+        }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        if !self.is_trusted {
+            self.refuse_deep_brackets()?;
+            walk(&self.text, None).map_err(|error| self.explain(&error))?;
+        }
+        serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))
+    }
+
+    /// Underlines the value at `path`, which is keys and list indexes joined by dots.
+    pub fn at(&self, path: &str, error: Error) -> Error {
+        let start = self.find(path);
+        error.underline(&self.name, &self.text, start..self.line_end(start))
+    }
+
+    /// Underlines the key that ends `path`.
+    pub fn at_key(&self, path: &str, error: Error) -> Error {
+        let key = path.rsplit('.').next().unwrap_or(path);
+        let start = self.text[..self.find(path)].rfind(key).unwrap_or(0);
+        error.underline(&self.name, &self.text, start..self.word_end(start))
+    }
+
+    /// Underlines `part` of `value`, the text at `path`. YAML changes only blanks and quoting,
+    /// so the two are walked together, matching the other characters.
+    pub fn inside(&self, path: &str, value: &str, part: Range<usize>, error: Error) -> Error {
+        let mut position = self.find(path);
+        match self.text.as_bytes().get(position) {
+            Some(b'|' | b'>') => position = self.line_end(position),
+            Some(b'"' | b'\'') => position += 1,
+            _ => {}
+        }
+        let mut start = None;
+        for (offset, character) in value.char_indices().filter(|(_, c)| !c.is_whitespace()) {
+            let Some(found) = self.text[position..]
+                .find(character)
+                .filter(|_| offset < part.end)
+            else {
+                break;
+            };
+            if offset >= part.start {
+                start.get_or_insert(position + found);
+            }
+            position += found + character.len_utf8();
+        }
+        error.underline(&self.name, &self.text, start.unwrap_or(position)..position)
+    }
+
+    fn find(&self, path: &str) -> usize {
+        let steps: Vec<_> = path.split('.').collect();
+        walk(&self.text, Some(&steps))
+            .err()
+            .map_or(0, |error| self.offset(&error))
+    }
+
+    fn offset(&self, error: &serde_yaml::Error) -> usize {
+        self.text
+            .floor_char_boundary(error.location().map_or(0, |location| location.index()))
+    }
+
+    fn line_end(&self, start: usize) -> usize {
+        self.text[start..]
+            .find(['\r', '\n'])
+            .map_or(self.text.len(), |length| start + length)
+    }
+
+    fn word_end(&self, start: usize) -> usize {
+        let length = self.text[start..].find([':', ',', '}', ' ', '\r', '\n']);
+        length.map_or(self.text.len(), |length| start + length)
+    }
+
+    fn explain(&self, error: &serde_yaml::Error) -> Error {
+        let (message, start) = (error.to_string(), self.offset(error));
+        let message = message.split(" at line ").next().unwrap_or_default();
+        let line_start = self.text[..start].rfind('\n').map_or(0, |end| end + 1);
+        let (message, help) = match message
+            .split_once(", expected ")
+            .filter(|_| message.contains("unknown "))
+        {
+            Some((problem, known)) => {
+                let typed = problem.split('`').nth(1).unwrap_or_default();
+                (
+                    problem.replace("unknown field", "unknown key"),
+                    suggest(typed, known.split('`').skip(1).step_by(2)),
+                )
+            }
+            None if self.text[line_start..self.line_end(start)].contains('\t') => (
+                message.to_owned(),
+                Some("YAML is indented with spaces, not tabs".into()),
+            ),
+            None => {
+                let hint = HINTS.iter().find(|(words, _)| message.contains(words));
+                (message.to_owned(), hint.map(|(_, help)| (*help).to_owned()))
+            }
+        };
+        Error::new(message).with_help(help).underline(
+            &self.name,
+            &self.text,
+            start..self.word_end(start),
+        )
+    }
+
+    fn refuse_deep_brackets(&self) -> Result<()> {
+        let mut open = 0_usize;
+        for byte in self.text.bytes() {
+            match byte {
+                b'[' | b'{' => open += 1,
+                b']' | b'}' => open = open.saturating_sub(1),
+                _ => {}
+            }
+            if open > MAX_OPEN_BRACKETS {
+                let problem = format!("brackets are nested more than {MAX_OPEN_BRACKETS} deep");
+                return Err(Error::new(problem).within(&self.name));
+            }
+        }
+        Ok(())
+    }
+}
