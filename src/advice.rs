@@ -367,6 +367,16 @@ impl Advice {
     }
 }
 
+/// Clang tells its unnamed OpenMP regions apart by a number or an address, which the next build changes.
+pub(crate) fn lasting_name(function: &str) -> &str {
+    const REGION: &str = ".omp_outlined.";
+    if function.starts_with(REGION) {
+        REGION
+    } else {
+        function
+    }
+}
+
 /// FNV-1a, without white space. Baselines and fingerprints store it, so it must never change.
 pub(crate) fn digest(text: &str) -> String {
     let bytes = text.bytes().filter(|byte| !byte.is_ascii_whitespace());

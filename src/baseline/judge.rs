@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::noise::{Amount, Gauge, Trend};
 use super::pairing;
-use crate::advice::{Advice, Basis, Finding, RunCost, Status};
+use crate::advice::{Advice, Basis, Finding, RunCost, Status, lasting_name};
 use crate::engine;
 use crate::rule::{Rule, RuleKind};
 use crate::wording::code;
@@ -92,7 +92,7 @@ impl<'a> Judge<'a> {
     pub fn is_elsewhere(&self, old: &Finding, new: &Finding) -> bool {
         let is_measured =
             |finding| pairing::places(finding).any(|(_, basis)| basis == Basis::Measured);
-        let is_caller = |name: &str| !new.spent_in.iter().any(|own| own == name);
+        let is_caller = |name: &str| !new.spent_in.iter().any(|own| lasting_name(own) == name);
         let is_sure = |(name, _)| {
             self.gauge.has_grown(name) || is_caller(name) && is_measured(old) && is_measured(new)
         };

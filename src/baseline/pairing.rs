@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::advice::{Basis, Finding, Location};
+use crate::advice::{Basis, Finding, Location, lasting_name};
 
 /// What two items must share to be paired in one pass.
 type Key<'a> = (&'a str, Option<&'a str>, Option<&'a str>);
@@ -16,7 +16,7 @@ pub fn findings(earlier: &[&Finding], current: &[&Finding]) -> Vec<Option<usize>
         |it| {
             Some((
                 &it.rule,
-                it.subject.as_deref(),
+                subject(it),
                 Some(it.locations.first()?.digest.as_deref()?),
             ))
         },
@@ -29,14 +29,8 @@ pub fn findings(earlier: &[&Finding], current: &[&Finding]) -> Vec<Option<usize>
                 Some(best.digest.as_deref()?),
             ))
         },
-        |it| {
-            Some((
-                &it.rule,
-                it.subject.as_deref(),
-                Some(&it.locations.first()?.label),
-            ))
-        },
-        |it| Some((&it.rule, it.subject.as_deref(), None)),
+        |it| Some((&it.rule, subject(it), Some(&it.locations.first()?.label))),
+        |it| Some((&it.rule, subject(it), None)),
     ];
     let line = |it: &Finding| it.locations.first().map_or(0, |best| best.start_line);
     pair(earlier, current, &passes, line)
@@ -45,10 +39,16 @@ pub fn findings(earlier: &[&Finding], current: &[&Finding]) -> Vec<Option<usize>
 /// For each location of `new`, whether `old` lacks it.
 pub fn added_locations(old: &Finding, new: &Finding) -> Vec<bool> {
     let passes: [Pass<Location>; 4] = [
-        |it| Some((&it.function, None, Some(it.digest.as_deref()?))),
+        |it| {
+            Some((
+                lasting_name(&it.function),
+                None,
+                Some(it.digest.as_deref()?),
+            ))
+        },
         |it| Some((file_name(it), None, Some(it.digest.as_deref()?))),
-        |it| Some((&it.function, None, Some(&it.label))),
-        |it| Some((&it.function, None, None)),
+        |it| Some((lasting_name(&it.function), None, Some(&it.label))),
+        |it| Some((lasting_name(&it.function), None, None)),
     ];
     let [old, new] = [old, new].map(|finding| Vec::from_iter(&finding.locations));
     let partners = pair(&old, &new, &passes, |it| it.start_line);
@@ -80,8 +80,20 @@ pub fn share_no_place(old: &Finding, new: &Finding) -> bool {
 
 /// The function of each location, then those without lines.
 pub fn places(finding: &Finding) -> impl Iterator<Item = (&str, Basis)> {
-    let located = finding.locations.iter().map(|it| (&*it.function, it.basis));
-    located.chain(finding.functions.iter().map(|it| (&*it.name, it.basis)))
+    let located = finding
+        .locations
+        .iter()
+        .map(|it| (lasting_name(&it.function), it.basis));
+    located.chain(
+        finding
+            .functions
+            .iter()
+            .map(|it| (lasting_name(&it.name), it.basis)),
+    )
+}
+
+fn subject(finding: &Finding) -> Option<&str> {
+    finding.subject.as_deref().map(lasting_name)
 }
 
 fn file_name(location: &Location) -> &str {

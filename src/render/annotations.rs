@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use crate::advice::{Advice, Basis, Finding, Level, Location, Verdict, digest};
+use crate::advice::{Advice, Basis, Finding, Level, Location, Verdict, digest, lasting_name};
 use crate::wording::{code, one_line, percent, seconds};
 
 /// GitHub shows no more than this of each level in one step.
@@ -41,7 +41,7 @@ pub fn marks(advice: &Advice) -> Vec<Mark<'_>> {
             Some(location) => (&*location.path, &*location.function),
             None => ("", mark.finding.subject.as_deref().unwrap_or_default()),
         };
-        let identity = format!("{}\0{path}\0{function}", mark.finding.rule);
+        let identity = format!("{}\0{path}\0{}", mark.finding.rule, lasting_name(function));
         let count = counts.entry(identity.clone()).or_default();
         *count += 1;
         mark.fingerprint = digest(&format!("{identity}\0{count}"));

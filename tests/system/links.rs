@@ -5,7 +5,7 @@ use std::process::Command;
 use perf_advisor::source::{Clues, LinkStyle, Linker, Lookup, Sources};
 use tempfile::TempDir;
 
-fn git(top: &Path, arguments: &[&str]) -> String {
+pub fn git(top: &Path, arguments: &[&str]) -> String {
     let identity = [
         "-c",
         "user.name=test",
