@@ -96,7 +96,12 @@ impl<'a> Judge<'a> {
         let is_sure = |(name, _)| {
             self.gauge.has_grown(name) || is_caller(name) && is_measured(old) && is_measured(new)
         };
+        // A fix often leaves the rest of the cost in a new function.
         self.can_judge(new)
+            && self
+                .gauge
+                .trend(Amount::of(old), Amount::of(new), &[old, new])
+                != Trend::Down
             && pairing::share_no_place(old, new)
             && pairing::places(new).any(is_sure)
     }
@@ -110,7 +115,7 @@ impl<'a> Judge<'a> {
                 .gauge
                 .trend(Amount::of(old), Amount::of(new), &[old, new])
             {
-                _ if has_spread => Trend::Up,
+                Trend::Level if has_spread => Trend::Up,
                 trend => trend,
             }
         } else {
@@ -138,6 +143,13 @@ impl<'a> Judge<'a> {
         let trend = match self.gauge.trend(before, Amount::of(new), &[new]) {
             _ if !self.can_judge(new) => Trend::Level,
             _ if has_moved => Trend::Up,
+            // Some code is always the hottest, also after a fix.
+            Trend::Up
+                if self.is_kind(new, RuleKind::Fallback)
+                    && self.gauge.whole_trend() == Trend::Down =>
+            {
+                Trend::Level
+            }
             trend => trend,
         };
         new.baseline = before.is_known().then(|| self.cost_before(before));

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::advice::{Finding, Move, RunSummary, TimeSpent};
+use crate::advice::{Finding, Move, RunSummary, lasting_name};
 use crate::wording::rounded;
 
 /// Chance exceeds this about three times in a thousand.
@@ -82,7 +82,11 @@ impl Amount {
 }
 
 /// The same code in the baseline and now.
-type Pair<'a> = [Option<&'a TimeSpent>; 2];
+struct Code<'a> {
+    name: &'a str,
+    is_family: bool,
+    sizes: [Option<f64>; 2],
+}
 
 pub struct Gauge<'a> {
     pub before: &'a RunSummary,
@@ -90,7 +94,7 @@ pub struct Gauge<'a> {
     noise: &'a Noise,
     /// The seconds of both runs. Without them, or between unlike runs, only shares can be compared.
     totals: Option<[f64; 2]>,
-    code: FxHashMap<&'a str, Pair<'a>>,
+    code: FxHashMap<&'a str, Code<'a>>,
 }
 
 impl<'a> Gauge<'a> {
@@ -120,7 +124,13 @@ impl<'a> Gauge<'a> {
         };
         for (side, run) in [before, after].into_iter().enumerate() {
             for spent in &run.time {
-                gauge.code.entry(gauge.key(&spent.name)).or_default()[side] = Some(spent);
+                let size = gauge.size(side, Amount::new(Some(spent.share_percent), spent.seconds));
+                let code = gauge.code.entry(gauge.key(&spent.name)).or_insert(Code {
+                    name: lasting_name(&spent.name),
+                    is_family: spent.is_family,
+                    sizes: [None; 2],
+                });
+                *code.sizes[side].get_or_insert_default() += size;
             }
         }
         gauge
@@ -132,7 +142,7 @@ impl<'a> Gauge<'a> {
         if is_program(self.before) || is_program(self.after) {
             ""
         } else {
-            name
+            lasting_name(name)
         }
     }
 
@@ -171,25 +181,25 @@ impl<'a> Gauge<'a> {
 
     pub fn time_change_percent(&self) -> Option<f64> {
         let (before, after) = (self.before.wall_seconds?, self.after.wall_seconds?);
-        (before > 0.0 && self.whole_trend() != Trend::Level)
+        (self.is_timed() && before > 0.0 && self.total_step([before, after]) != Trend::Level)
             .then(|| rounded(100.0 * (after / before - 1.0)))
     }
 
     pub fn moved(&self) -> Vec<Move> {
-        let moves =
-            self.code
-                .iter()
-                .filter(|_| self.is_timed())
-                .filter_map(|(name, &[old, new])| {
-                    let (sizes, named) = (self.code_sizes(name), new.or(old)?);
-                    (self.step(sizes) != Trend::Level).then(|| Move {
-                        name: named.name.clone(),
-                        is_family: named.is_family,
-                        baseline_seconds: old.map(|_| rounded(sizes[0])),
-                        seconds: new.map(|_| rounded(sizes[1])),
-                        change_seconds: rounded(sizes[1] - sizes[0]),
-                    })
-                });
+        let moves = self
+            .code
+            .values()
+            .filter(|_| self.is_timed())
+            .filter_map(|code| {
+                let sizes = code.sizes.map(Option::unwrap_or_default);
+                (self.step(sizes) != Trend::Level).then(|| Move {
+                    name: code.name.to_owned(),
+                    is_family: code.is_family,
+                    baseline_seconds: code.sizes[0].map(rounded),
+                    seconds: code.sizes[1].map(rounded),
+                    change_seconds: rounded(sizes[1] - sizes[0]),
+                })
+            });
         let mut moves: Vec<_> = moves.collect();
         moves.sort_by(|a, b| {
             let by_size = b.change_seconds.abs().total_cmp(&a.change_seconds.abs());
@@ -198,12 +208,13 @@ impl<'a> Gauge<'a> {
         moves
     }
 
-    fn whole_trend(&self) -> Trend {
-        let Some([before, after]) = self.totals else {
-            return Trend::Level;
-        };
-        let walls = self.before.wall_seconds.zip(self.after.wall_seconds);
-        let (before, after) = walls.unwrap_or((before, after));
+    /// By CPU time, which other work on the machine disturbs far less than wall time.
+    pub fn whole_trend(&self) -> Trend {
+        self.totals
+            .map_or(Trend::Level, |totals| self.total_step(totals))
+    }
+
+    fn total_step(&self, [before, after]: [f64; 2]) -> Trend {
         let percent = self
             .noise
             .percent
@@ -217,12 +228,8 @@ impl<'a> Gauge<'a> {
 
     /// Code that a run does not list took too little time to matter.
     fn code_sizes(&self, name: &str) -> [f64; 2] {
-        let pair = self.code.get(self.key(name)).copied().unwrap_or_default();
-        [0, 1].map(|side| {
-            let amount =
-                pair[side].map(|spent| Amount::new(Some(spent.share_percent), spent.seconds));
-            self.size(side, amount.unwrap_or_default())
-        })
+        let code = self.code.get(self.key(name));
+        code.map_or([0.0; 2], |code| code.sizes.map(Option::unwrap_or_default))
     }
 
     /// Seconds, or else percent.

@@ -4,6 +4,7 @@
 
 mod maqao;
 mod measure;
+mod output;
 mod pasted;
 mod perf;
 mod rules;
@@ -13,6 +14,7 @@ mod source;
 const GROUPS: &[(&str, fn())] = &[
     ("maqao", maqao::run),
     ("pasted", pasted::run),
+    ("output", output::run),
     ("perf", perf::run),
     ("rules", rules::run),
     ("source", source::run),

@@ -34,18 +34,29 @@ pub fn run() {
     let advisor = Advisor::new(config).unwrap();
     let advise = |name: String, text: String| {
         fs::write(path(&name), text).unwrap();
-        advisor.advise(&read_reports(&[path(&name)]).unwrap()).unwrap()
+        advisor
+            .advise(&read_reports(&[path(&name)]).unwrap())
+            .unwrap()
     };
     let command = |size: usize, more: &[&str]| {
         let report = format!("{size}.txt");
-        measure::command(product().current_dir(&folder).args(["advise", &report, "--rules", "rules"]).args(more))
+        measure::command(
+            product()
+                .current_dir(&folder)
+                .args(["advise", &report, "--rules", "rules"])
+                .args(more),
+        )
     };
     let advice = SIZES.map(|size| advise(format!("{size}.txt"), made_up::many_loops(size, 1.0)));
     assert_eq!(advice[3].findings.len(), SIZES[3]);
 
     for (name, format) in FORMATS {
-        series(&format!("`--format {name}`"), |index| command(SIZES[index], &["--format", name]));
-        series(&format!("library: render {name}"), |index| measure::call(|| advisor.render(&advice[index], format).unwrap()));
+        series(&format!("`--format {name}`"), |index| {
+            command(SIZES[index], &["--format", name])
+        });
+        series(&format!("library: render {name}"), |index| {
+            measure::call(|| advisor.render(&advice[index], format).unwrap())
+        });
     }
 
     let saved = SIZES.map(|size| {
@@ -55,7 +66,12 @@ pub fn run() {
         json
     });
     for (kind, ending) in [("a report", "txt"), ("JSON", "json")] {
-        series(&format!("`--baseline` with {kind}"), |index| command(SIZES[index], &["--baseline", &format!("old{}.{ending}", SIZES[index])]));
+        series(&format!("`--baseline` with {kind}"), |index| {
+            command(
+                SIZES[index],
+                &["--baseline", &format!("old{}.{ending}", SIZES[index])],
+            )
+        });
     }
     series("library: read JSON and compare", |index| {
         let mut advice = advice[index].clone();
@@ -67,6 +83,10 @@ pub fn run() {
 fn series(case: &str, time: impl Fn(usize) -> Timing) {
     let mut before = time(0).print(&format!("{case}, {} findings", SIZES[0]), "");
     for (index, size) in SIZES.iter().enumerate().skip(1) {
-        before = time(index).print_against(&format!("{case}, {size} findings"), before, "a tenth as many");
+        before = time(index).print_against(
+            &format!("{case}, {size} findings"),
+            before,
+            "a tenth as many",
+        );
     }
 }

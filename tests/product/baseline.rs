@@ -14,7 +14,10 @@ const COMPARE: [&str; 4] = ["advise", "new.txt", "--baseline", "old.txt"];
 
 fn project(old: &[Loop], new: &[Loop]) -> Project {
     Project::new()
-        .with("perf-advisor.yaml", "rules: { hotspot: { enabled: false } }")
+        .with(
+            "perf-advisor.yaml",
+            "rules: { hotspot: { enabled: false } }",
+        )
         .with(".perf-advisor/rules/summed.yaml", SUMMED_RULE)
         .with(".perf-advisor/rules/each.yaml", EACH_RULE)
         .with("old.txt", report(old))
@@ -33,15 +36,22 @@ impl Project {
     }
 
     fn gate(&self) -> Option<i32> {
-        self.run(&[&COMPARE[..], &["--fail-on", "low"]].concat()).status
+        self.run(&[&COMPARE[..], &["--fail-on", "low"]].concat())
+            .status
     }
 }
 
 /// `STATUS RULE PLACE` for each finding, the resolved ones last.
 fn statuses(advice: &Value) -> Vec<String> {
-    let all = findings(advice).iter().chain(advice["resolved"].as_array().unwrap());
+    let all = findings(advice)
+        .iter()
+        .chain(advice["resolved"].as_array().unwrap());
     let words = |finding: &Value| {
-        let words = [&finding["status"], &finding["rule"], &finding["locations"][0]["label"]];
+        let words = [
+            &finding["status"],
+            &finding["rule"],
+            &finding["locations"][0]["label"],
+        ];
         Vec::from_iter(words.into_iter().filter_map(Value::as_str)).join(" ")
     };
     all.map(words).collect()
@@ -80,12 +90,22 @@ fn each_status_follows_the_seconds_and_only_new_and_worse_fail() {
 
 #[test]
 fn a_share_that_rises_because_other_code_got_faster_is_no_regression() {
-    assert_eq!(compare(&[BAD, REST], &[BAD, rest(1.0)]), ["unchanged summed a.c:2-4"]);
-    assert_eq!(compare(&[BAD, rest(60.0)], &[BAD, REST]), ["unchanged summed a.c:2-4"]);
+    assert_eq!(
+        compare(&[BAD, REST], &[BAD, rest(1.0)]),
+        ["unchanged summed a.c:2-4"]
+    );
+    assert_eq!(
+        compare(&[BAD, rest(60.0)], &[BAD, REST]),
+        ["unchanged summed a.c:2-4"]
+    );
     let project = project(&[BAD, REST], &[rest(0.1)]);
     let project = project.with("perf-advisor.yaml", "");
     let outcome = statuses(&project.against("old.txt"));
-    assert!(outcome.contains(&"unchanged short-run".into()) && outcome.contains(&"improved hotspot rest.c:3-6".into()), "{outcome:?}");
+    assert!(
+        outcome.contains(&"unchanged short-run".into())
+            && outcome.contains(&"improved hotspot rest.c:3-6".into()),
+        "{outcome:?}"
+    );
     assert_eq!(project.gate(), Some(0));
 }
 
@@ -96,14 +116,23 @@ fn a_wobble_across_the_threshold_is_neither_new_nor_resolved() {
     assert_eq!(compare(&over, &under), [""; 0]);
     for (old, new) in [(&under, &over), (&over, &under)] {
         let page = project(old, new).output(&COMPARE);
-        assert!(page.lines().count() == 2 && page.contains("no change"), "{page}");
+        assert!(
+            page.lines().count() == 2 && page.contains("no change"),
+            "{page}"
+        );
     }
 }
 
 #[test]
 fn a_slower_machine_gets_more_room_and_the_project_sets_the_floor() {
-    assert_eq!(compare(&[BAD, REST], &[bad(4.6), rest(6.9)]), ["unchanged summed a.c:2-4"]);
-    assert_eq!(compare(&[BAD, REST], &[bad(8.0), rest(12.0)]), ["worse summed a.c:2-4"]);
+    assert_eq!(
+        compare(&[BAD, REST], &[bad(4.6), rest(6.9)]),
+        ["unchanged summed a.c:2-4"]
+    );
+    assert_eq!(
+        compare(&[BAD, REST], &[bad(8.0), rest(12.0)]),
+        ["worse summed a.c:2-4"]
+    );
     let project = project(&[BAD, REST], &[bad(6.0), REST]);
     let project = project.with("perf-advisor.yaml", "noise: { percent: 60 }");
     assert_eq!(project.gate(), Some(0));
@@ -114,25 +143,47 @@ fn a_slower_machine_gets_more_room_and_the_project_sets_the_floor() {
 #[test]
 fn few_samples_widen_the_floor() {
     let project = project(&[BAD, REST], &[bad(5.0), REST]).saved();
-    assert_eq!(statuses(&project.against("old.json")), ["worse summed a.c:2-4"]);
-    let rough = project.read("old.json").replace("\"samples\": null", "\"samples\": 100");
-    assert_eq!(statuses(&project.with("old.json", rough).against("old.json")), ["unchanged summed a.c:2-4"]);
+    assert_eq!(
+        statuses(&project.against("old.json")),
+        ["worse summed a.c:2-4"]
+    );
+    let rough = project
+        .read("old.json")
+        .replace("\"samples\": null", "\"samples\": 100");
+    assert_eq!(
+        statuses(&project.with("old.json", rough).against("old.json")),
+        ["unchanged summed a.c:2-4"]
+    );
 }
 
 #[test]
 fn lines_ids_clones_folders_and_the_programs_name_may_change() {
-    let old = [("each_f(int) [clone .constprop.0]", "/ci/1/a.c:2-4", 4.0), (".omp_outlined.#0x44e700", "/ci/1/b.c:8-9", 6.0)];
-    let new = [(".omp_outlined.#0x44f120", "/home/b.c:18-19", 6.0), ("each_f(int) [clone .isra.2]", "/home/a.c:32-34", 4.0)];
-    let project = project(&old, &new).with("perf-advisor.yaml", "").with("new.txt", report(&new).replace("app", "solver"));
+    let old = [
+        ("each_f(int) [clone .constprop.0]", "/ci/1/a.c:2-4", 4.0),
+        (".omp_outlined.#0x44e700", "/ci/1/b.c:8-9", 6.0),
+    ];
+    let new = [
+        (".omp_outlined.#0x44f120", "/home/b.c:18-19", 6.0),
+        ("each_f(int) [clone .isra.2]", "/home/a.c:32-34", 4.0),
+    ];
+    let project = project(&old, &new)
+        .with("perf-advisor.yaml", "")
+        .with("new.txt", report(&new).replace("app", "solver"));
     let advice = project.against("old.txt");
-    assert_eq!(statuses(&advice), ["unchanged each a.c:32-34", "unchanged hotspot b.c:18-19"]);
+    assert_eq!(
+        statuses(&advice),
+        ["unchanged each a.c:32-34", "unchanged hotspot b.c:18-19"]
+    );
     assert_eq!(advice["comparison"]["verdict"], "unchanged");
 }
 
 #[test]
 fn a_second_place_is_worse_and_leads() {
     let second = ("bad_b", "b.c:7-9", 1.5);
-    assert_eq!(compare(&[BAD, REST], &[BAD, second, REST]), ["worse summed b.c:7-9"]);
+    assert_eq!(
+        compare(&[BAD, REST], &[BAD, second, REST]),
+        ["worse summed b.c:7-9"]
+    );
     let small_beside_large = compare(&[bad(20.0), REST], &[bad(20.0), second, REST]);
     assert_eq!(small_beside_large, ["worse summed b.c:7-9"]);
 }
@@ -143,21 +194,43 @@ fn a_fault_that_moves_is_new_there_and_resolved_here() {
     assert_eq!(outcome, ["new summed b.c:7-9", "resolved summed a.c:2-4"]);
 }
 
+#[test]
+fn a_fix_that_moves_the_work_into_a_new_function_is_no_regression() {
+    let outcome = compare(&[bad(20.0), REST], &[("bad_helper", "a.c:9-12", 4.0), REST]);
+    assert_eq!(outcome, ["improved summed a.c:9-12"]);
+    let project = project(&[bad(20.0)], &[("helper", "a.c:9-12", 4.0)]);
+    assert_eq!(project.with("perf-advisor.yaml", "").gate(), Some(0));
+}
+
 fn source(function: &str, bodies: &[&str]) -> String {
-    let loops = bodies.iter().map(|body| format!("  for (int i = 0; i < n; i++) {{\n    {body};\n  }}\n"));
-    format!("void {function}(int n) {{\n{}}}\n", loops.collect::<String>())
+    let loops = bodies
+        .iter()
+        .map(|body| format!("  for (int i = 0; i < n; i++) {{\n    {body};\n  }}\n"));
+    format!(
+        "void {function}(int n) {{\n{}}}\n",
+        loops.collect::<String>()
+    )
 }
 
 #[test]
 fn a_loop_put_above_another_in_its_function_is_the_one_that_is_named() {
-    for (function, expected) in [("bad_a", &["worse summed a.c:2-4"][..]), ("each_a", &["new each a.c:2-4", "unchanged each a.c:5-7"])] {
-        let project = project(&[(function, "a.c:2-4", 4.0), REST], &[(function, "a.c:5-7", 4.0), (function, "a.c:2-4", 2.0), REST])
-            .with("a.c", source(function, &["old(i)"]))
-            .saved()
-            .with("a.c", source(function, &["added(i)", "old(i)"]));
+    for (function, expected) in [
+        ("bad_a", &["worse summed a.c:2-4"][..]),
+        ("each_a", &["new each a.c:2-4", "unchanged each a.c:5-7"]),
+    ] {
+        let project = project(
+            &[(function, "a.c:2-4", 4.0), REST],
+            &[(function, "a.c:5-7", 4.0), (function, "a.c:2-4", 2.0), REST],
+        )
+        .with("a.c", source(function, &["old(i)"]))
+        .saved()
+        .with("a.c", source(function, &["added(i)", "old(i)"]));
         let advice = project.against("old.json");
         assert_eq!(statuses(&advice), expected);
-        assert_eq!(advice["findings"][0]["locations"][0]["excerpt"]["lines"][1], "    added(i);");
+        assert_eq!(
+            advice["findings"][0]["locations"][0]["excerpt"]["lines"][1],
+            "    added(i);"
+        );
     }
 }
 
@@ -167,31 +240,63 @@ fn a_renamed_function_is_known_by_its_code() {
         .with("a.c", source("bad_a", &["step(i)"]))
         .saved()
         .with("a.c", source("bad_z", &["step(i)"]));
-    assert_eq!(statuses(&project.against("old.json")), ["unchanged summed a.c:2-4"]);
+    assert_eq!(
+        statuses(&project.against("old.json")),
+        ["unchanged summed a.c:2-4"]
+    );
 }
 
 #[test]
 fn only_a_finding_that_was_checked_and_is_gone_is_resolved() {
     let gone = |path: &str, text: &str| {
-        let project = project(&[BAD, REST], &[bad(2.0), REST]).saved().with(path, text);
+        let project = project(&[BAD, REST], &[bad(2.0), REST])
+            .saved()
+            .with(path, text);
         let advice = project.against("old.json");
-        let reason = advice["comparison"]["unconfirmed"][0]["reason"].as_str().map(str::to_owned);
-        (advice["resolved"].as_array().unwrap().len(), reason.unwrap_or_default())
+        let reason = advice["comparison"]["unconfirmed"][0]["reason"]
+            .as_str()
+            .map(str::to_owned);
+        (
+            advice["resolved"].as_array().unwrap().len(),
+            reason.unwrap_or_default(),
+        )
     };
     let rule = ".perf-advisor/rules/summed.yaml";
-    assert_eq!(gone(rule, &format!("{SUMMED_RULE}applies: run.threads > 1")), (1, String::new()));
+    assert_eq!(
+        gone(rule, &format!("{SUMMED_RULE}applies: run.threads > 1")),
+        (1, String::new())
+    );
     let unchecked = SUMMED_RULE.replace("share >= 20", "vectorization_ratio < 5");
-    assert_eq!(gone(rule, &unchecked), (0, "It could not be checked this time.".into()));
-    assert_eq!(gone("perf-advisor.yaml", "rules: { summed: { enabled: false } }"), (0, "Its rule is turned off.".into()));
+    assert_eq!(
+        gone(rule, &unchecked),
+        (0, "It could not be checked this time.".into())
+    );
+    assert_eq!(
+        gone("perf-advisor.yaml", "rules: { summed: { enabled: false } }"),
+        (0, "Its rule is turned off.".into())
+    );
     let cause = SUMMED_RULE.replace("id: summed", "id: cause\nexplains: [summed]");
-    assert_eq!(gone(".perf-advisor/rules/cause.yaml", &cause), (0, "`cause` now accounts for it.".into()));
-    assert_eq!(gone("perf-advisor.yaml", "accept: [{ rule: summed, reason: known }]"), (0, String::new()));
+    assert_eq!(
+        gone(".perf-advisor/rules/cause.yaml", &cause),
+        (0, "`cause` now accounts for it.".into())
+    );
+    assert_eq!(
+        gone(
+            "perf-advisor.yaml",
+            "accept: [{ rule: summed, reason: known }]"
+        ),
+        (0, String::new())
+    );
 }
 
 #[test]
 fn an_accepted_finding_does_not_fail_until_it_spreads() {
     let settings = "rules: { hotspot: { enabled: false } }\naccept: [{ rule: summed, function: bad_a, reason: known }]";
-    let gate = |new: &[Loop]| project(&[BAD, REST], new).with("perf-advisor.yaml", settings).gate();
+    let gate = |new: &[Loop]| {
+        project(&[BAD, REST], new)
+            .with("perf-advisor.yaml", settings)
+            .gate()
+    };
     assert_eq!(gate(&[bad(9.0), REST]), Some(0));
     assert_eq!(gate(&[BAD, ("bad_b", "b.c:7-9", 2.0), REST]), Some(1));
 }
@@ -210,10 +315,23 @@ fn unlike_runs_are_said_to_be_so_and_never_fail() {
 #[test]
 fn the_page_goes_from_the_verdict_to_what_is_folded() {
     let steady = ("each_s", "s.c:1-2", 3.0);
-    let project = project(&[("each_f", "f.c:1-2", 3.0), steady, REST], &[bad(9.0), steady, rest(9.0)]);
+    let project = project(
+        &[("each_f", "f.c:1-2", 3.0), steady, REST],
+        &[bad(9.0), steady, rest(9.0)],
+    );
     let page = project.output(&COMPARE);
-    let parts = ["1 new finding, 1 resolved", "Total time 12.0 s → 21.0 s", "### 1. New: Bad loops", "### Fixed", "| `rest` | 6.00 s | 9.00 s | +3.00 s |", "<details><summary>1 unchanged finding"];
-    let places = parts.map(|part| page.find(part).unwrap_or_else(|| panic!("no {part} in {page}")));
+    let parts = [
+        "1 new finding, 1 resolved",
+        "Total time 12.0 s → 21.0 s",
+        "### 1. New: Bad loops",
+        "### Fixed",
+        "| `rest` | 6.00 s | 9.00 s | +3.00 s |",
+        "<details><summary>1 unchanged finding",
+    ];
+    let places = parts.map(|part| {
+        page.find(part)
+            .unwrap_or_else(|| panic!("no {part} in {page}"))
+    });
     assert!(places.is_sorted(), "{page}");
     let text = project.output(&[&COMPARE[..], &["--format", "text"]].concat());
     assert_says(&text, "new: summed");
@@ -222,10 +340,14 @@ fn the_page_goes_from_the_verdict_to_what_is_folded() {
 
 #[test]
 fn a_projects_blocks_apply_to_the_comparison_too() {
-    let template = "{% extends \"report.md\" %}{% block footer %}Ask the solver team.{% endblock footer %}";
+    let template =
+        "{% extends \"report.md\" %}{% block footer %}Ask the solver team.{% endblock footer %}";
     let project = project(&[REST], &[BAD, REST]).with("page.md", template);
     let page = project.output(&[&COMPARE[..], &["--template", "page.md"]].concat());
-    assert!(page.contains("1 new finding") && page.contains("Ask the solver team."), "{page}");
+    assert!(
+        page.contains("1 new finding") && page.contains("Ask the solver team."),
+        "{page}"
+    );
 }
 
 #[test]
@@ -234,11 +356,19 @@ fn the_atomics_of_particles_are_unchanged_from_o2_to_ofast() {
     let runs = read_reports(&[pasted("particles")]).unwrap().runs;
     let [baseline, mut advice] = [0, 2].map(|index| {
         let runs = vec![runs[index].clone()];
-        advisor.advise(&Profile { runs, warnings: Vec::new() }).unwrap()
+        advisor
+            .advise(&Profile {
+                runs,
+                warnings: Vec::new(),
+            })
+            .unwrap()
     });
     advisor.compare(&mut advice, &baseline);
     let atomics = &advice.findings[0];
-    assert_eq!((&*atomics.rule, atomics.status), ("atomic-contention", Some(Status::Unchanged)));
+    assert_eq!(
+        (&*atomics.rule, atomics.status),
+        ("atomic-contention", Some(Status::Unchanged))
+    );
     let comparison = advice.comparison.unwrap();
     assert_ne!(comparison.verdict, Verdict::Worse);
     assert_eq!(comparison.moved[0].name, "computeForces");
@@ -250,7 +380,10 @@ fn a_baseline_of_version_1_still_opens() {
     let baseline = in_repository("fixtures/baselines/version-1.json");
     let advice = Project::new().advice(&[&pasted("particles"), "--baseline", &baseline]);
     let atomics = &advice["findings"][0];
-    assert_eq!((&atomics["status"], &atomics["baseline"]["seconds"]), (&json!("unchanged"), &json!(9.73)));
+    assert_eq!(
+        (&atomics["status"], &atomics["baseline"]["seconds"]),
+        (&json!("unchanged"), &json!(9.73))
+    );
     assert_eq!(advice["comparison"]["verdict"], "unchanged");
 }
 
@@ -259,11 +392,20 @@ fn a_baseline_that_cannot_be_used_is_refused_with_its_cause() {
     let project = project(&[BAD], &[BAD]).saved();
     let saved = project.read("old.json");
     for (content, cause) in [
-        (r#"{"schema_version": 2, "findings": 7}"#, "schema_version is 2"),
+        (
+            r#"{"schema_version": 2, "findings": 7}"#,
+            "schema_version is 2",
+        ),
         (&saved[..saved.len() / 2], "damaged"),
-        (&project.output(&["inspect", "old.txt", "--format", "json"]), "not the advice"),
+        (
+            &project.output(&["inspect", "old.txt", "--format", "json"]),
+            "not the advice",
+        ),
         (r#"{"schema_version": 1}"#, "not the advice"),
-        (&project.output(&["advise", "old.txt"]), "not a MAQAO or perf report"),
+        (
+            &project.output(&["advise", "old.txt"]),
+            "not a MAQAO or perf report",
+        ),
         ("", "empty"),
     ] {
         std::fs::write(project.path("old.txt"), content).unwrap();
@@ -271,7 +413,10 @@ fn a_baseline_that_cannot_be_used_is_refused_with_its_cause() {
         assert_says(&message, "the baseline: old.txt");
         assert_says(&message, cause);
     }
-    assert_says(&project.refusal(&["advise", "new.txt", "--baseline", "absent"]), "No such file");
+    assert_says(
+        &project.refusal(&["advise", "new.txt", "--baseline", "absent"]),
+        "No such file",
+    );
 }
 
 #[test]
@@ -279,19 +424,43 @@ fn a_baseline_can_come_through_a_pipe_or_start_with_a_byte_order_mark() {
     let project = project(&[REST], &[BAD, REST]).saved();
     let marked = format!("\u{feff}{}", project.read("old.json"));
     let project = project.with("old.json", marked);
-    for baseline in ["old.json", "<(cat old.json)", "<(cat old.txt)", "- < old.json"] {
+    for baseline in [
+        "old.json",
+        "<(cat old.json)",
+        "<(cat old.txt)",
+        "- < old.json",
+    ] {
         let script = format!("perf-advisor advise new.txt --fail-on high --baseline {baseline}");
-        assert_eq!(Outcome::of(project.command("bash").args(["-c", &script])).status, Some(1), "{baseline}");
+        assert_eq!(
+            Outcome::of(project.command("bash").args(["-c", &script])).status,
+            Some(1),
+            "{baseline}"
+        );
     }
 }
 
 #[test]
 fn no_output_may_replace_the_baseline() {
     let project = project(&[BAD], &[BAD]);
-    for output in [["-o", "./old.txt"], ["--also", "json=old.txt"], ["--also", "sarif=new.txt"]] {
-        assert_says(&project.refusal(&[&COMPARE[..], &output].concat()), "also an input");
+    for output in [
+        ["-o", "./old.txt"],
+        ["--also", "json=old.txt"],
+        ["--also", "sarif=new.txt"],
+    ] {
+        assert_says(
+            &project.refusal(&[&COMPARE[..], &output].concat()),
+            "also an input",
+        );
     }
-    let message = project.refusal(&["run", "--baseline", "old.txt", "--recording", "./old.txt", "--", "true"]);
+    let message = project.refusal(&[
+        "run",
+        "--baseline",
+        "old.txt",
+        "--recording",
+        "./old.txt",
+        "--",
+        "true",
+    ]);
     assert_says(&message, "would replace the baseline");
     assert_eq!(project.read("old.txt"), report(&[BAD]));
 }

@@ -27,13 +27,23 @@ const NAMES: [&str; 14] = [
 
 fn profile(name: &str, seconds: f64) -> Profile {
     let run = |label: String| {
-        let mut run = Run { label, ..Run::default() };
+        let mut run = Run {
+            label,
+            ..Run::default()
+        };
         (run.context.program, run.context.cpu) = (Some(name.into()), Some(name.into()));
         run.metrics.set(RunMetric::WallSeconds, seconds);
         run.metrics.set(RunMetric::ProfiledSeconds, seconds);
-        for (function, file, share) in [("each_f", "a.c", 50.0), (name, &*format!("{name}.c"), 30.0), (&*format!("g{seconds}{name}"), "g.c", 20.0)] {
+        for (function, file, share) in [
+            ("each_f", "a.c", 50.0),
+            (name, &*format!("{name}.c"), 30.0),
+            (&*format!("g{seconds}{name}g{seconds}"), "g.c", 20.0),
+        ] {
             let id = run.add(Node::function(function, name));
-            let inner = run.add(Node { regions: vec![Region::new(file, 2, 6)], ..Node::loop_in(id, &run.nodes[id]) });
+            let inner = run.add(Node {
+                regions: vec![Region::new(file, 2, 6)],
+                ..Node::loop_in(id, &run.nodes[id])
+            });
             for node in [id, inner] {
                 run.nodes[node].metrics.set(Metric::Share, share);
             }
@@ -41,29 +51,50 @@ fn profile(name: &str, seconds: f64) -> Profile {
         run.complete();
         run
     };
-    Profile { runs: vec![run(format!("{name}1")), run(name.into())], warnings: vec![format!("Skipped {name}.")] }
+    Profile {
+        runs: vec![run(format!("{name}1")), run(name.into())],
+        warnings: vec![format!("Skipped {name}.")],
+    }
 }
 
 /// The ordinary advice, and a comparison with new, worse and resolved findings.
 fn advice(name: &str) -> (Advisor, [Advice; 2]) {
     let comment = name.replace(['\n', '\r'], " ");
     let project = Project::new()
-        .with("rules/each.yaml", EACH_RULE.replace(" where name matches '^each'", "").replace("{{ rows }}", "{{ rows }} in {{ name }}"))
-        .with("a.c", format!("void each_f(int n) {{\n  for (;;) {{ /*\n{comment}\n````\n*/ step();\n  }}\n}}\n"));
+        .with(
+            "rules/each.yaml",
+            EACH_RULE
+                .replace(" where name matches '^each'", "")
+                .replace("{{ rows }}", "{{ rows }} in {{ name }}"),
+        )
+        .with(
+            "a.c",
+            format!(
+                "void each_f(int n) {{\n  for (;;) {{ /*\n{comment}\n````\n*/ step();\n  }}\n}}\n"
+            ),
+        );
     let mut config = Config::default();
     config.settings.rule_folders.push(project.path("rules"));
     config.settings.source_roots.push(project.path(""));
     let advisor = Advisor::new(config).unwrap();
     let mut plain = advisor.advise(&profile(name, 20.0)).unwrap();
-    plain.link(&Linker::new(LinkStyle::Relative { from_dir: project.path("") }));
+    plain.link(&Linker::new(LinkStyle::Relative {
+        from_dir: project.path(""),
+    }));
     let mut compared = plain.clone();
-    advisor.compare(&mut compared, &advisor.advise(&profile(name, 10.0)).unwrap());
+    advisor.compare(
+        &mut compared,
+        &advisor.advise(&profile(name, 10.0)).unwrap(),
+    );
     (advisor, [plain, compared])
 }
 
 /// Every element but text and code spans, and the text that is outside code.
 fn structure(page: &str) -> (Vec<String>, String) {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_GFM | Options::ENABLE_MATH;
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_GFM
+        | Options::ENABLE_MATH;
     let (mut elements, mut prose, mut is_code) = (Vec::new(), String::new(), false);
     for event in Parser::new_ext(page, options) {
         is_code = match event {
@@ -87,7 +118,12 @@ fn pages_keep_their_structure_and_mention_nobody() {
         advice.map(|advice| advisor.render(&advice, Format::Markdown).unwrap())
     };
     let tame = pages("tame");
-    assert!(tame.iter().all(|page| page.contains("](a.c#L2-L6)") && page.contains("3  tame")) && tame[1].contains("### Fixed"), "{tame:?}");
+    assert!(
+        tame.iter()
+            .all(|page| page.contains("](a.c#L2-L6)") && page.contains("3  tame"))
+            && tame[1].contains("### Fixed"),
+        "{tame:?}"
+    );
     for name in NAMES {
         for (page, tame) in pages(name).iter().zip(&tame) {
             let (elements, prose) = structure(page);
@@ -106,11 +142,27 @@ fn no_format_starts_a_workflow_command_of_the_profiles_making() {
     for name in NAMES {
         let (advisor, advice) = advice(name);
         for advice in &advice {
-            for format in [Format::Markdown, text, Format::Json, Format::Sarif, Format::Gitlab, Format::Github] {
+            for format in [
+                Format::Markdown,
+                text,
+                Format::Json,
+                Format::Sarif,
+                Format::Gitlab,
+                Format::Github,
+            ] {
                 let output = advisor.render(advice, format).unwrap();
-                assert!(!output.contains("##[") && !output.contains(['\u{1b}', '\r']), "{output}");
-                let commands = output.lines().filter(|line| line.trim_start().starts_with("::"));
-                let ours = if format == Format::Github { advice.actionable().count() } else { 0 };
+                assert!(
+                    !output.contains("##[") && !output.contains(['\u{1b}', '\r']),
+                    "{output}"
+                );
+                let commands = output
+                    .lines()
+                    .filter(|line| line.trim_start().starts_with("::"));
+                let ours = if format == Format::Github {
+                    advice.actionable().count()
+                } else {
+                    0
+                };
                 assert_eq!(commands.count(), ours, "{output}");
             }
         }

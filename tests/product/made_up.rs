@@ -8,7 +8,12 @@ pub type Loop<'a> = (&'a str, &'a str, f64);
 /// A ONE View table of functions and loops.
 pub fn report(loops: &[Loop]) -> String {
     let total: f64 = loops.iter().map(|(.., seconds)| seconds).sum();
-    let cells = |seconds: f64| format!("{:.5}\t{seconds:.5}\t{seconds:.5}\t1", 100.0 * seconds / total);
+    let cells = |seconds: f64| {
+        format!(
+            "{:.5}\t{seconds:.5}\t{seconds:.5}\t1",
+            100.0 * seconds / total
+        )
+    };
     let mut table = String::from(
         "Name\tModule\tCoverage run_0 (%)\tMax Time Over Threads run_0 (s)\t\
          Time w.r.t. Wall Time run_0 (s)\tNb Threads run_0\n",
@@ -53,9 +58,17 @@ advice: [{ text: Mend it. }]
 /// A report in which `EACH_RULE` finds `count` loops. Those of the first function take `slowdown` times as long.
 pub fn many_loops(count: usize, slowdown: f64) -> String {
     let names: Vec<_> = (0..count)
-        .map(|n| (format!("each_{}", n / 10), format!("k{}.c:{}-{}", n / 10, n % 10 * 9 + 2, n % 10 * 9 + 5)))
+        .map(|n| {
+            (
+                format!("each_{}", n / 10),
+                format!("k{}.c:{}-{}", n / 10, n % 10 * 9 + 2, n % 10 * 9 + 5),
+            )
+        })
         .collect();
     let seconds = |n| if n < 10 { slowdown } else { 1.0 };
-    let loops = names.iter().enumerate().map(|(n, (name, lines))| (&**name, &**lines, seconds(n)));
+    let loops = names
+        .iter()
+        .enumerate()
+        .map(|(n, (name, lines))| (&**name, &**lines, seconds(n)));
     report(&loops.collect::<Vec<_>>())
 }

@@ -1,7 +1,11 @@
 //! Tests that need only Rust and the fixtures.
 
 mod advice;
+mod baseline;
 mod command;
+mod formats;
+mod hostile;
+mod made_up;
 mod maqao;
 mod perf;
 mod project;

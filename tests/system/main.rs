@@ -8,7 +8,9 @@ mod perf;
 #[path = "../product/project.rs"]
 #[allow(dead_code, reason = "shared with the product tests")]
 mod project;
+mod recipes;
 mod record;
+mod review;
 mod run;
 mod source;
 mod workload;
