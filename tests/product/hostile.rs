@@ -39,7 +39,7 @@ fn profile(name: &str, seconds: f64) -> Profile {
             (name, &*format!("{name}.c"), 30.0),
             (&*format!("g{seconds}{name}g{seconds}"), "g.c", 20.0),
         ] {
-            let id = run.add(Node::function(function, name));
+            let id = run.add(Node::function(function, format!("app{name}")));
             let inner = run.add(Node {
                 regions: vec![Region::new(file, 2, 6)],
                 ..Node::loop_in(id, &run.nodes[id])

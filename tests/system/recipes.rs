@@ -283,7 +283,11 @@ fn sarif_is_valid_and_has_what_github_requires() {
         }
     }
     assert!(results >= 8);
-    let verdict = validator.args(["--schemafile", &schema]).output().unwrap();
+    // One of the schema's own patterns is not valid in JavaScript's Unicode mode.
+    let verdict = validator
+        .args(["--regex-variant", "python", "--schemafile", &schema])
+        .output()
+        .unwrap();
     assert!(verdict.status.success(), "{verdict:?}");
 }
 

@@ -3,22 +3,22 @@
 set -euo pipefail
 
 out=$(mktemp -d "$RUNNER_TEMP/perf-advisor.XXXXXX")
-arguments=(--format github --also "comment=$out/comment.md" --also "json=$out/advice.json" --also "sarif=$out/advice.sarif")
+options=(--format github --also "comment=$out/comment.md" --also "json=$out/advice.json" --also "sarif=$out/advice.sarif")
 if [ -e "$BASELINE" ]; then
-  arguments+=("--baseline=$BASELINE")
+  options+=("--baseline=$BASELINE")
 elif [ -n "$BASELINE" ]; then
   echo "::notice title=perf-advisor::There is no baseline yet, so all findings are shown and none fails the step."
   has_missed_baseline=true
 fi
-[ -z "$FAIL_ON" ] || arguments+=("--fail-on=$FAIL_ON")
-[ -z "$COMMENT_ID" ] || arguments+=("--comment-id=$COMMENT_ID")
+[ -z "$FAIL_ON" ] || options+=("--fail-on=$FAIL_ON")
+[ -z "$COMMENT_ID" ] || options+=("--comment-id=$COMMENT_ID")
 while IFS= read -r argument; do
-  [ -z "$argument" ] || arguments+=("$argument")
+  [ -z "$argument" ] || options+=("$argument")
 done <<< "$ARGUMENTS"
 
 # Status 1 is the gate, which must wait until the advice is published.
 status=0
-perf-advisor advise "${arguments[@]}" -- "$REPORT" || status=$?
+perf-advisor advise "${options[@]}" -- "$REPORT" || status=$?
 [ "$status" -le 1 ] || exit "$status"
 [ -z "${has_missed_baseline:-}" ] || status=0
 
