@@ -18,6 +18,7 @@ explains:
   [false-sharing, load-imbalance, mpi-load-imbalance, mpi-wait, omp-barrier-wait, omp-region-overhead, omp-scheduling-overhead,
    poor-scaling, serial-section]
 covers: functions
+spoils_comparison: true
 evidence: waits + family('mpi')
 columns: [threads]
 seen: >-

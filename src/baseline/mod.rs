@@ -13,7 +13,7 @@ pub use noise::Noise;
 use crate::advice::{
     Advice, Comparison, Finding, Location, RunSummary, Status, Unconfirmed, Verdict,
 };
-use crate::rule::{Rule, RuleKind, RuleSet};
+use crate::rule::RuleSet;
 use crate::wording::plain;
 
 /// Gives each finding its status and puts the new and worse ones first.
@@ -116,19 +116,12 @@ fn differences(before: &RunSummary, after: &RunSummary) -> Vec<String> {
 
 /// Findings which say that a run's figures do not describe the code.
 fn flaws<'a>(advice: &'a Advice, run: &'a str, rules: &'a Rules) -> impl Iterator<Item = String> {
-    let spoils = |rule: &&Rule| {
-        rule.kind == RuleKind::Measurement
-            && rule
-                .explains
-                .iter()
-                .any(|name| name == RuleKind::Code.name())
-    };
     let fired = advice
         .findings
         .iter()
         .filter_map(|finding| rules.get(&*finding.rule).copied());
     fired
-        .filter(spoils)
+        .filter(|rule| rule.spoils_comparison)
         .map(move |rule| format!("In {run}: {}.", plain(&rule.title)))
 }
 

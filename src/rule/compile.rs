@@ -112,6 +112,7 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
             .unwrap_or(true),
         each: spec.each,
         has_estimate: spec.estimate,
+        spoils_comparison: spec.spoils_comparison,
         explains: spec.explains,
         tests: spec.tests,
         origin,

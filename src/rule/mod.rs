@@ -67,6 +67,7 @@ pub struct Rule {
     pub cost: Option<Arc<Expression>>,
     pub gain: Option<Arc<Expression>>,
     pub has_estimate: bool,
+    pub spoils_comparison: bool,
     pub severity: Grading,
     pub confidence: Grading,
     pub explains: Vec<String>,

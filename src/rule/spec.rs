@@ -70,6 +70,9 @@ pub struct RuleSpec {
     pub advice: Either<Vec<Either<AdviceSpec>>>,
     /// When the advice does not apply.
     pub unless: Option<String>,
+    /// Whether a run in which it fires cannot be compared with a baseline.
+    #[serde(default)]
+    pub spoils_comparison: bool,
     /// How to confirm that the fix worked.
     pub verify: Option<String>,
     /// At least one case that fires and one that does not.

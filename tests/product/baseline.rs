@@ -313,6 +313,22 @@ fn unlike_runs_are_said_to_be_so_and_never_fail() {
 }
 
 #[test]
+fn a_spoilt_measurement_shows_nothing_as_new_or_resolved() {
+    let rule = "{ id: busy, title: The machine was busy, kind: measurement, when: run.profiled_seconds > 20, spoils_comparison: true, why: Wait., advice: [{ text: Again. }] }";
+    let project = project(&[("each_f", "f.c:1-2", 3.0), REST], &[bad(40.0), REST])
+        .with(".perf-advisor/rules/busy.yaml", rule);
+    let outcome = statuses(&project.against("old.txt"));
+    assert!(
+        outcome.len() == 2 && outcome.iter().all(|line| line.starts_with("unchanged")),
+        "{outcome:?}"
+    );
+    assert_says(
+        &project.output(&COMPARE),
+        "In this run: The machine was busy.",
+    );
+}
+
+#[test]
 fn the_page_goes_from_the_verdict_to_what_is_folded() {
     let steady = ("each_s", "s.c:1-2", 3.0);
     let project = project(
