@@ -5,13 +5,15 @@ mod load;
 mod noise;
 mod pairing;
 
+use rustc_hash::FxHashSet;
+
 use judge::{Causes, Judge, Rules};
 pub use load::{Baseline, read_baseline};
 use noise::Gauge;
 pub use noise::Noise;
 
 use crate::advice::{
-    Advice, Comparison, Finding, Location, RunSummary, Status, Unconfirmed, Verdict,
+    Advice, Comparison, Finding, Level, Location, RunSummary, Status, Unconfirmed, Verdict,
 };
 use crate::rule::RuleSet;
 use crate::wording::plain;
@@ -45,9 +47,6 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
             None => judge.grade_unknown(finding, partner.is_some()),
         }
     }
-    advice
-        .findings
-        .sort_by_key(|finding| !finding.is_regression());
 
     // An accepted finding that goes away is no news, and those come last in `earlier`.
     let gone = baseline
@@ -69,6 +68,11 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
             }),
         }
     }
+
+    excuse_bystanders(advice);
+    advice
+        .findings
+        .sort_by_key(|finding| !finding.is_regression());
 
     let mut comparison = Comparison {
         verdict: Verdict::NotComparable,
@@ -123,6 +127,36 @@ fn flaws<'a>(advice: &'a Advice, run: &'a str, rules: &'a Rules) -> impl Iterato
     fired
         .filter(|rule| rule.spoils_comparison)
         .map(move |rule| format!("In {run}: {}.", plain(&rule.title)))
+}
+
+/// A minor finding's cost is often that of its whole function, so it follows any serious fault there.
+fn excuse_bystanders(advice: &mut Advice) {
+    let direction = |finding: &Finding| {
+        (finding.status != Some(Status::Unchanged)).then(|| finding.is_regression())
+    };
+    let serious = advice
+        .findings
+        .iter()
+        .chain(&advice.resolved)
+        .filter(|finding| finding.severity > Level::Low);
+    let moved: FxHashSet<_> = serious
+        .flat_map(|finding| {
+            finding
+                .spent_in
+                .iter()
+                .map(|name| (name.clone(), direction(finding)))
+        })
+        .collect();
+    for finding in &mut advice.findings {
+        let follows = |name: &String| moved.contains(&(name.clone(), direction(finding)));
+        if finding.severity <= Level::Low
+            && matches!(finding.status, Some(Status::Worse | Status::Improved))
+            && !finding.spent_in.is_empty()
+            && finding.spent_in.iter().all(follows)
+        {
+            finding.status = Some(Status::Unchanged);
+        }
+    }
 }
 
 /// Its lines are those of the baseline's revision, so a link or an excerpt could show other code.

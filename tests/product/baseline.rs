@@ -202,6 +202,19 @@ fn a_fix_that_moves_the_work_into_a_new_function_is_no_regression() {
     assert_eq!(project.with("perf-advisor.yaml", "").gate(), Some(0));
 }
 
+#[test]
+fn a_minor_finding_is_not_blamed_for_a_serious_one_in_its_function() {
+    let minor = SUMMED_RULE
+        .replace("summed", "minor")
+        .replace("high", "low");
+    let project =
+        project(&[BAD, REST], &[bad(9.0), REST]).with(".perf-advisor/rules/minor.yaml", minor);
+    assert_eq!(
+        statuses(&project.against("old.txt")),
+        ["worse summed a.c:2-4", "unchanged minor a.c:2-4"]
+    );
+}
+
 fn source(function: &str, bodies: &[&str]) -> String {
     let loops = bodies
         .iter()
