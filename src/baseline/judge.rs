@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::noise::{Amount, Gauge, Trend};
 use super::pairing;
-use crate::advice::{Advice, Basis, Finding, RunCost, Status, lasting_name};
+use crate::advice::{Advice, Basis, Finding, Level, RunCost, Status, lasting_name};
 use crate::engine;
 use crate::rule::{Rule, RuleKind};
 use crate::wording::code;
@@ -85,7 +85,9 @@ impl<'a> Judge<'a> {
 
     /// Whether the finding's figures say anything about the program.
     fn can_judge(&self, finding: &Finding) -> bool {
-        self.is_trusted && !self.is_kind(finding, RuleKind::Measurement)
+        self.is_trusted
+            && finding.severity > Level::Info
+            && !self.is_kind(finding, RuleKind::Measurement)
     }
 
     /// Whether the same rule now fires on other code only. A guess at the place can wander by itself.
@@ -143,11 +145,7 @@ impl<'a> Judge<'a> {
         let trend = match self.gauge.trend(before, Amount::of(new), &[new]) {
             _ if !self.can_judge(new) => Trend::Level,
             _ if has_moved => Trend::Up,
-            // Some code is always the hottest, also after a fix.
-            Trend::Up
-                if self.is_kind(new, RuleKind::Fallback)
-                    && self.gauge.whole_trend() == Trend::Down =>
-            {
+            Trend::Up if self.may_follow_a_fix(new) || self.is_only_a_share(new, before) => {
                 Trend::Level
             }
             trend => trend,
@@ -158,6 +156,17 @@ impl<'a> Judge<'a> {
             Trend::Down if self.gauge.is_timed() => Status::Improved,
             _ => Status::Unchanged,
         });
+    }
+
+    /// Some code is always the hottest, also after a fix.
+    fn may_follow_a_fix(&self, new: &Finding) -> bool {
+        self.is_kind(new, RuleKind::Fallback) && self.gauge.whole_trend() == Trend::Down
+    }
+
+    /// A share moves whenever other code does. It shows only a fault that the `other` run all but lacks.
+    fn is_only_a_share(&self, finding: &Finding, other: Amount) -> bool {
+        !self.gauge.is_timed()
+            && (self.is_kind(finding, RuleKind::Fallback) || !self.gauge.is_negligible(other))
     }
 
     fn cost_before(&self, amount: Amount) -> RunCost {
@@ -227,6 +236,9 @@ impl<'a> Judge<'a> {
             return Some("It came from how a run was measured, not from the code.".into());
         }
         let has_moved = old.subject.is_none() && causes.fired.contains(&old.rule);
+        if !has_moved && self.is_only_a_share(old, cost_now) {
+            return Some("Only its share is known to have changed.".into());
+        }
         (!has_moved && self.gauge.trend(Amount::of(old), cost_now, &[old]) != Trend::Down)
             .then(|| "Its time has not fallen by more than the noise.".into())
     }

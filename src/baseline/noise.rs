@@ -175,6 +175,12 @@ impl<'a> Gauge<'a> {
         if is_confirmed { trend } else { Trend::Level }
     }
 
+    pub fn is_negligible(&self, amount: Amount) -> bool {
+        amount
+            .share_percent
+            .is_none_or(|share| share <= self.noise.run_percent)
+    }
+
     pub fn has_grown(&self, function: &str) -> bool {
         self.step(self.code_sizes(function)) == Trend::Up
     }

@@ -1,12 +1,14 @@
 //! `--baseline`: which findings are new, worse, improved or resolved, and which are not.
 
+mod input;
+
 use perf_advisor::advice::{Status, Verdict};
 use perf_advisor::profile::Profile;
 use perf_advisor::{Advisor, Config, read_reports};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::made_up::{EACH_RULE, Loop, SUMMED_RULE, report};
-use crate::project::{Outcome, Project, assert_says, findings, in_repository, pasted};
+use crate::project::{Project, assert_says, findings, pasted};
 
 const REST: Loop = ("rest", "rest.c:3-6", 6.0);
 const BAD: Loop = ("bad_a", "a.c:2-4", 4.0);
@@ -215,6 +217,19 @@ fn a_minor_finding_is_not_blamed_for_a_serious_one_in_its_function() {
     );
 }
 
+#[test]
+fn reports_without_times_show_a_fault_as_new_and_its_fix_as_no_regression() {
+    let project = Project::new()
+        .with("fast.txt", "main;work 990\nmain;work;malloc 10\n")
+        .with("slow.txt", "main;work 990\nmain;work;malloc 3000\n");
+    let outcome = |new, old| statuses(&project.advice(&[new, "--baseline", old]));
+    assert_eq!(outcome("slow.txt", "fast.txt"), ["new allocation-churn"]);
+    assert_eq!(
+        outcome("fast.txt", "slow.txt"),
+        ["unchanged hotspot", "resolved allocation-churn"]
+    );
+}
+
 fn source(function: &str, bodies: &[&str]) -> String {
     let loops = bodies
         .iter()
@@ -401,95 +416,4 @@ fn the_atomics_of_particles_are_unchanged_from_o2_to_ofast() {
     let comparison = advice.comparison.unwrap();
     assert_ne!(comparison.verdict, Verdict::Worse);
     assert_eq!(comparison.moved[0].name, "computeForces");
-}
-
-/// Never write this fixture again: it stands for the baselines that users have saved.
-#[test]
-fn a_baseline_of_version_1_still_opens() {
-    let baseline = in_repository("fixtures/baselines/version-1.json");
-    let advice = Project::new().advice(&[&pasted("particles"), "--baseline", &baseline]);
-    let atomics = &advice["findings"][0];
-    assert_eq!(
-        (&atomics["status"], &atomics["baseline"]["seconds"]),
-        (&json!("unchanged"), &json!(9.73))
-    );
-    assert_eq!(advice["comparison"]["verdict"], "unchanged");
-}
-
-#[test]
-fn a_baseline_that_cannot_be_used_is_refused_with_its_cause() {
-    let project = project(&[BAD], &[BAD]).saved();
-    let saved = project.read("old.json");
-    for (content, cause) in [
-        (
-            r#"{"schema_version": 2, "findings": 7}"#,
-            "schema_version is 2",
-        ),
-        (&saved[..saved.len() / 2], "damaged"),
-        (
-            &project.output(&["inspect", "old.txt", "--format", "json"]),
-            "not the advice",
-        ),
-        (r#"{"schema_version": 1}"#, "not the advice"),
-        (
-            &project.output(&["advise", "old.txt"]),
-            "not a MAQAO or perf report",
-        ),
-        ("", "empty"),
-    ] {
-        std::fs::write(project.path("old.txt"), content).unwrap();
-        let message = project.refusal(&COMPARE);
-        assert_says(&message, "the baseline: old.txt");
-        assert_says(&message, cause);
-    }
-    assert_says(
-        &project.refusal(&["advise", "new.txt", "--baseline", "absent"]),
-        "No such file",
-    );
-}
-
-#[test]
-fn a_baseline_can_come_through_a_pipe_or_start_with_a_byte_order_mark() {
-    let project = project(&[REST], &[BAD, REST]).saved();
-    let marked = format!("\u{feff}{}", project.read("old.json"));
-    let project = project.with("old.json", marked);
-    for baseline in [
-        "old.json",
-        "<(cat old.json)",
-        "<(cat old.txt)",
-        "- < old.json",
-    ] {
-        let script = format!("perf-advisor advise new.txt --fail-on high --baseline {baseline}");
-        assert_eq!(
-            Outcome::of(project.command("bash").args(["-c", &script])).status,
-            Some(1),
-            "{baseline}"
-        );
-    }
-}
-
-#[test]
-fn no_output_may_replace_the_baseline() {
-    let project = project(&[BAD], &[BAD]);
-    for output in [
-        ["-o", "./old.txt"],
-        ["--also", "json=old.txt"],
-        ["--also", "sarif=new.txt"],
-    ] {
-        assert_says(
-            &project.refusal(&[&COMPARE[..], &output].concat()),
-            "also an input",
-        );
-    }
-    let message = project.refusal(&[
-        "run",
-        "--baseline",
-        "old.txt",
-        "--recording",
-        "./old.txt",
-        "--",
-        "true",
-    ]);
-    assert_says(&message, "would replace the baseline");
-    assert_eq!(project.read("old.txt"), report(&[BAD]));
 }
