@@ -20,7 +20,7 @@ pub struct Options {
     /// Write to this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// [default: markdown; text for `run` on a terminal]
+    /// What to write [default: markdown; text for `run` on a terminal]
     #[arg(long, value_enum)]
     format: Option<FormatName>,
     /// Write another format too; repeatable
@@ -32,7 +32,7 @@ pub struct Options {
     /// Exit with status 1 when a finding is at least this severe; with --baseline, a new or worse one
     #[arg(long, value_name = "SEVERITY", value_parser = severity())]
     fail_on: Option<Level>,
-    /// [default: permalink in a comment and on standard output in CI, else relative]
+    /// How to link to the source [default: permalink in a comment and on standard output in CI, else relative]
     #[arg(long, value_enum)]
     links: Option<Links>,
     /// Shorten Markdown to this size [default: 65536 for a comment or with --baseline]

@@ -2,6 +2,7 @@
 
 mod advise;
 mod destination;
+mod manual;
 mod output;
 mod project;
 mod rules;
@@ -11,20 +12,10 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand, ValueEnum};
+use manual::EXAMPLES;
 use miette::{IntoDiagnostic, Result};
 use perf_advisor::{Config, Inspection, STARTER_CONFIG, read_reports};
-
-const EXAMPLES: &str = "\
-Examples:
-  perf-advisor run -- ./app input.dat                  record with perf, then advise
-  perf-advisor advise maqao_2026-01-05_10-11-12/       advise on a MAQAO experiment
-  perf-advisor advise perf.data -o advice.md           write a page with links to the source
-  perf-advisor advise one-thread.data perf.data        compare runs of one program
-  perf-advisor advise perf.data --baseline main.json   show what is new, worse or fixed
-  perf-advisor rules explain serial-section perf.data  see why a rule did or did not fire
-
-Exit status: 0 done, 1 --fail-on was met or a rule test failed, 2 bad input or usage.";
 
 #[derive(Parser)]
 #[command(version, about, after_help = EXAMPLES)]
@@ -36,6 +27,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Advise on a profiling report
+    #[command(after_help = EXAMPLES)]
     Advise {
         /// A file, a directory, or - for standard input. Several are runs of one program, in order
         #[arg(required = true, value_name = "REPORT")]
@@ -44,6 +36,7 @@ enum Command {
         options: advise::Options,
     },
     /// Record a program with perf, then advise on it
+    #[command(after_help = EXAMPLES)]
     Run {
         /// Where to keep the recording
         #[arg(long, value_name = "FILE", default_value = "perf.data")]
@@ -56,7 +49,9 @@ enum Command {
     },
     /// Show what was read from a report, before any rule
     Inspect {
+        /// A file, a directory, or - for standard input
         report: PathBuf,
+        /// Tables, or JSON with every metric
         #[arg(long, value_enum, default_value_t)]
         format: Listing,
     },
@@ -100,47 +95,11 @@ impl Arguments {
                 })
             }
             Command::Init => output::create(&Config::discover()?.file_or_place(), STARTER_CONFIG),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(
-                    shell,
-                    &mut Self::command(),
-                    env!("CARGO_PKG_NAME"),
-                    &mut script,
-                );
-                output::print(script)
-            }
-            Command::Man => output::print(man_page().into_diagnostic()?),
+            Command::Completions { shell } => output::print(manual::completions(shell)),
+            Command::Man => output::print(manual::man_page().into_diagnostic()?),
         }?;
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// One page, with the options of each subcommand after the overview.
-fn man_page() -> std::io::Result<Vec<u8>> {
-    let (mut page, mut command) = (
-        Vec::new(),
-        Arguments::command().disable_help_subcommand(true),
-    );
-    command.build();
-    clap_mangen::Man::new(command.clone()).render(&mut page)?;
-    for subcommand in command
-        .get_subcommands()
-        .filter(|subcommand| subcommand.get_arguments().count() > 1)
-    {
-        let mut options = Vec::new();
-        clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
-        let heading = format!(
-            ".SH \"OPTIONS OF {}\"",
-            subcommand.get_name().to_uppercase()
-        );
-        page.extend(
-            String::from_utf8_lossy(&options)
-                .replacen(".SH OPTIONS", &heading, 1)
-                .bytes(),
-        );
-    }
-    Ok(page)
 }
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.

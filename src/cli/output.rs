@@ -7,17 +7,16 @@ use std::path::Path;
 
 use miette::{Report, Result, miette};
 
-/// A reader that closes the pipe early, as `head` does, has what it wanted.
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(text.as_ref())
-        .and_then(|()| stdout.flush())
-    {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(miette!("cannot write to standard output: {cause}"))
-        }
-        _ => Ok(()),
+    stream(io::stdout().lock(), text.as_ref())
+        .map_err(|cause| miette!("cannot write to standard output: {cause}"))
+}
+
+/// A reader that closes the pipe early, as `head` does, has what it wanted.
+fn stream(mut target: impl Write, bytes: &[u8]) -> io::Result<()> {
+    match target.write_all(bytes).and_then(|()| target.flush()) {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
     }
 }
 
@@ -76,10 +75,10 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
 fn try_replace(path: &Path, text: &str) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     if is_stream(path) {
-        return fs::OpenOptions::new()
-            .append(true)
-            .open(path)?
-            .write_all(text.as_bytes());
+        return stream(
+            fs::OpenOptions::new().append(true).open(path)?,
+            text.as_bytes(),
+        );
     }
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut draft = tempfile::Builder::new()

@@ -32,10 +32,10 @@ impl Scope<'_> {
         self.outer.iter().chain(&self.names)
     }
 
-    pub fn is_built_in(name: &str) -> bool {
-        field_names()
-            .chain(["run", "true", "false"])
-            .any(|known| known == name)
+    /// Hiding one of these is surely a mistake. The list never grows, or stored rules would break.
+    pub fn is_reserved(name: &str) -> bool {
+        const RESERVED: &str = "run true false rows functions loops share self_share seconds threads count name family source calls paths imbalance";
+        RESERVED.split(' ').any(|reserved| reserved == name)
     }
 }
 
@@ -179,12 +179,15 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&self, name: &str, span: Range<usize>) -> Parsed {
-        let (term, kind) = if let Some(metric) = Metric::named(name) {
+        // Given names come first, so that a field added later changes no existing rule.
+        let (term, kind) = if let Some((_, named)) =
+            self.scope.all_names().rfind(|(known, _)| known == name)
+        {
+            (Term::Named(named.clone()), named.root.kind)
+        } else if let Some(metric) = Metric::named(name) {
             (Term::Metric(metric), Type::Number)
         } else if let Some(&(field, _, kind, _)) = Field::ALL.iter().find(|field| field.1 == name) {
             (Term::Field(field), kind)
-        } else if let Some((_, named)) = self.scope.all_names().rfind(|(known, _)| known == name) {
-            (Term::Named(named.clone()), named.root.kind)
         } else {
             let known = field_names().chain(self.scope.all_names().map(|(name, _)| name.as_str()));
             let mut error = Error::unknown("field or name", name, known);

@@ -137,7 +137,7 @@ pub struct CallPath {
     pub frames: Vec<FrameId>,
     /// The time spent in the function when called this way, in percent of the run.
     pub share: f64,
-    /// Whether a frame was chosen among several call sites because the stack skipped it.
+    /// Whether a frame was chosen among several call sites, or its line is otherwise in doubt.
     pub is_inferred: bool,
 }
 

@@ -254,7 +254,7 @@ impl<'a> Compiler<'a> {
         let is_name = !name.starts_with(|c: char| c.is_ascii_digit())
             && name.chars().all(|c| c.is_alphanumeric() || c == '_');
         if !is_name
-            || Scope::is_built_in(name)
+            || Scope::is_reserved(name)
             || self.scope.names.iter().any(|(known, _)| known == name)
         {
             let error = Error::new(format!("`{name}` cannot be used as a name"));

@@ -112,7 +112,12 @@ fn several_reports_are_runs_named_by_what_tells_them_apart() {
 #[test]
 fn completions_and_the_man_page_know_the_options() {
     let project = Project::new();
-    assert_says(&project.output(&["completions", "bash"]), "--source-root");
+    let complete = "eval \"$(perf-advisor completions bash)\"; COMP_WORDS=(perf-advisor advise --so); COMP_CWORD=2; \
+        _perf__advisor perf-advisor --so advise; echo $COMPREPLY";
+    assert_eq!(
+        Outcome::of(project.command("bash").args(["-c", complete])).stdout,
+        "--source-root\n"
+    );
     assert_says(&project.output(&["man"]), r"source\-root");
     assert_says(&project.output(&["--help"]), "Examples:");
 }

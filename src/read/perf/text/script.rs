@@ -285,19 +285,24 @@ fn merge(scans: Vec<Scan>) -> Result<Profile> {
     // perf marks inlined frames when it unwinds with DWARF, and then also looks up the calls themselves.
     let is_unwound = lines.iter().any(|line| line.ends_with("(inlined)"));
     let mut callers = merged.stacks.iter().flat_map(|stack| &stack[1..]);
-    if !is_unwound
+    let has_doubtful_calls = !is_unwound
         && callers.any(|caller| {
             places[*caller as usize]
                 .source
                 .iter()
                 .any(|level| level.line.is_some())
-        })
-    {
+        });
+    if has_doubtful_calls {
         let warning = "In frame-pointer stacks, `perf script` can give the line after a call \
-            instead of the call's own; perf.data gives exact lines.";
+            instead of the call's own, so such lines are candidates; perf.data gives exact lines.";
         facts.warnings.push(warning.into());
     }
-    finish(merged, &places, facts, shows_source_lines)
+    let mut profile = finish(merged, &places, facts, shows_source_lines)?;
+    let nodes = profile.runs.iter_mut().flat_map(|run| &mut run.nodes);
+    nodes
+        .flat_map(|node| &mut node.callers)
+        .for_each(|stack| stack.is_inferred |= has_doubtful_calls);
+    Ok(profile)
 }
 
 /// The event is absent when the text does not name it.
