@@ -174,11 +174,11 @@ impl Job {
         for (destination, text) in self.destinations.iter().zip(texts) {
             destination.write(&text)?;
         }
-        // Freeing a large profile piece by piece would only delay the exit.
-        std::mem::forget(profile);
         let fails = settings
             .fail_on
             .is_some_and(|severity| advice.reaches(severity));
+        // Freeing all this piece by piece would only delay the exit.
+        std::mem::forget((profile, advice, self));
         Ok(ExitCode::from(u8::from(fails)))
     }
 }

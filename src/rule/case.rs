@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Rule;
 use super::compile::each;
-use super::spec::{CaseSpec, Cells};
+use super::spec::{CaseSpec, Cells, RuleSpec};
 use crate::error::{Error, Result};
 use crate::profile::{
     Architecture, Build, CallPath, Category, Environment, Frame, Kind, Metric, Node, NodeId, Note,
@@ -33,7 +33,14 @@ pub struct Case<'a> {
 
 impl Rule {
     pub fn cases(&self) -> Result<Vec<Case<'_>>> {
-        self.tests
+        let tests = match self.tests.get() {
+            Some(tests) => tests,
+            None => {
+                let spec: RuleSpec = self.origin.document.parse()?;
+                self.tests.get_or_init(|| spec.tests)
+            }
+        };
+        tests
             .iter()
             .enumerate()
             .map(|(index, spec)| self.case(spec, format!("tests.{index}")))

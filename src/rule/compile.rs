@@ -1,6 +1,6 @@
 //! Turns a rule's YAML shape into a `Rule`. Every mistake is an error that underlines its spot.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::spec::{Adjustment, AdviceSpec, GradingSpec, LocateSpec, RuleSpec};
 use super::{Grading, LocateStep, Origin, Prose, Remedy, Rule};
@@ -114,7 +114,11 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
         has_estimate: spec.estimate,
         spoils_comparison: spec.spoils_comparison,
         explains: spec.explains,
-        tests: spec.tests,
+        tests: if spec.tests.is_empty() {
+            OnceLock::new()
+        } else {
+            spec.tests.into()
+        },
         origin,
         thresholds,
         definitions,

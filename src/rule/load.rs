@@ -139,7 +139,7 @@ impl Files {
                 Ok(())
             }
             _ => self.add_rule(
-                document.parse()?,
+                document.parse_without_last("tests")?,
                 Origin {
                     document,
                     folder,

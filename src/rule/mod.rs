@@ -8,7 +8,7 @@ mod prose;
 pub mod spec;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use case::{Case, Expectation};
 pub use compile::check_id;
@@ -80,7 +80,8 @@ pub struct Rule {
     pub remedies: Vec<Remedy>,
     pub unless: Option<Prose>,
     pub verify: Option<Prose>,
-    tests: Vec<spec::CaseSpec>,
+    /// A built-in rule's are parsed only when asked for, which shortens every start.
+    tests: OnceLock<Vec<spec::CaseSpec>>,
 }
 
 impl Rule {

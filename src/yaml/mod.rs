@@ -88,6 +88,18 @@ impl Document {
         serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))
     }
 
+    /// Like `parse`, but one of our own files is read only up to its last top-level key, if that is `key`.
+    pub fn parse_without_last<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
+        match self
+            .text
+            .rsplit_once(&format!("\n{key}:\n"))
+            .filter(|_| self.is_trusted)
+        {
+            Some((head, _)) => serde_yaml::from_str(head).map_err(|error| self.explain(&error)),
+            None => self.parse(),
+        }
+    }
+
     /// Underlines the value at `path`, which is keys and list indexes joined by dots.
     pub fn at(&self, path: &str, error: Error) -> Error {
         let start = self.find(path);
