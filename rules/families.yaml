@@ -54,11 +54,6 @@ array-temporary:
   names: ['_gfortran_internal_pack.*', '_gfortran_internal_unpack.*', 'internal_pack_.*', 'internal_unpack_.*', '_gfortrani_internal_pack.*', '_gfortrani_internal_unpack.*']
   with_callees: true
   holds: [_gfortran_internal_pack]
-container-growth:
-  title: Growing vectors
-  names: ['std::vector::_M_realloc_.*', 'std::vector::_M_default_append', 'std::vector::_M_fill_insert', 'std::vector::_M_range_insert', 'std::vector::reserve', 'std::__1::vector::__push_back_slow_path']
-  with_callees: true
-  holds: ['void std::vector<int, std::allocator<int> >::_M_realloc_insert<int const&>(int const&)']
 exceptions:
   title: Exception handling
   names: [__cxa_throw, __cxa_allocate_exception, __cxa_begin_catch, __cxa_end_catch, __gxx_personality_v0, '_Unwind_.*', 'uw_update_context.*', uw_frame_state_for, 'uw_init_context.*', execute_cfa_program]
@@ -107,6 +102,11 @@ allocation:
   with_callees: true
   holds: [_int_free, 'operator new(unsigned long)', 'cfree@GLIBC_2.2.5']
   never_holds: [free_energy]
+container-growth:
+  title: Growing vectors
+  names: ['std::vector::_M_realloc_.*', 'std::vector::_M_default_append', 'std::vector::_M_fill_insert', 'std::vector::_M_range_insert', 'std::vector::reserve', 'std::__1::vector::__push_back_slow_path']
+  with_callees: true
+  holds: ['void std::vector<int, std::allocator<int> >::_M_realloc_insert<int const&>(int const&)']
 memory-copy:
   title: Copying and filling memory
   names: [memcpy, memmove, memset, '__memcpy.*', '__memmove.*', '__memset.*', '__mempcpy.*', '__intel_avx_rep_mem.*', '_intel_fast_mem.*', '__c_mcopy.*', '__c_mzero.*']

@@ -1,12 +1,10 @@
 id: container-growth
-title: Vectors are grown again and again
+title: Large vectors are grown again and again
 thresholds: { min_share: 10 }
 applies: not (own_code.is_fortran ?? false)
 select: family('container-growth')
 when: share >= min_share
 estimate: true
-explains: [allocation-churn]
-covers: family('allocation') where rows.share >= 2 * family('allocation').share
 locate:
   - main_callers
   - { at: hot_code, lines: 'push_back|emplace_back|resize|reserve|insert', candidate: true }

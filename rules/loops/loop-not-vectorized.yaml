@@ -47,6 +47,11 @@ advice:
         after: |
           !$omp simd reduction(+:total)
           do i = 1, n
+  - when: is_reduction and outlined and toolchain == 'clang' and not is_library_reduction
+    text: >-
+      Clang can keep a parallel loop's reduction variable in memory, and then refuses even `simd`. In that case let the parallel loop
+      run over blocks of a few thousand elements, and sum each block into a local variable in an inner `simd` loop.
+    changes_results: the sum adds in another order
   - when: is_reduction and is_library_reduction
     text: >-
       Write the reduction as a plain loop over real numbers, with the real and imaginary parts apart if they are complex, and mark it

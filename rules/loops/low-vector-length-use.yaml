@@ -2,13 +2,17 @@ id: low-vector-length-use
 title: Vectorized loops use only part of the vector width
 thresholds: { min_share: 20, min_ratio: 50, max_length_use: 30 }
 let:
-  # Good 256-bit code scores 50% on a 512-bit CPU, but 128-bit code on a wider CPU is left over from the default target.
-  is_narrow: vector_bits == 128 and run.vector_bits > 128 and (has_generic_target ?? true)
-  is_gathering: (vector_bits ?? 512) > 128 or not (has_generic_target ?? true)
+  # Good 256-bit code scores 50% on a 512-bit CPU, but 128-bit code on a wider CPU leaves at least half unused.
+  is_narrow: vector_bits == 128 and run.vector_bits > 128 and (calls ?? 0) + (recurrences ?? 0) == 0
+  is_held_back: flags matches '-mprefer-(vector-width=128|avx128)|-mno-avx2? '
+  is_gathering: (vector_length_use <= max_length_use ?? false) and ((vector_bits ?? 512) > 128 or not (has_generic_target ?? false))
+  # With the right flags, 128 bits are often all that a loop can fill, as with one complex number at a time.
+  has_cause: (has_generic_target ?? true) or is_held_back or is_gathering
 select: loops where own and self_share >= 0.5 and innermost and vectorization_ratio >= min_ratio and (vector_length_use <= max_length_use or (is_narrow ?? false))
 when: share >= min_share
 gain: share * 0.3
-confidence: { high: has_generic_target, medium: true }
+severity: { high: has_cause and gain >= 25, medium: has_cause and gain >= 10 }
+confidence: { high: has_generic_target or is_held_back, medium: true }
 explains: [generic-target]
 columns: [vectorization_ratio, vector_length_use, vector_bits]
 locate:
@@ -28,6 +32,11 @@ advice:
       or name that CPU if you build on another.[[{{ run.vector_bits >= 512 }} For its 512-bit vectors, also try
       {{ if(toolchain == 'intel', '-qopt-zmm-usage=high', toolchain == 'nvhpc', '-Mvect=simd:512', '-mprefer-vector-width=512') }}.]]
     changes_results: fused multiply-add rounds once instead of twice
+  - when: is_narrow and not (has_generic_target ?? true)
+    text: >-
+      The build allows wider vectors, but the compiler chose 128 bits. {{ if(is_held_back, 'Remove the flag that tells it to, such as',
+      'Look for a flag that tells it to, such as') | plain }} `-mprefer-vector-width=128`, and for a `simdlen` or `safelen` clause. Otherwise try `-mprefer-vector-width=256`.
+    changes_results: only the order within a floating-point reduction
   - when: is_gathering
     text: >-
       Look for collapsed loops and flattened indices. Under `simd collapse`, or with `k / nx` in a subscript, elements are fetched
@@ -58,6 +67,13 @@ tests:
       - { name: series, share: 99, build: GNU C17 12.2.0 -march=x86-64 -O3 }
       - { loop: 'series.c:4-7', share: 99, vectorization_ratio: 100, vector_length_use: 50, vector_bits: 128 }
     says: -march=native
+  - fires: a flag that asks for narrow vectors
+    run: { vector_bits: 256 }
+    rows:
+      - { name: shape, share: 99, build: GNU C17 12.2.0 -march=znver3 -mprefer-vector-width=128 -O3 }
+      - { loop: 'shape.c:4-7', share: 99, vectorization_ratio: 100, vector_length_use: 50, vector_bits: 128 }
+    says: Remove the flag
+    severity: high
   - silent: good 256-bit code on a 512-bit CPU
     run: { vector_bits: 512 }
     rows: [{ loop: 'a.c:1-3', share: 95, vectorization_ratio: 100, vector_length_use: 50, vector_bits: 256 }]

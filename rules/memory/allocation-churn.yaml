@@ -1,11 +1,14 @@
 id: allocation-churn
 title: Memory is allocated and freed in a hot loop
 thresholds: { min_share: 10 }
-select: family('allocation')
+let:
+  growth: family('container-growth')
+# Growing many small vectors is one way to churn.
+select: family('allocation') + (growth where family('allocation').share >= growth.share / 2)
 when: share >= min_share
 estimate: true
 severity: { high: share >= 30, medium: share >= 15 }
-explains: [serial-section, loop-not-vectorized, poor-scaling]
+explains: [container-growth, serial-section, loop-not-vectorized, poor-scaling]
 locate:
   # A closing brace only frees what was allocated above it.
   - top(callers where share * 20 >= rows.share and not ((source matches '\A\s*\}\s*\z') ?? false), 5)
@@ -14,6 +17,9 @@ locate:
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: Each short-lived object costs a call into the allocator and another to free it, and the compiler cannot keep it in registers.
 advice:
+  - when: growth.share * 10 >= share
+    text: Vectors are being grown from empty. Keep each one outside the loop and `clear()` it, which keeps its storage, or `reserve` its final size once.
+    changes_results: false
   - text: Keep small objects of a fixed size on the stack. Allocate other buffers once, outside the loop, and reuse them.
     changes_results: false
     example:

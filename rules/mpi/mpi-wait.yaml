@@ -1,13 +1,15 @@
 id: mpi-wait
 title: Ranks spend much of their time in MPI
-thresholds: { min_share: 12 }
+thresholds: { min_share: 15 }
 let:
   has_grown: first_run(run.threads) < run.threads and first_run(family('mpi').share) < share
 applies: family('mpi').count > 0
 select: family('mpi')
-when: share >= min_share
-gain: share / 2
-severity: { high: share >= 45, medium: share >= 20 or share >= 15 and has_grown }
+# Starting and ending MPI costs the same in any run.
+cost: share - (share_under('(?i)mpi_(init|finalize)') ?? 0)
+when: cost >= min_share and (cost >= 2 * min_share or run.profiled_seconds >= 0.5 ?? true)
+gain: cost / 2
+severity: { high: cost >= 45, medium: cost >= 20 or has_grown }
 confidence: medium
 explains: [poor-scaling]
 columns: [max_thread_seconds]
@@ -15,7 +17,7 @@ locate:
   - main_callers
   - { at: 'top(own_code, 10)', lines: '(?i)mpi_(wait|recv|send|sendrecv|allreduce|alltoall|barrier|bcast|allgather)', candidate: true }
 seen: >-
-  {{ share | percent }} of the time is spent in MPI[[{{ has_grown }}, up from
+  {{ cost | percent }} of the time is spent in MPI[[{{ has_grown }}, up from
   {{ first_run(family('mpi').share) | percent }} in the first run]].
   [[{{ (work where family != 'mpi').process_imbalance < 1.15 }}The ranks compute for about equally long in total.]]
 why: Most MPI time is polling for a message. It can mean a late peer, many small messages, or too little work for each rank.

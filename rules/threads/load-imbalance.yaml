@@ -18,6 +18,8 @@ columns: [max_thread_seconds, imbalance, threads]
 locate:
   - { at: rows.hottest.children.hottest where share * 2 >= rows.hottest.share, extent: nest }
   - { at: 'top(rows, 3)', extent: nest }
+  # Outside OpenMP, the work is dealt out by the loop that calls it.
+  - { at: rows.hottest.callers.hottest where not uses_openmp, extent: nest, also: true }
   - { at: 'top(omp_wait.callers where share * 10 >= omp_wait.share, 3)', also: true }
 seen: >-
   In {{ rows }}, the slowest thread works for {{ hottest.max_thread_seconds | seconds }} and the average thread for

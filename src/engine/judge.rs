@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::eval::{Evaluator, Known, Missing};
 use super::locate::{Located, locate};
 use super::table::{Row, Rows, Table};
 use crate::advice::Level;
-use crate::profile::NodeId;
+use crate::profile::{Kind, NodeId};
 use crate::rule::{Rule, RuleKind};
 
 pub struct Firing<'a> {
@@ -76,10 +77,25 @@ pub fn subjects(rule: &Rule, evaluator: &Evaluator) -> Known<Vec<Rows>> {
     };
     let rows = evaluator.selection(select)?;
     Ok(if rule.each || rows.is_empty() {
-        rows.iter().map(|row| Rc::from([row.clone()])).collect()
+        one_by_one(&rows, evaluator.table)
     } else {
         vec![rows]
     })
+}
+
+/// A compiler makes several loops of one in the source. Those stay together.
+fn one_by_one(rows: &[Row], table: &Table) -> Vec<Rows> {
+    let mut groups = IndexMap::<_, Vec<Row>, FxBuildHasher>::default();
+    for (index, row) in rows.iter().enumerate() {
+        let lines = (table.node(row).kind == Kind::Loop)
+            .then(|| table.region(row))
+            .flatten();
+        groups
+            .entry(lines.map(|lines| (table.name(row), lines)).ok_or(index))
+            .or_default()
+            .push(row.clone());
+    }
+    groups.into_values().map(Rows::from).collect()
 }
 
 fn firing_subjects(rule: &Rule, subjects: &[Rows], evaluator: &Evaluator) -> Known<Vec<Rows>> {
