@@ -15,22 +15,28 @@
 //! # Ok::<(), perf_advisor::Error>(())
 //! ```
 
+// The hidden modules are public for our own tests, and change freely.
 mod accept;
 pub mod advice;
 mod advisor;
 mod authoring;
 mod baseline;
+#[doc(hidden)]
 pub mod binary;
 mod config;
 mod engine;
 mod error;
 mod expr;
 pub mod profile;
+#[doc(hidden)]
 pub mod read;
+#[doc(hidden)]
 pub mod record;
 mod render;
 mod rule;
+#[doc(hidden)]
 pub mod source;
+#[doc(hidden)]
 pub mod symbol;
 mod wording;
 mod yaml;
@@ -40,8 +46,9 @@ pub use authoring::{Change, RuleListing, STARTER_CONFIG, SchemaOf, TestReport, s
 pub use baseline::Noise;
 pub use config::{Config, Links, Settings};
 pub use error::{Error, Result};
+pub use read::remarks::attach as attach_remarks;
 pub use render::{Format, Inspection};
-pub use source::{LinkStyle, Linker};
+pub use source::{LinkStyle, Linker, in_ci};
 
 /// Property tests that are the same on every run, and write no files.
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use miette::{Result, miette};
-use perf_advisor::source::in_ci;
+use perf_advisor::in_ci;
 use perf_advisor::{Format, Links};
 
 use super::output;

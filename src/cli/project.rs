@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use miette::{Result, miette};
 use perf_advisor::profile::Profile;
-use perf_advisor::{Config, read};
+use perf_advisor::{Config, attach_remarks};
 
 #[derive(Args)]
 #[group(skip)]
@@ -44,7 +44,7 @@ impl Options {
 
     pub fn with_remarks(&self, mut profile: Profile) -> Result<Profile> {
         for path in &self.remarks {
-            read::remarks::attach(&mut profile, path)?;
+            attach_remarks(&mut profile, path)?;
         }
         Ok(profile)
     }

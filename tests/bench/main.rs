@@ -2,6 +2,7 @@
 //!
 //! Compare the figures of one run with each other; another machine or load gives other times.
 
+mod forms;
 mod maqao;
 mod measure;
 mod output;
@@ -12,8 +13,9 @@ mod source;
 
 /// Each group prints its own rows.
 const GROUPS: &[(&str, fn())] = &[
-    ("maqao", maqao::run),
     ("pasted", pasted::run),
+    ("forms", forms::run),
+    ("maqao", maqao::run),
     ("output", output::run),
     ("perf", perf::run),
     ("rules", rules::run),

@@ -1,5 +1,6 @@
 //! Tests that need perf, compilers or the report corpus in `../shared`.
 mod diagnoses;
+mod docs;
 mod links;
 mod live_code;
 mod loops;
@@ -13,4 +14,6 @@ mod record;
 mod review;
 mod run;
 mod source;
+#[path = "../product/transcript.rs"]
+mod transcript;
 mod workload;

@@ -1,0 +1,100 @@
+//! Runs the commands in the README and the docs.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use pulldown_cmark::{Event, Parser, Tag};
+
+use crate::project::{Outcome, Project, in_repository};
+use crate::transcript::{blocks, play};
+
+/// `.ci/run` and `.ci/package` run these in the checkout.
+const BUILD_COMMANDS: [&str; 4] = ["cargo ", "pip ", "maturin ", ". .ci/"];
+const PROGRAM: &str = "int main(void) { volatile unsigned h = 1; for (int i = 0; i < 60000000; i++) h = h * 31 + 7; }";
+
+fn pages() -> Vec<std::path::PathBuf> {
+    let docs = fs::read_dir(in_repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .chain([in_repository("README.md").into()])
+        .collect()
+}
+
+/// A folder with `./app`, a recording of it, the fixtures, and a stand-in for `maqao`.
+fn readers_folder() -> Project {
+    let maqao = format!(
+        "#!/bin/sh\nrm -rf profile; cp -r '{}' profile",
+        in_repository("fixtures/maqao/tide")
+    );
+    let project = Project::new()
+        .with("app.c", PROGRAM)
+        .with("bin/maqao", maqao);
+    fs::set_permissions(project.path("bin/maqao"), fs::Permissions::from_mode(0o755)).unwrap();
+    symlink(in_repository("fixtures"), project.path("fixtures")).unwrap();
+    run(
+        &project,
+        "cc -O2 -g app.c -o app && perf record -q -- ./app",
+    );
+    project
+}
+
+fn run(project: &Project, line: &str) {
+    let mut shell = project.command("bash");
+    shell
+        .args([
+            "-o",
+            "pipefail",
+            "-c",
+            &format!("PATH=$PWD/bin:$PATH; {line}"),
+        ])
+        .env("HOME", project.path(""));
+    shell.envs(
+        [
+            "OMPI_ALLOW_RUN_AS_ROOT",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+            "OMPI_MCA_rmaps_base_oversubscribe",
+        ]
+        .map(|name| (name, "1")),
+    );
+    let outcome = Outcome::of(&mut shell);
+    assert_eq!(outcome.status, Some(0), "{line}: {}", outcome.stderr);
+}
+
+#[test]
+fn every_command_runs() {
+    let mut commands = 0;
+    for page in pages().iter().map(|path| fs::read_to_string(path).unwrap()) {
+        let project = readers_folder();
+        let scripts: String = blocks(&page)
+            .into_iter()
+            .filter(|(info, _)| info == "sh")
+            .map(|(_, text)| text)
+            .collect();
+        for line in scripts.lines().filter(|line| {
+            !BUILD_COMMANDS
+                .iter()
+                .any(|command| line.starts_with(command))
+        }) {
+            run(&project, line);
+            commands += 1;
+        }
+        commands += play(&page, project);
+    }
+    assert!(commands > 20, "{commands}");
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    for path in pages() {
+        for event in Parser::new(&fs::read_to_string(&path).unwrap()) {
+            if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event {
+                let file = dest_url.split('#').next().unwrap();
+                assert!(
+                    file.is_empty() || file.contains("://") || path.with_file_name(file).exists(),
+                    "{path:?} links to {file}"
+                );
+            }
+        }
+    }
+}
