@@ -27,6 +27,8 @@ mod config;
 mod engine;
 mod error;
 mod expr;
+#[cfg(fuzzing)]
+pub mod fuzz;
 pub mod profile;
 #[doc(hidden)]
 pub mod read;

@@ -13,6 +13,8 @@ mod facts;
 mod function;
 mod graph;
 mod instruction;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod invariants;
 mod lines;
 mod nest;
 mod nodes;

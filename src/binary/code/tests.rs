@@ -2,10 +2,10 @@
 
 use proptest::prelude::*;
 
-use super::instruction::{Class, Instruction};
-use super::trace::Trace;
-use super::{Function, aarch64, facts, skid, x86};
-use crate::profile::{Metric, Metrics};
+use super::instruction::Class;
+use super::invariants::{analyse, function, loop_metrics};
+use super::{skid, x86};
+use crate::profile::{Architecture, Metric};
 
 #[rustfmt::skip]
 const CONDITIONAL_CALL: &[u8] = &[
@@ -30,18 +30,6 @@ const RETRIED_UPDATE: &[u8] = &[
     0x75, 0xe9,                   // 21: jne 0
     0xc3,
 ];
-
-fn function(code: Vec<Instruction>, samples: &[(u64, f64)]) -> Function {
-    Function::new(code, samples.iter().copied(), |_| None)
-}
-
-fn loop_metrics(function: &Function) -> Vec<Metrics<Metric>> {
-    let ids = 0..function.nest.bodies.len();
-    let traces: Vec<_> = ids.clone().map(|id| Trace::of(function, id)).collect();
-    ids.skip(1)
-        .map(|id| facts::metrics(function, id, &traces, None))
-        .collect()
-}
 
 #[test]
 fn a_path_without_samples_does_not_speak_for_the_loop() {
@@ -89,43 +77,19 @@ fn a_cache_miss_after_a_division_is_not_charged_to_it() {
     );
 }
 
-fn analyse(code: Vec<Instruction>) {
-    let samples: Vec<_> = code
-        .iter()
-        .step_by(3)
-        .map(|it| (it.address, 50.0))
-        .collect();
-    let function = function(code, &samples);
-    for metrics in loop_metrics(&function) {
-        assert!(metrics.iter().all(|(_, value)| value >= 0.0));
-        assert!(metrics.get(Metric::VectorizationRatio) <= Some(100.0));
-    }
-    for (id, body) in function.nest.bodies.iter().enumerate().skip(1) {
-        let parent = &function.nest.bodies[body.parent.unwrap()];
-        assert!(body.blocks.iter().all(|&block| parent.contains(block)));
-        let costs = skid::costs(
-            &function,
-            id,
-            None,
-            &[Class::IntegerDivision, Class::Atomic],
-        );
-        assert!(costs.iter().map(|cost| cost.1).sum::<f64>() <= function.samples.iter().sum());
-    }
-}
-
 proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
     fn any_x86_bytes_give_nested_loops(pieces in prop::collection::vec((any::<[u8; 6]>(), -60..20_i8), 0..24)) {
         let with_branch = |(bytes, distance): &([u8; 6], i8)| [&bytes[..], &[0x75, *distance as u8]].concat();
-        analyse(x86::decode(0x1000, &pieces.iter().flat_map(with_branch).collect::<Vec<_>>()));
+        analyse(Architecture::X86_64, &pieces.iter().flat_map(with_branch).collect::<Vec<_>>());
     }
 
     #[test]
     fn any_aarch64_words_give_nested_loops(pieces in prop::collection::vec((any::<[u32; 2]>(), -20..8_i32), 0..24)) {
         let with_branch = |([a, b], distance): &([u32; 2], i32)| [*a, *b, 0x5400_0001 | (*distance as u32 & 0x7ffff) << 5];
         let bytes: Vec<_> = pieces.iter().flat_map(with_branch).flat_map(u32::to_le_bytes).collect();
-        analyse(aarch64::decode(0x1000, &bytes));
+        analyse(Architecture::AArch64, &bytes);
     }
 }
