@@ -96,7 +96,7 @@ impl<'a> Classifier<'a> {
                         && self.is_own(family, &frame.module, || true)
                 }
                 None => {
-                    &*frame.function != Node::UNNAMED
+                    !Node::is_placeholder(&frame.function)
                         && self.is_own(family, &frame.module, || false)
                 }
             };
@@ -112,7 +112,7 @@ impl<'a> Classifier<'a> {
             .or_else(|| self.by_module(&node.module));
         let is_own = self.is_own(family, &node.module, || self.has_own_lines(&node.regions));
         // Categories and stacks mislead on the project's own functions.
-        if is_own && &*node.name != Node::UNNAMED {
+        if is_own && !Node::is_placeholder(&node.name) {
             return Class { family, is_own };
         }
         let by_category = node

@@ -3,7 +3,7 @@
 use super::eval::{Known, Missing, Value};
 use super::table::{Row, Rows, Table};
 use crate::expr::Field;
-use crate::profile::{Kind, Language, Metric, Note};
+use crate::profile::{Kind, Language, Metric, Node, Note};
 use crate::rule::{Extent, FamilyId};
 use crate::symbol;
 
@@ -51,6 +51,7 @@ impl Table<'_> {
             Field::OptimizationLevel => {
                 Value::Number(node.build.as_ref()?.optimization_level()?.into())
             }
+            Field::Name if Node::is_placeholder(&node.name) => text(Node::UNNAMED),
             Field::Name => Value::Text(self.name(row)),
             Field::FullName => Value::Text(node.name.clone()),
             Field::Module => Value::Text(node.module.clone()),
@@ -133,7 +134,7 @@ impl Table<'_> {
             .nodes
             .iter()
             .filter(|node| &*node.module == "kernel")
-            .map(|node| !node.name.starts_with("unknown"))
+            .map(|node| !Node::is_placeholder(&node.name))
             .max()
         {
             Some(has_names) => has_names,

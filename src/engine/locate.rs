@@ -113,7 +113,7 @@ impl Located {
     }
 
     fn add_function(&mut self, name: &str, basis: Basis) {
-        if name != Node::UNNAMED && !self.functions.iter().any(|held| held.name == name) {
+        if !Node::is_placeholder(name) && !self.functions.iter().any(|held| held.name == name) {
             self.functions.push(NamedFunction {
                 name: name.to_owned(),
                 basis,

@@ -63,7 +63,7 @@ fn group(table: &Table, row: &Row) -> (Arc<str>, bool) {
     );
     let name = match family {
         Some(family) => table.catalogue.families[family].title.as_str().into(),
-        None if &*node.name == Node::UNNAMED && !node.module.is_empty() => node.module.clone(),
+        None if Node::is_placeholder(&node.name) && !node.module.is_empty() => node.module.clone(),
         None => table.name(row),
     };
     (name, family.is_some())

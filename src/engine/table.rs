@@ -126,7 +126,7 @@ impl<'a> Table<'a> {
                     .layers()
                     .all(|layer| layer.by_name(&node.name, &node.module).is_none())
         };
-        (&*node.name != Node::UNNAMED && !is_doubtful()).then(|| self.name(row))
+        (!Node::is_placeholder(&node.name) && !is_doubtful()).then(|| self.name(row))
     }
 
     pub fn family(&self, row: &Row) -> Option<FamilyId> {

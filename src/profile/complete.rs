@@ -29,10 +29,10 @@ impl Run {
                 own.map(|own| own + nested[id]).or(from_children),
             );
             let share = metrics.get(Metric::Share);
-            metrics.fill(
-                Metric::SelfShare,
-                share.map(|share| (share - nested[id]).max(0.0)),
-            );
+            if node.kind == Kind::Loop || !self.context.has_unplaced_loops {
+                let rest = share.map(|share| (share - nested[id]).max(0.0));
+                metrics.fill(Metric::SelfShare, rest);
+            }
             if let (Some(parent), Some(share)) = (node.parent, share) {
                 nested[parent] += share;
             }

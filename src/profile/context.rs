@@ -14,6 +14,8 @@ pub struct Context {
     pub is_one_thread: bool,
     /// Whether the report lists only loops, so that time outside them is missing.
     pub is_loops_only: bool,
+    /// Whether loops are listed without their functions, so that no function's own share is known.
+    pub has_unplaced_loops: bool,
     /// Whether time in the kernel was sampled.
     pub has_kernel_samples: Option<bool>,
     /// Whether this form of report gives source lines wherever the program has debug information.

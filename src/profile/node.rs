@@ -47,6 +47,14 @@ impl Node {
     /// The name of the samples that have no symbol. Each module can have one such function.
     pub const UNNAMED: &str = "unknown_function";
 
+    /// Whether a function's name only says that it has none, in any profiler's spelling.
+    pub fn is_placeholder(name: &str) -> bool {
+        matches!(
+            name,
+            Self::UNNAMED | "Unknown function" | "unknown_kernel_region" | "unknown kernel region"
+        )
+    }
+
     pub fn function(name: impl Into<Arc<str>>, module: impl Into<Arc<str>>) -> Self {
         Self {
             name: name.into(),

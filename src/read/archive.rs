@@ -1,5 +1,6 @@
 //! Unpacks `.zip`, `.tar`, `.tar.gz` and `.gz` files in memory. Nothing is written to disk.
 
+use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 
 use flate2::bufread::MultiGzDecoder;
@@ -10,6 +11,10 @@ use crate::{Error, Result};
 /// For the files that are kept. Anything larger is better read from a directory.
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_FILES: usize = 200_000;
+/// The files that are not kept must still be inflated to get past them.
+const MAX_TAR_BYTES: u64 = 16 << 30;
+/// `tar` holds an entry's long name and attributes whole, whatever size they claim.
+const MAX_TAR_HEADER_BYTES: u64 = 1 << 20;
 const TAR_BLOCK: u64 = 512;
 
 /// Unpacks the files whose paths `is_wanted`. `None` when `bytes` is not an archive.
@@ -29,7 +34,7 @@ pub fn unpack(bytes: &[u8], is_wanted: fn(&str) -> bool) -> Option<Result<Unpack
         // The libraries' messages can quote the bytes and paths of an entry.
         let problem = match cause.kind() {
             io::ErrorKind::FileTooLarge => {
-                "holds more than 1 GB, 200,000 files, or 256 MB in one file"
+                "holds more than 1 GB of reports, 16 GB in all, 200,000 files, or 256 MB in one file"
             }
             _ => "is cut off, damaged, or packed in a way that is not supported",
         };
@@ -40,6 +45,21 @@ pub fn unpack(bytes: &[u8], is_wanted: fn(&str) -> bool) -> Option<Result<Unpack
 
 fn is_tar(bytes: &[u8]) -> bool {
     bytes.get(257..262) == Some(b"ustar")
+}
+
+/// Like `Read::take`, with a limit that can be renewed while something else owns the reader.
+struct Rationed<'a, R> {
+    stream: R,
+    allowance: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.stream.read(buffer)?;
+        let left = self.allowance.get().checked_sub(length as u64);
+        self.allowance.set(left.ok_or(io::ErrorKind::InvalidData)?);
+        Ok(length)
+    }
 }
 
 struct Unpacker {
@@ -74,8 +94,15 @@ impl Unpacker {
     }
 
     fn tar(&mut self, stream: impl Read) -> io::Result<()> {
-        for entry in tar::Archive::new(stream).entries()? {
+        let allowance = &Cell::new(MAX_TAR_HEADER_BYTES);
+        let mut total = 0_u64;
+        for entry in tar::Archive::new(Rationed { stream, allowance }).entries()? {
             let entry = entry?;
+            total = total.saturating_add(entry.size());
+            if total > MAX_TAR_BYTES {
+                return Err(io::ErrorKind::FileTooLarge.into());
+            }
+            allowance.set(entry.size() + MAX_TAR_HEADER_BYTES);
             if entry.header().entry_type().is_file() {
                 let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
                 self.keep(&path, entry.size(), entry)?;
@@ -101,7 +128,7 @@ impl Unpacker {
         {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        self.bytes_left -= bytes.len() as u64;
+        self.bytes_left = (self.bytes_left).saturating_sub((path.len() + bytes.len()) as u64);
         bytes.shrink_to_fit();
         self.files.insert(path, bytes);
         Ok(())

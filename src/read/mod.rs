@@ -16,6 +16,9 @@ use crate::profile::Profile;
 use crate::{Error, Result};
 use folder::{Folder, MAX_FILE_BYTES, Unpacked};
 
+/// A stream that cannot be read in blocks is held whole, and may have no end.
+const MAX_PERF_STREAM_BYTES: u64 = 4 << 30;
+
 /// Reads a file, a directory, an archive, or standard input when `path` is `-`.
 pub fn read(path: &Path) -> Result<Profile> {
     let is_stdin = path == Path::new("-");
@@ -128,6 +131,17 @@ fn read_stream(mut stream: impl Read) -> io::Result<Result<Profile>> {
     if let Some(profile) = perf::read_stream(&bytes, &mut stream) {
         return Ok(profile);
     }
-    stream.read_to_end(&mut bytes)?;
+    let (limit, size) = if perf::is_start_of_report(&bytes) {
+        (MAX_PERF_STREAM_BYTES, "4 GB")
+    } else {
+        (MAX_FILE_BYTES as u64, "256 MB")
+    };
+    let room = limit + 1 - bytes.len() as u64;
+    if stream.take(room).read_to_end(&mut bytes)? as u64 == room {
+        let error = Error::new(format!("the stream is longer than {size}"));
+        return Ok(Err(
+            error.advise("Save the report to a file, and give that.")
+        ));
+    }
     Ok(read_content(&bytes, None))
 }

@@ -208,7 +208,8 @@ fn parse(text: &[u8], syntax: Syntax) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&grammar.into()).ok()?;
     // The parser reports once in a hundred steps, and code takes about one step for each byte.
-    let mut reports = 0..1000 + text.len() / 10;
+    // A large file gets less slack, since junk uses all of it.
+    let mut reports = 0..1000 + (text.len() / 10).min(20_000 + text.len() / 50);
     let mut budget = |_: &ParseState| {
         reports
             .next()

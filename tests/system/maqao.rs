@@ -137,12 +137,10 @@ fn threads_and_loops_add_up_to_their_functions() {
     for (name, expected) in expectations() {
         for run in experiment(&name).runs {
             let share = |node: &Node| node.metrics.get(Metric::Share).unwrap();
-            // The loops of a comparison whose function is unknown have no module.
-            let placed = run.nodes.iter().filter(|node| !node.module.is_empty());
-            let own: f64 = placed
+            let own: f64 = (run.nodes.iter())
                 .filter_map(|node| node.metrics.get(Metric::SelfShare))
                 .sum();
-            if !(97.0..103.0).contains(&own) {
+            if own > 103.0 || (own < 97.0 && !run.context.has_unplaced_loops) {
                 wrong.push(format!("{name}: own shares add up to {own}"));
             }
             // Older versions round times to 0.01 s, and merged repetitions have the first's threads.

@@ -4,6 +4,21 @@ use super::header::{Field, Header};
 use super::label::{LoopLabel, unmark};
 use super::table::{Cell, Row};
 
+/// An empty cell or row takes a hundred times its bytes in memory, so the file's size is no bound.
+const MAX_LINES: usize = 1_000_000;
+const MAX_CELLS: usize = 10_000_000;
+
+/// Whether `text` has more lines or cells than any report, whichever its separator is.
+pub fn is_too_large(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let cells = || {
+        let separators = bytes.iter().filter(|byte| b"\t;,|".contains(byte));
+        separators.count() + memchr::memmem::find_iter(bytes, "  ").count()
+    };
+    bytes.len() > MAX_LINES
+        && (memchr::memchr2_iter(b'\n', b'\r', bytes).count() > MAX_LINES || cells() > MAX_CELLS)
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Separator {
     /// A tab, semicolon or comma, with the quoting of CSV.

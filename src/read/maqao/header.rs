@@ -96,6 +96,8 @@ const COMMON: &[(&str, Field)] = &[
     ("inc_time_s_max", Time(MaxSeconds, Inclusive)),
     ("time_s_avg", Time(MeanSeconds, Unstated)),
     ("inc_time_s_avg", Time(MeanSeconds, Inclusive)),
+    // Retyped with a space, it would be the coverage of a run named `deviation`.
+    ("cov_deviation", Field::Unknown),
     ("Vectorization Ratio", Field::Metric(Metric::VectorizationRatio)),
     ("Vect. Ratio", Field::Metric(Metric::VectorizationRatio)),
     ("Vector Length Use", Field::Metric(Metric::VectorLengthUse)),

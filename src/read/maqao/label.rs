@@ -158,6 +158,14 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// The file name of an executable or library; empty when MAQAO does not know it.
+pub fn module(path: &str) -> &str {
+    match file_name(path) {
+        "Unknown module" => "",
+        name => name,
+    }
+}
+
 /// A run's name without its directories. `None` when nothing but a home directory is left.
 pub fn run_label(name: &str) -> Option<&str> {
     let label = file_name(name);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::header::{Field, Quantity, Scope};
 use super::nesting;
-use super::record::{self, Record, UNKNOWN_FUNCTION};
+use super::record::{self, Record};
 use super::table::Table;
 use crate::profile::{Kind, Metric, Node, NodeId, Run, RunMetric};
 use crate::{Error, Result};
@@ -202,7 +202,7 @@ impl Listing {
     /// The function that a loop's row names, added if no table has listed it.
     pub fn function_for(&mut self, inner: &Node, function_id: Option<u32>) -> NodeId {
         let name = match &*inner.name {
-            "" => UNKNOWN_FUNCTION.into(),
+            "" => Node::UNNAMED.into(),
             _ => inner.name.clone(),
         };
         let function = Node::function(name, inner.module.clone());

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::delimited::Separator;
+use super::delimited::{self, Separator};
 use super::header::{Field, Header};
 use super::listing::{self, Listing};
 use super::table::{Row, Table};
@@ -14,6 +14,9 @@ use crate::{Error, Result};
 const MAX_HEADER_LENGTH: usize = 200_000;
 /// Trying a line as a header is slow, and a report has few that mention coverage.
 const MAX_HEADER_CANDIDATES: usize = 500;
+
+const COPY_WITH_TABS: &str =
+    "Copy the table again so that tabs stay between its cells, or give the saved page.";
 
 #[derive(Clone, Copy)]
 enum Layout {
@@ -62,9 +65,13 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
             "line {}: the table's columns cannot be told apart",
             unreadable_header?
         );
-        return Some(Err(Error::new(message).advise(
-            "Copy the table again so that tabs stay between its cells, or give the saved page.",
-        )));
+        return Some(Err(Error::new(message).advise(COPY_WITH_TABS)));
+    }
+    if delimited::is_too_large(&text) {
+        let error = Error::new("the table has more than a million lines or ten million cells");
+        return Some(Err(
+            error.advise("Save only the rows and columns that hold the table.")
+        ));
     }
     Some(read_tables(&text, &headers, &context))
 }
@@ -112,6 +119,12 @@ fn read_tables(text: &str, headers: &[HeaderLine], context: &Context) -> Result<
         let section = &text[header.offset..end];
         let table = match header.layout {
             Layout::Separated(separator) => separated_table(section, header.number, separator),
+            Layout::Fused if fused::is_too_large(section) => {
+                let line = header.number;
+                let message =
+                    format!("line {line}: the table is too large to split without separators");
+                return Err(Error::new(message).advise(COPY_WITH_TABS));
+            }
             Layout::Fused => fused::table(section, header.number),
         };
         let Some(table) = table else { continue };
@@ -143,9 +156,17 @@ pub fn separated_table(text: &str, first_line: usize, separator: Separator) -> O
     let mut table = Table::from_rows(separator.rows(text, first_line))?;
     let last_line = first_line + text.matches('\n').count();
     let mut previous_line = first_line;
+    let has_cells = |row: &&Row| row.texts().filter(|text| !text.is_empty()).count() > 1;
+    let full_lines: Vec<_> = table
+        .rows
+        .iter()
+        .filter(has_cells)
+        .map(|row| row.line)
+        .collect();
     table.rows.retain_mut(|row| {
-        let ends_the_rows = row.line == last_line && row.line == previous_line + 1;
-        let is_row = is_row(row, ends_the_rows);
+        let is_among_rows = row.line == previous_line + 1
+            && (row.line == last_line || full_lines.binary_search(&(row.line + 1)).is_ok());
+        let is_row = is_row(row, is_among_rows);
         if is_row {
             previous_line = row.line;
             separator.mend(row, &table.header);
@@ -164,7 +185,7 @@ pub fn separated_table(text: &str, first_line: usize, separator: Separator) -> O
 }
 
 /// A lone cell is text around the table, unless it looks like the start of a row.
-fn is_row(row: &Row, ends_the_rows: bool) -> bool {
+fn is_row(row: &Row, is_among_rows: bool) -> bool {
     let mut filled = row.texts().filter(|text| !text.is_empty());
     let first = filled.next().unwrap_or_default();
     let is_variable = first.split_once('=').is_some_and(|(name, _)| {
@@ -172,5 +193,5 @@ fn is_row(row: &Row, ends_the_rows: bool) -> bool {
     });
     let is_heading = first.starts_with(['▶', '▼', '×', '`', '#']);
     let starts_a_row = first.starts_with(['►', '○']) || first.parse::<u32>().is_ok();
-    !is_variable && (filled.next().is_some() || starts_a_row || (ends_the_rows && !is_heading))
+    !is_variable && (filled.next().is_some() || starts_a_row || (is_among_rows && !is_heading))
 }

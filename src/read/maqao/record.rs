@@ -12,9 +12,6 @@ use super::table::{Cell, Row, Table};
 use crate::profile::{Build, Kind, Metric, Metrics, Node, Unit};
 use crate::{Error, Result};
 
-/// MAQAO's own name for code that it cannot put in a function.
-pub const UNKNOWN_FUNCTION: &str = "unknown_function";
-
 /// A row for one run. Its times become metrics once it is known whether they count inner loops.
 #[derive(Debug, Clone, Default)]
 pub struct Record {
@@ -146,7 +143,7 @@ impl<'a> RowReader<'a> {
         let (node, text) = (&mut record.node, cell.text.as_str());
         match field {
             Field::Name => read_name(record, cell),
-            Field::Module if !text.is_empty() => node.module = label::file_name(text).into(),
+            Field::Module if !text.is_empty() => node.module = label::module(text).into(),
             Field::LoopId => {
                 let (_, id) = label::unmark(text);
                 let id = LoopLabel::parse(id).map(|l| l.id).or(id.parse().ok());
@@ -226,7 +223,7 @@ fn read_regions(node: &mut Node, location: &str, has_more: bool, cell: &Cell) {
 impl Record {
     fn stand_in(first_loop: &Self) -> Self {
         Self {
-            node: Node::function(UNKNOWN_FUNCTION, first_loop.node.module.clone()),
+            node: Node::function(Node::UNNAMED, first_loop.node.module.clone()),
             ..Self::default()
         }
     }

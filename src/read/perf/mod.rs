@@ -32,6 +32,10 @@ pub fn read(bytes: &[u8], path: Option<&Path>) -> Option<Result<Profile>> {
     Some(Form::of(bytes)?.read(bytes))
 }
 
+pub fn is_start_of_report(head: &[u8]) -> bool {
+    data::is_recording(head) || Form::of(head).is_some()
+}
+
 /// Reads the rest of a stream without holding it, if its first `HEAD_BYTES` show a form that allows this.
 pub fn read_stream(head: &[u8], rest: impl Read) -> Option<Result<Profile>> {
     let is_streamed = !data::is_recording(head)

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use crate::binary::SourceFrame;
-use crate::profile::{Frame, Region};
+use crate::profile::{Frame, Node, Region};
 
 pub const KERNEL: &str = "kernel";
-const UNKNOWN_FUNCTION: &str = "unknown_function";
 
 /// An index into a reader's list of places.
 pub type PlaceId = u32;
@@ -35,7 +34,7 @@ impl Place {
     pub fn name(&self) -> Arc<str> {
         self.function
             .clone()
-            .unwrap_or_else(|| UNKNOWN_FUNCTION.into())
+            .unwrap_or_else(|| Node::UNNAMED.into())
     }
 
     /// Frame-pointer stacks end in such places when code without frame pointers derails them.

@@ -1,6 +1,7 @@
 //! MAQAO reports, read into the model.
 
 mod experiment;
+mod limits;
 mod pasted;
 mod variants;
 

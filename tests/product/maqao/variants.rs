@@ -131,6 +131,32 @@ fn the_loops_of_a_dropped_function_go_to_no_other() {
 }
 
 #[test]
+fn a_row_cut_inside_its_name_is_reported_between_other_rows() {
+    let profile = read("Name,Module,Coverage (%)\nf,app,50\ncompute(Par\ng,app,40\n").unwrap();
+    assert_eq!(
+        profile.warnings,
+        ["A row was dropped: line 3 is cut short."]
+    );
+}
+
+#[test]
+fn a_last_row_that_lost_some_digits_is_not_split_into_wrong_values() {
+    let whole = pasted("clover-loops");
+    let end = "25666.9719.272.7181";
+    let profile = read(&whole[..whole.find(end).unwrap() + end.len()]).unwrap();
+    assert_eq!(
+        profile.warnings[1],
+        "A row was dropped: line 37 is cut short."
+    );
+}
+
+#[test]
+fn a_retyped_deviation_column_is_no_run() {
+    let run = only_run("Function Name;Module;Time P;Cov Deviation\nf;app;96;3.4\n");
+    assert_eq!(figure(&run.nodes[0], Metric::Share), Some(96.0));
+}
+
+#[test]
 fn flags_cut_off_are_unknown() {
     let run = only_run("Name\tCoverage (%)\tCompilation Options\nf\t99\tGNU C17 12.2.0 -g");
     assert_eq!(run.nodes[0].build.as_ref().unwrap().flags, None);

@@ -90,7 +90,7 @@ fn frame(name: &str, module: &str) -> Frame {
     let (function, place) = name.split_once(" - ").unwrap_or((name, ""));
     Frame {
         function: function.trim().into(),
-        module: label::file_name(module).into(),
+        module: label::module(module).into(),
         line: label::region(place),
     }
 }

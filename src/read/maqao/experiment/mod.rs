@@ -13,7 +13,7 @@ mod thread_tables;
 use std::sync::Arc;
 
 use super::damage::{Damage, whole_csv};
-use super::delimited::Separator;
+use super::delimited::{self, Separator};
 use super::facts::{self, Facts};
 use super::finish::{self, PROGRAM_ALIAS};
 use super::listing::{self, Listing};
@@ -150,6 +150,7 @@ fn read_tables(folders: &RunFolders, damage: &mut Damage) -> Tables {
     let mut listings = vec![Listing::default()];
     let mut dropped = Vec::new();
     let is_whole = damage.read(lprof, FUNCTIONS, |text| {
+        let text = Some(text).filter(|text| !delimited::is_too_large(text))?;
         let mut table = paste::separated_table(text, 1, Separator::SEMICOLON)?;
         table.categories = categories.unwrap_or(table.categories);
         listing::gather(&mut listings, &table, &mut dropped).ok()?;

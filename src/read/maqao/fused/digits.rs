@@ -86,10 +86,23 @@ pub fn split<'a>(rows: &[&'a str], fields: &[Field], follows_name: bool) -> Vec<
                 .and_then(|earlier| splitter.refined(row, earlier));
         }
     }
+    drop_cut_off_end(&mut all);
     let splits = all.iter().zip(rows);
     splits
         .map(|(choices, row)| Some(splitter.settle(row, choices.as_ref()?)))
         .collect()
+}
+
+/// A last row that lost its end can still be split, into wrong values that fit the others badly.
+fn drop_cut_off_end(all: &mut [Option<Choices>]) {
+    let cost = |choices: &Choices| choices[0][0].cost;
+    if let [others @ .., last] = all {
+        let costs: Vec<_> = others.iter().flatten().map(cost).collect();
+        if costs.len() >= 3 {
+            let worst = costs.into_iter().fold(0.0, f64::max);
+            last.take_if(|last| cost(last) > worst + 2.0 * MOST_FOR_DISAGREEING);
+        }
+    }
 }
 
 impl Splitter {
@@ -139,6 +152,7 @@ impl Splitter {
                 choice.cost = before[column][choice.start] + to_end;
             }
             choices.retain(|choice| choice.cost.is_finite());
+            choices.shrink_to_fit();
             choices.sort_by(|a, b| a.cost.total_cmp(&b.cost));
             after = from_here;
         }

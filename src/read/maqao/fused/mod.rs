@@ -14,6 +14,16 @@ pub const WARNING: &str = "The table has lost its cell separators, so its figure
 /// The columns in front of the numbers. Only these have a form that tells where they end.
 const TEXT_COLUMNS: [Field; 4] = [Field::LoopId, Field::Location, Field::Name, Field::Level];
 
+/// Digits times columns, which the time and memory of splitting follow.
+const MAX_WORK: usize = 10_000_000;
+
+/// Whether the table whose header is the first line of `text` is too large to split.
+pub fn is_too_large(text: &str) -> bool {
+    let header = text.lines().next().and_then(header);
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    header.is_some_and(|header| digits * header.columns.len() > MAX_WORK)
+}
+
 pub fn header(line: &str) -> Option<Header> {
     let header = Header::parse(titles(line.trim())?)?;
     let fields: Vec<_> = header.columns.iter().map(|column| column.field).collect();

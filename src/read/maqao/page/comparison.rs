@@ -8,9 +8,11 @@ use crate::profile::{Kind, Metric, Node, NodeId, Region};
 use crate::read::maqao::finish::PROGRAM_ALIAS;
 use crate::read::maqao::header::Scope;
 use crate::read::maqao::listing::Listing;
-use crate::read::maqao::record::UNKNOWN_FUNCTION;
 use crate::read::maqao::table::{Row, Table};
 use crate::read::maqao::{label, record};
+
+/// Less time than this in loops of unknown functions hardly changes any function's own share.
+const NOTABLE_SHARE: f64 = 1.0;
 
 /// One run's columns of such a table.
 struct Side {
@@ -92,6 +94,7 @@ fn add_function_regions(listing: &mut Listing, sides: &[Side]) {
 fn add_loops(listing: &mut Listing, sides: Vec<Side>) {
     listing.run.context.shows_source_lines = true;
     let functions = listing.run.nodes.len();
+    let mut unplaced = 0.0;
     for Side { regions, rows, .. } in sides {
         let records =
             Table::from_rows(rows).and_then(|table| record::read(&table, &mut Vec::new()).ok());
@@ -105,11 +108,14 @@ fn add_loops(listing: &mut Listing, sides: Vec<Side>) {
                 regions: regions.clone(),
                 ..record.into_node(Scope::Exclusive)
             };
-            let function = owner(&listing.run.nodes[..functions], &node)
-                .unwrap_or_else(|| unknown_owner(listing));
+            let function = owner(&listing.run.nodes[..functions], &node).unwrap_or_else(|| {
+                unplaced += node.metrics.get(Metric::Share).unwrap_or_default();
+                unknown_owner(listing)
+            });
             listing.add_loop(node, function);
         }
     }
+    listing.run.context.has_unplaced_loops = functions > 0 && unplaced >= NOTABLE_SHARE;
 }
 
 /// A loop's row names no function. It is the only one with enough time that has the loop's lines.
@@ -140,7 +146,7 @@ fn unknown_owner(listing: &mut Listing) -> NodeId {
         return listing.function_for(&Node::function("", PROGRAM_ALIAS), None);
     }
     // The loop's time is already in a listed function, so its stand-in adds none.
-    let id = listing.function_for(&Node::function(UNKNOWN_FUNCTION, ""), None);
-    listing.run.nodes[id].metrics.set(Metric::Share, 0.0);
+    let id = listing.function_for(&Node::function(Node::UNNAMED, ""), None);
+    listing.run.nodes[id].metrics.fill(Metric::Share, 0.0);
     id
 }
