@@ -62,6 +62,7 @@ fn frames_of_every_shape_give_their_function_and_module() {
             "ext4_write [kernel]",
         ),
         (b"11d6 caf\xe9+0x1 (/bin/app)", "caf\u{fffd} [app]"),
+        ("11d6 café".as_bytes(), "café []"),
     ] {
         for between in [&b"\n\t"[..], b"     "] {
             let text = [b"   ap\xff 4211 1.5: 1 cycles: ", between, frame].concat();

@@ -82,7 +82,7 @@ fn split_object(text: &str) -> (&str, Option<&str>) {
         depth += i32::from(byte == b')') - i32::from(byte == b'(');
         depth <= 0
     });
-    match opening.map(|at| text.split_at(at)) {
+    match opening.and_then(|at| text.split_at_checked(at)) {
         Some((symbol, object))
             if object.len() > 1
                 && object.starts_with('(')
