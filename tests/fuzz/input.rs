@@ -12,7 +12,7 @@ use perf_advisor::{Advisor, Config, Format, Inspection, fuzz, read, read_reports
 const REMARKED: &str = "fixtures/perf/frame_pointers.data";
 
 thread_local! {
-    static ADVISOR: Advisor = Advisor::new(Config::default()).unwrap();
+    static ADVISOR: Advisor = advisor();
     static REMARKED_PROFILE: Profile = read_reports(&[REMARKED]).unwrap();
 }
 
@@ -37,6 +37,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         ADVISOR.with(|advisor| advise(advisor, &profile));
     }
 });
+
+fn advisor() -> Advisor {
+    let mut config = Config::default();
+    config.settings.source_roots = vec!["fixtures/perf".into()];
+    Advisor::new(config).unwrap()
+}
 
 fn path(variable: &str) -> PathBuf {
     env::var_os(variable).unwrap().into()

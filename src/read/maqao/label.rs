@@ -158,10 +158,12 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+pub const UNKNOWN_MODULE: &str = "Unknown module";
+
 /// The file name of an executable or library; empty when MAQAO does not know it.
 pub fn module(path: &str) -> &str {
     match file_name(path) {
-        "Unknown module" => "",
+        UNKNOWN_MODULE => "",
         name => name,
     }
 }

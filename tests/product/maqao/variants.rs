@@ -1,5 +1,7 @@
 //! The same tables as people save them, and damaged.
 
+use perf_advisor::{Advisor, Config, Format};
+
 use super::*;
 
 const TABBED: [&str; 3] = ["kripke", "clover-fortran", "clover-thread"];
@@ -154,6 +156,19 @@ fn a_last_row_that_lost_some_digits_is_not_split_into_wrong_values() {
 fn a_retyped_deviation_column_is_no_run() {
     let run = only_run("Function Name;Module;Time P;Cov Deviation\nf;app;96;3.4\n");
     assert_eq!(figure(&run.nodes[0], Metric::Share), Some(96.0));
+}
+
+#[test]
+fn every_spelling_of_unnamed_code_is_advised_on_alike() {
+    let seen = |name: &str| {
+        let table = format!("Name;Module;Coverage (%)\n{name};app;70\nf;Unknown module;30\n");
+        let profile = read(table).unwrap();
+        assert_eq!(&*function(&profile.runs[0], "f").module, "");
+        let advisor = Advisor::new(Config::default()).unwrap();
+        let advice = advisor.advise(&profile).unwrap();
+        advisor.render(&advice, Format::Markdown).unwrap()
+    };
+    assert_eq!(seen("Unknown function"), seen(Node::UNNAMED));
 }
 
 #[test]

@@ -164,8 +164,8 @@ fn read_tables(folders: &RunFolders, damage: &mut Damage) -> Tables {
     if is_whole.is_some() {
         // Of a file that is cut off, the missing loops would seem to have had no samples.
         damage.read(lprof, "lprof_loops.csv", |text| {
-            let table: Table =
-                whole_csv(text).and(paste::separated_table(text, 1, Separator::SEMICOLON))?;
+            whole_csv(text)?;
+            let table: Table = paste::separated_table(text, 1, Separator::SEMICOLON)?;
             listing::gather(&mut listings, &table, &mut Vec::new()).ok()
         });
     }

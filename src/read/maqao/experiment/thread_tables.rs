@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use crate::profile::{Kind, NodeId};
 use crate::read::folder::Folder;
 use crate::read::maqao::damage::Damage;
-
 use crate::read::maqao::header::{Field, Header, Quantity, Scope};
+use crate::read::maqao::label::UNKNOWN_MODULE;
 use crate::read::maqao::listing::Listing;
 use crate::read::maqao::threads::{self, ThreadName, ThreadTimes};
 
@@ -139,7 +139,10 @@ fn for_each_row(bytes: &[u8], kind: Kind, mut on_row: impl FnMut(ThreadRow)) -> 
         };
         let row = ThreadRow {
             id: id.and_then(|column| parsed(cells.get(column)?)),
-            module: cells.get(module)?,
+            module: match *cells.get(module)? {
+                name if name == UNKNOWN_MODULE.as_bytes() => b"",
+                name => name,
+            },
             name: cells.get(name)?,
             percent: figure(percent)?,
             seconds: figure(seconds)?,
