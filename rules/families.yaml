@@ -157,6 +157,7 @@ cpp-library:
   holds: ['std::_Rb_tree_increment(std::_Rb_tree_node_base*)']
 python:
   title: Python interpreter
+  names: ['Py[A-Z][A-Za-z]*_[A-Z].*', '_Py[A-Z_].*']
   modules: ['libpython.*', 'python3.*', python]
   holds: [PyList_GetItem in libpython3.12.so.1.0]
 fortran-runtime:

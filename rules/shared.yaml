@@ -45,7 +45,8 @@ let:
   is_arm: (run.architecture == 'aarch64') ?? ((family('atomic').name matches '^__aarch64') ?? false)
   is_fortran: (language ?? own_code.language) == 'fortran'
   has_generic_target: >-
-    not is_arm and ((compiler in ['gcc', 'clang'] and not (flags matches '-march=(x86-64-v[34]|[a-wyz])|-mavx'))
+    not is_arm and ((compiler in ['gcc', 'clang'] and not (flags matches '-mavx|-mcpu=')
+    and (not (flags matches '-march=') or flags matches '-march=(x86-64(-v2)?|nocona|core2|nehalem|corei7|westmere|k8|opteron)( |$)'))
     ?? (nest where self_share >= 1).sse_instructions > 0)
   target_flag: if(is_arm, '-mcpu=native', toolchain == 'intel', '-xHost', toolchain == 'nvhpc', '-tp=native', '-march=native')
   remarks_flag: >-
@@ -63,8 +64,8 @@ foreign_paths:
   - /opt/rh/.*
   - '.*/(include/c\+\+|lib(64)?/(gcc|clang)|sysdeps|libstdc\+\+-v3)/.*'
   # Reports often give only the name of a standard header.
-  - stl_.*
-  - shared_ptr.*
+  - 'stl_(algo|algobase|bvector|construct|deque|function|heap|iterator(_base_[a-z]+)?|list|map|multi(map|set)|numeric|pair|queue|set|stack|tempbuf|tree|uninitialized|vector)\.h'
+  - 'shared_ptr(_base|_atomic)?\.h'
   - unique_ptr.h
   - new_allocator.h
   - alloc_traits.h
@@ -98,6 +99,8 @@ needs:
       known(run.cpu), 'MAQAO did not analyse all of them.', 'Give the whole experiment directory.') | plain }}
   - fields: [atomics, atomic_share, division_share, integer_divisions, stack_access_ratio, share_at]
     text: samples for each instruction. {{ perf_data_hint | plain }}
+  - fields: [division]
+    text: a divisor that is not 0 in this run.
   - fields: [functions]
     text: the list of functions. Give the whole experiment directory, or its Functions page.
   - fields: [threads, max_thread_seconds, one_thread_percent, min_thread_seconds, process_imbalance, imbalance, processes, cpu_seconds, cpus]

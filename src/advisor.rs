@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Stdio;
 
+use rustc_hash::FxHashSet;
+
 use crate::advice::Advice;
 use crate::baseline::{self, Baseline};
 use crate::config::Config;
@@ -11,16 +13,17 @@ use crate::error::{Error, Result};
 use crate::profile::{Profile, RunMetric};
 use crate::render::{self, Format, Templates};
 use crate::rule::RuleSet;
-use crate::source::Sources;
+use crate::source::{HOMES, Sources};
 use crate::{accept, engine, read};
 
 /// Reads reports as runs of one program, in the order given. `-` is standard input.
 pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
     let mut profile = Profile::default();
-    for path in paths.iter().map(AsRef::as_ref) {
+    let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
+    for (path, label) in paths.iter().zip(labels(&paths)) {
         let mut part = read::read(path)?;
         if let ([run], true) = (&mut part.runs[..], paths.len() > 1) {
-            run.label = distinct_name(path, paths);
+            run.label = label;
         }
         profile.runs.append(&mut part.runs);
         profile.warnings.append(&mut part.warnings);
@@ -40,21 +43,32 @@ pub fn record_program(command: &[OsString], recording: &Path, stdout: Stdio) -> 
     Ok(profile)
 }
 
-/// The last part of `path` that not all the paths share, so that `a/perf.data` and `b/perf.data` are `a` and `b`.
-fn distinct_name(path: &Path, paths: &[impl AsRef<Path>]) -> String {
-    let differs = |&(index, part): &(usize, _)| {
-        paths
-            .iter()
-            .any(|other| other.as_ref().iter().nth_back(index) != Some(part))
+/// The last part of each path in which they all differ, so that `a/perf.data` and `b/perf.data` are `a` and `b`.
+fn labels(paths: &[&Path]) -> Vec<String> {
+    let parts = |steps_back: usize| {
+        let parts = paths.iter().map(|path| {
+            let mut outwards = path
+                .iter()
+                .rev()
+                .skip(steps_back)
+                .map(|part| part.to_string_lossy());
+            let part = outwards.next()?.into_owned();
+            let is_user = outwards
+                .next()
+                .is_some_and(|above| HOMES.contains(&&*above));
+            (!is_user).then_some(part)
+        });
+        parts.collect::<Option<Vec<_>>>()
     };
-    let part = path
-        .iter()
-        .rev()
-        .enumerate()
-        .find(differs)
-        .map(|(_, part)| part)
-        .or(path.file_name());
-    part.unwrap_or_default().to_string_lossy().into_owned()
+    let are_distinct = |labels: &Vec<String>| FxHashSet::from_iter(labels).len() == labels.len();
+    (0..)
+        .map_while(parts)
+        .find(are_distinct)
+        .unwrap_or_else(|| {
+            (1..=paths.len())
+                .map(|number| format!("run {number}"))
+                .collect()
+        })
 }
 
 /// Rules, settings and templates, loaded and checked once for any number of profiles.

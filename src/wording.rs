@@ -120,6 +120,10 @@ pub fn plain(text: &str) -> String {
 }
 
 fn is_inert(word: &str) -> bool {
+    // As in a CPU's name: `i7 @ 2.60GHz`.
+    if word == "@" {
+        return true;
+    }
     let is_markup = word.contains([
         '\\', '`', '*', '[', ']', '<', '>', '&', '~', '$', '|', '@', '#',
     ]);

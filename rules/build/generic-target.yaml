@@ -24,5 +24,9 @@ tests:
   - fires: the default target
     rows: [{ name: solve, share: 90, build: GNU C17 12.2.0 -mtune=generic -march=x86-64 -O3 }]
     severity: low
+  - fires: a named target without AVX
+    rows: [{ name: solve, share: 90, build: GNU C17 12.2.0 -march=nocona -O2 }]
+  - silent: another architecture
+    rows: [{ name: solve, share: 90, build: GNU C17 12.2.0 -mcpu=power9 -O3 }]
   - silent: built for the machine
     rows: [{ name: solve, share: 90, build: GNU C17 12.2.0 -march=znver3 -O3 }]

@@ -60,6 +60,9 @@ tests:
       - { loop: 'scatter.cpp:91-95', nested: true, share: 39 }
     at: scatter.cpp:82-97
     says: very short
+  - fires: a file whose name begins like a standard header's
+    rows: [{ loop: 'stl_reader.cpp:8-12', share: 80 }]
+    at: stl_reader.cpp:8-12
   - silent: an even profile
     rows:
       - { name: advect, share: 35 }

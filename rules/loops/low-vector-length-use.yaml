@@ -3,7 +3,7 @@ title: Vectorized loops use only part of the vector width
 thresholds: { min_share: 20, min_ratio: 50, max_length_use: 30 }
 let:
   # Good 256-bit code scores 50% on a 512-bit CPU, but 128-bit code on a wider CPU leaves at least half unused.
-  is_narrow: vector_bits == 128 and run.vector_bits > 128 and (calls ?? 0) + (recurrences ?? 0) == 0
+  is_narrow: not is_arm and vector_bits == 128 and run.vector_bits > 128 and (calls ?? 0) + (recurrences ?? 0) == 0
   is_held_back: flags matches '-mprefer-(vector-width=128|avx128)|-mno-avx2? '
   is_gathering: (vector_length_use <= max_length_use ?? false) and ((vector_bits ?? 512) > 128 or not (has_generic_target ?? false))
   # With the right flags, 128 bits are often all that a loop can fill, as with one complex number at a time.
@@ -26,13 +26,13 @@ why: >-
   Each instruction handles fewer values than it could. Either the build does not target this CPU, or the loop fills its vectors
   one element at a time because the compiler cannot see that the accesses are contiguous.
 advice:
-  - when: has_generic_target ?? true
+  - when: is_arm or (has_generic_target ?? true)
     text: >-
       {{ if(has_generic_target, 'Build', 'Check the target of the build first: build') | plain }} for the CPU that runs the code, with {{ target_flag }}[[{{ toolchain == 'intel' }} on an Intel CPU]],
-      or name that CPU if you build on another.[[{{ run.vector_bits >= 512 }} For its 512-bit vectors, also try
+      or name that CPU if you build on another.[[{{ run.vector_bits >= 512 and not is_arm }} For its 512-bit vectors, also try
       {{ if(toolchain == 'intel', '-qopt-zmm-usage=high', toolchain == 'nvhpc', '-Mvect=simd:512', '-mprefer-vector-width=512') }}.]]
     changes_results: fused multiply-add rounds once instead of twice
-  - when: is_narrow and not (has_generic_target ?? true)
+  - when: is_narrow and not (has_generic_target ?? true) and toolchain in ['gcc', 'clang']
     text: >-
       The build allows wider vectors, but the compiler chose 128 bits. {{ if(is_held_back, 'Remove the flag that tells it to, such as',
       'Look for a flag that tells it to, such as') | plain }} `-mprefer-vector-width=128`, and for a `simdlen` or `safelen` clause. Otherwise try `-mprefer-vector-width=256`.

@@ -6,6 +6,7 @@ let:
   lacks_kernel: not run.has_kernel_samples ?? false
 applies: not run.is_one_thread and known(run.wall_seconds)
 cost: 100 - 100 * run.profiled_seconds / run.wall_seconds
+cost_seconds: run.wall_seconds - run.profiled_seconds
 # Threads that follow one another are each short, but together they fill the run.
 when: run.wall_seconds >= min_seconds and cost >= min_missing and (run.cpu_seconds ?? 0) <= run.wall_seconds / 2
 gain: cost / 3

@@ -17,7 +17,7 @@ seen: >-
   {{ if(is_behind, elapsed, first_run(elapsed)) | seconds }} for {{ if(is_behind, run.label, first_run(run.label)) }}.
   [[{{ is_behind }}Most of the difference is in {{ slower_code }}.]]
 advice:
-  - text: Prefer the settings of {{ fastest_run(run.label) }}, once you have checked that its results are right; fast-math options change them.
+  - text: Prefer the settings of {{ fastest_run(run.label) }}, once you have checked that its results are right.
 unless: The runs had other inputs or machines, or the difference is within the noise between repetitions.
 tests:
   - fires: the first build was faster

@@ -12,6 +12,7 @@ when: >-
   waits.share + family('mpi').share >= min_wait_share and run.wall_seconds >= 0.5 and cpu_percent <= max_cpu_percent
   and ((has_too_many ?? false) or ranks == 1 and omp_wait.share >= 2 * min_wait_share and common_wait_percent >= min_wait_share)
 cost: 100 - cpu_percent
+cost_seconds: run.wall_seconds - run.profiled_seconds
 severity: medium
 confidence: { high: has_too_many, medium: true }
 explains:

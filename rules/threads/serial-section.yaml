@@ -9,6 +9,7 @@ let:
 applies: is_threaded
 select: work where wall_share >= 0.5 and is_serial and module != 'kernel' and not (family in ['mpi', 'system']) and not outlined
 cost: wall_share
+cost_seconds: max_thread_seconds
 gain: cost * (1 - ranks / workers)
 when: cost >= min_wall_share and (2 * idle_percent >= gain ?? true)
 estimate: true

@@ -145,7 +145,7 @@ impl<'a> Judge<'a> {
         let trend = match self.gauge.trend(before, Amount::of(new), &[new]) {
             _ if !self.can_judge(new) => Trend::Level,
             _ if has_moved => Trend::Up,
-            Trend::Up if self.may_follow_a_fix(new) || self.is_only_a_share(new, before) => {
+            Trend::Up if self.may_follow_a_fix(new) || self.is_only_a_share(new, 0, before) => {
                 Trend::Level
             }
             trend => trend,
@@ -164,9 +164,10 @@ impl<'a> Judge<'a> {
     }
 
     /// A share moves whenever other code does. It shows only a fault that the `other` run all but lacks.
-    fn is_only_a_share(&self, finding: &Finding, other: Amount) -> bool {
+    fn is_only_a_share(&self, finding: &Finding, side: usize, other: Amount) -> bool {
         !self.gauge.is_timed()
-            && (self.is_kind(finding, RuleKind::Fallback) || !self.gauge.is_negligible(other))
+            && (self.is_kind(finding, RuleKind::Fallback)
+                || !self.gauge.is_negligible(side, other, finding))
     }
 
     fn cost_before(&self, amount: Amount) -> RunCost {
@@ -236,7 +237,7 @@ impl<'a> Judge<'a> {
             return Some("It came from how a run was measured, not from the code.".into());
         }
         let has_moved = old.subject.is_none() && causes.fired.contains(&old.rule);
-        if !has_moved && self.is_only_a_share(old, cost_now) {
+        if !has_moved && self.is_only_a_share(old, 1, cost_now) {
             return Some("Only its share is known to have changed.".into());
         }
         (!has_moved && self.gauge.trend(Amount::of(old), cost_now, &[old]) != Trend::Down)

@@ -54,7 +54,7 @@ fn read_file(file: &Path, shown: &Path) -> Result<Baseline> {
             .trim_start()
             .starts_with('{')
     {
-        return read::read(file).map(Baseline::Report);
+        return read::read_as(file, shown).map(Baseline::Report);
     }
     let saved = if file
         .metadata()

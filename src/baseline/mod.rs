@@ -123,6 +123,7 @@ fn flaws<'a>(advice: &'a Advice, run: &'a str, rules: &'a Rules) -> impl Iterato
     let fired = advice
         .findings
         .iter()
+        .chain(&advice.accepted)
         .filter_map(|finding| rules.get(&*finding.rule).copied());
     fired
         .filter(|rule| rule.spoils_comparison)

@@ -175,10 +175,16 @@ impl<'a> Gauge<'a> {
         if is_confirmed { trend } else { Trend::Level }
     }
 
-    pub fn is_negligible(&self, amount: Amount) -> bool {
-        amount
-            .share_percent
-            .is_none_or(|share| share <= self.noise.run_percent)
+    /// Whether the cost was all but absent on that side. Where it is not known, that of the finding's code stands in.
+    pub fn is_negligible(&self, side: usize, amount: Amount, finding: &Finding) -> bool {
+        let in_code = || {
+            finding
+                .spent_in
+                .iter()
+                .map(|name| self.code_sizes(name)[side])
+                .sum()
+        };
+        amount.share_percent.unwrap_or_else(in_code) <= self.noise.run_percent
     }
 
     pub fn has_grown(&self, function: &str) -> bool {

@@ -97,7 +97,7 @@ fn subject(finding: &Finding) -> Option<&str> {
 }
 
 fn file_name(location: &Location) -> &str {
-    location.path.rsplit('/').next().unwrap_or_default()
+    crate::profile::file_name(&location.path)
 }
 
 /// Each pass pairs what the passes before it left, from the top of the file down.

@@ -128,6 +128,7 @@ impl Options {
             .iter()
             .chain(&self.baseline)
             .chain(&self.project.remarks)
+            .chain(&config.settings.rule_folders)
             .chain(&config.settings.template)
             .chain(&config.file);
         destination::check(&destinations, &Vec::from_iter(inputs.map(PathBuf::as_path)))?;

@@ -34,7 +34,11 @@ pub struct Destination {
 
 impl Destination {
     pub fn new(format: FormatName, file: Option<&Path>) -> Self {
-        let file = file.filter(|file| *file != Path::new("-"));
+        let file = file.filter(|file| {
+            !["-", "/dev/stdout", "/dev/fd/1"]
+                .map(Path::new)
+                .contains(file)
+        });
         Self {
             format,
             file: file.map(Path::to_owned),

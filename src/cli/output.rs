@@ -52,10 +52,24 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
         || name(a).is_some_and(|a| Some(a) == name(b))
 }
 
+/// Whether `file` belongs to an experiment or a rule folder. Advice kept at the top of one does not.
+fn is_part_of(folder: &Path, file: &Path) -> bool {
+    const READ: [&str; 7] = ["cc", "csv", "data", "html", "lua", "yaml", "yml"];
+    let (Ok(folder), Ok(file)) = (folder.canonicalize(), file.canonicalize()) else {
+        return false;
+    };
+    let extension = file.extension().unwrap_or_default();
+    let is_nested = file.parent() != Some(&folder) && extension != "md";
+    file.starts_with(&folder) && (is_nested || READ.iter().any(|read| extension == *read))
+}
+
 /// Fails before any work is done if `output` cannot be written, or is one of the inputs.
 pub fn check_target<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     fs::metadata(folder_of(output)).map_err(|cause| cannot_write(output, &cause))?;
-    if inputs.into_iter().any(|input| is_same_file(input, output)) {
+    if inputs
+        .into_iter()
+        .any(|input| is_same_file(input, output) || is_part_of(input, output))
+    {
         return Err(miette!(
             help = "write to another file",
             "the output {} is also an input",

@@ -1,7 +1,7 @@
 //! Writes out a rule that fired as a finding.
 
 use super::eval::{Evaluator, Known, Missing, Value};
-use super::judge::{Firing, subjects};
+use super::judge::{EarlierRun, Firing, subjects};
 use super::summary::spent_in;
 use super::table::{Row, Rows, Table};
 use crate::advice::{Evidence, EvidenceRow, Example, Finding, Remedy, RuleCost, RunCost};
@@ -13,7 +13,7 @@ use crate::wording::{self, rounded};
 const EVIDENCE_ROWS: usize = 5;
 const NAMED_ROWS: usize = 3;
 
-pub fn finding(firing: Firing, run: &Evaluator) -> Finding {
+pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Finding {
     let (rule, evaluator) = (firing.rule, &run.about(firing.rows));
     let text = |prose: &Option<Prose>| prose.as_ref().map(|prose| evaluator.write(prose));
     let cost = cost(rule, evaluator);
@@ -44,7 +44,7 @@ pub fn finding(firing: Firing, run: &Evaluator) -> Finding {
         estimate: gain
             .filter(|gain| rule.has_estimate && (0.0..100.0).contains(gain))
             .map(|gain| rounded(100.0 / (100.0 - gain))),
-        runs: costs_per_run(rule, evaluator, cost),
+        runs: costs_per_run(rule, earlier, evaluator, cost),
         explains: firing.explains,
         locations: firing.located.locations,
         functions: firing.located.functions,
@@ -90,20 +90,31 @@ fn cost(rule: &Rule, evaluator: &Evaluator) -> RunCost {
     RunCost {
         label: table.run.label.clone(),
         share_percent: share.map(rounded),
-        seconds: as_reported.or_else(|| table.seconds(share?)).map(rounded),
+        seconds: evaluator
+            .amount(rule.cost_seconds.as_ref())
+            .or(as_reported)
+            .or_else(|| table.seconds(share?))
+            .map(rounded),
     }
 }
 
-fn costs_per_run(rule: &Rule, last: &Evaluator, last_cost: RunCost) -> Vec<RunCost> {
-    if last.tables.len() == 1 || last_cost.share_percent.is_none() {
+fn costs_per_run(
+    rule: &Rule,
+    earlier: &[EarlierRun],
+    last: &Evaluator,
+    last_cost: RunCost,
+) -> Vec<RunCost> {
+    if earlier.is_empty() || last_cost.share_percent.is_none() {
         return Vec::new();
     }
-    let costs = last.earlier().map(|there| {
-        let table = there.table;
+    let costs = earlier.iter().map(|run| {
+        let (there, table) = (&run.evaluator, run.evaluator.table);
         let rows = if rule.each {
             Some(table.counterparts(last.table, &last.rows)).filter(|rows| !rows.is_empty())
+        } else if let Some(firing) = run.firing_of(rule) {
+            Some(firing.rows.clone())
         } else {
-            subjects(rule, &there)
+            subjects(rule, there)
                 .ok()
                 .map(|subjects| subjects.into_iter().next().unwrap_or_default())
         };

@@ -30,6 +30,18 @@ pub struct Verdicts<'a> {
     pub checked: Vec<(&'a Rule, Vec<Rows>)>,
 }
 
+/// A run before the last, and what fired in it.
+pub struct EarlierRun<'a> {
+    pub evaluator: Evaluator<'a>,
+    pub firings: Vec<Firing<'a>>,
+}
+
+impl EarlierRun<'_> {
+    pub fn firing_of(&self, rule: &Rule) -> Option<&Firing<'_>> {
+        self.firings.iter().find(|firing| firing.rule.id == rule.id)
+    }
+}
+
 /// `rules` must have causes before their symptoms.
 pub fn judge<'a>(rules: &[&'a Rule], evaluator: &Evaluator) -> Verdicts<'a> {
     let mut verdicts = Verdicts::default();

@@ -16,7 +16,7 @@ mod trace;
 use std::cmp::Reverse;
 
 use eval::{Evaluator, Missing};
-use judge::{Firing, judge};
+use judge::{EarlierRun, Firing, judge};
 pub use locate::excerpt;
 use table::Table;
 pub use trace::trace;
@@ -31,6 +31,13 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
     let tables = tables(profile, set, sources);
     let last = &Evaluator::new(&tables);
     let verdicts = judge(rules, last);
+    let earlier: Vec<_> = last
+        .earlier()
+        .map(|run| EarlierRun {
+            firings: judge(rules, &run).firings,
+            evaluator: run,
+        })
+        .collect();
 
     let mut warnings = profile.warnings.clone();
     warnings.extend(
@@ -62,8 +69,8 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
     Advice {
         schema_version: SCHEMA_VERSION,
         runs: tables.iter().map(summary::summarize).collect(),
-        earlier: only_earlier(rules, last, &verdicts.passed),
-        findings: in_reading_order(verdicts.firings, last),
+        earlier: only_earlier(&earlier, &verdicts.passed),
+        findings: in_reading_order(verdicts.firings, last, &earlier),
         accepted: Vec::new(),
         resolved: Vec::new(),
         passed,
@@ -87,10 +94,10 @@ fn tables<'a>(profile: &'a Profile, set: &'a RuleSet, sources: &'a Sources) -> V
 }
 
 /// Serious findings first; among them a bad measurement or build, then the largest gain.
-fn in_reading_order(firings: Vec<Firing>, run: &Evaluator) -> Vec<Finding> {
+fn in_reading_order(firings: Vec<Firing>, run: &Evaluator, earlier: &[EarlierRun]) -> Vec<Finding> {
     let mut findings: Vec<_> = firings
         .into_iter()
-        .map(|firing| (firing.rule.kind, describe::finding(firing, run)))
+        .map(|firing| (firing.rule.kind, describe::finding(firing, run, earlier)))
         .collect();
     let tier = |(kind, finding): &(RuleKind, Finding)| match finding.severity {
         Level::High | Level::Medium => (Reverse(Level::Medium), *kind),
@@ -106,25 +113,18 @@ fn in_reading_order(firings: Vec<Firing>, run: &Evaluator) -> Vec<Finding> {
     findings.into_iter().map(|(_, finding)| finding).collect()
 }
 
-fn only_earlier(rules: &[&Rule], last: &Evaluator, passed_last: &[&Rule]) -> Vec<EarlierFinding> {
-    let verdicts: Vec<_> = last
-        .earlier()
-        .map(|run| (judge(rules, &run), &run.table.run.label))
-        .collect();
+fn only_earlier(earlier: &[EarlierRun], passed_last: &[&Rule]) -> Vec<EarlierFinding> {
     let about_code = passed_last
         .iter()
         .filter(|rule| rule.kind != RuleKind::Fallback && rule.select.is_some());
     let findings = about_code.map(|rule| {
-        let fired = verdicts.iter().filter(|(verdicts, _)| {
-            verdicts
-                .firings
-                .iter()
-                .any(|firing| firing.rule.id == rule.id)
-        });
+        let fired = earlier.iter().filter(|run| run.firing_of(rule).is_some());
         EarlierFinding {
             rule: rule.id.clone(),
             title: rule.title.clone(),
-            runs: fired.map(|(_, label)| (*label).clone()).collect(),
+            runs: fired
+                .map(|run| run.evaluator.table.run.label.clone())
+                .collect(),
         }
     });
     findings

@@ -211,12 +211,29 @@ impl<'a> Table<'a> {
                 ours.kind == theirs.kind
                     && (ours.kind == Kind::Function || lines(ours) == lines(theirs))
             };
-            self.functions_named(&other.name(row))
-                .iter()
-                .flat_map(|&id| self.nest(id))
+            let functions = self.same_functions(theirs, &other.name(row), other);
+            functions
+                .into_iter()
+                .flat_map(|id| self.nest(id))
                 .filter(is_same)
                 .map(Row::Node)
         }))
+    }
+
+    /// Clone suffixes and modules change between builds, but a short name that is not unique tells nothing.
+    fn same_functions(&self, theirs: &Node, short_name: &str, other: &Table) -> Vec<NodeId> {
+        let is_unique = other.functions_named(short_name).len() == 1;
+        let namesakes = self.functions_named(short_name).iter().copied();
+        let likeness = |id: NodeId| {
+            let ours = &self.run.nodes[id];
+            (ours.name == theirs.name, ours.module == theirs.module)
+        };
+        let best = namesakes
+            .clone()
+            .map(likeness)
+            .max()
+            .filter(|&(has_same_name, _)| has_same_name || is_unique);
+        namesakes.filter(|&id| Some(likeness(id)) == best).collect()
     }
 
     /// The first line of the project's own code on each stack that reaches the rows.

@@ -9,7 +9,7 @@ mod node;
 pub use build::{Build, Compiler, Language};
 pub use context::{Architecture, Context, Environment, Profiler};
 pub use metric::{Metric, Metrics, RunMetric, Unit};
-pub use node::{CallPath, Category, Frame, Kind, Node, Note, Region, Site, SiteKind};
+pub use node::{CallPath, Category, Frame, Kind, Node, Note, Region, Site, SiteKind, file_name};
 
 /// One program, profiled once or several times.
 #[derive(Debug, Clone, Default)]

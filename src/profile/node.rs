@@ -116,8 +116,13 @@ impl Region {
     }
 
     pub fn file_name(&self) -> &str {
-        self.path.rsplit(['/', '\\']).next().unwrap_or_default()
+        file_name(&self.path)
     }
+}
+
+/// The last part of a path from any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// `file:a-b`, without the directories, which can name the user.

@@ -21,11 +21,16 @@ const MAX_PERF_STREAM_BYTES: u64 = 4 << 30;
 
 /// Reads a file, a directory, an archive, or standard input when `path` is `-`.
 pub fn read(path: &Path) -> Result<Profile> {
+    read_as(path, path)
+}
+
+/// Like `read`, but errors name `shown`, of which `path` is a copy.
+pub(crate) fn read_as(path: &Path, shown: &Path) -> Result<Profile> {
     let is_stdin = path == Path::new("-");
-    let shown = if is_stdin {
+    let shown = if shown == Path::new("-") {
         Path::new("standard input")
     } else {
-        path
+        shown
     };
     let profile = if !is_stdin && path.is_dir() {
         let folder = Folder::on_disk(path).map_err(|cause| Error::io("read", path, cause))?;

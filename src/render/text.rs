@@ -57,6 +57,9 @@ fn write_review(
         time(now),
         change.unwrap_or_default()
     )?;
+    for warning in &advice.warnings {
+        writeln!(out, "Note: {}", one_line(warning))?;
+    }
     if comparison.verdict == Verdict::Unchanged {
         return Ok(());
     }
@@ -107,6 +110,10 @@ fn write_page(out: &mut String, advice: &Advice, color: bool) -> fmt::Result {
         .filter(|first| first.severity >= Level::Medium)
     {
         Some(first) => writeln!(out, "Start here: {}.", first.title)?,
+        None if !advice.accepted.is_empty() => writeln!(
+            out,
+            "No check found anything serious that was not already accepted."
+        )?,
         None => writeln!(
             out,
             "The run is broadly healthy, as far as this report can show."

@@ -92,6 +92,7 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
             "confidence",
             &spec.confidence.unwrap_or(Either::Short("high".into())),
         )?,
+        cost_seconds: own.optional("cost_seconds", &spec.cost_seconds, Type::Number)?,
         covers: own.optional("covers", &spec.covers, Type::Rows)?,
         evidence: own.optional("evidence", &spec.evidence, Type::Rows)?,
         columns: each("columns", &spec.columns, |path, name| {

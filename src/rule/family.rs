@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::expr::WholeNames;
-use crate::profile::Category;
+use crate::profile::{Category, file_name};
 use crate::symbol;
 use crate::yaml::{Document, Ordered};
 
@@ -113,9 +113,8 @@ impl Catalogue {
     }
 
     pub fn is_own_path(&self, path: &str) -> bool {
-        let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
         self.own_paths.matches(path)
-            || !(self.foreign_paths.matches(path) || self.foreign_paths.matches(file_name))
+            || !(self.foreign_paths.matches(path) || self.foreign_paths.matches(file_name(path)))
     }
 }
 

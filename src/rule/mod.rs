@@ -65,6 +65,7 @@ pub struct Rule {
     pub each: bool,
     pub when: Option<Expression>,
     pub cost: Option<Arc<Expression>>,
+    pub cost_seconds: Option<Expression>,
     pub gain: Option<Arc<Expression>>,
     pub has_estimate: bool,
     pub spoils_comparison: bool,

@@ -38,6 +38,8 @@ pub struct RuleSpec {
     /// The percentage of the run that the finding is about. Default: `share`.
     #[schemars(with = "Option<Scalar>")]
     pub cost: Option<String>,
+    /// The same in seconds. Default: that percentage of the profiled time.
+    pub cost_seconds: Option<String>,
     /// The percentage of wall time that a fix could win; findings are ranked by it. Default: `cost`.
     #[schemars(with = "Option<Scalar>")]
     pub gain: Option<String>,

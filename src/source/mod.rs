@@ -19,6 +19,7 @@ use std::path::PathBuf;
 
 pub use file::{SourceFile, Span};
 pub use link::{LinkStyle, Linker, in_ci};
+pub(crate) use path::HOMES;
 pub use path::public_path;
 
 use crate::profile::Region;

@@ -1,5 +1,8 @@
 //! Paths as a report gives them, which are often another machine's.
 
+/// Folders whose entries are named after users.
+pub(crate) const HOMES: [&str; 4] = ["home", "Users", "users", "scratch"];
+
 /// Directories that hold the system's and the compilers' own sources.
 const SYSTEM_ROOTS: [&str; 9] = [
     "/usr/include/",
@@ -58,7 +61,6 @@ pub(super) fn is_system(path: &str) -> bool {
 /// the part from its last `src` or `include` directory on is kept, or else the file's name.
 pub fn public_path(reported: &str) -> String {
     const PROJECT_FOLDERS: [&str; 4] = ["src", "source", "Source", "include"];
-    const HOMES: [&str; 4] = ["home", "Users", "users", "scratch"];
     let names = components(reported);
     let user = names
         .windows(2)

@@ -110,6 +110,71 @@ fn several_reports_are_runs_named_by_what_tells_them_apart() {
 }
 
 #[test]
+fn runs_that_no_part_tells_apart_are_numbered_and_users_are_not_named() {
+    let report = std::fs::read(pasted("kripke")).unwrap();
+    let project = Project::new()
+        .with("home/alice/r.txt", &report)
+        .with("home/bob/r.txt", &report);
+    let advice = project.advice(&["home/alice/r.txt", "home/bob/r.txt"]);
+    assert_eq!(
+        [&advice["runs"][0]["label"], &advice["runs"][1]["label"]],
+        ["run 1", "run 2"]
+    );
+}
+
+const EACH_RULE: &str = "{ id: halo, title: Halo, select: functions where name == 'halo', when: share >= 30, each: true, advice: Less }";
+
+#[test]
+fn two_regions_of_one_function_are_told_apart_in_each_run() {
+    let project = Project::new().with(".perf-advisor/rules/halo.yaml", EACH_RULE);
+    let project = project.with(
+        "run.folded",
+        "app;halo._omp_fn.0 400\napp;halo._omp_fn.1 350\napp;rest 250\n",
+    );
+    let runs = project.advice(&["run.folded", "run.folded"])["findings"][0]["runs"].clone();
+    assert_eq!(
+        [&runs[0]["share_percent"], &runs[1]["share_percent"]],
+        [40.0, 40.0]
+    );
+}
+
+#[test]
+fn a_share_that_only_crossed_its_threshold_is_not_new() {
+    let project = Project::new()
+        .with(".perf-advisor/rules/halo.yaml", EACH_RULE)
+        .with("before.folded", "app;halo 2500\napp;a 3750\napp;b 3750\n")
+        .with("after.folded", "app;halo 2500\napp;a 2250\napp;b 2250\n");
+    project.output(&[
+        "advise",
+        "after.folded",
+        "--baseline",
+        "before.folded",
+        "--fail-on",
+        "low",
+    ]);
+}
+
+#[test]
+fn a_file_of_an_input_folder_is_never_overwritten() {
+    let project = Project::new()
+        .with("pack/halo.yaml", EACH_RULE)
+        .with("pack/advice.md", "");
+    let arguments = |output| {
+        [
+            "advise".into(),
+            pasted("kripke"),
+            "--rules=pack".into(),
+            format!("--output={output}"),
+        ]
+    };
+    assert_says(
+        &project.refusal(&arguments("pack/halo.yaml").each_ref().map(String::as_str)),
+        "also an input",
+    );
+    project.output(&arguments("pack/advice.md").each_ref().map(String::as_str));
+}
+
+#[test]
 fn completions_and_the_man_page_know_the_options() {
     let project = Project::new();
     let complete = "eval \"$(perf-advisor completions bash)\"; COMP_WORDS=(perf-advisor advise --so); COMP_CWORD=2; \

@@ -69,7 +69,7 @@ impl Place {
 /// The module name for what perf calls a shared object: `/usr/lib/libm.so.6`, `[kernel.kallsyms]`.
 pub fn module_name(object: &str) -> &str {
     let object = object.trim_end_matches(" (deleted)");
-    let name = object.rsplit('/').next().unwrap_or_default();
+    let name = crate::profile::file_name(object);
     let is_kernel_module = name.ends_with(".ko") || name.contains(".ko.");
     if name.starts_with("[kernel") || name.starts_with("vmlinux") || is_kernel_module {
         KERNEL
