@@ -17,7 +17,7 @@ use crate::{Error, Result};
 use folder::{Folder, MAX_FILE_BYTES, Unpacked};
 
 /// A stream that cannot be read in blocks is held whole, and may have no end.
-const MAX_PERF_STREAM_BYTES: u64 = 4 << 30;
+const MAX_PERF_STREAM_BYTES: u64 = 2 << 30;
 
 /// Reads a file, a directory, an archive, or standard input when `path` is `-`.
 pub fn read(path: &Path) -> Result<Profile> {
@@ -137,7 +137,7 @@ fn read_stream(mut stream: impl Read) -> io::Result<Result<Profile>> {
         return Ok(profile);
     }
     let (limit, size) = if perf::is_start_of_report(&bytes) {
-        (MAX_PERF_STREAM_BYTES, "4 GB")
+        (MAX_PERF_STREAM_BYTES, "2 GB")
     } else {
         (MAX_FILE_BYTES as u64, "256 MB")
     };

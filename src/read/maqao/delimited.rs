@@ -15,8 +15,8 @@ pub fn is_too_large(text: &str) -> bool {
         let separators = bytes.iter().filter(|byte| b"\t;,|".contains(byte));
         separators.count() + memchr::memmem::find_iter(bytes, "  ").count()
     };
-    bytes.len() > MAX_LINES
-        && (memchr::memchr2_iter(b'\n', b'\r', bytes).count() > MAX_LINES || cells() > MAX_CELLS)
+    let lines = |end| memchr::memchr_iter(end, bytes).count();
+    bytes.len() > MAX_LINES && (lines(b'\n').max(lines(b'\r')) > MAX_LINES || cells() > MAX_CELLS)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

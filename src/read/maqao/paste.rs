@@ -33,6 +33,12 @@ struct HeaderLine {
 
 /// `None` when the text has no table of MAQAO's.
 pub fn read(text: &str) -> Option<Result<Profile>> {
+    if delimited::is_too_large(text) {
+        let message = "this is no perf report, and above a million lines or ten million cells, no MAQAO table";
+        return Some(Err(
+            Error::new(message).advise("Save only the rows and columns that hold the table.")
+        ));
+    }
     let text = as_copied(text);
     let mut context = Context::default();
     let mut headers = Vec::new();
@@ -66,12 +72,6 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
             unreadable_header?
         );
         return Some(Err(Error::new(message).advise(COPY_WITH_TABS)));
-    }
-    if delimited::is_too_large(&text) {
-        let error = Error::new("the table has more than a million lines or ten million cells");
-        return Some(Err(
-            error.advise("Save only the rows and columns that hold the table.")
-        ));
     }
     Some(read_tables(&text, &headers, &context))
 }
