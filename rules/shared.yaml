@@ -4,6 +4,7 @@ severity: { high: gain >= 25, medium: gain >= 10 }
 
 let:
   own_code: functions where own
+  outlined_code: own_code where outlined
   hot_code: top(own_code where share >= 3 and share * 5 >= own_code.hottest.share, 3)
   hot_loops: loops where self_share >= 1 and own
   # Loops where the report has them, else functions.
@@ -15,7 +16,7 @@ let:
   elapsed: run.wall_seconds ?? run.profiled_seconds
   ranks: run.processes ?? 1
   omp_wait: family('omp-wait')
-  uses_openmp: family('omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task').count > 0 or (own_code where outlined).count > 0
+  uses_openmp: family('omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task').count > 0 or outlined_code.count > 0
   # Waits at barriers inside a region, which serial code cannot cause.
   barrier_wait: omp_wait.share_under('^(__kmpc_barrier|GOMP_barrier|GOMP_loop_end)')
   is_waiting: family in ['omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task', 'mutex', 'scheduler', 'blas-pool']
@@ -23,7 +24,7 @@ let:
   # MPI libraries start helper threads, so the thread count alone does not tell.
   is_threaded: >-
     not run.is_one_thread and run.threads > ranks
-    and (functions where (own or family == 'omp-wait') and threads > ranks).share >= 1
+    and (functions where threads > ranks and (own or family == 'omp-wait')).share >= 1
   # Outside OpenMP and MPI, the first thread often only starts the others and sleeps.
   workers: if(uses_openmp or ranks > 1 or run.threads <= 2, run.threads, run.threads - 1)
   is_serial: (one_thread_percent >= 95) ?? (threads <= ranks)
@@ -38,9 +39,9 @@ let:
 
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(
-      (own_code where outlined).full_name matches '_omp_fn', 'gcc',
-      (own_code where outlined).full_name matches 'extracted|DIR[.]OMP', 'intel',
-      (own_code where outlined).full_name matches 'omp_outlined', 'clang',
+      outlined_code.full_name matches '_omp_fn', 'gcc',
+      outlined_code.full_name matches 'extracted|DIR[.]OMP', 'intel',
+      outlined_code.full_name matches 'omp_outlined', 'clang',
       '')
   is_arm: (run.architecture == 'aarch64') ?? ((family('atomic').name matches '^__aarch64') ?? false)
   is_fortran: (language ?? own_code.language) == 'fortran'

@@ -68,7 +68,11 @@ pub fn bare_name(name: &str) -> &str {
 
 /// Whether this is the body of an OpenMP region, which the compiler made a function of.
 pub fn is_outlined(name: &str) -> bool {
-    OUTLINED.iter().any(|mark| name.contains(mark)) || nvidia_parent(name).is_some()
+    let has_mark = || OUTLINED.iter().any(|mark| name.contains(mark));
+    // Most names have none of the characters that the marks begin with.
+    let may_have_mark =
+        name.contains(['.', '$']) || name.as_bytes().windows(2).any(|pair| pair == b"__");
+    may_have_mark && (has_mark() || nvidia_parent(name).is_some())
 }
 
 /// The language that the form of a name gives away. A plain name can be any.

@@ -15,7 +15,7 @@ explains: [poor-scaling]
 columns: [max_thread_seconds, threads]
 locate:
   - main_callers
-  - { at: 'top(own_code where outlined and share * 5 >= own_code.hottest.share, 3)', candidate: true }
+  - { at: 'top(own_code where share >= 1 and outlined and share * 5 >= own_code.hottest.share, 3)', candidate: true }
   - { at: hot_code, candidate: true }
 seen: >-
   {{ share | percent }} of the time is spent waiting in the OpenMP runtime[[{{ inside_regions >= 1 }}:

@@ -10,12 +10,12 @@ gain: common_wait_percent
 estimate: true
 confidence: { high: common_wait_percent >= 60, medium: true }
 explains: [omp-barrier-wait, poor-scaling, loop-not-vectorized, low-vector-length-use, generic-target]
-covers: own_code where outlined and rows.share >= 60
+covers: outlined_code where rows.share >= 60
 columns: [max_thread_seconds, threads]
 locate:
-  - { at: 'top(own_code where outlined, 3)', lines: '(?i)omp +parallel' }
+  - { at: 'top(outlined_code, 3)', lines: '(?i)omp +parallel' }
   - main_callers
-  - { at: 'top(own_code where outlined, 3)', extent: nest, candidate: true }
+  - { at: 'top(outlined_code, 3)', extent: nest, candidate: true }
   - { at: hot_code, candidate: true }
 seen: >-
   {{ cost | percent }} of the time is spent in the OpenMP runtime. Even the busiest of the {{ run.threads }} threads works for

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::table::{Row, Rows, Table};
 use crate::advice::Level;
 use crate::expr::{Expr, Expression, Function, RunField, Term, Type};
+use crate::profile::Metric;
 use crate::rule::Grading;
 
 #[derive(Debug, Clone)]
@@ -309,8 +310,48 @@ impl<'a> Evaluator<'a> {
                     false
                 })
         };
-        let kept: Rows = rows.iter().filter(qualifies).cloned().collect();
+        let kept: Rows = self
+            .large_enough(rows, condition)
+            .iter()
+            .filter(qualifies)
+            .cloned()
+            .collect();
         doubt.filter(|_| kept.is_empty()).map_or(Ok(kept), Err)
+    }
+
+    /// Rows come largest first, so a clause such as `share >= 5` rules out most of them unseen.
+    fn large_enough<'r>(&self, rows: &'r [Row], condition: &Expr) -> &'r [Row] {
+        // `self_share` is at most `share`, but for the rounding in reports.
+        const ROUNDING: f64 = 0.02;
+        let bounds = condition
+            .clauses()
+            .into_iter()
+            .filter_map(|clause| match &clause.term {
+                Term::Call(Function::AtLeast | Function::Greater, sides)
+                    if matches!(
+                        sides[0].term,
+                        Term::Metric(Metric::Share | Metric::SelfShare)
+                    ) && !sides[1].varies.with_subject =>
+                {
+                    self.number(&sides[1], &[]).ok()
+                }
+                _ => None,
+            });
+        let least = bounds.fold(f64::MIN, f64::max) - ROUNDING;
+        let count = rows.partition_point(|row| self.table.share(row) >= least);
+        // A row without a share counts as 0 there, and must still make the result unknown.
+        let has_unknown = || {
+            rows.last().is_some_and(|row| {
+                self.table
+                    .metric(std::slice::from_ref(row), Metric::Share)
+                    .is_none()
+            })
+        };
+        if count == 0 && has_unknown() {
+            rows
+        } else {
+            &rows[..count]
+        }
     }
 
     /// Unknown when no row's term is known.
