@@ -27,7 +27,12 @@ let:
     and (functions where threads > ranks and (own or family == 'omp-wait')).share >= 1
   # Outside OpenMP and MPI, the first thread often only starts the others and sleeps.
   workers: if(uses_openmp or ranks > 1 or run.threads <= 2, run.threads, run.threads - 1)
-  is_serial: (one_thread_percent >= 95) ?? (threads <= ranks)
+  is_in_region: outlined or (2 * share_under('_omp_fn|omp_outlined|[.]extracted|DIR[.]OMP') > share ?? false)
+  # In a parallel loop, work that lands on one thread is uneven, not serial.
+  is_in_shared_loop: not outlined and (callers.hottest.nest_source matches '(?i)omp +(parallel +)?(do|for|task)' ?? false)
+  is_in_single: not outlined and (callers.hottest.nest_source matches '(?i)omp +(single|master|masked)' ?? false)
+  is_shared_out: is_in_region and (is_in_shared_loop or threads > ranks and not is_in_single)
+  is_serial: (one_thread_percent >= 95 ?? threads <= ranks) and not is_shared_out
   # Seconds for each thread if all threads shared the rows' time evenly.
   even_seconds: share / 100 * run.cpu_seconds / workers ?? seconds
   # The percentage of the run in which the slowest thread is in the rows and the average one is not.

@@ -4,6 +4,9 @@ thresholds: { min_share: 15 }
 let:
   has_pow: (rows where name matches 'pow').share * 20 >= share
   has_fixed_power: main_callers.source matches 'powf? *\([^;]*, *-?[0-9]+(\.[05]?)?f? *\)' ?? false
+  calling_loops: hot_loops where callees matches '(?m)^(exp|log|pow|a?sin|a?cos|a?tan|erf|cbrt|hypot|fmod)' ?? false
+  # Where each step needs the last one's result, there are no values to take together.
+  is_chained: (not has_pow and calling_loops.count > 0 and (calling_loops where recurrences > 0).count == calling_loops.count) ?? false
   vector_math_flags: >-
     if(toolchain == 'clang' and is_arm, '-O3 -mcpu=native -fveclib=ArmPL -fno-math-errno',
        toolchain == 'clang', '-O3 -march=native -fveclib=libmvec -fno-math-errno', toolchain == 'arm', '-O3 -mcpu=native -fsimdmath',
@@ -11,7 +14,7 @@ let:
 select: family('scalar-math')
 when: share >= min_share
 gain: share * 0.75
-severity: { high: share >= 50, medium: share >= 35 or has_fixed_power }
+severity: { high: share >= 50 and not is_chained, medium: share >= 35 and not is_chained or has_fixed_power }
 explains: [loop-not-vectorized, generic-target]
 locate:
   - busy_callers + (main_callers where has_lines and (source matches '(?i)(exp|log|pow|sin|cos|tan|erf|mod)[a-z0-9]* *\(|\*\*' ?? true))
@@ -33,6 +36,9 @@ advice:
         after: w = r2 * sqrt(r2) + x**3
   - text: Move calls whose argument does not change out of the loop, and keep values that repeat in a table.
     changes_results: false
+  - when: is_chained
+    text: Each iteration needs a result of the one before. To use vector versions, advance several independent cases in one loop, or compute the arguments first and apply the function in a second loop.
+    changes_results: false
   - text: >-
       Let the compiler call vector versions: build the file with the loop with {{ vector_math_flags }}[[{{ toolchain == '' }} (for GCC)]].
       The loop must be simple enough to vectorize, and not every function has a vector version: `fmod` has none[[{{ toolchain == 'clang' }},
@@ -47,5 +53,10 @@ tests:
       - { name: f64xsubf128, module: libm-2.31.so, share: 58 }
       - { name: pow, module: libm-2.31.so, share: 10 }
     never_says: f64xsubf128
+  - fires: a recurrence, where little can be done
+    rows:
+      - { loop: 'rotor.c:8-13', share: 20, recurrences: 1, callees: sin }
+      - { name: __sin_fma, module: libm.so.6, share: 80 }
+    severity: low
   - silent: vector math
     rows: [{ name: _ZGVdN4v_cos_avx2, module: libmvec.so.1, share: 85 }]

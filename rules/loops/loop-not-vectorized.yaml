@@ -2,9 +2,11 @@ id: loop-not-vectorized
 title: A hot loop is not vectorized
 thresholds: { min_share: 20, max_ratio: 25 }
 let:
+  # A search stores nothing. A loop that computes and stores, with a second exit, is only checking for errors.
+  has_check: exits > 1 and exits <= 4 and paths == 1 and stores > 0 and fp_operations >= 2
   # A loop that needs its last result, leaves early, or chases indices is scalar by nature.
   could_vectorize: >-
-    (recurrences ?? 0) == 0 and (exits ?? 1) <= 1 and (calls ?? 0) == 0 and (stride_indirect ?? 0) == 0
+    (recurrences ?? 0) == 0 and ((exits ?? 1) <= 1 or has_check) and (calls ?? 0) == 0 and (stride_indirect ?? 0) == 0
     and (atomics ?? 0) == 0 and (integer_divisions ?? 0) == 0 and (paths ?? 1) <= 4 and (transposed_streams ?? 0) == 0
   is_reduction: fp_reductions > 0 or remarks matches 'reorder floating|unsafe fp math'
   # OpenMP has no reduction for std::complex, nor a way into an algorithm's loop.
@@ -28,6 +30,9 @@ seen: >-
   is aliasing: it must assume that each store may change the loop's bound, pointers or inputs.]]
 why: A scalar loop handles one value per instruction, where the CPU could handle four, eight or more.
 advice:
+  - when: has_check
+    text: The loop can be left early, as by an error check. Make that check in a loop of its own before this one, or note the error in a flag and test it afterwards.
+    changes_results: only in what is computed before an error stops the run
   - when: lacks_vectorizer
     text: Build with `-O3`{{ if(has_generic_target, ' and `-march=native`', '') | plain }}. At lower levels GCC vectorizes few loops or none.
     changes_results: in the last bits, through fused multiply-add and, in Fortran, vector math functions
@@ -95,6 +100,11 @@ tests:
     rows:
       - { loop: 'filter.c:4-5', share: 99, vectorization_ratio: 0, recurrences: 0, remarks: 'not vectorized: number of iterations cannot be computed.' }
     says: aliasing
+  - fires: an error check in the loop
+    rows: [{ loop: 'eos.f90:4-8', share: 99, vectorization_ratio: 0, recurrences: 0, exits: 2, paths: 1, stores: 1, fp_operations: 9 }]
+    says: left early
+  - silent: a search
+    rows: [{ loop: 'find.c:4-5', share: 99, vectorization_ratio: 0, recurrences: 0, exits: 2, paths: 1, stores: 0, fp_operations: 2 }]
   - silent: a hash chain
     rows: [{ loop: 'hash.c:4-5', share: 99, vectorization_ratio: 0, recurrences: 1 }]
   - silent: a vectorized loop with a missed remark

@@ -50,8 +50,10 @@ advice:
           do e = 1, n
             call shape(e, w)
           end do
-  - when: own_code.is_fortran and toolchain == 'gcc'
-    text: gfortran puts automatic arrays and temporaries on the heap. `-fstack-arrays` moves them to the stack, which large ones can overflow.
+  - when: own_code.is_fortran
+    text: >-
+      Fortran also allocates where the source does not say so: for automatic arrays, array-valued functions, temporaries, and assignments
+      to an allocatable. Give small ones a fixed size.[[{{ toolchain == 'gcc' }} `-fstack-arrays` moves the first three to the stack, which large ones can overflow.]]
     changes_results: false
   - text: If the objects must stay, try another allocator, such as jemalloc or mimalloc. That wins much less.
     changes_results: false

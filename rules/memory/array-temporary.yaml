@@ -13,7 +13,8 @@ select: >-
   family('array-temporary') + (hot_loops where is_hidden_copy)
   + (family('allocation') where share >= 0.5 and callers.hottest.allocates_unasked ?? false)
   + (family('memory-copy') where share >= 1 and (callers.hottest.allocates_unasked and family('allocation').callers.function.name == callers.function.name) ?? false)
-when: share >= min_share
+# Allocations without any copying are `allocation-churn`.
+when: share >= min_share and (rows where family != 'allocation').share * 5 >= share
 estimate: true
 confidence: { high: family == 'array-temporary' or known(remarks), medium: true }
 explains: [memory-copy, allocation-churn, strided-access, loop-not-vectorized, low-vector-length-use, page-faults]

@@ -1,6 +1,6 @@
 id: page-faults
 title: Fresh memory is mapped again and again
-thresholds: { min_share: 15 }
+thresholds: { min_share: 20 }
 select: family('page-fault', 'page-allocation')
 when: share >= min_share
 estimate: true

@@ -2,10 +2,10 @@ id: load-imbalance
 title: Some threads get more work than others
 thresholds: { min_imbalance: 1.25, min_lost_share: 8 }
 let:
-  parallel_work: work where outlined or not is_serial
+  parallel_work: work where not is_serial
 applies: is_threaded
 select: >-
-  own_code where share >= 2 and (outlined or not is_serial)
+  own_code where share >= 2 and not is_serial
   and max_thread_seconds >= min_imbalance * even_seconds
 cost: max(min(sum(rows, uneven_percent), omp_wait.share), parallel_work.uneven_percent)
 # Uneven functions can make up for each other, so the waits or each thread's total must confirm it.
@@ -18,8 +18,8 @@ columns: [max_thread_seconds, imbalance, threads]
 locate:
   - { at: rows.hottest.children.hottest where share * 2 >= rows.hottest.share, extent: nest }
   - { at: 'top(rows, 3)', extent: nest }
-  # Outside OpenMP, the work is dealt out by the loop that calls it.
-  - { at: rows.hottest.callers.hottest where not uses_openmp, extent: nest, also: true }
+  # Unless it is a region's body, the work is dealt out by the loop that calls it.
+  - { at: rows.hottest.callers.hottest where not rows.outlined, extent: nest, also: true }
   - { at: 'top(omp_wait.callers where share * 10 >= omp_wait.share, 3)', also: true }
 seen: >-
   In {{ rows }}, the slowest thread works for {{ hottest.max_thread_seconds | seconds }} and the average thread for

@@ -5,9 +5,9 @@ let:
   wall_share: min(100, 100 * max_thread_seconds / elapsed)
   # In a pipeline each function has one thread too, but no thread is idle.
   idle_percent: 100 - work.share * run.cpu_seconds / workers / elapsed
-  causes_waits: 2 * unexplained_wait <= omp_wait.share and 3 * uneven_percent >= omp_wait.share and 2 * (barrier_wait ?? 0) <= omp_wait.share
+  causes_waits: 2 * unexplained_wait <= omp_wait.share and 3 * uneven_percent >= omp_wait.share and (hottest.is_in_region or 2 * (barrier_wait ?? 0) <= omp_wait.share)
 applies: is_threaded
-select: work where wall_share >= 0.5 and is_serial and module != 'kernel' and not (family in ['mpi', 'system']) and not outlined
+select: work where wall_share >= 0.5 and is_serial and module != 'kernel' and not (family in ['mpi', 'system'])
 cost: wall_share
 cost_seconds: max_thread_seconds
 gain: cost * (1 - ranks / workers)
@@ -27,6 +27,11 @@ seen: >-
   [[{{ omp_wait.share >= 1 and causes_waits }}It accounts for the OpenMP waits, {{ omp_wait.share | percent }}.]]
 why: The other threads have nothing to do meanwhile. More threads shorten only the parallel part, so this share grows with them.
 advice:
+  - when: hottest.is_in_region
+    text: >-
+      This code is inside a parallel region, yet one thread runs it all. Look for `single`, `master`, an `if` or `num_threads` clause,
+      or a loop with one iteration, and share its loops out with `omp {{ if(is_fortran, 'do', 'for') | plain }}`.
+    changes_results: only the order within a floating-point reduction
   - text: Run the loops of this code in parallel too, with a `reduction` for each sum or maximum.
     changes_results: a floating-point reduction adds in another order
     example:
@@ -61,6 +66,17 @@ tests:
       - { name: __kmp_wait_template, module: libomp.so, share: 7, threads: 64 }
     says: It accounts for the OpenMP waits
     severity: medium
+  - fires: a region that runs on one thread
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: filter._omp_fn.0, per_thread: [45, 0] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [5, 50] }
+    says: inside a parallel region
+  - silent: very uneven work that a parallel loop calls
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: settle, per_thread: [49, 1], stack: [advance._omp_fn.0] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [1, 49] }
   - silent: a pipeline whose threads are all busy
     run: { wall_seconds: 10 }
     rows:
