@@ -39,6 +39,8 @@ let:
   uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
   # The waits that serial code and uneven work together leave unexplained.
   unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
+  # Threads leave the runtime far less often than brief waits would have it. A static runtime shares the program's module.
+  has_long_waits: (3 * (100 - omp_wait.stay_percent) <= 100 - omp_wait.share and omp_wait.hottest.module != own_code.hottest.module) ?? false
   # Even the busiest thread spends this percentage of its time in the threading runtime.
   common_wait_percent: 100 - 100 * work.max_thread_seconds / run.profiled_seconds
 

@@ -2,7 +2,8 @@ id: formatted-io
 title: Converting numbers to and from text is expensive
 thresholds: { min_share: 15 }
 select: family('formatted-io')
-when: share >= min_share
+# LLVM's OpenMP runtime formats a name as it starts a loop.
+when: share - (share_under('^__kmpc_(for_static|dispatch)_init') ?? 0) >= min_share
 estimate: true
 severity: { high: share >= 35, medium: share >= 20 }
 explains: [serial-section, allocation-churn]
@@ -29,3 +30,6 @@ tests:
     rows: [{ name: __printf_fp_l, module: libc.so.6, share: 30 }, { name: __mpn_mul_1, module: libc.so.6, share: 15 }]
   - silent: a few messages
     rows: [{ name: __vfprintf_internal, module: libc.so.6, share: 2 }]
+  - silent: text that the OpenMP runtime formats
+    rows:
+      - { name: __vfprintf_internal, module: libc.so.6, share: 30, stack: [__kmpc_for_static_init_4, .omp_outlined.] }

@@ -4,7 +4,7 @@ thresholds: { min_share: 30 }
 applies: uses_openmp and is_threaded
 select: omp_wait
 # With imbalance or serial code, one thread hardly waits. Here all do.
-when: share >= min_share and unexplained_wait >= min_share and common_wait_percent >= min_share
+when: share >= min_share and unexplained_wait >= min_share and common_wait_percent >= min_share and not has_long_waits
 cost: min(99, share + family('scheduler').share)
 gain: common_wait_percent
 estimate: true
@@ -60,6 +60,11 @@ tests:
     rows:
       - { name: unknown_function, module: libgomp.so.1, per_thread: [42, 44] }
       - { name: step._omp_fn.0, per_thread: [8, 6] }
+  - silent: long waits, for another thread in each step
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [24, 24], stay_percent: 92 }
+      - { name: step._omp_fn.0, per_thread: [26, 26] }
   - silent: only one thread waits
     run: { wall_seconds: 2 }
     rows:

@@ -56,6 +56,8 @@ metrics! {
         Threads "threads" Count,
         /// The slowest thread's time over the mean of the threads that ran it.
         Imbalance "imbalance" Ratio,
+        /// Samples in the function's module whose thread was also there at its last sample. From perf.data only.
+        StayPercent "stay_percent" Percent,
         /// Instructions that are vector instructions, of those that could be.
         VectorizationRatio "vectorization_ratio" Percent,
         /// The part of the CPU's vector width that is used. Scalar code scores above 0.

@@ -9,7 +9,7 @@ use crate::project::{Outcome, Project, in_repository};
 use crate::transcript::{blocks, play};
 
 /// `.ci/run` and `.ci/package` run these in the checkout.
-const BUILD_COMMANDS: [&str; 4] = ["cargo ", "pip ", "maturin ", ". .ci/"];
+const BUILD_COMMANDS: [&str; 5] = ["cargo ", "pip ", "maturin ", ". .ci/", "tests/fuzz/"];
 const PROGRAM: &str = "int main(void) { volatile unsigned h = 1; for (int i = 0; i < 60000000; i++) h = h * 31 + 7; }";
 
 fn pages() -> Vec<std::path::PathBuf> {

@@ -82,6 +82,14 @@ fn swapping_the_loops_makes_the_streams_contiguous() {
 }
 
 #[test]
+fn an_inlined_loop_is_not_stretched_to_its_call() {
+    let (profile, _folder) = recorded("channel_drag/slow", &[]);
+    let regions = hottest_loop(&profile).regions.iter();
+    let lines: Vec<_> = regions.map(ToString::to_string).collect();
+    assert_eq!(lines, ["drag.c:6-10"]);
+}
+
+#[test]
 fn a_scalar_filter_gets_each_compilers_reason() {
     let (profile, folder) = recorded("fir_bank/slow", &[]);
     let filter = hottest_loop(&profile);

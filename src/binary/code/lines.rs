@@ -9,7 +9,7 @@ const INLINED_PART: f64 = 0.7;
 /// If less than this part of a loop precedes the line of its test, that part is stray code.
 const STRAY_PART: f64 = 0.25;
 
-/// The lines where the loop is written, then the lines it was inlined at. `chains` holds, for
+/// The lines where the loop is written, then the lines of other files that inlined it. `chains` holds, for
 /// each instruction, the line in the function itself and then the lines inlined there, inwards.
 pub fn regions(function: &Function, id: BodyId, chains: &[Vec<Region>]) -> Vec<Region> {
     let body = &function.nest.bodies[id];
@@ -77,8 +77,10 @@ pub fn regions(function: &Function, id: BodyId, chains: &[Vec<Region>]) -> Vec<R
     let passed_in = (own.path != anchor[0].path)
         .then(|| lambda_body(&code, depth, &anchor[0]))
         .flatten();
-    let callers = anchor[..depth].iter().rev().cloned();
-    let mut regions: Vec<_> = passed_in.into_iter().chain([own]).chain(callers).collect();
+    // A call in the loop's own file would be taken for a part of the loop.
+    let callers = anchor[..depth].iter().filter(|call| call.path != *path);
+    let inner = passed_in.into_iter().chain([own]);
+    let mut regions: Vec<_> = inner.chain(callers.rev().cloned()).collect();
     regions.sort_by_key(|region| {
         region.path.starts_with("/usr/") || region.path.contains("/include/c++/")
     });

@@ -14,6 +14,7 @@ mod modules;
 mod processes;
 mod records;
 mod stacks;
+mod stays;
 mod symbolize;
 
 use std::path::Path;
@@ -29,7 +30,7 @@ use super::samples::{Clock, Facts, Samples, no_samples};
 use super::tally::{Activity, Tally, Task};
 use crate::Result;
 use crate::binary::code;
-use crate::profile::{Profile, RunMetric};
+use crate::profile::{Metric, Profile, RunMetric};
 use bytes::Words;
 use header::Header;
 pub use header::is_recording;
@@ -38,6 +39,7 @@ use modules::Module;
 use processes::{History, Processes};
 use records::Records;
 use stacks::{Spot, Stacks};
+use stays::Stays;
 
 /// A module with a smaller share is not worth a warning.
 const NOTABLE_SHARE: f64 = 2.0;
@@ -56,7 +58,7 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
         .collect();
 
     let mut stacks = Stacks::new(&processes, &modules, header.architecture);
-    let tally = tally(
+    let (tally, stays) = tally(
         records,
         &header,
         &is_read,
@@ -75,6 +77,10 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
     let mut assembled = Assembled::new(samples, &places);
     let functions = symbolize::sampled_functions(&assembled, &spots, &modules);
     let run = &mut assembled.run;
+    for (node, hits) in run.nodes.iter_mut().zip(&assembled.hits) {
+        let percent = stays.percent(spots[hits[0].place as usize]);
+        node.metrics.set(Metric::StayPercent, percent);
+    }
     run.context.cpu = header.cpu;
     run.context.architecture = header.architecture;
     run.context.shows_source_lines = true;
@@ -162,8 +168,8 @@ fn tally(
     processes: &Processes,
     stacks: &mut Stacks,
     progress: &Progress,
-) -> Result<Tally> {
-    let mut tally = Tally::default();
+) -> Result<(Tally, Stays)> {
+    let (mut tally, mut stays) = (Tally::default(), Stays::default());
     let mut tasks = FxHashMap::default();
     let mut stack = Vec::new();
     let mut ordinal = 0;
@@ -194,6 +200,7 @@ fn tally(
                 })
             });
         stacks.resolve(&sample, record.is_in_kernel(), view, &mut stack);
+        stays.add(sample.tid, stacks.spots[stack[0] as usize]);
         let seconds = sample.time.map(|time| time as f64 / 1e9);
         tally.add(
             task,
@@ -202,7 +209,7 @@ fn tally(
         );
         Some(())
     })?;
-    Ok(tally)
+    Ok((tally, stays))
 }
 
 /// Warnings about the binaries that matter and are not as they were recorded.

@@ -30,6 +30,15 @@ pub enum Spot {
     Nowhere,
 }
 
+impl Spot {
+    pub fn module(self) -> Option<ModuleId> {
+        match self {
+            Self::Code { module, .. } | Self::Somewhere(module) => Some(module),
+            Self::Kernel(_) | Self::Nowhere => None,
+        }
+    }
+}
+
 pub struct Stacks<'a> {
     /// A spot's index is its `PlaceId`.
     pub spots: Set<Spot>,

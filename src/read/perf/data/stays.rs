@@ -1,0 +1,61 @@
+//! Whether threads stay long in a module or visit it briefly, which totals alone do not tell.
+
+use rustc_hash::FxHashMap;
+
+use super::modules::ModuleId;
+use super::stacks::Spot;
+
+/// Fewer samples give no percentage worth stating.
+const MIN_SAMPLES: u64 = 50;
+
+#[derive(Default)]
+pub struct Stays {
+    last_module: FxHashMap<u32, ModuleId>,
+    counts: FxHashMap<ModuleId, Count>,
+}
+
+#[derive(Default)]
+struct Count {
+    samples: u64,
+    stayed: u64,
+}
+
+impl Stays {
+    /// A sample in the kernel ends no stay, since the module may have made the call.
+    pub fn add(&mut self, thread: u32, spot: Spot) {
+        if let Some(module) = spot.module() {
+            let count = self.counts.entry(module).or_default();
+            count.samples += 1;
+            count.stayed += u64::from(self.last_module.insert(thread, module) == Some(module));
+        }
+    }
+
+    pub fn percent(&self, spot: Spot) -> Option<f64> {
+        let count = self.counts.get(&spot.module()?)?;
+        (count.samples >= MIN_SAMPLES).then(|| 100.0 * count.stayed as f64 / count.samples as f64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two threads, which are never in the same module at once, swap modules every `stay` samples.
+    fn percent(samples: u32, stay: u32) -> Option<f64> {
+        let mut stays = Stays::default();
+        for sample in 0..samples {
+            for thread in 0..2 {
+                stays.add(thread, Spot::Somewhere((sample / stay + thread) % 2));
+                stays.add(thread, Spot::Kernel(0));
+            }
+        }
+        stays.percent(Spot::Somewhere(0))
+    }
+
+    #[test]
+    fn equal_totals_differ_by_the_length_of_each_stay() {
+        assert_eq!(percent(100, 1), Some(0.0));
+        assert_eq!(percent(100, 10), Some(90.0));
+        assert_eq!(percent(20, 10), None);
+    }
+}
