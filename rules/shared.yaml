@@ -71,6 +71,9 @@ foreign_paths:
   - /opt/intel/.*
   - /opt/rh/.*
   - '.*/(include/c\+\+|lib(64)?/(gcc|clang)|sysdeps|libstdc\+\+-v3)/.*'
+  # Header libraries, wherever they are kept.
+  - '.*/(Eigen/src|include/(boost|RAJA|xtensor|oneapi|tbb))/.*'
+  - '.*/Kokkos_[^/]*\.hpp'
   # Reports often give only the name of a standard header.
   - 'stl_(algo|algobase|bvector|construct|deque|function|heap|iterator(_base_[a-z]+)?|list|map|multi(map|set)|numeric|pair|queue|set|stack|tempbuf|tree|uninitialized|vector)\.h'
   - 'shared_ptr(_base|_atomic)?\.h'

@@ -13,7 +13,9 @@ confidence: { high: known(division_share), medium: true }
 explains: [loop-not-vectorized, strided-access, function-not-inlined]
 columns: [division_share, integer_divisions]
 locate:
-  - { at: rows, sites: integer-division }
+  # Debug information can give a division the line of a neighbouring statement.
+  - { at: rows, sites: integer-division, lines: '(?i)[/%]|(mod|modulo|div) *\(' }
+  - { at: rows where not known(source), sites: integer-division }
   - rows
 seen: About {{ cost | percent }} of the time goes to integer division or remainder by a variable, in {{ rows }}.
 why: A division takes ten to forty times as long as an addition, and it keeps the loop from being vectorized.

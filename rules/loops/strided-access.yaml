@@ -9,8 +9,10 @@ let:
     if(is_traced,
        max(transposed_streams, if(stride_bytes >= min_stride_bytes, stride_n, 0) + if(is_fortran, 0, stride_unknown)),
        stride_unknown)
+  # An unrolled inner loop leaves its outer loop with a long stride, though every access fills a vector.
+  moves_whole_vectors: (vectorization_ratio >= 90 and gathers == 0) ?? false
   # MAQAO also counts a plain moving pointer as an unknown stride, so its counts need to be clearer.
-  is_clear: if(is_traced, far_streams >= max(1, stride_1), far_streams > max(1, stride_1) and vectorization_ratio < 50 and parent.is_loop)
+  is_clear: if(is_traced, far_streams >= max(1, stride_1) and not moves_whole_vectors, far_streams > max(1, stride_1) and vectorization_ratio < 50 and parent.is_loop)
   can_swap: transposed_streams > 0 ?? parent.is_loop
 select: loops where own and self_share >= 5 and innermost and far_streams >= 1 and (calls ?? 0) == 0 and is_clear
 when: share >= min_share
@@ -65,3 +67,5 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 2, stride_bytes: 24, stride_unknown: 0, transposed_streams: 0 }]
   - silent: assumed-shape arrays
     rows: [{ loop: 'a.f90:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 2, transposed_streams: 0 }]
+  - silent: rows that are read as whole vectors
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 1, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 99, gathers: 0 }]

@@ -1,8 +1,9 @@
 id: page-faults
 title: Fresh memory is mapped again and again
-thresholds: { min_share: 20 }
+thresholds: { min_share: 20, min_seconds: 0.1 }
 select: family('page-fault', 'page-allocation')
-when: share >= min_share
+# In a very short run, touching the data once is a large share.
+when: share >= min_share and (seconds >= min_seconds ?? true)
 estimate: true
 severity: { high: share >= 40, medium: share >= 25 }
 confidence: { high: share >= 40, medium: true }
@@ -57,6 +58,10 @@ tests:
     rows:
       - { name: _raw_spin_unlock_irqrestore, module: kernel, share: 30, stack: [handle_mm_fault in kernel, 'calibrate at frame.c:5'] }
     at: frame.c:5
+  - silent: the first touch in a very short run
+    run: { wall_seconds: 0.08 }
+    rows:
+      - { name: clear_page_erms, module: kernel, share: 40, seconds: 0.03, stack: [handle_mm_fault in kernel] }
   - silent: pages for a file write
     rows:
       - { name: clear_page_erms, module: kernel, share: 30, stack: [vfs_write in kernel] }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::table::{Row, Table};
-use crate::profile::{Kind, Node, NodeId, Region, Site, SiteKind};
+use crate::profile::{Kind, Node, NodeId, Profiler, Region, Site, SiteKind};
 use crate::rule::Extent;
 use crate::source::{Clues, Lookup, Span};
 
@@ -151,6 +151,16 @@ impl Table<'_> {
             .regions
             .iter()
             .filter(|region| self.is_own_region(region));
+        // Machine code tells where a loop is written, be that a header, and the calls that inlined it come after.
+        let is_decoded =
+            node.kind == Kind::Loop && self.run.context.profiler == Some(Profiler::Perf);
+        if let Some(written) = own
+            .clone()
+            .next()
+            .filter(|first| is_decoded && first.is_header())
+        {
+            return Some(written.clone());
+        }
         // With more regions unlisted, a header is only what was inlined first, such as a generic `forall`.
         let trusted = own.filter(|region| !(node.has_unlisted_regions && region.is_header()));
         let joined = join(

@@ -90,6 +90,30 @@ fn an_inlined_loop_is_not_stretched_to_its_call() {
 }
 
 #[test]
+fn advice_points_where_the_statement_is_written() {
+    let in_a_header = ("quake_match/slow", "signal_ops.h", 11);
+    let misplaced_by_debug_information = ("eeg_levels/slow", "codec.f90", 18);
+    for (form, file, line) in [in_a_header, misplaced_by_debug_information] {
+        let (_, folder) = recorded(form, &[]);
+        let advice = Command::new(env!("CARGO_BIN_EXE_perf-advisor"))
+            .args(["advise", "perf.data", "--format", "json"])
+            .current_dir(folder.path())
+            .output();
+        let advice: serde_json::Value = serde_json::from_slice(&advice.unwrap().stdout).unwrap();
+        let findings = advice["findings"].as_array().unwrap().iter();
+        let first = findings
+            .filter_map(|finding| finding["locations"].get(0))
+            .next()
+            .unwrap();
+        let [start, end] = ["start_line", "end_line"].map(|key| first[key].as_u64().unwrap());
+        assert!(
+            first["path"] == file && (start..=end).contains(&line),
+            "{first}"
+        );
+    }
+}
+
+#[test]
 fn a_scalar_filter_gets_each_compilers_reason() {
     let (profile, folder) = recorded("fir_bank/slow", &[]);
     let filter = hottest_loop(&profile);
