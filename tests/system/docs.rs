@@ -46,7 +46,8 @@ fn run(project: &Project, line: &str) {
             "-o",
             "pipefail",
             "-c",
-            &format!("PATH=$PWD/bin:$PATH; {line}"),
+            // Into a pipe, perf would write its recording.
+            &format!("exec >/dev/null; PATH=$PWD/bin:$PATH; {line}"),
         ])
         .env("HOME", project.path(""));
     shell.envs(

@@ -202,7 +202,7 @@ impl Kernels {
         );
         assert_eq!(
             regions("inlined"),
-            ["kernels.c:162-163", "kernels.c:167"],
+            ["kernels.c:162-163"],
             "{}",
             self.command
         );

@@ -7,7 +7,7 @@ use super::*;
 
 #[test]
 fn each_workload_agrees_with_perf_report_and_llvm_symbolizer() {
-    let table = fs::read_to_string(in_project("fixtures/workloads/expected.tsv")).unwrap();
+    let table = fs::read_to_string(in_project("../shared/workloads/expected.tsv")).unwrap();
     let cases: Vec<_> = table
         .lines()
         .skip(1)
