@@ -133,7 +133,7 @@ impl Table<'_> {
             .run
             .nodes
             .iter()
-            .filter(|node| &*node.module == "kernel")
+            .filter(|node| &*node.module == Node::KERNEL)
             .map(|node| !Node::is_placeholder(&node.name))
             .max()
         {

@@ -44,6 +44,8 @@ pub struct Node {
 }
 
 impl Node {
+    /// The module of the operating system's code.
+    pub const KERNEL: &str = "kernel";
     /// The name of the samples that have no symbol. Each module can have one such function.
     pub const UNNAMED: &str = "unknown_function";
 

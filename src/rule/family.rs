@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::expr::WholeNames;
+use crate::profile::Node;
 use crate::profile::{Category, file_name};
 use crate::symbol;
 use crate::yaml::{Document, Ordered};
@@ -133,7 +134,7 @@ impl Layer<'_> {
             shortened = symbol::short_name(name);
             name = &shortened;
         }
-        let in_kernel = module == "kernel";
+        let in_kernel = module == Node::KERNEL;
         self.first(|family| {
             if in_kernel {
                 &family.kernel
@@ -161,7 +162,7 @@ impl Layer<'_> {
 }
 
 pub fn is_library_file(module: &str) -> bool {
-    module == "kernel"
+    module == Node::KERNEL
         || module.starts_with('[')
         || module.ends_with(".so")
         || module.contains(".so.")

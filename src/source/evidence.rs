@@ -17,7 +17,7 @@ pub(super) enum PathFit {
     Exact,
     /// They agree as far as both go, or in more than one folder.
     Compatible,
-    /// They name different folders.
+    /// They name different folders, or files that differ.
     Conflicting,
 }
 

@@ -129,12 +129,15 @@ impl Search<'_> {
         if is_system(&region.path) {
             return Lookup::Missing;
         }
+        // The profiled file may still lie outside the roots, as a dependency's header does.
+        let size = |path: &Path| Some(path.metadata().ok()?.len());
+        let recorded_size = here.and_then(size);
         let recorded = mapped.as_deref().unwrap_or(recorded).to_string_lossy();
         let recorded = components(&recorded);
         let tail = |path: &Path| common_tail(&recorded, &components(&path.to_string_lossy()));
         let path_fit = |path: &Path| {
             let is_compatible = tail(path) >= recorded.len().min(self.tree.depth(path)).min(3);
-            if is_compatible {
+            if is_compatible && (recorded_size.is_none() || recorded_size == size(path)) {
                 PathFit::Compatible
             } else {
                 PathFit::Conflicting

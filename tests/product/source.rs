@@ -412,3 +412,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_header_outside_the_root_is_not_taken_for_its_namesake() {
+    let other = SUM.replace("sum", "count");
+    let tree = folder(&[
+        ("app/include/utils.h", &other),
+        ("copy/include/utils.h", &other),
+        ("library/include/utils.h", SUM),
+    ]);
+    let sources = under(&tree.path().join("app"));
+    let lookup = |folder: &str| {
+        let recorded = tree.path().join(folder).join("include/utils.h");
+        loop_at(&sources, recorded.to_str().unwrap(), 3, 4, "main")
+    };
+    assert_eq!(lookup("library"), "missing");
+    assert_eq!(lookup("copy"), "include/utils.h:3-4");
+}

@@ -140,7 +140,7 @@ fn describe(run: &mut Run) {
         .or(context.program.take())
         .or_else(|| module_of(|node| node.category == Some(Category::Executable)))
         .or_else(|| module_of(|node| node.kind == Kind::Loop));
-    if run.nodes.iter().any(|node| &*node.module == "kernel") {
+    if run.nodes.iter().any(|node| &*node.module == Node::KERNEL) {
         context.has_kernel_samples = Some(true);
     }
     if context.is_one_thread {

@@ -9,6 +9,7 @@ const MODIFIERS: &str = "ukhIGHpPSDWebR";
 /// The event whose samples are read.
 pub struct TimeEvent {
     counter: String,
+    names: Vec<String>,
     /// Whether it counts in the kernel too, going by its modifiers.
     pub counts_kernel: bool,
     pub warning: Option<String>,
@@ -23,23 +24,29 @@ impl TimeEvent {
                 "Record with perf's default event, or add `-e cycles` or `-e cpu-clock`.",
             ));
         };
-        let (read, others): (Vec<&str>, Vec<&str>) = names
-            .iter()
-            .partition(|name| time_counter(name) == Some(counter));
+        let (mut read, mut others) = (Vec::<&str>::new(), Vec::new());
+        for name in names {
+            let adds_time = read.iter().all(|earlier| are_disjoint(earlier, name));
+            if time_counter(name) == Some(counter) && adds_time {
+                read.push(name);
+            } else {
+                others.push(*name);
+            }
+        }
         let warning = format!(
             "Shares come from the event `{counter}`; samples of {} were left out.",
             listed(&others)
         );
         Ok(Self {
             counter: counter.to_owned(),
-            counts_kernel: !read.iter().all(|name| is_user_only(name)),
+            names: read.iter().map(ToString::to_string).collect(),
+            counts_kernel: !read.iter().all(|name| only_mode(name) == Some('u')),
             warning: (!others.is_empty()).then_some(warning),
         })
     }
 
-    /// A hybrid CPU has one event for each kind of core: `cpu_core/cycles/` and `cpu_atom/cycles/`.
     pub fn includes(&self, name: &str) -> bool {
-        time_counter(name) == Some(&self.counter)
+        self.names.iter().any(|read| read == name)
     }
 
     /// Whether its periods are nanoseconds.
@@ -61,11 +68,24 @@ fn time_counter(name: &str) -> Option<&str> {
     })
 }
 
-fn is_user_only(name: &str) -> bool {
+/// Whether two events count different parts of the run: `:u` and `:k`, or, on a hybrid CPU,
+/// `cpu_core/cycles/` and `cpu_atom/cycles/`.
+fn are_disjoint(a: &str, b: &str) -> bool {
+    let cores = |name| Some(str::split_once(name, '/')?.0).filter(|unit| !measures_time(unit));
+    cores(a).zip(cores(b)).is_some_and(|(a, b)| a != b)
+        || only_mode(a).zip(only_mode(b)).is_some_and(|(a, b)| a != b)
+}
+
+/// `u` or `k`, if the modifiers keep the event to user or kernel code.
+fn only_mode(name: &str) -> Option<char> {
     let mut modifiers = words(name)
         .skip(1)
         .filter(|word| word.chars().all(|c| MODIFIERS.contains(c)));
-    modifiers.any(|word| word.contains('u') && !word.contains('k'))
+    modifiers.find_map(|word| match (word.contains('u'), word.contains('k')) {
+        (true, false) => Some('u'),
+        (false, true) => Some('k'),
+        _ => None,
+    })
 }
 
 fn words(name: &str) -> impl Iterator<Item = &str> {
@@ -112,5 +132,14 @@ mod tests {
         let event = TimeEvent::among(&["cpu_atom/cycles/P", "cpu_core/cycles/P"]).unwrap();
         assert!(event.includes("cpu_core/cycles/P") && event.warning.is_none());
         assert!(!event.includes("stalled-cycles-frontend"));
+    }
+
+    #[test]
+    fn no_time_is_counted_twice() {
+        for (first, is_second_read) in [("cycles", false), ("cycles:k", true)] {
+            let event = TimeEvent::among(&[first, "cycles:u"]).unwrap();
+            assert!(event.includes(first));
+            assert_eq!(event.includes("cycles:u"), is_second_read, "{first}");
+        }
     }
 }

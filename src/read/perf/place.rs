@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::binary::SourceFrame;
 use crate::profile::{Frame, Node, Region};
 
-pub const KERNEL: &str = "kernel";
+pub const KERNEL: &str = Node::KERNEL;
 
 /// An index into a reader's list of places.
 pub type PlaceId = u32;

@@ -126,6 +126,11 @@ impl Site {
             .trim_start_matches("ssh.")
             .trim_start_matches("altssh.")
             .to_owned();
+        // `github.com-work` is the usual SSH alias for a second account.
+        let host = match host.split_once(['-', '_']) {
+            Some((site @ ("github.com" | "gitlab.com" | "bitbucket.org"), _)) => site.to_owned(),
+            _ => host,
+        };
         let is_web = scheme.starts_with("http");
         // Without a dot, an SSH host is an alias that only this machine knows.
         if host.contains('/') || host.is_empty() || !is_web && !host.contains('.') {
@@ -182,6 +187,10 @@ mod tests {
             (
                 "http://bitbucket.org/a/b",
                 Some("https://bitbucket.org/a/b"),
+            ),
+            (
+                "git@github.com-work:a/b.git",
+                Some("https://github.com/a/b"),
             ),
             ("github-work:a/b.git", None),
             ("/home/ada/b.git", None),

@@ -190,3 +190,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_report_on_a_group_goes_by_its_leader() {
+    let report = std::fs::read_to_string(fixture("group.report.txt")).unwrap();
+    let grouped = report.replace("'cpu-clock:u'", "'anon group { page-faults, cpu-clock }'");
+    assert_refused(grouped, "not time");
+}
+
+#[test]
+fn folded_stacks_with_process_ids_lose_their_launcher() {
+    let run = run_of("app-4012;main;solve 50\nmpirun-4011;main;poll 30\n");
+    assert_eq!(run.context.program.as_deref(), Some("app"));
+    assert_eq!(
+        function(&run, "solve").metrics.get(Metric::Share),
+        Some(100.0)
+    );
+}
+
+#[test]
+fn the_first_samples_of_many_threads_do_not_set_the_interval() {
+    let mut script = String::new();
+    for sample in 0..20 {
+        let micros = sample.min(7) + 1000 * (sample.max(7) - 7);
+        for thread in 1000..1200 {
+            script += &format!("app {thread} 5.{micros:06}: 900 cycles: 1100 solve+0x1 (/app)\n");
+        }
+    }
+    let seconds = metric(&run_of(script), RunMetric::CpuSeconds).unwrap();
+    assert!((seconds - 4.0).abs() < 0.01, "{seconds}");
+}

@@ -114,7 +114,14 @@ pub fn read(text: &str) -> Result<Profile> {
 fn split_task(stack: &str) -> (Task, &str) {
     let (first, frames) = stack.split_once(';').unwrap_or((stack, ""));
     let ids = first.rsplit_once('-').and_then(|(command, ids)| {
-        let (pid, tid) = ids.split_once('/')?;
+        let Some((pid, tid)) = ids.split_once('/') else {
+            // A shorter number is more likely a part of the program's name.
+            return Some((
+                command,
+                Some(ids.parse().ok().filter(|pid| *pid >= 100)?),
+                None,
+            ));
+        };
         Some((command, pid.parse().ok(), Some(tid.parse().ok()?)))
     });
     let (command, pid, tid) = ids.unwrap_or((first, None, None));

@@ -120,8 +120,10 @@ impl<'a> Table<'a> {
     fn titled(title: &'a str) -> Self {
         let count = title.split_whitespace().next().unwrap_or_default();
         let units = [("K", 1e3), ("M", 1e6), ("G", 1e9), ("", 1.0)];
+        // Of `anon group { a, b }`, the first column is read, which is the leader's.
+        let leader = |events: &'a str| events.rsplit("{ ").next()?.split(", ").next();
         Self {
-            event: title.split('\'').nth(1),
+            event: title.split('\'').nth(1).and_then(leader),
             samples: units
                 .iter()
                 .find_map(|(unit, size)| Some(decimal(count.strip_suffix(unit)?)? * size)),

@@ -26,7 +26,8 @@ const BLOCK_BYTES: usize = 1 << 20;
 const BYTES_PER_THREAD: usize = 4 << 20;
 const MAX_THREADS: usize = 8;
 /// The sampling interval is the median of this many gaps between a thread's samples.
-const GAPS: usize = 1001;
+/// Each thread's first few are far too short, while perf adjusts the period.
+const GAPS: usize = 1 << 17;
 
 pub fn recognises(lines: &[&str]) -> bool {
     let is_frame = |line: &str| matches!(Row::parse(line), Row::Frame(_));
@@ -328,13 +329,15 @@ fn facts(scans: &[Scan]) -> Result<(Option<TimeEvent>, Facts)> {
         .flat_map(|scan| &scan.gaps)
         .take(GAPS)
         .collect();
-    gaps.sort_by(|a, b| a.total_cmp(b));
+    let middle = gaps.len() / 2;
+    let median =
+        (!gaps.is_empty()).then(|| **gaps.select_nth_unstable_by(middle, |a, b| a.total_cmp(b)).1);
     let facts = Facts {
-        clock: match gaps.get(gaps.len() / 2) {
+        clock: match median {
             _ if has_periods && event.as_ref().is_some_and(TimeEvent::is_clock) => {
                 Clock::NANOSECONDS
             }
-            Some(&&gap) => Clock::SecondsPerSample(gap),
+            Some(gap) => Clock::SecondsPerSample(gap),
             None => Clock::Unknown,
         },
         lost_samples: scans
