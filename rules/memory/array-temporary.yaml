@@ -3,6 +3,7 @@ title: Fortran copies arrays into hidden temporaries
 thresholds: { min_share: 12 }
 let:
   allocates_unasked: language == 'fortran' and not (nest_source matches '(?i)allocate *\(')
+  rearranges: language == 'fortran' and source matches '(?i)\b(cshift|eoshift|reshape|spread|(un)?pack) *\('
   # At -O2 the packing is inlined: a loop that only moves data, on the line of a call or beside a hidden allocation.
   only_copies: >-
     fp_operations == 0 and stores > 0 and calls == 0
@@ -13,6 +14,7 @@ select: >-
   family('array-temporary') + (hot_loops where is_hidden_copy)
   + (family('allocation') where share >= 0.5 and callers.hottest.allocates_unasked ?? false)
   + (family('memory-copy') where share >= 1 and (callers.hottest.allocates_unasked and family('allocation').callers.function.name == callers.function.name) ?? false)
+  + (family('memory-copy') where share >= 1 and callers.hottest.rearranges ?? false)
 # Allocations without any copying are `allocation-churn`.
 when: share >= min_share and (rows where family != 'allocation').share * 5 >= share
 estimate: true
@@ -28,7 +30,8 @@ why: >-
   A section that is not contiguous is copied in and out when it is passed to an explicit-shape or assumed-size argument.
   Array-valued functions, automatic arrays and assignments that may overlap get a temporary too.
 advice:
-  - text: Pass contiguous sections, by putting the index that is sliced whole first. Or give the dummy argument an assumed shape, so that it takes the section as it is.
+  - when: not (callers.hottest.rearranges ?? false)
+    text: Pass contiguous sections, by putting the index that is sliced whole first. Or give the dummy argument an assumed shape, so that it takes the section as it is.
     changes_results: false
     example:
       fortran:
@@ -47,5 +50,14 @@ tests:
     rows: [{ name: _gfortran_internal_pack, module: libgfortran.so.5, share: 35 }]
   - fires: an inlined copy that the compiler warned of
     rows: [{ loop: 'a.f90:12', share: 40, remarks: Creating array temporary }]
+  - fires: copies that an intrinsic makes
+    rows: [{ name: memcpy, module: libc.so.6, share: 55, stack: ['diff at a.f90:3'] }, { name: diff, share: 45, lines: 'a.f90:1-4' }]
+    sources:
+      a.f90: |
+        subroutine diff(p, d)
+          real :: p(9), d(9)
+          d = cshift(p, 1) - p
+        end subroutine
+    never_says: Pass contiguous
   - silent: a copy in C
     rows: [{ name: memcpy, module: libc.so.6, share: 35, stack: ['step at a.c:4'] }, { name: step, share: 65, lines: 'a.c:1-9' }]
