@@ -5,14 +5,12 @@ use std::sync::Arc;
 use crate::binary::SourceFrame;
 use crate::profile::{Frame, Node, Region};
 
-pub const KERNEL: &str = Node::KERNEL;
-
 /// An index into a reader's list of places.
 pub type PlaceId = u32;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Place {
-    /// A file name, [`KERNEL`], or empty when unknown.
+    /// A file name, [`Node::KERNEL`], or empty when unknown.
     pub module: Arc<str>,
     /// The symbol that contains it.
     pub function: Option<Arc<str>>,
@@ -72,7 +70,7 @@ pub fn module_name(object: &str) -> &str {
     let name = crate::profile::file_name(object);
     let is_kernel_module = name.ends_with(".ko") || name.contains(".ko.");
     if name.starts_with("[kernel") || name.starts_with("vmlinux") || is_kernel_module {
-        KERNEL
+        Node::KERNEL
     } else if name.starts_with("[JIT") || (name.starts_with("perf-") && name.ends_with(".map")) {
         // perf puts the process id in these names.
         "[JIT]"

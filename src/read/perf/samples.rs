@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::event::TimeEvent;
 use super::intern::Table;
 use super::launcher::counted_tasks;
-use super::place::{KERNEL, Place, PlaceId, is_library};
+use super::place::{Place, PlaceId, is_library};
 use super::tally::{Activity, Tally};
 use super::threads::Threads;
-use crate::profile::{Profiler, Run, RunMetric, ThreadId};
+use crate::profile::{Node, Profiler, Run, RunMetric, ThreadId};
 use crate::{Error, Result};
 
 /// Fewer lost samples than this part of all change no share visibly.
@@ -130,7 +130,7 @@ impl Samples {
         let hits: Vec<_> = hits.filter(|hit| hit.share > 0.0).collect();
 
         let mut run = Run::default();
-        let is_in_kernel = |hit: &Hit| &*places[hit.place as usize].module == KERNEL;
+        let is_in_kernel = |hit: &Hit| &*places[hit.place as usize].module == Node::KERNEL;
         run.context.profiler = Some(Profiler::Perf);
         run.context.program = program(&tally, &counted, places, &hits);
         run.context.has_kernel_samples = hits
@@ -207,7 +207,7 @@ fn program(tally: &Tally, counted: &[bool], places: &[Place], hits: &[Hit]) -> O
         .filter(|(_, is_counted)| **is_counted);
     let command = heaviest(tasks.map(|((task, activity), _)| (&task.command, activity.weight)));
     let is_executable =
-        |module: &str| module != KERNEL && !is_library(module) && !module.starts_with('[');
+        |module: &str| module != Node::KERNEL && !is_library(module) && !module.starts_with('[');
     let is_its_file = |module: &&Arc<str>| {
         command.is_some_and(|command| {
             *module == command

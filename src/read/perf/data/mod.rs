@@ -223,14 +223,11 @@ fn missing_names(
     let mut shares: Table<_, f64> = Table::default();
     let mut unnamed_kernel = 0.0;
     for hit in &samples.hits {
-        match spots[hit.place as usize] {
-            Spot::Code { module, .. } | Spot::Somewhere(module) => {
-                *shares.entry(module as usize).or_default() += hit.share
-            }
-            Spot::Kernel(_) if places[hit.place as usize].function.is_none() => {
-                unnamed_kernel += hit.share
-            }
-            Spot::Kernel(_) | Spot::Nowhere => {}
+        let spot = spots[hit.place as usize];
+        if let Some(module) = spot.module() {
+            *shares.entry(module as usize).or_default() += hit.share;
+        } else if matches!(spot, Spot::Kernel(_)) && places[hit.place as usize].function.is_none() {
+            unnamed_kernel += hit.share;
         }
     }
     shares.sort_by(|_, a, _, b| b.total_cmp(a));

@@ -9,10 +9,10 @@ use super::modules::Module;
 use super::processes::History;
 use super::stacks::Spot;
 use crate::binary::{Binary, code};
-use crate::profile::{Metric, NodeId, Run};
+use crate::profile::{Metric, Node, NodeId, Run};
 use crate::read::perf::assemble::Assembled;
 use crate::read::perf::intern::Set;
-use crate::read::perf::place::{KERNEL, Place};
+use crate::read::perf::place::Place;
 use crate::read::perf::progress::Progress;
 use crate::read::perf::samples::Hit;
 
@@ -33,7 +33,7 @@ pub fn places(
             Spot::Code { module, address } => place_in(&modules[module as usize], address),
             Spot::Somewhere(module) => Place::new(&modules[module as usize].name, None),
             Spot::Kernel(address) => Place::new(
-                KERNEL,
+                Node::KERNEL,
                 kernel.as_ref().and_then(|kernel| kernel.name_at(address)),
             ),
             Spot::Nowhere => Place::default(),

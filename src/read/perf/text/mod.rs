@@ -14,11 +14,11 @@ use std::io::Read;
 use encoding_rs::UTF_8;
 
 use super::assemble::Assembled;
-use super::place::{KERNEL, Place, is_system_library, module_name};
+use super::place::{Place, is_system_library, module_name};
 use super::samples::{Facts, Samples};
 use super::tally::Tally;
 use crate::binary::demangle;
-use crate::profile::{Architecture, Language, Profile, Region, RunMetric};
+use crate::profile::{Architecture, Language, Node, Profile, Region, RunMetric};
 use crate::{Error, Result};
 
 /// The form is told from this much of the text, which leaves room for `--header`'s comments.
@@ -144,7 +144,7 @@ fn may_be_in_a_header(place: &Place) -> bool {
 /// A place from perf's words for a shared object and a symbol, either of which can be missing.
 fn place_named(object: &str, symbol: &str, is_kernel: bool) -> Place {
     let module = if is_kernel {
-        KERNEL
+        Node::KERNEL
     } else {
         module_name(object)
     };
@@ -177,8 +177,9 @@ fn source_line(text: &str, object: &str) -> Option<Region> {
     let text = text.split(" (discriminator").next()?;
     let (path, line) = text.rsplit_once(':')?;
     let line = line.parse().ok().filter(|line| *line > 0)?;
-    let is_users =
-        !matches!(path, "" | "??") && !is_system_library(object) && module_name(object) != KERNEL;
+    let is_users = !matches!(path, "" | "??")
+        && !is_system_library(object)
+        && module_name(object) != Node::KERNEL;
     is_users.then(|| Region::line(path, line))
 }
 
