@@ -35,6 +35,15 @@ impl Project {
         self
     }
 
+    /// Copies what is in a folder of the repository. All copies get one date, as no checkout's order should matter.
+    pub fn with_copy_of(self, folder: &str) -> Self {
+        let copy = r#"cp -R "$0"/. . && find . -exec touch -t 202001010000 {} +"#;
+        let mut shell = self.command("sh");
+        let outcome = Outcome::of(shell.args(["-c", copy, &in_repository(folder)]));
+        assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
+        self
+    }
+
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(path)
     }
