@@ -66,5 +66,9 @@ fn perf_data() {
             recording[start..][..nowhere.len()].copy_from_slice(nowhere.as_bytes());
         }
     }
-    assert_snapshots("perf-data", &project.with("perf.data", recording), "perf.data");
+    assert_snapshots(
+        "perf-data",
+        &project.with("perf.data", recording),
+        "perf.data",
+    );
 }

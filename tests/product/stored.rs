@@ -161,7 +161,10 @@ fn a_whole_template_has_every_variable_filter_component_and_include() {
         assert_says(&page, part);
     }
     assert_says(
-        &failing(&project, &["slower.txt", template, "--baseline=baseline.json"]),
+        &failing(
+            &project,
+            &["slower.txt", template, "--baseline=baseline.json"],
+        ),
         "Against 10.0 s: worse, +100.0%, +10.0 s, 0 differences",
     );
 }

@@ -4,10 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::workload::set_folder;
+
 #[derive(Deserialize)]
 pub struct Case {
     #[serde(skip)]
     pub set: &'static str,
+    /// Where its forms are built and recorded.
+    #[serde(skip)]
+    pub scratch: PathBuf,
     #[serde(rename = "case")]
     pub name: String,
     /// The true cause, or `none`.
@@ -17,22 +22,26 @@ pub struct Case {
     pub command: String,
 }
 
-pub fn read_set(set: &'static str) -> Vec<Case> {
-    let file = fixtures().join(set).join("expected.tsv");
+pub fn read_set(set: &'static str, scratch: &Path) -> Vec<Case> {
+    let file = set_folder(set).join("expected.tsv");
     let rows = csv::ReaderBuilder::new()
         .delimiter(b'\t')
         .from_path(&file)
         .and_then(|mut table| {
             table
                 .deserialize()
-                .map(|row| Ok(Case { set, ..row? }))
+                .map(|row| {
+                    let case: Case = row?;
+                    let scratch = scratch.join(set).join(&case.name);
+                    Ok(Case {
+                        set,
+                        scratch,
+                        ..case
+                    })
+                })
                 .collect()
         });
     rows.unwrap_or_else(|cause| panic!("cannot read {}: {cause}", file.display()))
-}
-
-fn fixtures() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")
 }
 
 impl Case {
@@ -59,21 +68,6 @@ impl Case {
         } else {
             &[("perf.data", THREADS)]
         }
-    }
-
-    pub fn sources(&self) -> PathBuf {
-        fixtures().join(self.set).join(&self.name)
-    }
-
-    pub fn scratch(&self) -> PathBuf {
-        [
-            env!("CARGO_TARGET_TMPDIR"),
-            "scorecard",
-            self.set,
-            &self.name,
-        ]
-        .iter()
-        .collect()
     }
 
     pub fn has_lines(&self) -> bool {

@@ -4,8 +4,9 @@ mod case;
 mod measure;
 mod score;
 mod table;
-#[path = "../system/workload.rs"]
 mod workload;
+
+use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
@@ -13,9 +14,7 @@ use rayon::prelude::*;
 
 use case::Case;
 use score::Score;
-
-/// Folders of `fixtures/`, each totalled apart.
-const SETS: [&str; 2] = ["workloads", "workloads-unseen"];
+use workload::SETS;
 
 /// Builds, records and times each workload, and scores the advice on it
 #[derive(Parser)]
@@ -25,14 +24,26 @@ struct Arguments {
     /// Advise again on the kept recordings, without building or running anything
     #[arg(long)]
     rescore: bool,
+    /// Take the recordings from FOLDER/SET/CASE/FORM, which is only read
+    #[arg(long, value_name = "FOLDER", requires = "rescore")]
+    recordings: Option<PathBuf>,
     /// `cargo bench` always passes this.
     #[arg(long, hide = true)]
     bench: bool,
 }
 
 fn main() {
-    let Arguments { names, rescore, .. } = Arguments::parse();
-    let mut cases: Vec<Case> = SETS.into_iter().flat_map(case::read_set).collect();
+    let Arguments {
+        names,
+        rescore,
+        recordings,
+        ..
+    } = Arguments::parse();
+    let scratch = recordings.unwrap_or(Path::new(env!("CARGO_TARGET_TMPDIR")).join("scorecard"));
+    let mut cases: Vec<Case> = SETS
+        .into_iter()
+        .flat_map(|set| case::read_set(set, &scratch))
+        .collect();
     if let Some(name) = names
         .iter()
         .find(|name| !cases.iter().any(|case| case.answers_to(name)))

@@ -21,10 +21,11 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn median_seconds(&self) -> f64 {
+    /// Unknown for recordings that were made elsewhere.
+    pub fn median_seconds(&self) -> Option<f64> {
         let mut seconds = self.seconds.clone();
         seconds.sort_by(f64::total_cmp);
-        seconds[seconds.len() / 2]
+        seconds.get(seconds.len() / 2).copied()
     }
 }
 
@@ -32,25 +33,29 @@ impl Runs {
 type Measured = Result<Vec<Runs>, String>;
 
 pub fn take(case: &Case) {
-    let scratch = case.scratch();
+    let scratch = &case.scratch;
     if scratch.exists() {
-        fs::remove_dir_all(&scratch).unwrap();
+        fs::remove_dir_all(scratch).unwrap();
     }
-    fs::create_dir_all(&scratch).unwrap();
+    fs::create_dir_all(scratch).unwrap();
     let json = serde_json::to_vec(&measure(case)).unwrap();
     fs::write(scratch.join(KEPT), json).unwrap();
 }
 
 pub fn kept(case: &Case) -> Measured {
-    let json = fs::read(case.scratch().join(KEPT))
-        .map_err(|_| "not measured yet; run once without `--rescore`")?;
+    if !case.scratch.exists() {
+        return Err("not recorded yet; run once without `--rescore`".into());
+    }
+    let Ok(json) = fs::read(case.scratch.join(KEPT)) else {
+        return Ok(case.forms().iter().map(|_| Runs::default()).collect());
+    };
     serde_json::from_slice(&json).map_err(|cause| format!("cannot read {KEPT}: {cause}"))?
 }
 
 fn measure(case: &Case) -> Measured {
     let forms = case.forms();
     for form in forms {
-        build(&case.sources().join(form), &case.scratch().join(form))
+        build(&case.name, form, &case.scratch.join(form))
             .map_err(|cause| format!("cannot build {form}: {cause}"))?;
     }
     let mut runs: Vec<Runs> = forms.iter().map(|_| Runs::default()).collect();
@@ -82,6 +87,6 @@ fn run(case: &Case, form: &str, threads: u32, launcher: &[&str]) -> Result<Strin
         Command::new(words.next().ok_or("the command is empty")?)
             .args(words)
             .env("OMP_NUM_THREADS", threads.to_string())
-            .current_dir(case.scratch().join(form)),
+            .current_dir(case.scratch.join(form)),
     )
 }

@@ -120,7 +120,7 @@ fn advise(case: &Case, form: &str) -> Result<Vec<Finding>, String> {
         Command::new(ADVISOR)
             .args(["advise", "--format=json", "--source-root=."])
             .args(case.recordings().iter().map(|(file, _)| file))
-            .current_dir(case.scratch().join(form)),
+            .current_dir(case.scratch.join(form)),
     )
     .map_err(|cause| format!("cannot advise on {form}: {cause}"))?;
     let advice: Advice = serde_json::from_str(&json).map_err(|cause| cause.to_string())?;

@@ -48,8 +48,8 @@ fn cells(case: &Case, score: &Score) -> String {
             format!("| | | | | | **Not scored**: {}", reason.replace('|', "\\|"))
         }
         Score::Healthy(form) => format!(
-            "| | | | | {:.2} | {}{}",
-            form.runs.median_seconds(),
+            "| | | | | {} | {}{}",
+            seconds(form.runs.median_seconds()),
             if form.is_quiet() {
                 ""
             } else {
@@ -61,7 +61,7 @@ fn cells(case: &Case, score: &Score) -> String {
             let mark = |holds| if holds { "yes" } else { "**no**" };
             let [slow, fixed] = [&fault.slow, &fault.fixed].map(|form| form.runs.median_seconds());
             format!(
-                "{} | {} | {} | {} | {:.1}x | {slow:.2} | {}",
+                "{} | {} | {} | {} | {} | {} | {}",
                 mark(fault.is_first),
                 if case.has_lines() {
                     mark(fault.has_right_line)
@@ -69,14 +69,21 @@ fn cells(case: &Case, score: &Score) -> String {
                     "-"
                 },
                 mark(fault.is_gone),
-                fault
-                    .estimate
-                    .map_or("-".into(), |estimate| format!("{estimate:.1}x")),
-                slow / fixed,
+                times(fault.estimate),
+                times(slow.zip(fixed).map(|(slow, fixed)| slow / fixed)),
+                seconds(slow),
                 notes(case, fault).join(" "),
             )
         }
     }
+}
+
+fn times(ratio: Option<f64>) -> String {
+    ratio.map_or("-".into(), |ratio| format!("{ratio:.1}x"))
+}
+
+fn seconds(seconds: Option<f64>) -> String {
+    seconds.map_or("-".into(), |seconds| format!("{seconds:.2}"))
 }
 
 /// What was said instead, for each miss.

@@ -1,6 +1,5 @@
 //! Loops, remarks and repaired callers in live recordings of the workloads.
 
-use std::path::Path;
 use std::process::Command;
 
 use perf_advisor::profile::Metric::*;
@@ -13,9 +12,9 @@ use crate::workload::{build, output};
 /// Records one form of a workload, such as `fir_bank/slow`, with perf's `options`.
 fn recorded(form: &str, options: &[&str]) -> (Profile, TempDir) {
     let folder = TempDir::new().unwrap();
-    let workloads = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/workloads");
-    build(&workloads.join(form), folder.path()).unwrap();
-    let program = folder.path().join(form.split('/').next().unwrap());
+    let (case, form) = form.split_once('/').unwrap();
+    build(case, form, folder.path()).unwrap();
+    let program = folder.path().join(case);
     let mut perf = Command::new("perf");
     perf.args(["record", "-q", "-N", "-F", "4000", "-o", "perf.data"])
         .args(options)

@@ -1,10 +1,9 @@
-//! Tests that need perf, compilers or the report corpus in `../shared`.
-mod diagnoses;
+//! Tests that need perf or compilers.
+
 mod docs;
 mod links;
 mod live_code;
 mod loops;
-mod maqao;
 mod perf;
 #[path = "../product/project.rs"]
 #[allow(dead_code, reason = "shared with the product tests")]
@@ -16,4 +15,5 @@ mod run;
 mod source;
 #[path = "../product/transcript.rs"]
 mod transcript;
+#[path = "../scorecard/workload.rs"]
 mod workload;

@@ -67,13 +67,7 @@ fn finding<'a>(advice: &'a Value, list: &str) -> &'a Value {
 fn a_fault_is_new_then_unchanged_by_blank_lines_then_resolved() {
     let repository = repository();
     let top = repository.path();
-    let build = |form: &str| {
-        workload::build(
-            &in_repository(&format!("fixtures/workloads/ocean_mix/{form}")),
-            top,
-        )
-        .unwrap()
-    };
+    let build = |form: &str| workload::build("ocean_mix", form, top).unwrap();
     let review = |name: &str, more: &[&str]| -> (Output, Value) {
         let json = format!("{name}.json");
         let mut run = command(top, "perf-advisor");
@@ -178,11 +172,7 @@ fn recordings_of_an_unchanged_program_raise_nothing() {
         ("light_curve", "healthy"),
     ] {
         let folder = TempDir::new().unwrap();
-        workload::build(
-            &in_repository(&format!("fixtures/workloads/{name}/{form}")),
-            folder.path(),
-        )
-        .unwrap();
+        workload::build(name, form, folder.path()).unwrap();
         let files = ["1.data", "2.data", "3.data"].map(|file| folder.path().join(file));
         let recorders = files.each_ref().map(|file| {
             let mut perf = command(folder.path(), "taskset");

@@ -1,6 +1,5 @@
 //! Source lookup against what compilers really emit.
 
-use std::path::Path;
 use std::process::Command;
 
 use perf_advisor::profile::Region;
@@ -16,7 +15,6 @@ fn output(command: &mut Command) -> String {
 /// function that the program defines is found by its symbol alone.
 #[test]
 fn compiled_workloads_lead_back_to_their_sources() {
-    let workloads = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/workloads");
     for name in [
         "md_pairs",
         "mesh_quad",
@@ -25,11 +23,8 @@ fn compiled_workloads_lead_back_to_their_sources() {
         "wave_rod",
         "ocean_mix",
     ] {
-        let (original, copy) = (
-            workloads.join(name).join("slow"),
-            tempfile::tempdir().unwrap(),
-        );
-        workload::build(&original, copy.path()).unwrap();
+        let (original, copy) = (workload::sources(name), tempfile::tempdir().unwrap());
+        workload::build(name, "slow", copy.path()).unwrap();
         let (program, built_in) = (copy.path().join(name), copy.path().to_str().unwrap());
         let sources = Sources::new(vec![original], Vec::new()).unwrap();
         let mut checked = 0;

@@ -5,17 +5,30 @@ use perf_advisor::profile::SiteKind;
 
 use super::*;
 
+const FRAME_POINTERS: &str = "-F 999 -g --";
+const DWARF: &str = "-F 499 --call-graph dwarf,4096 --";
+const NO_STACKS: &str = "-F 999 --";
+const MPI: &str =
+    "-F 499 -g -- mpirun -np 2 --mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo";
+
+/// What stands between `perf record` and the program, and the cases that are recorded so.
+const RECORDINGS: [(&str, &str); 4] = [
+    (
+        FRAME_POINTERS,
+        "md_pairs spectrum cov_matrix heat_plate hydro_cells frame_stack star_cluster photon_walk tide_basin",
+    ),
+    (DWARF, "mesh_quad orbit_trace light_curve"),
+    (NO_STACKS, "wave_rod ocean_mix fir_bank cheb_field"),
+    (MPI, "dust_drift"),
+];
+
 #[test]
 fn each_workload_agrees_with_perf_report_and_llvm_symbolizer() {
-    let table = fs::read_to_string(in_project("../shared/workloads/expected.tsv")).unwrap();
-    let cases: Vec<_> = table
-        .lines()
-        .skip(1)
-        .filter_map(|row| row.split('\t').next())
-        .collect();
-    assert!(cases.len() >= 17);
-    for case in cases {
-        let scratch = record(case);
+    let recordings = RECORDINGS
+        .iter()
+        .flat_map(|(options, cases)| cases.split(' ').map(move |case| (case, options)));
+    for (case, options) in recordings {
+        let scratch = record(case, options);
         let run = scratch.read("perf.data").runs.remove(0);
         assert_eq!(run.context.program.as_deref(), Some(case));
 
@@ -56,19 +69,12 @@ fn each_workload_agrees_with_perf_report_and_llvm_symbolizer() {
     }
 }
 
-fn record(case: &str) -> Scratch {
-    let folder = |form| format!("workloads/{case}/{form}");
-    let form = if in_project(&format!("fixtures/{}", folder("slow"))).exists() {
-        "slow"
-    } else {
-        "healthy"
-    };
-    let scratch = Scratch::with_copy_of(&format!("fixtures/{}", folder(form)));
-    let recorder = in_project(&format!("../shared/{}/record.sh", folder(form)));
+fn record(case: &str, options: &str) -> Scratch {
+    let scratch = Scratch::with_copy_of(crate::workload::sources(case).to_str().unwrap());
     // Not every CPU that runs the tests has AVX-512.
+    scratch.sh("sed s/x86-64-v4/native/ build.sh | sh -e");
     scratch.sh(&format!(
-        "sed s/x86-64-v4/native/ build.sh | sh -e; sh -e '{}'",
-        recorder.display()
+        "OMP_NUM_THREADS=2 perf record -q -o perf.data {options} ./{case}"
     ));
     scratch
 }
