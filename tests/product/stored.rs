@@ -174,7 +174,7 @@ fn a_recording_gives_its_functions_and_lines_and_matches_its_advice() {
     let project = stored("recording");
     let read = project.output(&["inspect", "perf.data", "--format=json"]);
     let expected = json!({"runs": [{
-        "functions": [{"name": "scramble", "module": "app"}, {"name": "shuffle", "module": "app"}],
+        "functions": [{"name": "scramble.constprop.0"}, {"name": "shuffle.constprop.0"}],
         "loops": [{"start_line": 6, "end_line": 7}, {"start_line": 13, "end_line": 14}],
     }]});
     assert_extends(&serde_json::from_str(&read).unwrap(), &expected, "inspect");
