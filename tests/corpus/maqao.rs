@@ -1,7 +1,7 @@
 //! The real MAQAO experiments, read in place and compared with the figures on their pages.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use perf_advisor::profile::{Compiler, Kind, Metric, Node, Note, Profile, Run, RunMetric};
 use perf_advisor::read::read;

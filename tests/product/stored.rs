@@ -182,8 +182,8 @@ fn a_recording_gives_its_functions_and_lines_and_matches_its_advice() {
     let advice = project.advice(&["perf.data", "--baseline=advice.json"]);
     let run = &advice["runs"][0];
     let expected = json!({"program": "app", "samples": 151, "threads": 1, "time": [
-        {"name": "scramble", "share_percent": 74.83},
-        {"name": "shuffle", "share_percent": 25.17},
+        {"name": "scramble", "share_percent": 74.8344},
+        {"name": "shuffle", "share_percent": 25.1656},
     ]});
     assert_extends(run, &expected, "runs[]");
     assert!((run["wall_seconds"].as_f64().unwrap() - 0.16).abs() < 0.015);

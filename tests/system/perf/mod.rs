@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use perf_advisor::profile::{Kind, Metric, Node, Profile, Run};
+use perf_advisor::profile::Profile;
 use perf_advisor::read::read;
 use tempfile::TempDir;
 
