@@ -2,7 +2,7 @@
 
 use crate::advice::{Advice, Finding};
 use crate::config::Acceptance;
-use crate::symbol::short_name;
+use crate::platform::symbol::short_name;
 use crate::wording::{code, list};
 
 pub fn apply(entries: &[Acceptance], advice: &mut Advice) {
@@ -29,7 +29,7 @@ pub fn apply(entries: &[Acceptance], advice: &mut Advice) {
 }
 
 /// A function, and its file if known.
-type Place<'a> = (Option<&'a str>, Option<&'a str>);
+type Culprit<'a> = (Option<&'a str>, Option<&'a str>);
 
 /// Accepting one place must not hide another, so every place of the finding needs an entry.
 fn reasons(entries: &[Acceptance], finding: &Finding) -> Option<String> {
@@ -47,7 +47,7 @@ fn reasons(entries: &[Acceptance], finding: &Finding) -> Option<String> {
     Some(reasons.join("; "))
 }
 
-fn places(finding: &Finding) -> impl Iterator<Item = Place<'_>> {
+fn places(finding: &Finding) -> impl Iterator<Item = Culprit<'_>> {
     let located = finding
         .locations
         .iter()
@@ -62,7 +62,7 @@ fn places(finding: &Finding) -> impl Iterator<Item = Place<'_>> {
 }
 
 impl Acceptance {
-    fn covers(&self, finding: &Finding, (function, path): Place) -> bool {
+    fn covers(&self, finding: &Finding, (function, path): Culprit) -> bool {
         let ends_with = |whole: Option<&str>, tail: &str, separator| {
             let head = whole.and_then(|whole| whole.strip_suffix(tail));
             head.is_some_and(|head| head.is_empty() || head.ends_with(separator))

@@ -4,12 +4,14 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::level::Level;
 use crate::source::{Linker, Span};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Advice {
     pub schema_version: u32,
     pub runs: Vec<RunSummary>,
@@ -35,6 +37,7 @@ pub struct Advice {
 /// Tells a later comparison whether a finding appeared, or only crossed its threshold.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct RuleCost {
     pub rule: String,
     pub share_percent: Option<f64>,
@@ -43,6 +46,7 @@ pub struct RuleCost {
 
 /// The last run against the last run of the baseline.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Comparison {
     pub verdict: Verdict,
     pub baseline: RunSummary,
@@ -58,6 +62,7 @@ pub struct Comparison {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// A finding is new or worse.
     Worse,
@@ -71,6 +76,7 @@ pub enum Verdict {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Move {
     pub name: String,
     pub is_family: bool,
@@ -81,6 +87,7 @@ pub struct Move {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Unconfirmed {
     pub rule: String,
     pub title: String,
@@ -91,8 +98,10 @@ pub struct Unconfirmed {
     pub reason: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Status {
     New,
     Worse,
@@ -104,12 +113,13 @@ pub enum Status {
 
 impl Status {
     pub fn name(self) -> &'static str {
-        ["new", "worse", "unchanged", "improved", "resolved"][self as usize]
+        self.into()
     }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct RunSummary {
     pub label: String,
     pub wall_seconds: Option<f64>,
@@ -132,6 +142,7 @@ pub struct RunSummary {
 /// The time in one of the project's functions, or in one family of library functions.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct TimeSpent {
     pub name: String,
     pub is_family: bool,
@@ -139,43 +150,9 @@ pub struct TimeSpent {
     pub seconds: Option<f64>,
 }
 
-/// A severity or a confidence.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    #[default]
-    Info,
-    Low,
-    Medium,
-    High,
-}
-
-impl Level {
-    pub fn name(self) -> &'static str {
-        ["info", "low", "medium", "high"][self as usize]
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Info, Self::Low, Self::Medium, Self::High]
-            .into_iter()
-            .find(|level| level.name() == name)
-    }
-}
-
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Finding {
     pub rule: String,
     pub title: String,
@@ -223,6 +200,7 @@ impl Finding {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct RunCost {
     pub label: String,
     pub share_percent: Option<f64>,
@@ -239,6 +217,7 @@ pub enum Basis {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Location {
     pub path: String,
     pub start_line: u32,
@@ -259,6 +238,7 @@ pub struct Location {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Excerpt {
     pub language: Option<String>,
     pub start_line: u32,
@@ -267,8 +247,35 @@ pub struct Excerpt {
     pub is_cut: bool,
 }
 
+impl Excerpt {
+    const MAX_LINES: usize = 12;
+    const MAX_COLUMNS: usize = 160;
+
+    pub(crate) fn of(span: &Span) -> Self {
+        let lines = span.text().lines().take(Self::MAX_LINES);
+        Self {
+            language: span
+                .file
+                .language()
+                .map(|language| language.name().to_owned()),
+            start_line: span.start_line,
+            lines: lines
+                .map(|line| {
+                    line.trim_end()
+                        .replace('\t', "    ")
+                        .chars()
+                        .take(Self::MAX_COLUMNS)
+                        .collect()
+                })
+                .collect(),
+            is_cut: (span.end_line - span.start_line) as usize >= Self::MAX_LINES,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct NamedFunction {
     pub name: String,
     pub basis: Basis,
@@ -277,6 +284,7 @@ pub struct NamedFunction {
 /// The rows of the report that show a finding.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Evidence {
     /// Metric names.
     pub columns: Vec<String>,
@@ -287,6 +295,7 @@ pub struct Evidence {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct EvidenceRow {
     /// Unknown for code without a symbol.
     pub name: Option<String>,
@@ -297,6 +306,7 @@ pub struct EvidenceRow {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Remedy {
     pub text: String,
     /// Unknown when the rule does not say.
@@ -307,6 +317,7 @@ pub struct Remedy {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Example {
     pub language: String,
     pub before: String,
@@ -315,6 +326,7 @@ pub struct Example {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct EarlierFinding {
     pub rule: String,
     pub title: String,
@@ -324,6 +336,7 @@ pub struct EarlierFinding {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct NotChecked {
     pub rule: String,
     /// The missing data and how to collect it, in Markdown.
@@ -364,16 +377,6 @@ impl Advice {
     pub fn reaches(&self, severity: Level) -> bool {
         self.actionable()
             .any(|finding| finding.severity >= severity)
-    }
-}
-
-/// Clang tells its unnamed OpenMP regions apart by a number or an address, which the next build changes.
-pub(crate) fn lasting_name(function: &str) -> &str {
-    const REGION: &str = ".omp_outlined.";
-    if function.starts_with(REGION) {
-        REGION
-    } else {
-        function
     }
 }
 

@@ -9,11 +9,12 @@ use rustc_hash::FxHashSet;
 use crate::advice::Advice;
 use crate::baseline::{self, Baseline};
 use crate::config::Config;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::platform::path::HOMES;
 use crate::profile::{Profile, RunMetric};
 use crate::render::{self, Format, Templates};
 use crate::rule::RuleSet;
-use crate::source::{HOMES, Sources};
+use crate::source::Sources;
 use crate::{accept, engine, read};
 
 /// Reads reports as runs of one program, in the order given. `-` is standard input.
@@ -114,9 +115,7 @@ impl Advisor {
 
     /// Runs the rules, and finds each finding's lines under the source roots.
     pub fn advise(&self, profile: &Profile) -> Result<Advice> {
-        if profile.runs.is_empty() {
-            return Err(Error::new("there is no run to advise on"));
-        }
+        let profile = &profile.checked()?;
         let enabled: Vec<_> = self
             .rules
             .rules

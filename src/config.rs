@@ -201,7 +201,7 @@ impl Config {
     }
 
     fn in_folder(folder: &Path, mut settings: Settings, document: Document) -> Self {
-        let mapped = settings.path_map.0.iter_mut().map(|(_, local)| local);
+        let mapped = settings.path_map.values_mut();
         for path in settings
             .source_roots
             .iter_mut()

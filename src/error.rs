@@ -13,11 +13,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     message: String,
     help: Option<String>,
-    place: Option<Box<Place>>,
+    underline: Option<Box<Underline>>,
 }
 
 #[derive(Debug)]
-struct Place {
+struct Underline {
     file: NamedSource<String>,
     span: Range<usize>,
 }
@@ -27,7 +27,7 @@ impl Error {
         Self {
             message: message.into(),
             help: None,
-            place: None,
+            underline: None,
         }
     }
 
@@ -48,7 +48,7 @@ impl Error {
     /// Underlines `span` in `text`. Not for reports: the lines around it can hold secrets.
     pub(crate) fn underline(mut self, name: &str, text: &str, span: Range<usize>) -> Self {
         let file = NamedSource::new(name, text.to_owned());
-        self.place = Some(Box::new(Place { file, span }));
+        self.underline = Some(Box::new(Underline { file, span }));
         self
     }
 
@@ -99,11 +99,11 @@ impl Diagnostic for Error {
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.place.as_ref()?.file)
+        Some(&self.underline.as_ref()?.file)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        let span = self.place.as_ref()?.span.clone();
+        let span = self.underline.as_ref()?.span.clone();
         Some(Box::new(std::iter::once(LabeledSpan::at(span, "here"))))
     }
 }

@@ -15,31 +15,28 @@
 //! # Ok::<(), perf_advisor::Error>(())
 //! ```
 
-// The hidden modules are public for our own tests, and change freely.
 mod accept;
 pub mod advice;
 mod advisor;
 mod authoring;
 mod baseline;
-#[doc(hidden)]
-pub mod binary;
+mod binary;
 mod config;
 mod engine;
 mod error;
 mod expr;
 #[cfg(fuzzing)]
 pub mod fuzz;
+mod level;
+mod platform;
 pub mod profile;
-#[doc(hidden)]
-pub mod read;
-#[doc(hidden)]
-pub mod record;
+mod progress;
+mod read;
+mod record;
 mod render;
 mod rule;
-#[doc(hidden)]
-pub mod source;
-#[doc(hidden)]
-pub mod symbol;
+mod samples;
+mod source;
 mod wording;
 mod yaml;
 
@@ -48,9 +45,21 @@ pub use authoring::{Change, RuleListing, STARTER_CONFIG, SchemaOf, TestReport, s
 pub use baseline::Noise;
 pub use config::{Config, Links, Settings};
 pub use error::{Error, Result};
+pub use progress::on_progress;
+pub use read::read as read_report;
 pub use read::remarks::attach as attach_remarks;
 pub use render::{Format, Inspection};
 pub use source::{LinkStyle, Linker, in_ci};
+
+/// For our own tests and benchmarks, which are crates of their own. It changes freely.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::binary::{Binary, Unwinder, demangle};
+    pub use crate::platform::path::public_path;
+    pub use crate::record::{Recording, record};
+    pub use crate::samples::loops::{InstructionHit, add_loops};
+    pub use crate::source::{Clues, Lookup, Sources, Span};
+}
 
 /// Property tests that are the same on every run, and write no files.
 #[cfg(test)]

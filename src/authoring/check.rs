@@ -1,15 +1,18 @@
 //! Runs the inline tests of rules and families.
 
+use super::case::{Case, Expectation};
+use super::trace::trace;
 use crate::advice::{Advice, Finding};
 use crate::advisor::Advisor;
 use crate::error::{Error, Result};
 use crate::profile::Profile;
-use crate::rule::{Case, Expectation, FamilyId, Layer, ProjectRules, Rule, RuleSet};
+use crate::rule::{FamilyId, Layer, ProjectRules, Rule, RuleSet};
 use crate::source::Sources;
 use crate::yaml::Ordered;
 use crate::{engine, read};
 
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct TestReport {
     pub passed: usize,
     pub failures: Vec<Error>,
@@ -54,7 +57,7 @@ impl Advisor {
             if let Some(case) = rule
                 .cases()?
                 .iter()
-                .find(|case| case.spec.at.is_some() && case.spec.sources.keys().count() > 0)
+                .find(|case| case.spec.at.is_some() && !case.spec.sources.is_empty())
             {
                 let (profile, sources) = inputs(case)?;
                 return Ok(engine::advise(&profile, &self.rules, &[rule], &sources));
@@ -84,7 +87,7 @@ fn run_case(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<()> {
     let error = Error::new(format!("{}: {}: {problem}", rule.id, case.description));
     Err(rule.origin.document.at(
         &case.path,
-        error.advise(engine::trace(&profile, rules, rule, &sources)),
+        error.advise(trace(&profile, rules, rule, &sources)),
     ))
 }
 
@@ -111,7 +114,10 @@ fn inputs(case: &Case) -> Result<(Profile, Sources)> {
         .report
         .as_deref()
         .map_or_else(|| Ok(case.profile.clone()), read::read)?;
-    Ok((profile, Sources::in_memory(case.spec.sources.0.clone())))
+    Ok((
+        profile,
+        Sources::in_memory(case.spec.sources.clone().into_iter().collect()),
+    ))
 }
 
 /// Without both kinds, a rule that always fires, or never does, would pass.

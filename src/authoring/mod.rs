@@ -1,8 +1,10 @@
 //! What the writers of rules need: lists, pages, tests, schemas and files to start from.
 
+mod case;
 mod check;
 mod page;
 mod reference;
+mod trace;
 
 use serde::Serialize;
 
@@ -17,6 +19,7 @@ use crate::rule::check_id;
 pub const STARTER_CONFIG: &str = include_str!("../../templates/starter-config.yaml");
 
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct RuleListing<'a> {
     pub id: &'a str,
     pub title: &'a str,
@@ -28,6 +31,7 @@ pub struct RuleListing<'a> {
 
 /// A setting that the project changed, and the file that changes it.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Change<'a> {
     pub setting: &'a str,
     pub source: &'a str,

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
+use super::trace::trace;
 use crate::advice::Advice;
 use crate::advisor::Advisor;
-use crate::engine;
 use crate::error::Result;
 use crate::expr::{Expression, Type};
 use crate::profile::Profile;
@@ -55,11 +55,12 @@ impl Advisor {
 
     /// The rule's outcome on a profile, and each of its clauses with its value.
     pub fn trace_rule(&self, id: &str, profile: &Profile) -> Result<String> {
+        let profile = &profile.checked()?;
         let (rule, advice) = (self.rules.get(id)?, self.advise(profile)?);
         Ok(format!(
             "{id} {}\n\n{}",
             outcome(rule, &advice),
-            engine::trace(profile, &self.rules, rule, &self.sources()?)
+            trace(profile, &self.rules, rule, &self.sources()?)
         ))
     }
 }

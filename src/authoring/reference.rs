@@ -13,6 +13,7 @@ use crate::yaml::Ordered;
 
 /// A kind of YAML file.
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
+#[non_exhaustive]
 pub enum SchemaOf {
     Rule,
     Config,

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::noise::{Amount, Gauge, Trend};
 use super::pairing;
-use crate::advice::{Advice, Basis, Finding, Level, RunCost, Status, lasting_name};
-use crate::engine;
+use crate::advice::{Advice, Basis, Excerpt, Finding, Level, RunCost, Status};
+use crate::platform::symbol::lasting_name;
 use crate::rule::{Rule, RuleKind};
 use crate::wording::code;
 
@@ -196,7 +196,7 @@ impl<'a> Judge<'a> {
                 .span
                 .as_ref()
                 .filter(|_| index == 0)
-                .map(engine::excerpt);
+                .map(Excerpt::of);
         }
         finding
             .functions

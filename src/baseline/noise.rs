@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::advice::{Finding, Move, RunSummary, lasting_name};
+use crate::advice::{Finding, Move, RunSummary};
+use crate::platform::symbol::lasting_name;
 use crate::wording::rounded;
 
 /// Chance exceeds this about three times in a thousand.
@@ -13,6 +14,7 @@ const STANDARD_ERRORS: f64 = 3.0;
 /// A cost has changed when it moved by more than each of these, plus the sampling error.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
 pub struct Noise {
     /// A percentage of the cost itself.
     pub percent: f64,

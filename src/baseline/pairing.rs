@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::advice::{Basis, Finding, Location, lasting_name};
+use crate::advice::{Basis, Finding, Location};
+use crate::platform::symbol::lasting_name;
 
 /// What two items must share to be paired in one pass.
 type Key<'a> = (&'a str, Option<&'a str>, Option<&'a str>);
@@ -97,7 +98,7 @@ fn subject(finding: &Finding) -> Option<&str> {
 }
 
 fn file_name(location: &Location) -> &str {
-    crate::profile::file_name(&location.path)
+    crate::platform::path::file_name(&location.path)
 }
 
 /// Each pass pairs what the passes before it left, from the top of the file down.

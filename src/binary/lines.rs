@@ -8,16 +8,16 @@ use rustc_hash::FxHashMap;
 
 use super::demangle;
 use super::elf::Elf;
-use crate::profile::Region;
+use crate::profile::Lines;
 
 /// One level of an inline chain.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct SourceFrame {
     pub function: Option<Arc<str>>,
-    pub line: Option<Region>,
+    pub line: Option<Lines>,
 }
 
-pub(super) struct Lines {
+pub(super) struct LineTable {
     loader: addr2line::Loader,
     paths: Memo,
     names: Memo,
@@ -39,7 +39,7 @@ impl Memo {
     }
 }
 
-impl Lines {
+impl LineTable {
     pub fn read(elf: &Elf) -> Option<Self> {
         if !elf.has_dwarf() {
             return None;
@@ -64,7 +64,7 @@ impl Lines {
                 function: name.map(|name| self.names.get(&name, demangle)),
                 line: frame.location.and_then(|location| {
                     let line = location.line.filter(|line| *line > 0)?;
-                    Some(Region::line(
+                    Some(Lines::line(
                         self.paths.get(location.file?, str::to_owned),
                         line,
                     ))
@@ -74,11 +74,11 @@ impl Lines {
         frames.collect()
     }
 
-    pub fn regions(&self, addresses: Range<u64>) -> Vec<Region> {
+    pub fn lines_of(&self, addresses: Range<u64>) -> Vec<Lines> {
         let rows = self
             .loader
             .find_location_range(addresses.start, addresses.end);
-        let mut regions: Vec<Region> = Vec::new();
+        let mut ranges: Vec<Lines> = Vec::new();
         let mut indices = FxHashMap::default();
         for (address, ..) in rows.into_iter().flatten() {
             for frame in self
@@ -88,16 +88,16 @@ impl Lines {
             {
                 let Some(line) = frame.line else { continue };
                 let key = (frame.function, line.path.clone());
-                let index = *indices.entry(key).or_insert(regions.len());
-                match regions.get_mut(index) {
-                    Some(region) => {
-                        region.start_line = region.start_line.min(line.start_line);
-                        region.end_line = region.end_line.max(line.end_line);
+                let index = *indices.entry(key).or_insert(ranges.len());
+                match ranges.get_mut(index) {
+                    Some(range) => {
+                        range.start_line = range.start_line.min(line.start_line);
+                        range.end_line = range.end_line.max(line.end_line);
                     }
-                    None => regions.push(line),
+                    None => ranges.push(line),
                 }
             }
         }
-        regions
+        ranges
     }
 }

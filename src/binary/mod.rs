@@ -17,14 +17,14 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::profile::{Architecture, Build, Region};
+use crate::profile::{Architecture, Build, Lines};
 use crate::{Error, Result};
 
 pub use demangle::demangle;
 pub use elf::BuildId;
 use elf::Elf;
 use imports::Imports;
-use lines::Lines;
+use lines::LineTable;
 pub use lines::SourceFrame;
 use producer::Producers;
 use symbols::Symbols;
@@ -36,7 +36,7 @@ pub struct Binary {
     debug_file: OnceCell<Option<Elf>>,
     imports: OnceCell<Imports>,
     symbols: OnceCell<Symbols>,
-    lines: OnceCell<Option<Lines>>,
+    lines: OnceCell<Option<LineTable>>,
     producers: OnceCell<Producers>,
     unwind_tables: OnceCell<Option<Tables>>,
 }
@@ -105,15 +105,15 @@ impl Binary {
     }
 
     /// The line at `address`, then the lines it was inlined at, outwards.
-    pub fn lines_at(&self, address: u64) -> Vec<Region> {
+    pub fn lines_at(&self, address: u64) -> Vec<Lines> {
         let frames = self.frames_at(address).into_iter();
         frames.filter_map(|frame| frame.line).collect()
     }
 
     /// The source ranges behind some code: its own function's first, then one per inlined function.
-    pub fn regions(&self, addresses: Range<u64>) -> Vec<Region> {
+    pub fn lines_of(&self, addresses: Range<u64>) -> Vec<Lines> {
         self.lines()
-            .map_or_else(Vec::new, |lines| lines.regions(addresses))
+            .map_or_else(Vec::new, |lines| lines.lines_of(addresses))
     }
 
     /// How the code at `address` was compiled.
@@ -145,8 +145,8 @@ impl Binary {
         self.unwind_tables.get_or_init(read).as_ref()
     }
 
-    fn lines(&self) -> Option<&Lines> {
-        let read = || Lines::read(self.with_dwarf());
+    fn lines(&self) -> Option<&LineTable> {
+        let read = || LineTable::read(self.with_dwarf());
         self.lines.get_or_init(read).as_ref()
     }
 }

@@ -8,7 +8,7 @@ mod project;
 mod rules;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -79,6 +79,9 @@ enum Listing {
 
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
+        if std::io::stderr().is_terminal() {
+            perf_advisor::on_progress(show_status);
+        }
         match self.command {
             Command::Advise { reports, options } => return options.advise(&reports),
             Command::Run {
@@ -100,6 +103,11 @@ impl Arguments {
         }?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Writes over the last status.
+fn show_status(status: &str) {
+    let _ = write!(std::io::stderr(), "\r\x1b[K{status}");
 }
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.

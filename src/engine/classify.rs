@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::profile::{CallPath, Node, NodeId, Region, Run};
-use crate::rule::{Catalogue, FamilyId, Layer, is_library_file};
+use crate::platform::module::is_executable;
+use crate::profile::{CallPath, Lines, Node, NodeId, Run};
+use crate::rule::{Catalogue, FamilyId, Layer};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Class {
@@ -110,7 +111,7 @@ impl<'a> Classifier<'a> {
             .layer
             .by_name(&node.name, &node.module)
             .or_else(|| self.by_module(&node.module));
-        let is_own = self.is_own(family, &node.module, || self.has_own_lines(&node.regions));
+        let is_own = self.is_own(family, &node.module, || self.has_own_lines(&node.lines));
         // Categories and stacks mislead on the project's own functions.
         if is_own && !Node::is_placeholder(&node.name) {
             return Class { family, is_own };
@@ -127,7 +128,7 @@ impl<'a> Classifier<'a> {
 
     /// The project's loops get inlined into library templates, such as `std::for_each`.
     fn class_of_loop(&self, node: &Node, parent: Class) -> Class {
-        let is_inlined = || !is_library_file(&node.module) && self.has_own_lines(&node.regions);
+        let is_inlined = || is_executable(&node.module) && self.has_own_lines(&node.lines);
         Class {
             is_own: parent.is_own || is_inlined(),
             ..parent
@@ -173,14 +174,14 @@ impl<'a> Classifier<'a> {
     ) -> bool {
         let is_library = family.is_some_and(|family| self.catalogue.families[family].is_library);
         !is_library
-            && (!is_library_file(module)
+            && (is_executable(module)
                 || self.catalogue.own_modules.matches(module)
                 || has_own_lines())
     }
 
-    fn has_own_lines(&self, regions: &[Region]) -> bool {
-        regions
+    fn has_own_lines(&self, lines: &[Lines]) -> bool {
+        lines
             .iter()
-            .any(|region| self.catalogue.is_own_path(&region.path))
+            .any(|lines| self.catalogue.is_own_path(&lines.path))
     }
 }

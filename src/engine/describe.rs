@@ -1,9 +1,10 @@
 //! Writes out a rule that fired as a finding.
 
-use super::eval::{Evaluator, Known, Missing, Value};
+use super::eval::Evaluator;
 use super::judge::{EarlierRun, Firing, subjects};
 use super::summary::spent_in;
-use super::table::{Row, Rows, Table};
+use super::table::Table;
+use super::value::{Known, Missing, Row, Rows, Value};
 use crate::advice::{Evidence, EvidenceRow, Example, Finding, Remedy, RuleCost, RunCost};
 use crate::expr::Expression;
 use crate::profile::{Kind, Language, Metric, RunMetric};
@@ -194,8 +195,8 @@ fn evidence(rule: &Rule, evaluator: &Evaluator) -> Evidence {
                 Some(node.module.to_string()).filter(|module| !module.is_empty())
             }
             _ => table
-                .region(row)
-                .map(|region| region.to_string())
+                .lines(row)
+                .map(|lines| lines.to_string())
                 .or(node.loop_id.map(|id| format!("loop {id}"))),
         };
         let values = columns

@@ -1,33 +1,14 @@
 //! Works out expressions. A value that the report lacks is `Missing`, and so is what depends on it.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::table::{Row, Rows, Table};
+use super::table::Table;
+use super::value::{Known, Memo, Missing, Row, Rows, Value};
 use crate::advice::Level;
 use crate::expr::{Expr, Expression, Function, RunField, Term, Type};
 use crate::profile::Metric;
 use crate::rule::Grading;
-
-#[derive(Debug, Clone)]
-pub enum Value {
-    Number(f64),
-    Text(Arc<str>),
-    Bool(bool),
-    Rows(Rows),
-}
-
-/// The name of the field that was not known.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Missing(pub &'static str);
-
-pub type Known<T = Value> = Result<T, Missing>;
-
-/// Values that do not depend on the subject, by the address of their expression.
-pub type Memo = RefCell<FxHashMap<*const Expr, Known>>;
 
 /// Evaluates for one finding, or one candidate for a finding, in one run.
 pub struct Evaluator<'a> {

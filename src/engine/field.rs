@@ -1,11 +1,11 @@
 //! The fields of a set of rows, other than metrics.
 
-use super::eval::{Known, Missing, Value};
-use super::table::{Row, Rows, Table};
+use super::table::Table;
+use super::value::{Known, Missing, Row, Rows, Value};
 use crate::expr::Field;
+use crate::platform::symbol;
 use crate::profile::{Kind, Language, Metric, Node, Note};
 use crate::rule::{Extent, FamilyId};
-use crate::symbol;
 
 impl Table<'_> {
     pub fn field(&self, rows: &[Row], field: Field, finding: &Rows) -> Known {
@@ -60,7 +60,7 @@ impl Table<'_> {
                 self.family(row)
                     .map_or("", |family| &self.catalogue.ids[family]),
             ),
-            Field::File => text(self.region(row)?.file_name()),
+            Field::File => text(self.lines(row)?.file_name()),
             Field::Location => text(&self.label(row)),
             Field::Language => text(self.language(row)?.name()),
             Field::Compiler => text(node.build.as_ref()?.compiler?.name()),
@@ -78,7 +78,7 @@ impl Table<'_> {
             Field::Innermost if node.kind == Kind::Function => Value::Bool(false),
             Field::Innermost => Value::Bool(node.innermost?),
             Field::Outlined => Value::Bool(symbol::is_outlined(&node.name)),
-            Field::HasLines => Value::Bool(!node.regions.is_empty() || !node.sites.is_empty()),
+            Field::HasLines => Value::Bool(!node.lines.is_empty() || !node.sites.is_empty()),
             _ => unreachable!("`field` handles the fields of whole sets"),
         })
     }
@@ -105,7 +105,7 @@ impl Table<'_> {
         let node = self.node(row);
         let stated = node.build.as_ref().and_then(|build| build.language);
         stated
-            .or_else(|| Language::of_file(&self.region(row)?.path))
+            .or_else(|| Language::of_file(&self.lines(row)?.path))
             .or_else(|| symbol::language_of(&node.name))
     }
 

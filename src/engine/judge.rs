@@ -5,9 +5,10 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::eval::{Evaluator, Known, Missing};
+use super::eval::Evaluator;
 use super::locate::{Located, locate};
-use super::table::{Row, Rows, Table};
+use super::table::Table;
+use super::value::{Known, Missing, Row, Rows};
 use crate::advice::Level;
 use crate::profile::{Kind, NodeId};
 use crate::rule::{Rule, RuleKind};
@@ -100,7 +101,7 @@ fn one_by_one(rows: &[Row], table: &Table) -> Vec<Rows> {
     let mut groups = IndexMap::<_, Vec<Row>, FxBuildHasher>::default();
     for (index, row) in rows.iter().enumerate() {
         let lines = (table.node(row).kind == Kind::Loop)
-            .then(|| table.region(row))
+            .then(|| table.lines(row))
             .flatten();
         groups
             .entry(lines.map(|lines| (table.name(row), lines)).ok_or(index))

@@ -1,17 +1,15 @@
 //! Follows a rule's `locate` steps to the lines that a finding points at.
 
 use super::eval::Evaluator;
-use super::place::Place;
-use super::table::{Row, Table};
+use super::place::{MAX_LOCATIONS, Place};
+use super::table::Table;
+use super::value::Row;
 use crate::advice::{Basis, Excerpt, Location, NamedFunction, digest};
-use crate::profile::{Kind, Node, Region, SiteKind};
+use crate::platform::path::public_path;
+use crate::profile::{Kind, Lines, Node, SiteKind};
 use crate::rule::{LocateStep, Sites};
-use crate::source::{Lookup, Span, public_path};
+use crate::source::Lookup;
 use crate::wording::{code, list};
-
-pub const MAX_LOCATIONS: usize = 40;
-const EXCERPT_LINES: usize = 12;
-const EXCERPT_COLUMNS: usize = 160;
 
 #[derive(Default)]
 pub struct Located {
@@ -80,13 +78,9 @@ fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
 impl Located {
     fn add(&mut self, place: Place, basis: Basis) {
         self.warnings.extend(warning(&place));
-        let (path, start_line, end_line) = match (place.span(), &place.region) {
+        let (path, start_line, end_line) = match (place.span(), &place.lines) {
             (Some(span), _) => (span.file.path().to_owned(), span.start_line, span.end_line),
-            (None, Some(region)) => (
-                public_path(&region.path),
-                region.start_line,
-                region.end_line,
-            ),
+            (None, Some(lines)) => (public_path(&lines.path), lines.start_line, lines.end_line),
             (None, None) => return self.add_function(&place.function, basis),
         };
         let is_held = |held: &Location| {
@@ -94,13 +88,13 @@ impl Located {
         };
         if self.locations.len() < MAX_LOCATIONS && !self.locations.iter().any(is_held) {
             self.locations.push(Location {
-                label: Region::new(&*path, start_line, end_line).to_string(),
+                label: Lines::new(&*path, start_line, end_line).to_string(),
                 function: place.function.to_string(),
                 is_found: place.span().is_some(),
                 excerpt: place
                     .span()
                     .filter(|_| self.locations.is_empty())
-                    .map(excerpt),
+                    .map(Excerpt::of),
                 digest: place.span().map(|span| digest(span.code())),
                 span: place.span().cloned(),
                 url: None,
@@ -136,9 +130,9 @@ fn warning(place: &Place) -> Option<String> {
             );
             let wanted = code(
                 place
-                    .region
+                    .lines
                     .as_ref()
-                    .map_or(&*place.function, |region| region.file_name()),
+                    .map_or(&*place.function, |lines| lines.file_name()),
             );
             Some(format!(
                 "{wanted} has no link, because {} fit equally. Name the right folder with `--source-root`.",
@@ -150,26 +144,5 @@ fn warning(place: &Place) -> Option<String> {
             code(path)
         )),
         Lookup::Found(_) | Lookup::Missing => None,
-    }
-}
-
-pub fn excerpt(span: &Span) -> Excerpt {
-    let lines = span.text().lines().take(EXCERPT_LINES);
-    Excerpt {
-        language: span
-            .file
-            .language()
-            .map(|language| language.name().to_owned()),
-        start_line: span.start_line,
-        lines: lines
-            .map(|line| {
-                line.trim_end()
-                    .replace('\t', "    ")
-                    .chars()
-                    .take(EXCERPT_COLUMNS)
-                    .collect()
-            })
-            .collect(),
-        is_cut: (span.end_line - span.start_line) as usize >= EXCERPT_LINES,
     }
 }

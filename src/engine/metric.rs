@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::table::{Row, Table};
+use super::table::Table;
+use super::value::Row;
 use crate::profile::{Metric, Node, RunMetric, Unit};
 
 impl Table<'_> {

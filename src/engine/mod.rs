@@ -11,15 +11,15 @@ mod place;
 mod portion;
 mod summary;
 mod table;
-mod trace;
+mod value;
 
 use std::cmp::Reverse;
 
-use eval::{Evaluator, Missing};
+pub use eval::Evaluator;
+pub use judge::subjects;
 use judge::{EarlierRun, Firing, judge};
-pub use locate::excerpt;
 use table::Table;
-pub use trace::trace;
+pub use value::{Known, Missing, Row, Value};
 
 use crate::advice::{Advice, EarlierFinding, Finding, Level, NotChecked, SCHEMA_VERSION};
 use crate::profile::Profile;
@@ -85,7 +85,7 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
     }
 }
 
-fn tables<'a>(profile: &'a Profile, set: &'a RuleSet, sources: &'a Sources) -> Vec<Table<'a>> {
+pub fn tables<'a>(profile: &'a Profile, set: &'a RuleSet, sources: &'a Sources) -> Vec<Table<'a>> {
     profile
         .runs
         .iter()

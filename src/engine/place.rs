@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::table::{Row, Table};
-use crate::profile::{Kind, Node, NodeId, Profiler, Region, Site, SiteKind};
+use super::table::Table;
+use super::value::Row;
+use crate::profile::{Kind, Lines, Node, NodeId, Site, SiteKind};
 use crate::rule::Extent;
 use crate::source::{Clues, Lookup, Span};
 
+pub const MAX_LOCATIONS: usize = 40;
 /// Lines this close belong together: comments and declarations produce no code.
 const MAX_GAP_LINES: u32 = 8;
 
@@ -14,7 +16,7 @@ const MAX_GAP_LINES: u32 = 8;
 pub struct Place {
     pub function: Arc<str>,
     /// What the report says.
-    pub region: Option<Region>,
+    pub lines: Option<Lines>,
     /// What was found under the source roots.
     pub lookup: Lookup,
 }
@@ -51,19 +53,19 @@ impl Place {
 impl Table<'_> {
     /// A function's definition, a loop, or a call's line.
     pub fn place(&self, row: &Row) -> Place {
-        let (node, region) = (self.node(row), self.region(row));
+        let (node, lines) = (self.node(row), self.lines(row));
         let clues = self.clues(node);
-        let lookup = match (row, &region) {
+        let lookup = match (row, &lines) {
             (Row::Call(_), Some(line)) => self.sources.find_line(line, clues),
-            (_, Some(region)) if node.kind == Kind::Loop => self.sources.find_loop(region, clues),
+            (_, Some(lines)) if node.kind == Kind::Loop => self.sources.find_loop(lines, clues),
             _ => match node.parent {
                 Some(parent) => return self.place(&Row::Node(parent)),
-                None => self.sources.find_function(region.as_ref(), clues),
+                None => self.sources.find_function(lines.as_ref(), clues),
             },
         };
         Place {
             function: self.name(row),
-            region,
+            lines,
             lookup,
         }
     }
@@ -80,7 +82,7 @@ impl Table<'_> {
         if let Some(hot_loop) = hot_loops
             .skip(1)
             .map(Row::Node)
-            .filter(|row| self.region(row).is_some())
+            .filter(|row| self.lines(row).is_some())
             .last()
         {
             return self.place(&hot_loop);
@@ -106,19 +108,15 @@ impl Table<'_> {
             if kind == SiteKind::Sampled { 1 } else { 2 },
         );
         joined.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let place = |(region, _)| {
-            let lookup = self.sources.find_line(&region, self.clues(self.node(row)));
+        let place = |(lines, _)| {
+            let lookup = self.sources.find_line(&lines, self.clues(self.node(row)));
             Place {
                 function: self.name(row),
-                region: Some(region),
+                lines: Some(lines),
                 lookup,
             }
         };
-        joined
-            .into_iter()
-            .take(super::locate::MAX_LOCATIONS)
-            .map(place)
-            .collect()
+        joined.into_iter().take(MAX_LOCATIONS).map(place).collect()
     }
 
     /// The sites in the row and its inner loops.
@@ -130,13 +128,13 @@ impl Table<'_> {
     }
 
     /// Each site as the project's own line and a share.
-    pub fn own_sites(&self, row: &Row, kind: SiteKind) -> Vec<(Region, f64)> {
+    pub fn own_sites(&self, row: &Row, kind: SiteKind) -> Vec<(Lines, f64)> {
         self.sites(row, kind)
             .filter_map(|site| {
                 Some((
                     site.lines
                         .iter()
-                        .find(|line| self.is_own_region(line))?
+                        .find(|line| self.are_own_lines(line))?
                         .clone(),
                     site.share,
                 ))
@@ -145,15 +143,11 @@ impl Table<'_> {
     }
 
     /// The lines that best stand for the row: the project's own, and not a header's if there are others.
-    pub fn region(&self, row: &Row) -> Option<Region> {
+    pub fn lines(&self, row: &Row) -> Option<Lines> {
         let node = self.node(row);
-        let own = node
-            .regions
-            .iter()
-            .filter(|region| self.is_own_region(region));
+        let own = node.lines.iter().filter(|lines| self.are_own_lines(lines));
         // Machine code tells where a loop is written, be that a header, and the calls that inlined it come after.
-        let is_decoded =
-            node.kind == Kind::Loop && self.run.context.profiler == Some(Profiler::Perf);
+        let is_decoded = node.kind == Kind::Loop && self.run.context.has_decoded_loops;
         if let Some(written) = own
             .clone()
             .next()
@@ -161,32 +155,32 @@ impl Table<'_> {
         {
             return Some(written.clone());
         }
-        // With more regions unlisted, a header is only what was inlined first, such as a generic `forall`.
-        let trusted = own.filter(|region| !(node.has_unlisted_regions && region.is_header()));
+        // With more lines unlisted, a header is only what was inlined first, such as a generic `forall`.
+        let trusted = own.filter(|lines| !(node.has_unlisted_lines && lines.is_header()));
         let joined = join(
-            trusted.map(|region| (region.clone(), 0.0)).collect(),
+            trusted.map(|lines| (lines.clone(), 0.0)).collect(),
             MAX_GAP_LINES,
         );
         joined
             .into_iter()
-            .map(|(region, _)| region)
+            .map(|(lines, _)| lines)
             .rev()
-            .max_by_key(|region| {
+            .max_by_key(|lines| {
                 (
-                    !region.is_header(),
-                    region.end_line.saturating_sub(region.start_line),
+                    !lines.is_header(),
+                    lines.end_line.saturating_sub(lines.start_line),
                 )
             })
     }
 
     /// `file:lines`, or else the function's name.
     pub fn label(&self, row: &Row) -> String {
-        self.region(row)
-            .map_or_else(|| self.name(row).to_string(), |region| region.to_string())
+        self.lines(row)
+            .map_or_else(|| self.name(row).to_string(), |lines| lines.to_string())
     }
 
-    fn is_own_region(&self, region: &Region) -> bool {
-        region.start_line > 0 && self.catalogue.is_own_path(&region.path)
+    fn are_own_lines(&self, lines: &Lines) -> bool {
+        lines.start_line > 0 && self.catalogue.is_own_path(&lines.path)
     }
 
     fn clues<'n>(&self, node: &'n Node) -> Clues<'n> {
@@ -197,10 +191,10 @@ impl Table<'_> {
     }
 }
 
-/// Joins the regions of a file that are at most `gap` lines apart, adding their shares.
-fn join(mut regions: Vec<(Region, f64)>, gap: u32) -> Vec<(Region, f64)> {
-    regions.sort_by(|a, b| a.0.cmp(&b.0));
-    regions.dedup_by(|(next, share), (joined, total)| {
+/// Joins the lines of a file that are at most `gap` lines apart, adding their shares.
+fn join(mut lines: Vec<(Lines, f64)>, gap: u32) -> Vec<(Lines, f64)> {
+    lines.sort_by(|a, b| a.0.cmp(&b.0));
+    lines.dedup_by(|(next, share), (joined, total)| {
         let is_near =
             next.path == joined.path && next.start_line <= joined.end_line.saturating_add(gap);
         if is_near {
@@ -209,5 +203,5 @@ fn join(mut regions: Vec<(Region, f64)>, gap: u32) -> Vec<(Region, f64)> {
         }
         is_near
     });
-    regions
+    lines
 }

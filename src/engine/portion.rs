@@ -1,9 +1,9 @@
 //! Parts of the rows' time, picked by where the samples came from.
 
-use super::eval::{Known, Missing};
-use super::table::{Row, Table};
+use super::table::Table;
+use super::value::{Known, Missing, Row};
 use crate::expr::{Pattern, Portion};
-use crate::profile::{Region, SiteKind};
+use crate::profile::{Lines, SiteKind};
 use crate::source::Span;
 
 impl Table<'_> {
@@ -56,7 +56,7 @@ impl Table<'_> {
             .span()
             .ok_or(Missing("source"))?
             .matches(pattern.regex());
-        let is_on = |line: &Region, span: &Span| {
+        let is_on = |line: &Lines, span: &Span| {
             span.file.path().ends_with(line.file_name())
                 && (span.start_line..=span.end_line).contains(&line.start_line)
         };

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::table::{Row, Table};
+use super::table::Table;
+use super::value::Row;
 use crate::advice::{RunSummary, TimeSpent};
 use crate::profile::{Metric, Node, RunMetric};
 use crate::wording::rounded;

@@ -7,36 +7,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::classify::Classes;
-use super::eval::Memo;
-use crate::profile::{FrameId, Kind, Metric, Node, NodeId, Profiler, Region, Run, RunMetric};
+use super::value::{Call, Memo, Row, Rows};
+use crate::platform::symbol;
+use crate::profile::{FrameId, Kind, Lines, Metric, Node, NodeId, Run, RunMetric};
 use crate::rule::{Catalogue, FamilyId};
 use crate::source::Sources;
-use crate::symbol;
-
-#[derive(Debug, Clone)]
-pub enum Row {
-    Node(NodeId),
-    /// A line that calls other rows, and the time reached through it.
-    Call(Rc<Call>),
-}
-
-#[derive(Debug)]
-pub struct Call {
-    node: Node,
-    pub is_inferred: bool,
-}
-
-/// Distinct rows, the largest share first.
-pub type Rows = Rc<[Row]>;
-
-impl Row {
-    pub fn id(&self) -> Option<NodeId> {
-        match self {
-            Self::Node(id) => Some(*id),
-            Self::Call(_) => None,
-        }
-    }
-}
 
 pub struct Table<'a> {
     pub run: &'a Run,
@@ -113,10 +88,7 @@ impl<'a> Table<'a> {
     pub fn sure_name(&self, row: &Row) -> Option<Arc<str>> {
         let node = self.node(row);
         let is_doubtful = || {
-            self.run
-                .context
-                .profiler
-                .is_some_and(Profiler::guesses_names)
+            self.run.context.guesses_names
                 && node.module.contains(".so")
                 && self
                     .family(row)
@@ -207,7 +179,7 @@ impl<'a> Table<'a> {
             let theirs = other.node(row);
             let is_same = move |&id: &NodeId| {
                 let ours = &self.run.nodes[id];
-                let lines = |node: &Node| node.regions.first().map(Region::to_string);
+                let lines = |node: &Node| node.lines.first().map(Lines::to_string);
                 ours.kind == theirs.kind
                     && (ours.kind == Kind::Function || lines(ours) == lines(theirs))
             };
@@ -262,7 +234,7 @@ impl<'a> Table<'a> {
     fn call(&self, frame: FrameId, share: f64, is_inferred: bool) -> Row {
         let frame = &self.run.frames[frame as usize];
         let mut node = Node::function(frame.function.clone(), frame.module.clone());
-        node.regions.extend(frame.line.clone());
+        node.lines.extend(frame.line.clone());
         node.metrics.set(Metric::Share, share);
         node.metrics.set(Metric::Seconds, self.seconds(share));
         Row::Call(Rc::new(Call { node, is_inferred }))

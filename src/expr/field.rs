@@ -1,7 +1,9 @@
 //! The vocabulary of expressions, besides the metrics. The reference in the docs is made from it.
 
+use strum::VariantNames;
+
 use super::Type;
-use crate::profile::Category;
+use crate::profile::{Architecture, Category, Compiler, Language, Profiler};
 
 macro_rules! fields {
     ($(#[$meta:meta])* $type:ident { $(#[doc = $doc:literal] $variant:ident $name:literal $kind:ident,)* }) => {
@@ -128,9 +130,9 @@ impl Field {
     /// The only values it can have, so that a misspelt one fails at load.
     pub fn choices(self) -> Option<Vec<&'static str>> {
         match self {
-            Self::Category => Some(Category::NAMES.map(|(_, name)| name).to_vec()),
-            Self::Language => Some(vec!["c", "cpp", "fortran"]),
-            Self::Compiler => Some(vec!["gcc", "clang", "intel", "arm", "nvhpc"]),
+            Self::Category => Some(Category::VARIANTS.to_vec()),
+            Self::Language => Some(Language::VARIANTS.to_vec()),
+            Self::Compiler => Some(Compiler::VARIANTS.to_vec()),
             _ => None,
         }
     }
@@ -139,8 +141,8 @@ impl Field {
 impl RunField {
     pub fn choices(self) -> Option<Vec<&'static str>> {
         match self {
-            Self::Profiler => Some(vec!["maqao", "perf"]),
-            Self::Architecture => Some(vec!["x86_64", "aarch64"]),
+            Self::Profiler => Some(Profiler::VARIANTS.to_vec()),
+            Self::Architecture => Some(Architecture::VARIANTS.to_vec()),
             _ => None,
         }
     }

@@ -1,6 +1,11 @@
 //! How a piece of code was compiled.
 
+use strum::{IntoStaticStr, VariantNames};
+
+use crate::platform::Language;
+
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Build {
     pub compiler: Option<Compiler>,
     pub version: Option<String>,
@@ -9,7 +14,9 @@ pub struct Build {
     pub flags: Option<Vec<String>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Compiler {
     Gcc,
     /// Clang, Flang and AMD's compilers.
@@ -17,13 +24,6 @@ pub enum Compiler {
     Intel,
     Arm,
     Nvhpc,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Language {
-    C,
-    Cpp,
-    Fortran,
 }
 
 impl Build {
@@ -103,51 +103,7 @@ impl Compiler {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Gcc => "gcc",
-            Self::Clang => "clang",
-            Self::Intel => "intel",
-            Self::Arm => "arm",
-            Self::Nvhpc => "nvhpc",
-        }
-    }
-}
-
-impl Language {
-    fn mentioned_in(producer: &str) -> Option<Self> {
-        if producer.contains("GNU C++") {
-            Some(Self::Cpp)
-        } else if producer.contains("GNU C") {
-            Some(Self::C)
-        } else {
-            // "Arm C/C++/Fortran Compiler" names all three.
-            (producer.contains("Fortran") && !producer.contains("C++")).then_some(Self::Fortran)
-        }
-    }
-
-    /// The language of a source file. A `.h` can be either C or C++, so it has none.
-    pub fn of_file(path: &str) -> Option<Self> {
-        let (_, extension) = path.rsplit_once('.')?;
-        if extension == "C" {
-            return Some(Self::Cpp);
-        }
-        match extension.to_ascii_lowercase().as_str() {
-            "c" => Some(Self::C),
-            "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "tcc" | "tpp" | "ipp" | "inl"
-            | "cu" => Some(Self::Cpp),
-            "f" | "for" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" | "fpp" => {
-                Some(Self::Fortran)
-            }
-            _ => None,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::C => "c",
-            Self::Cpp => "cpp",
-            Self::Fortran => "fortran",
-        }
+        self.into()
     }
 }
 

@@ -4,6 +4,7 @@ use super::{Kind, Metric, Node, Run, RunMetric};
 
 impl Run {
     /// Fills in metrics that others imply. A value that the reader set always stays.
+    /// Reading and advising both see to this.
     pub fn complete(&mut self) {
         self.complete_shares();
         self.complete_totals();
@@ -15,6 +16,7 @@ impl Run {
                 .fill(Metric::Seconds, part(share, profiled_seconds));
             complete_from_threads(node, cpu_seconds);
         }
+        self.is_complete = true;
     }
 
     /// Children follow their parents, so going backwards sees every child first.

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use strum::{EnumString, IntoStaticStr, VariantNames};
+
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Context {
     pub profiler: Option<Profiler>,
     /// The executable's file name, as in `Node::module`.
@@ -20,48 +23,43 @@ pub struct Context {
     pub has_kernel_samples: Option<bool>,
     /// Whether this form of report gives source lines wherever the program has debug information.
     pub shows_source_lines: bool,
+    /// Whether code without a symbol in a stripped library gets the nearest exported name.
+    pub guesses_names: bool,
+    /// Whether loops come from machine code, so that the first `Node::lines` of each is where it is written.
+    pub has_decoded_loops: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Profiler {
     Maqao,
     Perf,
 }
 
 impl Profiler {
-    /// Whether code without a symbol in a stripped library gets the nearest exported name.
-    pub fn guesses_names(self) -> bool {
-        self == Self::Maqao
-    }
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Maqao => "maqao",
-            Self::Perf => "perf",
-        }
+        self.into()
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Architecture {
+    #[strum(to_string = "x86_64", serialize = "x86-64", serialize = "amd64")]
     X86_64,
+    #[strum(to_string = "aarch64", serialize = "arm64")]
     AArch64,
 }
 
 impl Architecture {
     pub fn named(name: &str) -> Option<Self> {
-        match name.trim().to_ascii_lowercase().as_str() {
-            "x86_64" | "x86-64" | "amd64" => Some(Self::X86_64),
-            "aarch64" | "arm64" => Some(Self::AArch64),
-            _ => None,
-        }
+        name.trim().parse().ok()
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::X86_64 => "x86_64",
-            Self::AArch64 => "aarch64",
-        }
+        self.into()
     }
 }
 

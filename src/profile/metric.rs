@@ -1,6 +1,7 @@
 //! Every number a report can hold. A metric listed here is a field in rules and in the docs.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unit {
     /// Percent of the whole run's CPU time. Adds up over rows.
     Share,
@@ -17,6 +18,7 @@ macro_rules! metrics {
     ($(#[$meta:meta])* $type:ident { $(#[doc = $doc:literal] $variant:ident $name:literal $unit:ident,)* }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum $type { $(#[doc = $doc] $variant,)* }
 
         impl $type {

@@ -5,14 +5,22 @@ mod complete;
 mod context;
 mod metric;
 mod node;
+mod validate;
 
-pub use build::{Build, Compiler, Language};
+pub use build::{Build, Compiler};
 pub use context::{Architecture, Context, Environment, Profiler};
 pub use metric::{Metric, Metrics, RunMetric, Unit};
-pub use node::{CallPath, Category, Frame, Kind, Node, Note, Region, Site, SiteKind, file_name};
+pub use node::{CallPath, Category, Frame, Kind, Lines, Node, Note, Site, SiteKind};
+
+pub use crate::platform::Language;
+pub use crate::platform::path::file_name;
+
+#[deprecated = "it is now called `Lines`"]
+pub type Region = Lines;
 
 /// One program, profiled once or several times.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Profile {
     pub runs: Vec<Run>,
     /// What was dropped or inferred while reading. Each is one sentence, printed on the page.
@@ -21,6 +29,7 @@ pub struct Profile {
 
 /// One execution. Percentages compare only within a run.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Run {
     /// A short name such as `O3` or `8T`: no directory, user or host.
     pub label: String,
@@ -32,6 +41,8 @@ pub struct Run {
     pub threads: Vec<Thread>,
     /// Every frame that `Node::callers` refers to.
     pub frames: Vec<Frame>,
+    /// Whether `complete` has run.
+    pub(crate) is_complete: bool,
 }
 
 /// An index into `Run::nodes`.
@@ -41,12 +52,22 @@ pub type ThreadId = u32;
 /// An index into `Run::frames`.
 pub type FrameId = u32;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Thread {
     /// The process or MPI rank, counted from 0 within the run.
     pub process: u32,
     /// Whether the process started on this thread.
     pub is_main: bool,
+}
+
+impl From<Vec<Run>> for Profile {
+    fn from(runs: Vec<Run>) -> Self {
+        Self {
+            runs,
+            warnings: Vec::new(),
+        }
+    }
 }
 
 impl Run {

@@ -3,7 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use strum::{EnumString, IntoStaticStr, VariantArray, VariantNames};
+
 use super::{Build, FrameId, Metric, Metrics, NodeId, ThreadId};
+use crate::platform::{module, path};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -14,6 +17,7 @@ pub enum Kind {
 
 /// Names repeat and get truncated, so a node's identity is its index.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Node {
     pub kind: Kind,
     /// The enclosing loop where the report shows it, else the function. Every loop has one.
@@ -30,9 +34,9 @@ pub struct Node {
     pub category: Option<Category>,
     pub build: Option<Arc<Build>>,
     /// The source ranges it was compiled from, inlined headers included.
-    pub regions: Vec<Region>,
-    /// Whether the report says that there are more regions than it lists.
-    pub has_unlisted_regions: bool,
+    pub lines: Vec<Lines>,
+    /// Whether the report says that there are more ranges than it lists.
+    pub has_unlisted_lines: bool,
     pub metrics: Metrics<Metric>,
     /// Each thread's part of `Metric::Share`, in percent of the run.
     pub per_thread: Vec<(ThreadId, f32)>,
@@ -45,7 +49,7 @@ pub struct Node {
 
 impl Node {
     /// The module of the operating system's code.
-    pub const KERNEL: &str = "kernel";
+    pub const KERNEL: &str = module::KERNEL;
     /// The name of the samples that have no symbol. Each module can have one such function.
     pub const UNNAMED: &str = "unknown_function";
 
@@ -89,13 +93,13 @@ impl Node {
 
 /// Lines of a source file, counted from 1. The path is as the report gave it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Region {
+pub struct Lines {
     pub path: Arc<str>,
     pub start_line: u32,
     pub end_line: u32,
 }
 
-impl Region {
+impl Lines {
     pub fn new(path: impl Into<Arc<str>>, start_line: u32, end_line: u32) -> Self {
         Self {
             path: path.into(),
@@ -108,27 +112,17 @@ impl Region {
         Self::new(path, line, line)
     }
 
-    /// C++'s standard headers have no extension.
     pub fn is_header(&self) -> bool {
-        let extension = self
-            .file_name()
-            .rsplit_once('.')
-            .map_or("h", |(_, extension)| extension);
-        extension.starts_with(['h', 'H']) || matches!(extension, "tcc" | "inl" | "ipp" | "tpp")
+        path::is_header(&self.path)
     }
 
     pub fn file_name(&self) -> &str {
-        file_name(&self.path)
+        path::file_name(&self.path)
     }
 }
 
-/// The last part of a path from any system.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
 /// `file:a-b`, without the directories, which can name the user.
-impl fmt::Display for Region {
+impl fmt::Display for Lines {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file_name(), self.start_line)?;
         if self.end_line > self.start_line {
@@ -139,14 +133,16 @@ impl fmt::Display for Region {
 }
 
 /// A call on a stack. Each inlined call is a frame of its own.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Frame {
     pub function: Arc<str>,
     pub module: Arc<str>,
-    pub line: Option<Region>,
+    pub line: Option<Lines>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct CallPath {
     /// From the direct caller outwards.
     pub frames: Vec<FrameId>,
@@ -157,15 +153,23 @@ pub struct CallPath {
 }
 
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Site {
     pub kind: SiteKind,
     /// The line itself, then the lines it was inlined at, outwards.
-    pub lines: Vec<Region>,
+    pub lines: Vec<Lines>,
     /// The samples that belong to it, in percent of the run.
     pub share: f64,
 }
 
+impl Site {
+    pub fn new(kind: SiteKind, lines: Vec<Lines>, share: f64) -> Self {
+        Self { kind, lines, share }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum SiteKind {
     /// A line on which samples fell.
     Sampled,
@@ -175,6 +179,7 @@ pub enum SiteKind {
 
 /// Kinds of textual evidence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Note {
     /// An issue code of MAQAO's Optimizer, such as `L2_DA_1`.
     MaqaoIssue,
@@ -187,10 +192,16 @@ pub enum Note {
 }
 
 /// What the profiler takes a function for. A category is not a module.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray, VariantNames,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Category {
+    #[strum(serialize = "exe")]
     Executable,
     Mpi,
+    #[strum(serialize = "omp")]
     OpenMp,
     Tbb,
     Math,
@@ -201,34 +212,19 @@ pub enum Category {
     Memory,
     /// A library that the user asked to have analysed.
     Library,
+    #[strum(serialize = "others")]
     Other,
 }
 
 impl Category {
-    /// The names that rules use.
-    pub const NAMES: [(Self, &str); 12] = [
-        (Self::Executable, "exe"),
-        (Self::Mpi, "mpi"),
-        (Self::OpenMp, "omp"),
-        (Self::Tbb, "tbb"),
-        (Self::Math, "math"),
-        (Self::System, "system"),
-        (Self::Pthread, "pthread"),
-        (Self::Io, "io"),
-        (Self::String, "string"),
-        (Self::Memory, "memory"),
-        (Self::Library, "library"),
-        (Self::Other, "others"),
-    ];
-
+    /// The name that rules use.
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
+        self.into()
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        let known = Self::NAMES
-            .iter()
-            .find(|(_, n)| n.eq_ignore_ascii_case(name));
-        known.map(|&(category, _)| category)
+        name.parse().ok()
     }
+
+    pub(crate) const NAMES: &[&str] = <Self as VariantNames>::VARIANTS;
 }

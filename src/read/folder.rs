@@ -14,7 +14,7 @@ pub const MAX_FILE_BYTES: usize = 256 << 20;
 pub type Unpacked = BTreeMap<String, Vec<u8>>;
 
 #[derive(Clone)]
-enum Place<'a> {
+enum Store<'a> {
     Disk(PathBuf),
     /// With the start that the paths in this folder share.
     Archive(&'a Unpacked, String),
@@ -22,7 +22,7 @@ enum Place<'a> {
 
 #[derive(Clone)]
 pub struct Folder<'a> {
-    place: Place<'a>,
+    store: Store<'a>,
     files: Vec<String>,
     folders: Vec<String>,
 }
@@ -40,7 +40,7 @@ impl<'a> Folder<'a> {
                 files.extend(name);
             }
         }
-        Ok(Self::new(Place::Disk(path.to_owned()), files, folders))
+        Ok(Self::new(Store::Disk(path.to_owned()), files, folders))
     }
 
     pub fn in_archive(unpacked: &'a Unpacked, prefix: String) -> Self {
@@ -52,15 +52,15 @@ impl<'a> Folder<'a> {
                 None => files.push(path.to_owned()),
             }
         }
-        Self::new(Place::Archive(unpacked, prefix), files, folders)
+        Self::new(Store::Archive(unpacked, prefix), files, folders)
     }
 
-    fn new(place: Place<'a>, mut files: Vec<String>, mut folders: Vec<String>) -> Self {
+    fn new(store: Store<'a>, mut files: Vec<String>, mut folders: Vec<String>) -> Self {
         files.sort_unstable();
         folders.sort_unstable();
         folders.dedup();
         Self {
-            place,
+            store,
             files,
             folders,
         }
@@ -79,10 +79,10 @@ impl<'a> Folder<'a> {
     }
 
     pub fn open(&self, folder: &str) -> Option<Self> {
-        match &self.place {
+        match &self.store {
             _ if !lists(&self.folders, folder) => None,
-            Place::Disk(path) => Self::on_disk(&path.join(folder)).ok(),
-            Place::Archive(all, prefix) => {
+            Store::Disk(path) => Self::on_disk(&path.join(folder)).ok(),
+            Store::Archive(all, prefix) => {
                 Some(Self::in_archive(all, format!("{prefix}{folder}/")))
             }
         }
@@ -90,16 +90,16 @@ impl<'a> Folder<'a> {
 
     /// `None` when the file is missing, unreadable or too large.
     pub fn read(&self, file: &str) -> Option<Cow<'a, [u8]>> {
-        match &self.place {
+        match &self.store {
             _ if !self.has(file) => None,
-            Place::Disk(path) => {
+            Store::Disk(path) => {
                 let mut file = File::open(path.join(file)).ok()?;
                 let size = usize::try_from(file.metadata().ok()?.len()).ok();
                 let mut bytes = Vec::with_capacity(size.filter(|&size| size <= MAX_FILE_BYTES)?);
                 file.read_to_end(&mut bytes).ok()?;
                 Some(Cow::Owned(bytes))
             }
-            Place::Archive(all, prefix) => {
+            Store::Archive(all, prefix) => {
                 Some(Cow::Borrowed(all.get(&format!("{prefix}{file}"))?))
             }
         }

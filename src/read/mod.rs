@@ -1,9 +1,10 @@
 //! Reads a report of any known format into the profile model. Formats are told by content.
 
 mod archive;
+mod bytes;
 mod folder;
 mod maqao;
-pub(crate) mod perf;
+pub mod perf;
 pub mod remarks;
 
 use std::fs::File;

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use crate::advice::{Advice, Basis, Finding, Level, Location, Verdict, digest, lasting_name};
+use crate::advice::{Advice, Basis, Finding, Level, Location, Verdict, digest};
+use crate::platform::symbol::lasting_name;
 use crate::wording::{code, one_line, percent, seconds};
 
 /// GitHub shows no more than this of each level in one step.

@@ -5,9 +5,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::profile::{Kind, Metric, Metrics, Node, Profile, Region, Run, RunMetric};
-use crate::source::public_path;
-use crate::symbol::short_name;
+use crate::platform::path::public_path;
+use crate::platform::symbol::short_name;
+use crate::profile::{Kind, Lines, Metric, Metrics, Node, Profile, Run, RunMetric};
 use crate::wording::{self, one_line};
 
 /// Serializes as the JSON of `inspect`, and displays as its tables.
@@ -112,22 +112,18 @@ fn loop_view(node: &Node) -> LoopView<'_> {
     let metrics = named(&node.metrics, Metric::name);
     let get = |metric: Metric| metrics.get(metric.name()).copied();
     let path = node
-        .regions
+        .lines
         .iter()
-        .min_by_key(|region| region.is_header())
-        .map(|region| &region.path);
-    let in_file = || {
-        node.regions
-            .iter()
-            .filter(|region| Some(&region.path) == path)
-    };
+        .min_by_key(|lines| lines.is_header())
+        .map(|lines| &lines.path);
+    let in_file = || node.lines.iter().filter(|lines| Some(&lines.path) == path);
     LoopView {
         id: node.loop_id,
         function: &node.name,
         module: &node.module,
         file: path.map(|path| public_path(path)),
-        start_line: in_file().map(|region| region.start_line).min(),
-        end_line: in_file().map(|region| region.end_line).max(),
+        start_line: in_file().map(|lines| lines.start_line).min(),
+        end_line: in_file().map(|lines| lines.end_line).max(),
         self_percent: get(Metric::SelfShare),
         vectorization_ratio: get(Metric::VectorizationRatio),
         vector_length_use: get(Metric::VectorLengthUse),
@@ -186,7 +182,7 @@ impl fmt::Display for RunView<'_> {
             let lines = row.file.as_deref().zip(row.start_line.zip(row.end_line));
             let place = lines.map_or_else(
                 || short_name(row.function),
-                |(file, (start, end))| Region::new(file, start, end).to_string(),
+                |(file, (start, end))| Lines::new(file, start, end).to_string(),
             );
             let [share, ratio, length] = [
                 row.self_percent,

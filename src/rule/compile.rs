@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::spec::{Adjustment, AdviceSpec, GradingSpec, LocateSpec, RuleSpec};
 use super::{Grading, LocateStep, Origin, Prose, Remedy, Rule};
-use crate::advice::Level;
 use crate::error::{Error, Result};
 use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
+use crate::level::Level;
 use crate::profile::Metric;
 use crate::yaml::{Document, Either, Ordered};
 
@@ -34,7 +34,7 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
     let mut own = Compiler::new(&origin.document, scope);
     own.check_shape(&spec)?;
     let settings = format!("rules.{}", spec.id);
-    let mut thresholds = spec.thresholds.0;
+    let mut thresholds = Vec::from_iter(spec.thresholds);
     if let Some((adjustment, config)) = adjustment {
         adjust_thresholds(&mut thresholds, adjustment, config, &settings)?;
     }

@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::expr::WholeNames;
-use crate::profile::Node;
-use crate::profile::{Category, file_name};
-use crate::symbol;
+use crate::platform::path::file_name;
+use crate::platform::symbol;
+use crate::profile::{Category, Node};
 use crate::yaml::{Document, Ordered};
 
 /// A family of functions. Patterns are regular expressions that match a whole name.
@@ -161,13 +161,6 @@ impl Layer<'_> {
     }
 }
 
-pub fn is_library_file(module: &str) -> bool {
-    module == Node::KERNEL
-        || module.starts_with('[')
-        || module.ends_with(".so")
-        || module.contains(".so.")
-}
-
 impl Family {
     fn extend(&mut self, spec: &FamilySpec, document: &Document, path: &str) -> Result<()> {
         add_patterns(
@@ -189,8 +182,7 @@ impl Family {
             &format!("{path}.modules"),
         )?;
         for (index, name) in spec.categories.iter().enumerate() {
-            let unknown =
-                || Error::unknown("category", name, Category::NAMES.map(|(_, name)| name));
+            let unknown = || Error::unknown("category", name, Category::NAMES.iter().copied());
             let category = Category::named(name)
                 .ok_or_else(|| document.at(&format!("{path}.categories.{index}"), unknown()))?;
             self.categories.push(category);

@@ -197,7 +197,11 @@ impl Files {
         for (spec, origin) in &self.rules {
             if let Some(index) = spec.explains.iter().position(|name| !is_known(name)) {
                 let name = &spec.explains[index];
-                let error = Error::unknown("rule", name, self.ids().chain(RuleKind::NAMES));
+                let error = Error::unknown(
+                    "rule",
+                    name,
+                    self.ids().chain(RuleKind::NAMES.iter().copied()),
+                );
                 return Err(origin.document.inside(
                     &format!("explains.{index}"),
                     name,
@@ -236,7 +240,7 @@ impl Files {
         let built_in_names = self
             .shared
             .first()
-            .map_or(0, |(spec, _)| spec.definitions.0.len());
+            .map_or(0, |(spec, _)| spec.definitions.len());
         let default_severity = self
             .shared
             .iter()

@@ -1,6 +1,5 @@
 //! Rules as the engine runs them: read from YAML, with every name, type and pattern checked.
 
-mod case;
 mod compile;
 mod family;
 mod load;
@@ -10,16 +9,15 @@ pub mod spec;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-pub use case::{Case, Expectation};
-pub use compile::check_id;
-pub use family::{Catalogue, FamilyId, FamilySpec, Layer, is_library_file};
+pub use compile::{check_id, each};
+pub use family::{Catalogue, FamilyId, FamilySpec, Layer};
 pub use load::ProjectRules;
 pub use prose::{Filter, Part, Prose};
 pub use spec::{Examples, Extent, RuleKind, Sites};
 
-use crate::advice::Level;
 use crate::error::{Error, Result};
 use crate::expr::{Expression, Pattern};
+use crate::level::Level;
 use crate::profile::Metric;
 use crate::yaml::Document;
 
@@ -82,7 +80,7 @@ pub struct Rule {
     pub unless: Option<Prose>,
     pub verify: Option<Prose>,
     /// A built-in rule's are parsed only when asked for, which shortens every start.
-    tests: OnceLock<Vec<spec::CaseSpec>>,
+    pub tests: OnceLock<Vec<spec::CaseSpec>>,
 }
 
 impl Rule {

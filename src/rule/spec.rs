@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::advice::Level;
+use crate::level::Level;
 use crate::yaml::{Either, Ordered, Scalar};
 
 /// A perf-advisor rule.
@@ -84,9 +84,22 @@ pub struct RuleSpec {
 
 /// What a rule is about. Among serious findings, earlier kinds are read first.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    Serialize,
+    JsonSchema,
+    strum::IntoStaticStr,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum RuleKind {
     /// The profile cannot be trusted.
     Measurement,
@@ -99,10 +112,10 @@ pub enum RuleKind {
 }
 
 impl RuleKind {
-    pub const NAMES: [&str; 4] = ["measurement", "build", "code", "fallback"];
+    pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
 
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+        self.into()
     }
 }
 

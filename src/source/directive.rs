@@ -4,12 +4,12 @@ use super::comments::{Syntax, has_sentinel};
 
 /// Lines of a file, counted from 1, both ends included.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Lines {
+pub(super) struct LineRange {
     pub first: u32,
     pub last: u32,
 }
 
-impl Lines {
+impl LineRange {
     pub fn new(first: u32, last: u32) -> Self {
         Self { first, last }
     }
@@ -30,7 +30,7 @@ impl Lines {
 #[derive(Debug)]
 pub(super) struct Directive {
     /// With its continuation lines.
-    pub lines: Lines,
+    pub lines: LineRange,
     /// Whether it speaks to the compiler, and not to the preprocessor.
     pub is_pragma: bool,
     /// In lower case, without `#` and `pragma`: `omp`, `parallel`, `for`.
@@ -91,7 +91,7 @@ pub(super) fn directives(code: &str, syntax: Syntax) -> Vec<Directive> {
                 open.words.extend(words(line));
             }
             (_, Some((text, is_pragma))) => found.push(Directive {
-                lines: Lines::new(number, number),
+                lines: LineRange::new(number, number),
                 is_pragma,
                 words: words(text)
                     .filter(|word| !word.ends_with("pragma"))

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::definitions::key;
-use super::directive::{Lines, identifiers};
+use super::directive::{LineRange, identifiers};
 use super::file::SourceFile;
 use super::outline::Function;
 use super::wanted::{NameFit, Wanted};
@@ -62,7 +62,7 @@ pub(super) enum Objection {
 
 /// Lines that a report gives, to be checked against a file.
 pub(super) struct Claim<'a> {
-    pub lines: Lines,
+    pub lines: LineRange,
     pub is_loop: bool,
     pub wanted: &'a Wanted<'a>,
 }
@@ -122,7 +122,7 @@ impl Claim<'_> {
 
     /// Compilers never give a blank line or a comment.
     fn falls_on_code(&self, file: &SourceFile, shape: Shape) -> bool {
-        let Lines { first, last } = self.lines;
+        let LineRange { first, last } = self.lines;
         let loops = &file.outline().loops;
         let ends_loop = self.is_loop
             && loops
@@ -179,7 +179,7 @@ pub(super) fn score_definition(
     }
 }
 
-fn score_openmp(file: &SourceFile, lines: Lines, wanted: &Wanted) -> Score {
+fn score_openmp(file: &SourceFile, lines: LineRange, wanted: &Wanted) -> Score {
     let directives = file
         .outline()
         .directives_in(lines)
@@ -248,7 +248,7 @@ fn is_called_from(file: &SourceFile, callers: &[(&Function, NameFit)], callee: &
     {
         return true;
     }
-    let mut pending: Vec<Lines> = callers
+    let mut pending: Vec<LineRange> = callers
         .iter()
         .map(|(caller, _)| caller.lines)
         .chain(macros.map(|m| m.lines))
@@ -269,7 +269,7 @@ fn is_called_from(file: &SourceFile, callers: &[(&Function, NameFit)], callee: &
     mentioned.contains(&key(callee.name()))
 }
 
-fn shape(file: &SourceFile, lines: Lines) -> Shape {
+fn shape(file: &SourceFile, lines: LineRange) -> Shape {
     let outline = file.outline();
     let is_array_syntax = file.syntax.is_fortran() && file.code(lines).contains('=');
     if outline

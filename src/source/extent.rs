@@ -1,6 +1,6 @@
 //! From the lines that a report gives to the lines that a reader wants to see.
 
-use super::directive::{Lines, identifiers};
+use super::directive::{LineRange, identifiers};
 use super::file::SourceFile;
 use super::outline::{Function, Loop};
 use super::wanted::Wanted;
@@ -8,15 +8,15 @@ use super::wanted::Wanted;
 /// How many lines of code may lie between a loop's head and a range that still means the loop.
 const NEAR: usize = 2;
 
-pub(super) fn of_loop(file: &SourceFile, reported: Lines, wanted: &Wanted) -> Lines {
+pub(super) fn of_loop(file: &SourceFile, reported: LineRange, wanted: &Wanted) -> LineRange {
     narrowed(file, reported, wanted).unwrap_or_else(|| widened(file, reported))
 }
 
 /// A binary loop also holds instructions from elsewhere, such as the top of its parallel region
 /// or an inlined function, and the report gives one range around them all.
-fn narrowed(file: &SourceFile, reported: Lines, wanted: &Wanted) -> Option<Lines> {
+fn narrowed(file: &SourceFile, reported: LineRange, wanted: &Wanted) -> Option<LineRange> {
     let outline = file.outline();
-    let [start, end] = [reported.first, reported.last].map(|line| Lines::new(line, line));
+    let [start, end] = [reported.first, reported.last].map(|line| LineRange::new(line, line));
     let [above, below] = [reported.first, reported.last].map(|line| outline.function_at(line));
     if let (Some(above), Some(below)) = (above, below)
         && above.lines != below.lines
@@ -50,10 +50,10 @@ fn narrowed(file: &SourceFile, reported: Lines, wanted: &Wanted) -> Option<Lines
         .loops_around(end)
         .find(ends_here)
         .filter(|_| !is_whole)?;
-    Some(Lines::new(ending.lines.first, reported.last))
+    Some(LineRange::new(ending.lines.first, reported.last))
 }
 
-fn widened(file: &SourceFile, reported: Lines) -> Lines {
+fn widened(file: &SourceFile, reported: LineRange) -> LineRange {
     let around: Vec<_> = file.outline().loops_around(reported).collect();
     let Some(innermost) = around
         .last()
@@ -64,7 +64,7 @@ fn widened(file: &SourceFile, reported: Lines) -> Lines {
     // The pragma of a collapsed nest stands above its outermost loop.
     let mut levels = around.iter().enumerate();
     let collapsed = levels.find(|(level, l)| level + l.depth >= around.len());
-    Lines::new(
+    LineRange::new(
         collapsed.map_or(innermost, |(_, l)| l).lines.first,
         reported.last,
     )
@@ -77,14 +77,14 @@ fn code_between(file: &SourceFile, above: u32, below: u32) -> usize {
             .iter()
             .any(|end| word.eq_ignore_ascii_case(end))
     };
-    let does_work = |line: &Lines| {
+    let does_work = |line: &LineRange| {
         let mut words =
             identifiers(file.code(*line)).skip_while(|word| word.parse::<u32>().is_ok());
         words.next().is_some_and(|word| !is_end(word))
             && file.outline().directives_in(*line).next().is_none()
     };
     (above + 1..below)
-        .map(|line| Lines::new(line, line))
+        .map(|line| LineRange::new(line, line))
         .filter(does_work)
         .take(NEAR + 1)
         .count()
@@ -96,7 +96,7 @@ pub(super) fn of_function(
     function: &Function,
     line: Option<u32>,
     wanted: &Wanted,
-) -> Lines {
+) -> LineRange {
     let outline = file.outline();
     let outlined: Vec<_> = outline
         .directives_in(function.lines)
@@ -108,7 +108,7 @@ pub(super) fn of_function(
     let regions = outlined
         .iter()
         .map(|start| outline.parallel_region(start, file.syntax.is_fortran()));
-    let regions: Vec<Lines> = regions.collect::<Option<_>>().unwrap_or_default();
+    let regions: Vec<LineRange> = regions.collect::<Option<_>>().unwrap_or_default();
     let by_line = || {
         regions
             .iter()

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use regex::Regex;
 
 use super::comments::{Syntax, without_comments};
-use super::directive::Lines;
+use super::directive::LineRange;
 use super::outline::Outline;
 use crate::profile::Language;
 
@@ -57,20 +57,20 @@ impl SourceFile {
             .get_or_init(|| Outline::of(&self.code, self.syntax))
     }
 
-    pub(super) fn all_lines(&self) -> Lines {
-        Lines::new(1, self.line_starts.len() as u32)
+    pub(super) fn all_lines(&self) -> LineRange {
+        LineRange::new(1, self.line_starts.len() as u32)
     }
 
-    pub(super) fn code(&self, lines: Lines) -> &str {
+    pub(super) fn code(&self, lines: LineRange) -> &str {
         &self.code[self.bytes(lines)]
     }
 
     pub(super) fn has_code(&self, line: u32) -> bool {
-        !self.code(Lines::new(line, line)).trim().is_empty()
+        !self.code(LineRange::new(line, line)).trim().is_empty()
     }
 
     /// Without the last line's end.
-    fn bytes(&self, lines: Lines) -> Range<usize> {
+    fn bytes(&self, lines: LineRange) -> Range<usize> {
         let start_of = |index: u32| {
             self.line_starts
                 .get(index as usize)
@@ -91,7 +91,7 @@ pub struct Span {
 }
 
 impl Span {
-    pub(super) fn new(file: &Arc<SourceFile>, lines: Lines) -> Self {
+    pub(super) fn new(file: &Arc<SourceFile>, lines: LineRange) -> Self {
         Self {
             file: file.clone(),
             start_line: lines.first,
@@ -126,7 +126,7 @@ impl Span {
             let (first, last) = (line_at(matched.start()), line_at(matched.end() - 1));
             match found.last_mut() {
                 Some(above) if above.end_line + 1 >= first => above.end_line = last,
-                _ => found.push(Self::new(&self.file, Lines::new(first, last))),
+                _ => found.push(Self::new(&self.file, LineRange::new(first, last))),
             }
         }
         found
@@ -154,8 +154,8 @@ impl Span {
         Some(Self::new(&self.file, function.lines))
     }
 
-    fn lines(&self) -> Lines {
-        Lines::new(self.start_line, self.end_line)
+    fn lines(&self) -> LineRange {
+        LineRange::new(self.start_line, self.end_line)
     }
 }
 

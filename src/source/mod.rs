@@ -9,7 +9,6 @@ mod extent;
 mod file;
 mod link;
 mod outline;
-mod path;
 mod prepare;
 mod search;
 mod tree;
@@ -17,12 +16,10 @@ mod wanted;
 
 use std::path::PathBuf;
 
-pub use file::{SourceFile, Span};
+pub use file::Span;
 pub use link::{LinkStyle, Linker, in_ci};
-pub(crate) use path::HOMES;
-pub use path::public_path;
 
-use crate::profile::Region;
+use crate::profile::Lines;
 use crate::{Error, Result};
 use cache::Cache;
 use search::Search;
@@ -34,7 +31,7 @@ use wanted::Wanted;
 pub struct Sources {
     tree: Tree,
     path_map: Vec<(String, String)>,
-    answers: Cache<(Target, Option<Region>, String, bool), Lookup>,
+    answers: Cache<(Target, Option<Lines>, String, bool), Lookup>,
 }
 
 /// What else the report says about the code.
@@ -108,24 +105,24 @@ impl Sources {
 
     /// The reported loop, from its head and pragmas on. A range that begins at the top of a
     /// parallel region is narrowed to the loop that ends where it ends.
-    pub fn find_loop(&self, region: &Region, clues: Clues) -> Lookup {
-        self.find(Target::Loop, Some(region), clues)
+    pub fn find_loop(&self, lines: &Lines, clues: Clues) -> Lookup {
+        self.find(Target::Loop, Some(lines), clues)
     }
 
     /// Exactly the reported lines.
-    pub fn find_line(&self, region: &Region, clues: Clues) -> Lookup {
-        self.find(Target::Line, Some(region), clues)
+    pub fn find_line(&self, lines: &Lines, clues: Clues) -> Lookup {
+        self.find(Target::Line, Some(lines), clues)
     }
 
     /// The function's definition, or the parallel region that was outlined if that is certain.
-    pub fn find_function(&self, region: Option<&Region>, clues: Clues) -> Lookup {
-        self.find(Target::Function, region, clues)
+    pub fn find_function(&self, lines: Option<&Lines>, clues: Clues) -> Lookup {
+        self.find(Target::Function, lines, clues)
     }
 
-    fn find(&self, target: Target, region: Option<&Region>, clues: Clues) -> Lookup {
+    fn find(&self, target: Target, lines: Option<&Lines>, clues: Clues) -> Lookup {
         let question = (
             target,
-            region.cloned(),
+            lines.cloned(),
             clues.function.to_owned(),
             clues.uses_openmp,
         );
@@ -136,9 +133,9 @@ impl Sources {
                 wanted: Wanted::new(clues),
             };
             // Line 0 is how debug information says that it has no line.
-            match (target, region.filter(|region| region.start_line > 0)) {
-                (Target::Function, region) => search.function(region),
-                (_, Some(region)) => search.lines(region, target == Target::Loop),
+            match (target, lines.filter(|lines| lines.start_line > 0)) {
+                (Target::Function, lines) => search.function(lines),
+                (_, Some(lines)) => search.lines(lines, target == Target::Loop),
                 (_, None) => Lookup::Missing,
             }
         })

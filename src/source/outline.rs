@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::comments::Syntax;
-use super::directive::{Directive, Lines, directives};
+use super::directive::{Directive, LineRange, directives};
 use super::prepare::{Branches, for_parser};
-use crate::symbol::short_name;
+use crate::platform::symbol::short_name;
 
 const MAX_SCOPES: usize = 32;
 const MAX_DIRECTIVES_ABOVE_LOOP: usize = 32;
@@ -18,7 +18,7 @@ const MAX_DIRECTIVES_ABOVE_LOOP: usize = 32;
 pub(super) struct Outline {
     pub functions: Vec<Function>,
     pub loops: Vec<Loop>,
-    pub lambdas: Vec<Lines>,
+    pub lambdas: Vec<LineRange>,
     pub directives: Vec<Directive>,
     /// Whether parts of the file could not be parsed, so that the lists can have gaps.
     pub has_errors: bool,
@@ -28,7 +28,7 @@ pub(super) struct Outline {
 
 #[derive(Debug)]
 pub(super) struct Function {
-    pub lines: Lines,
+    pub lines: LineRange,
     /// Namespaces, classes or modules, then the name. Fortran's are in lower case.
     pub path: Vec<String>,
     pub parameters: Vec<String>,
@@ -38,7 +38,7 @@ pub(super) struct Function {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Loop {
     /// From its first pragma on.
-    pub lines: Lines,
+    pub lines: LineRange,
     /// The line of `for`, `while` or `do`.
     pub head: u32,
     /// How many nested loops its pragmas apply to.
@@ -84,22 +84,22 @@ impl Outline {
     }
 
     /// From the outermost inwards.
-    pub fn loops_around(&self, lines: Lines) -> impl DoubleEndedIterator<Item = &Loop> {
+    pub fn loops_around(&self, lines: LineRange) -> impl DoubleEndedIterator<Item = &Loop> {
         self.loops
             .iter()
             .filter(move |candidate| candidate.lines.covers(lines))
     }
 
-    pub fn directives_in(&self, lines: Lines) -> impl Iterator<Item = &Directive> {
+    pub fn directives_in(&self, lines: LineRange) -> impl Iterator<Item = &Directive> {
         self.directives
             .iter()
             .filter(move |directive| lines.overlaps(directive.lines))
     }
 
     /// An `omp parallel` directive with the code that it governs.
-    pub fn parallel_region(&self, start: &Directive, is_fortran: bool) -> Option<Lines> {
+    pub fn parallel_region(&self, start: &Directive, is_fortran: bool) -> Option<LineRange> {
         let function = self.function_at(start.lines.first)?.lines;
-        let rest = Lines::new(start.lines.last + 1, function.last);
+        let rest = LineRange::new(start.lines.last + 1, function.last);
         let last = if is_fortran && start.word(2) != "do" {
             let mut depth = 1;
             let mut later = self
@@ -116,7 +116,7 @@ impl Outline {
         } else {
             *(rest.first..=rest.last).find_map(|line| self.statement_ends.get(&line))?
         };
-        Some(Lines::new(start.lines.first, last))
+        Some(LineRange::new(start.lines.first, last))
     }
 
     /// Walks with a cursor, since recursion would overflow the stack on deeply nested code.
@@ -167,7 +167,7 @@ impl Outline {
         }
     }
 
-    fn add_loop(&mut self, lines: Lines, is_blank: &[bool]) {
+    fn add_loop(&mut self, lines: LineRange, is_blank: &[bool]) {
         let mut found = Loop {
             lines,
             head: lines.first,
@@ -223,10 +223,10 @@ fn parse(text: &[u8], syntax: Syntax) -> Option<Tree> {
     )
 }
 
-fn lines_of(node: Node) -> Lines {
+fn lines_of(node: Node) -> LineRange {
     let (start, end) = (node.start_position(), node.end_position());
     let last = end.row + usize::from(end.column > 0);
-    Lines::new(start.row as u32 + 1, last.max(start.row + 1) as u32)
+    LineRange::new(start.row as u32 + 1, last.max(start.row + 1) as u32)
 }
 
 fn is_loop(kind: &str, node: Node) -> bool {

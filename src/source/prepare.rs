@@ -1,7 +1,7 @@
 //! Rewrites code into what the grammars can parse, with every line in its place.
 
 use super::comments::{Syntax, blank};
-use super::directive::{Directive, Lines};
+use super::directive::{Directive, LineRange};
 
 /// Which branches of `#if` are kept. Branches that each open the same block need `First`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,8 +32,8 @@ pub(super) fn for_parser(
     lines.join(&b'\n')
 }
 
-fn dropped_branches(directives: &[Directive], branches: Branches) -> Vec<Lines> {
-    let mut dropped: Vec<Lines> = Vec::new();
+fn dropped_branches(directives: &[Directive], branches: Branches) -> Vec<LineRange> {
+    let mut dropped: Vec<LineRange> = Vec::new();
     // For each open `#if`, the line from which its code is dropped, and whether a branch was kept.
     let mut open: Vec<(Option<u32>, bool)> = Vec::new();
     for directive in directives.iter().filter(|directive| !directive.is_pragma) {
@@ -46,7 +46,7 @@ fn dropped_branches(directives: &[Directive], branches: Branches) -> Vec<Lines> 
         {
             if let Some(from) = from {
                 dropped.truncate(dropped.partition_point(|inner| inner.first < from));
-                dropped.push(Lines::new(from, line));
+                dropped.push(LineRange::new(from, line));
             }
             if word != "endif" {
                 open.push((

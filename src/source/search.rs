@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Lookup;
-use super::directive::Lines;
+use super::directive::LineRange;
 use super::evidence::{
     Claim, Objection, PathFit, Score, definitions, is_translation_unit_path, lacks_region,
     score_definition,
 };
 use super::extent;
 use super::file::{SourceFile, Span};
-use super::path::{common_tail, components, is_system};
 use super::tree::Tree;
 use super::wanted::{NameFit, Wanted};
-use crate::profile::Region;
+use crate::platform::path::{common_tail, components, is_system};
+use crate::profile::Lines;
 
 /// More files than this are not parsed for one lookup; they are ambiguous.
 const MAX_CANDIDATES: usize = 64;
@@ -25,12 +25,12 @@ pub(super) struct Search<'a> {
     pub wanted: Wanted<'a>,
 }
 
-type Verdict = Result<(Score, Lines), Objection>;
+type Verdict = Result<(Score, LineRange), Objection>;
 
 impl Search<'_> {
-    pub fn lines(&self, region: &Region, is_loop: bool) -> Lookup {
-        let claim = self.claim(region, is_loop);
-        self.by_path(region, |file, path| {
+    pub fn lines(&self, lines: &Lines, is_loop: bool) -> Lookup {
+        let claim = self.claim(lines, is_loop);
+        self.by_path(lines, |file, path| {
             let lines = || {
                 if is_loop {
                     extent::of_loop(file, claim.lines, &self.wanted)
@@ -42,21 +42,21 @@ impl Search<'_> {
         })
     }
 
-    pub fn function(&self, region: Option<&Region>) -> Lookup {
-        let Some(region) = region else {
+    pub fn function(&self, lines: Option<&Lines>) -> Lookup {
+        let Some(lines) = lines else {
             return self.by_name();
         };
-        let found = self.by_path(region, |file, path| self.functions_at(region, file, path));
+        let found = self.by_path(lines, |file, path| self.functions_at(lines, file, path));
         // A function can be reported under a header that was inlined into it.
-        let is_project_header = !is_translation_unit_path(&region.path) && !is_system(&region.path);
+        let is_project_header = !is_translation_unit_path(&lines.path) && !is_system(&lines.path);
         match found {
             Lookup::Missing if is_project_header => self.by_name(),
             found => found,
         }
     }
 
-    fn claim(&self, region: &Region, is_loop: bool) -> Claim<'_> {
-        let lines = Lines::new(region.start_line, region.end_line.max(region.start_line));
+    fn claim(&self, lines: &Lines, is_loop: bool) -> Claim<'_> {
+        let lines = LineRange::new(lines.start_line, lines.end_line.max(lines.start_line));
         Claim {
             lines,
             is_loop,
@@ -64,9 +64,9 @@ impl Search<'_> {
         }
     }
 
-    fn functions_at(&self, region: &Region, file: &SourceFile, path: PathFit) -> Vec<Verdict> {
-        let (wanted, line) = (&self.wanted, region.start_line);
-        let judged = self.claim(region, false).judge(file, path);
+    fn functions_at(&self, lines: &Lines, file: &SourceFile, path: PathFit) -> Vec<Verdict> {
+        let (wanted, line) = (&self.wanted, lines.start_line);
+        let judged = self.claim(lines, false).judge(file, path);
         let there = file.outline().function_at(line);
         let is_own = |there: &_| wanted.name().is_none() || wanted.name_fit(file, there).is_some();
         match (judged, there.filter(|there| is_own(there))) {
@@ -115,18 +115,18 @@ impl Search<'_> {
     /// that is further away does not take its place.
     fn by_path(
         &self,
-        region: &Region,
+        lines: &Lines,
         judge: impl Fn(&SourceFile, PathFit) -> Vec<Verdict>,
     ) -> Lookup {
-        let mapped = self.mapped(&region.path);
-        let recorded = Path::new(&*region.path);
+        let mapped = self.mapped(&lines.path);
+        let recorded = Path::new(&*lines.path);
         let here = mapped
             .as_deref()
             .or(recorded.is_absolute().then_some(recorded));
         if let Some(path) = here.and_then(|path| self.tree.resolve(path)) {
             return self.choose(&[&path], |file, _| judge(file, PathFit::Exact));
         }
-        if is_system(&region.path) {
+        if is_system(&lines.path) {
             return Lookup::Missing;
         }
         // The profiled file may still lie outside the roots, as a dependency's header does.
@@ -143,7 +143,7 @@ impl Search<'_> {
                 PathFit::Conflicting
             }
         };
-        let mut paths = self.tree.named(region.file_name());
+        let mut paths = self.tree.named(lines.file_name());
         paths.sort_by_cached_key(|path| std::cmp::Reverse(tail(path)));
         let groups = paths.chunk_by(|a, b| tail(a) == tail(b));
         let mut answers =
@@ -171,7 +171,7 @@ impl Search<'_> {
         if paths.len() > MAX_CANDIDATES {
             return ambiguous(paths.iter().map(|path| self.tree.shown(path)));
         }
-        let mut fitting: Vec<(Score, Arc<SourceFile>, Lines)> = Vec::new();
+        let mut fitting: Vec<(Score, Arc<SourceFile>, LineRange)> = Vec::new();
         let mut changed = None;
         for (path, file) in paths
             .iter()

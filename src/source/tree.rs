@@ -12,7 +12,7 @@ use super::cache::Cache;
 use super::comments::{Syntax, without_comments};
 use super::definitions::{Key, defined_names};
 use super::file::SourceFile;
-use super::path::components;
+use crate::platform::path::components;
 use crate::profile::Language;
 
 const MAX_ENTRIES: usize = 500_000;

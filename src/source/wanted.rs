@@ -5,7 +5,7 @@ use super::definitions::{FORTRAN_PROGRAM, Key, key};
 use super::directive::identifiers;
 use super::file::SourceFile;
 use super::outline::{Function, name_path};
-use crate::symbol::{is_outlined, parameters, short_name};
+use crate::platform::symbol::{is_outlined, parameters, short_name};
 
 pub(super) struct Wanted<'a> {
     pub raw_name: &'a str,

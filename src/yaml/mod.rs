@@ -24,7 +24,7 @@ const BLOCK_TEXT: &str =
     "put text that holds `: ` or ` #`, or starts with a quote or `{{`, on its own line after `>-`";
 const ONE_RULE: &str = "a file holds one rule, written as `key: value` lines; `perf-advisor rules new ID` writes one to start from";
 /// Help for the errors that hold these words.
-const HINTS: [(&str, &str); 11] = [
+const HINTS: [(&str, &str); 12] = [
     (
         "cuts this text",
         "put the text on its own line after `>-`; or, if that is a comment, put a space after the `#`",
@@ -34,6 +34,7 @@ const HINTS: [(&str, &str); 11] = [
     ("did not find", BLOCK_TEXT),
     ("invalid type: map, expected a str", BLOCK_TEXT),
     ("invalid type: map, expected a seq", BLOCK_TEXT),
+    ("expected a map", "write lines of `name: value`"),
     ("more than one document", ONE_RULE),
     ("`id` appears twice", ONE_RULE),
     ("missing field `id`", ONE_RULE),

@@ -8,55 +8,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 /// A mapping that keeps the order in which it was written.
-#[derive(Debug, Clone, JsonSchema)]
-#[schemars(inline)]
-pub struct Ordered<T>(
-    #[schemars(with = "std::collections::BTreeMap<String, T>")] pub Vec<(String, T)>,
-);
-
-impl<T> Default for Ordered<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Ordered<T> {
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value))
-    }
-
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.iter().map(|(key, _)| key)
-    }
-
-    pub fn get(&self, key: &str) -> Option<&T> {
-        self.iter()
-            .find(|(known, _)| *known == key)
-            .map(|(_, value)| value)
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Ordered<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
-            type Value = Ordered<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("lines of `name: value`")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Ordered<T>, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose())
-                    .collect::<Result<_, _>>()
-                    .map(Ordered)
-            }
-        }
-
-        deserializer.deserialize_map(Entries(PhantomData))
-    }
-}
+pub type Ordered<T> = indexmap::IndexMap<String, T>;
 
 /// A value written either as one scalar or in full. Unlike serde's `untagged`, it keeps positions.
 #[derive(Debug, Clone, JsonSchema)]

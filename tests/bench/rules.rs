@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use perf_advisor::profile::{Metric, Node, Profile, Region, Run, RunMetric};
+use perf_advisor::profile::{Lines, Metric, Node, Profile, Run, RunMetric};
 use perf_advisor::{Advisor, Config};
 
 use crate::measure::{self, product};
@@ -61,14 +61,11 @@ fn flat_profile(rows: usize) -> Profile {
         body.innermost = Some(true);
         body.metrics
             .set(Metric::VectorizationRatio, (rank % 101) as f64);
-        body.regions
-            .push(Region::new(format!("src/part_{}.cpp", rank % 999), 10, 20));
+        body.lines
+            .push(Lines::new(format!("src/part_{}.cpp", rank % 999), 10, 20));
         run.add(function);
         run.add(body);
     }
     run.complete();
-    Profile {
-        runs: vec![run],
-        warnings: Vec::new(),
-    }
+    Profile::from(vec![run])
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use perf_advisor::profile::Region;
-use perf_advisor::source::{Clues, Lookup, Sources};
+use perf_advisor::internals::{Clues, Lookup, Sources};
+use perf_advisor::profile::Lines;
 
 use crate::measure;
 
@@ -36,7 +36,7 @@ pub fn run() {
             measure::call(|| assert!(matches!(lookup(&sources()), Lookup::Found(_))))
                 .print(&format!("{case}, {files} files"), "")
         };
-        let region = Region::new("/elsewhere/d7/u777.cpp", 3, 4);
+        let region = Lines::new("/elsewhere/d7/u777.cpp", 3, 4);
         let by_path = time("a loop by its path", &|sources| {
             sources.find_loop(&region, clues)
         });

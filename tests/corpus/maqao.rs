@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use perf_advisor::profile::{Compiler, Kind, Metric, Node, Note, Profile, Run, RunMetric};
-use perf_advisor::read::read;
+use perf_advisor::read_report as read;
 use serde_json::Value;
 
 const BROKEN: [&str; 2] = ["aborted-run", "mg-compare-mpi"];
@@ -96,7 +96,7 @@ fn is_like(node: &Node, wanted: &Value) -> bool {
     );
     let is_in_file = |file: &str| {
         let mut regions = node
-            .regions
+            .lines
             .iter()
             .filter(|region| region.path.ends_with(file));
         regions.any(|region| wanted["last_line"] == region.end_line)
@@ -227,7 +227,7 @@ fn a_loop_shown_in_a_header_has_the_users_file_too() {
     let run = &experiment("barneshut-hybrid").runs[0];
     let hot = hottest_loop(run);
     assert!(
-        hot.regions
+        hot.lines
             .iter()
             .any(|region| region.path.ends_with("/quadtree.cpp"))
     );
@@ -241,7 +241,7 @@ fn a_loop_shown_in_a_header_has_the_users_file_too() {
     let owner = &run.nodes[hottest_loop(run).parent.unwrap()];
     assert!(
         owner
-            .regions
+            .lines
             .iter()
             .any(|region| region.file_name() == "scalar_product.c")
     );

@@ -1,6 +1,6 @@
 //! Every kind of text that perf prints about one recording.
 
-use perf_advisor::read::read;
+use perf_advisor::read_report as read;
 
 use crate::shares::{assert_agree, functions, ranked};
 use crate::{folders, shared};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use perf_advisor::profile::{Architecture, Profile};
-use perf_advisor::{Advisor, Config, Format, Inspection, fuzz, read, read_reports};
+use perf_advisor::{Advisor, Config, Format, Inspection, fuzz, read_reports};
 
 /// The report whose source lines the seeds of `remarks` speak of.
 const REMARKED: &str = "fixtures/perf/frame_pointers.data";
@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         "remarks" => {
             let mut profile = REMARKED_PROFILE.with(Profile::clone);
-            let attached = read::remarks::attach(&mut profile, &save(bytes));
+            let attached = perf_advisor::attach_remarks(&mut profile, &save(bytes));
             attached.ok().map(|()| profile)
         }
         "rule" => return fuzz::rule_text(&String::from_utf8_lossy(bytes)),

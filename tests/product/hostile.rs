@@ -1,7 +1,7 @@
 //! Names from a profile and lines from a source file stay text in every format.
 
 use perf_advisor::advice::Advice;
-use perf_advisor::profile::{Metric, Node, Profile, Region, Run, RunMetric};
+use perf_advisor::profile::{Lines, Metric, Node, Profile, Run, RunMetric};
 use perf_advisor::{Advisor, Config, Format, LinkStyle, Linker};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
@@ -27,10 +27,8 @@ const NAMES: [&str; 14] = [
 
 fn profile(name: &str, seconds: f64) -> Profile {
     let run = |label: String| {
-        let mut run = Run {
-            label,
-            ..Run::default()
-        };
+        let mut run = Run::default();
+        run.label = label;
         (run.context.program, run.context.cpu) = (Some(name.into()), Some(name.into()));
         run.metrics.set(RunMetric::WallSeconds, seconds);
         run.metrics.set(RunMetric::ProfiledSeconds, seconds);
@@ -40,21 +38,17 @@ fn profile(name: &str, seconds: f64) -> Profile {
             (&*format!("g{seconds}{name}g{seconds}"), "g.c", 20.0),
         ] {
             let id = run.add(Node::function(function, format!("app{name}")));
-            let inner = run.add(Node {
-                regions: vec![Region::new(file, 2, 6)],
-                ..Node::loop_in(id, &run.nodes[id])
-            });
+            let inner = run.add(Node::loop_in(id, &run.nodes[id]));
+            run.nodes[inner].lines = vec![Lines::new(file, 2, 6)];
             for node in [id, inner] {
                 run.nodes[node].metrics.set(Metric::Share, share);
             }
         }
-        run.complete();
         run
     };
-    Profile {
-        runs: vec![run(format!("{name}1")), run(name.into())],
-        warnings: vec![format!("Skipped {name}.")],
-    }
+    let mut profile = Profile::from(vec![run(format!("{name}1")), run(name.into())]);
+    profile.warnings.push(format!("Skipped {name}."));
+    profile
 }
 
 /// The ordinary advice, and a comparison with new, worse and resolved findings.

@@ -14,6 +14,17 @@ mod rules;
 mod snapshots;
 mod source;
 mod stored;
-mod symbol;
 mod transcript;
 mod tutorial;
+
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
+
+/// The same cases on every run.
+fn fixed_cases(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}

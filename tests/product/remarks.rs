@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use perf_advisor::profile::{Node, Note, Profile, Region, Run, Site, SiteKind};
-use perf_advisor::read::remarks::attach;
+use perf_advisor::attach_remarks as attach;
+use perf_advisor::profile::{Lines, Node, Note, Profile, Run, Site, SiteKind};
 use tempfile::TempDir;
 
 /// A function, then a loop in it for each of `loops`: its file, lines, and whether it is innermost.
@@ -11,16 +11,12 @@ fn profile(loops: &[(&str, u32, u32, bool)]) -> Profile {
     let mut run = Run::default();
     run.add(Node::function("f", "app"));
     for &(path, start, end, is_innermost) in loops {
-        run.add(Node {
-            regions: vec![Region::new(path, start, end)],
-            innermost: Some(is_innermost),
-            ..Node::loop_in(0, &run.nodes[0])
-        });
+        let mut node = Node::loop_in(0, &run.nodes[0]);
+        node.lines = vec![Lines::new(path, start, end)];
+        node.innermost = Some(is_innermost);
+        run.add(node);
     }
-    Profile {
-        runs: vec![run],
-        warnings: Vec::new(),
-    }
+    Profile::from(vec![run])
 }
 
 /// The remarks of each node, after reading a folder that also holds an object file.
@@ -73,11 +69,7 @@ fn files_of_one_name_are_told_apart_or_left_alone() {
 #[test]
 fn without_loops_a_function_gets_the_remarks_among_its_sampled_lines() {
     let mut profile = profile(&[]);
-    let site = |line| Site {
-        kind: SiteKind::Sampled,
-        lines: vec![Region::line("a.c", line)],
-        share: 50.0,
-    };
+    let site = |line| Site::new(SiteKind::Sampled, vec![Lines::line("a.c", line)], 50.0);
     profile.runs[0].nodes[0].sites = vec![site(15), site(11)];
     let remarks = "a.c:10:1: missed: header\na.c:13:1: missed: between\na.c:16:1: missed: after";
     assert_eq!(joined(&mut profile, remarks), ["between; header"]);
@@ -86,7 +78,7 @@ fn without_loops_a_function_gets_the_remarks_among_its_sampled_lines() {
 #[test]
 fn a_temporary_goes_to_any_loop_around_it_or_else_the_function() {
     let mut profile = profile(&[("m.f90", 5, 9, false)]);
-    profile.runs[0].nodes[0].regions = vec![Region::new("m.f90", 1, 30)];
+    profile.runs[0].nodes[0].lines = vec![Lines::new("m.f90", 1, 30)];
     let remarks = "m.f90:7:3: Warning: Creating array temporary at (1)\n\
         At line 20 of file m.f90\nFortran runtime warning: An array temporary was created";
     assert_eq!(

@@ -2,8 +2,8 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use perf_advisor::profile::Region;
-use perf_advisor::source::{Clues, Lookup, Sources, Span, public_path};
+use perf_advisor::internals::{Clues, Lookup, Sources, Span, public_path};
+use perf_advisor::profile::Lines;
 use proptest::prelude::*;
 use regex::Regex;
 use tempfile::TempDir;
@@ -63,7 +63,7 @@ fn shown(lookup: Lookup) -> String {
 }
 
 fn loop_at(sources: &Sources, path: &str, start: u32, end: u32, function: &str) -> String {
-    shown(sources.find_loop(&Region::new(path, start, end), clues(function)))
+    shown(sources.find_loop(&Lines::new(path, start, end), clues(function)))
 }
 
 fn function(sources: &Sources, name: &str) -> String {
@@ -91,7 +91,7 @@ fn the_pragma_tells_a_file_from_its_serial_copy() {
         uses_openmp: true,
     };
     assert_eq!(
-        shown(both.find_line(&Region::line("flux.cpp", 15), threaded)),
+        shown(both.find_line(&Lines::line("flux.cpp", 15), threaded)),
         "omp/flux.cpp:15-15"
     );
     let serial = memory(&[("flux.cpp", SERIAL_FLUX)]);
@@ -167,7 +167,7 @@ fn sharing_a_base_name_is_not_enough() {
     ] {
         assert_eq!(loop_at(&sources, header, 3, 4, "sum"), "missing");
         assert_eq!(
-            shown(sources.find_function(Some(&Region::line(header, 1)), clues("sum"))),
+            shown(sources.find_function(Some(&Lines::line(header, 1)), clues("sum"))),
             "missing"
         );
     }
@@ -177,7 +177,7 @@ fn sharing_a_base_name_is_not_enough() {
 #[test]
 fn lines_in_another_function_must_be_inlined_ones() {
     let sources = memory(&[("flux.cpp", FLUX), ("sum.h", SUM)]);
-    let line = |path, line| shown(sources.find_line(&Region::line(path, line), clues(OUTLINED)));
+    let line = |path, line| shown(sources.find_line(&Lines::line(path, line), clues(OUTLINED)));
     assert_eq!(line("flux.cpp", 6), "flux.cpp:6-6");
     assert_eq!(line("sum.h", 4), "sum.h:4-4");
     assert_eq!(line("flux.cpp", 33), "changed flux.cpp");
@@ -271,7 +271,7 @@ fn functions_are_found_by_name() {
 fn a_function_that_moved_is_still_found() {
     let sources = memory(&[("flux.cpp", FLUX)]);
     let at = |line, name| {
-        shown(sources.find_function(Some(&Region::line("flux.cpp", line)), clues(name)))
+        shown(sources.find_function(Some(&Lines::line("flux.cpp", line)), clues(name)))
     };
     assert_eq!(at(400, "hydro::flux(double*)"), "flux.cpp:26-28");
     assert_eq!(at(18, ".omp_outlined."), "flux.cpp:18-23");
@@ -280,7 +280,7 @@ fn a_function_that_moved_is_still_found() {
 #[test]
 fn fixed_form_loops_share_labels() {
     let sources = memory(&[("smooth.f", SMOOTH)]);
-    let line = |line| found(sources.find_line(&Region::line("smooth.f", line), clues("smooth_")));
+    let line = |line| found(sources.find_line(&Lines::line("smooth.f", line), clues("smooth_")));
     assert_eq!(
         format!("{:?}", line(11).enclosing_nest()),
         "Some(smooth.f:5-12)"
@@ -324,7 +324,7 @@ fn line_ends_and_foreign_bytes_change_nothing() {
         [b"\xef\xbb\xbf/* caf\xe9 */", text.as_bytes()].concat(),
     )
     .unwrap();
-    let span = found(under(root.path()).find_loop(&Region::line("sum.c", 4), clues("sum")));
+    let span = found(under(root.path()).find_loop(&Lines::line("sum.c", 4), clues("sum")));
     assert_eq!(span.text(), "  for (int i = 0; i < n; i++)\n    s += i;");
 }
 
@@ -388,7 +388,7 @@ fn public_paths_name_no_user() {
 }
 
 proptest! {
-    #![proptest_config(crate::symbol::fixed_cases(300))]
+    #![proptest_config(crate::fixed_cases(300))]
 
     #[test]
     fn a_damaged_file_gives_only_spans_within_it(
@@ -402,7 +402,7 @@ proptest! {
         for (at, insert) in edits {
             text.insert_str(text.floor_char_boundary(at.index(text.len())), &insert);
         }
-        let (sources, region) = (memory(&[(path, &text)]), Region::new(path, start, start.saturating_add(length)));
+        let (sources, region) = (memory(&[(path, &text)]), Lines::new(path, start, start.saturating_add(length)));
         for lookup in [sources.find_loop(&region, clues(name)), sources.find_function(Some(&region), clues(name))] {
             if let Lookup::Found(span) = lookup {
                 prop_assert!(1 <= span.start_line && span.start_line <= span.end_line);

@@ -2,7 +2,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use perf_advisor::source::{Clues, LinkStyle, Linker, Lookup, Sources};
+use perf_advisor::internals::{Clues, Lookup, Sources};
+use perf_advisor::{LinkStyle, Linker};
 use tempfile::TempDir;
 
 pub fn git(top: &Path, arguments: &[&str]) -> String {

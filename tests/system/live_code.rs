@@ -4,7 +4,7 @@ use std::process::Command;
 
 use perf_advisor::profile::Metric::*;
 use perf_advisor::profile::{Kind, Metric, Node, Note, Profile, Run};
-use perf_advisor::read::{read, remarks};
+use perf_advisor::{attach_remarks, read_report as read};
 use tempfile::TempDir;
 
 use crate::workload::{build, output};
@@ -60,7 +60,7 @@ fn calling_lines(run: &Run, function: &str, file: &str) -> Vec<(u32, bool)> {
 fn atomic_updates_are_found_in_the_pair_loop() {
     let (profile, _folder) = recorded("md_pairs/slow", &[]);
     let pairs = hottest_loop(&profile);
-    assert_eq!(pairs.regions[0].to_string(), "forces.cpp:12-24");
+    assert_eq!(pairs.lines[0].to_string(), "forces.cpp:12-24");
     assert_eq!(
         (pairs.innermost, get(pairs, CompareAndSwaps)),
         (Some(true), 3.0)
@@ -74,7 +74,7 @@ fn swapping_the_loops_makes_the_streams_contiguous() {
     {
         let (profile, _folder) = recorded(form, &[]);
         let sweep = hottest_loop(&profile);
-        assert_eq!(sweep.regions[0].to_string(), "mixing.f90:10-11");
+        assert_eq!(sweep.lines[0].to_string(), "mixing.f90:10-11");
         let found = [StrideUnknown, TransposedStreams, Stride1].map(|metric| get(sweep, metric));
         assert_eq!(found, [strided, strided, contiguous], "{form}");
     }
@@ -83,7 +83,7 @@ fn swapping_the_loops_makes_the_streams_contiguous() {
 #[test]
 fn an_inlined_loop_is_not_stretched_to_its_call() {
     let (profile, _folder) = recorded("channel_drag/slow", &[]);
-    let regions = hottest_loop(&profile).regions.iter();
+    let regions = hottest_loop(&profile).lines.iter();
     let lines: Vec<_> = regions.map(ToString::to_string).collect();
     assert_eq!(lines, ["drag.c:6-10"]);
 }
@@ -116,7 +116,7 @@ fn advice_points_where_the_statement_is_written() {
 fn a_scalar_filter_gets_each_compilers_reason() {
     let (profile, folder) = recorded("fir_bank/slow", &[]);
     let filter = hottest_loop(&profile);
-    assert_eq!(filter.regions[0].to_string(), "filter.c:4-5");
+    assert_eq!(filter.lines[0].to_string(), "filter.c:4-5");
     assert_eq!(
         [VectorizationRatio, Recurrences].map(|metric| get(filter, metric)),
         [0.0; 2]
@@ -140,7 +140,7 @@ fn a_scalar_filter_gets_each_compilers_reason() {
         )
         .unwrap();
         let mut profile = profile.clone();
-        remarks::attach(&mut profile, &folder.path().join(file)).unwrap();
+        attach_remarks(&mut profile, &folder.path().join(file)).unwrap();
         let notes = &hottest_loop(&profile).notes;
         let is_reason =
             |(kind, text): &(Note, String)| *kind == Note::Remark && text.contains("iterations");

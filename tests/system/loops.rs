@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use perf_advisor::binary::{Binary, code};
+use perf_advisor::internals::{Binary, InstructionHit, add_loops};
 use perf_advisor::profile::Metric::*;
 use perf_advisor::profile::{Kind, Metric, Node, Note, Run, RunMetric, SiteKind};
 use tempfile::TempDir;
@@ -43,7 +43,7 @@ impl Kernels {
         let share = 100.0 / (addresses.end - addresses.start) as f64;
         let samples: Vec<_> = addresses
             .clone()
-            .map(|address| code::Sample {
+            .map(|address| InstructionHit {
                 address,
                 thread: Some(0),
                 share,
@@ -52,7 +52,7 @@ impl Kernels {
         let mut run = Run::default();
         run.metrics.set(RunMetric::VectorBits, 512.0);
         let node = run.add(Node::function(name, "kernels.so"));
-        code::add_loops(&mut run, node, &self.binary, addresses, &samples);
+        add_loops(&mut run, node, &self.binary, addresses, &samples);
         run
     }
 
@@ -188,7 +188,7 @@ impl Kernels {
     fn check_lines(&self) {
         let regions = |name| {
             self.hottest(name)
-                .regions
+                .lines
                 .iter()
                 .map(ToString::to_string)
                 .collect::<Vec<_>>()

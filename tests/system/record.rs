@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use perf_advisor::Result;
+use perf_advisor::internals::{Recording, record};
 use perf_advisor::profile::CallPath;
-use perf_advisor::record::{Recording, record};
 use tempfile::TempDir;
 
 fn run(command: &[&str], output: &Path) -> Result<Recording> {
@@ -109,7 +109,7 @@ fn under_mpirun_the_stacks_lead_from_the_library_to_the_calling_line() {
     let launcher = "mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2";
     let command: Vec<_> = launcher.split(' ').chain([&*program]).collect();
     let recording = run(&command, &folder.path().join("perf.data")).unwrap();
-    let profile = perf_advisor::read::read(&recording.path).unwrap();
+    let profile = perf_advisor::read_report(&recording.path).unwrap();
     let run = &profile.runs[0];
     assert_eq!(run.context.program.as_deref(), Some("churn"));
     let is_from_copy = |path: &&CallPath| {

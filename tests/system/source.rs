@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use perf_advisor::profile::Region;
-use perf_advisor::source::{Clues, Lookup, Sources};
+use perf_advisor::internals::{Clues, Lookup, Sources};
+use perf_advisor::profile::Lines;
 
 use crate::workload;
 
@@ -64,7 +64,7 @@ fn compiled_workloads_lead_back_to_their_sources() {
                 .filter(|line| line.starts_with(built_in) && !is_generated)
             {
                 let (path, number) = line.split(' ').next().unwrap().rsplit_once(':').unwrap();
-                let region = Region::line(path, number.parse().unwrap());
+                let region = Lines::line(path, number.parse().unwrap());
                 let lookup = sources.find_line(&region, clues);
                 let is_found = matches!(lookup, Lookup::Found(_)) || region.start_line == 0;
                 // An inlined implicit destructor has the line of its class, which is no code.

@@ -2,7 +2,7 @@
 
 use super::instruction::Operator;
 use super::trace::{Touch, Trace};
-use super::value::{Place, Term, TermId, Value};
+use super::value::{Storage, Term, TermId, Value};
 
 /// A store that is loaded more iterations later than this leaves room for a vector.
 const MAX_DISTANCE: i64 = 4;
@@ -172,7 +172,7 @@ fn is_loaded_again(trace: &Trace, store: &Touch) -> bool {
     };
     let sources = sources(trace, stored, false);
     trace.terms.iter().zip(sources).any(|source| {
-        let (Term::Start(Place::Memory(loaded)), true) = source else {
+        let (Term::Start(Storage::Memory(loaded)), true) = source else {
             return false;
         };
         let Some(step) = &step else {

@@ -2,7 +2,7 @@
 
 use super::function::Function;
 use super::nest::BodyId;
-use crate::profile::Region;
+use crate::profile::Lines;
 
 /// The part of a loop's instructions that an inlined call must hold for the loop to be inside it.
 const INLINED_PART: f64 = 0.7;
@@ -11,7 +11,7 @@ const STRAY_PART: f64 = 0.25;
 
 /// The lines where the loop is written, then the lines of other files that inlined it. `chains` holds, for
 /// each instruction, the line in the function itself and then the lines inlined there, inwards.
-pub fn regions(function: &Function, id: BodyId, chains: &[Vec<Region>]) -> Vec<Region> {
+pub fn of_loop(function: &Function, id: BodyId, chains: &[Vec<Lines>]) -> Vec<Lines> {
     let body = &function.nest.bodies[id];
     let warm = body
         .blocks
@@ -40,8 +40,7 @@ pub fn regions(function: &Function, id: BodyId, chains: &[Vec<Region>]) -> Vec<R
 
     let mut depth = 0;
     while depth + 1 < anchor.len() {
-        let is_inside =
-            |chain: &&[Region]| chain.len() > depth + 1 && chain[depth] == anchor[depth];
+        let is_inside = |chain: &&[Lines]| chain.len() > depth + 1 && chain[depth] == anchor[depth];
         if (code.iter().copied().filter(is_inside).count() as f64)
             < INLINED_PART * code.len() as f64
         {
@@ -51,11 +50,11 @@ pub fn regions(function: &Function, id: BodyId, chains: &[Vec<Region>]) -> Vec<R
         depth += 1;
     }
     let path = &anchor[depth].path;
-    let line = |chain: &&[Region]| {
-        let region = chain
+    let line = |chain: &&[Lines]| {
+        let range = chain
             .get(depth)
-            .filter(|region| region.path == *path && chain[..depth] == anchor[..depth]);
-        region.map(|region| region.start_line)
+            .filter(|range| range.path == *path && chain[..depth] == anchor[..depth]);
+        range.map(|range| range.start_line)
     };
     let head = tests
         .iter()
@@ -72,7 +71,7 @@ pub fn regions(function: &Function, id: BodyId, chains: &[Vec<Region>]) -> Vec<R
     let before = lines.iter().copied().filter(|&line| line < head);
     let is_stray = (before.clone().count() as f64) < STRAY_PART * lines.len() as f64;
     let start = before.min().filter(|_| !is_stray).unwrap_or(head);
-    let own = Region::new(path.clone(), start, lines.into_iter().fold(head, u32::max));
+    let own = Lines::new(path.clone(), start, lines.into_iter().fold(head, u32::max));
 
     let passed_in = (own.path != anchor[0].path)
         .then(|| lambda_body(&code, depth, &anchor[0]))
@@ -80,20 +79,20 @@ pub fn regions(function: &Function, id: BodyId, chains: &[Vec<Region>]) -> Vec<R
     // A call in the loop's own file would be taken for a part of the loop.
     let callers = anchor[..depth].iter().filter(|call| call.path != *path);
     let inner = passed_in.into_iter().chain([own]);
-    let mut regions: Vec<_> = inner.chain(callers.rev().cloned()).collect();
-    regions.sort_by_key(|region| {
-        region.path.starts_with("/usr/") || region.path.contains("/include/c++/")
+    let mut ranges: Vec<_> = inner.chain(callers.rev().cloned()).collect();
+    ranges.sort_by_key(|range| {
+        range.path.starts_with("/usr/") || range.path.contains("/include/c++/")
     });
-    regions
+    ranges
 }
 
 /// A loop in a library's header often runs a lambda that is written beside the call.
-fn lambda_body(code: &[&[Region]], depth: usize, call: &Region) -> Option<Region> {
+fn lambda_body(code: &[&[Lines]], depth: usize, call: &Lines) -> Option<Lines> {
     let lines = code
         .iter()
         .filter_map(|chain| chain[depth..].iter().find(|line| line.path == call.path));
     let lines = lines.map(|line| line.start_line);
-    Some(Region::new(
+    Some(Lines::new(
         call.path.clone(),
         lines.clone().min()?,
         lines.max()?,

@@ -3,7 +3,7 @@
 //! `x86` and `aarch64` lower machine code to one `instruction` type. `graph`, `nest` and
 //! `function` give it structure. `trace` runs one iteration symbolically, from which `streams`
 //! and `carried` read strides and dependences. `facts`, `skid` and `lines` make the metrics and
-//! source ranges that `nodes` puts in the model.
+//! source ranges that `parts` returns.
 
 mod aarch64;
 mod calls;
@@ -17,7 +17,7 @@ mod instruction;
 pub(crate) mod invariants;
 mod lines;
 mod nest;
-mod nodes;
+mod parts;
 mod skid;
 mod streams;
 #[cfg(test)]
@@ -29,53 +29,16 @@ mod x86;
 use std::ops::Range;
 
 use super::Binary;
-use crate::profile::{Architecture, NodeId, Run, RunMetric, ThreadId};
+use crate::profile::Architecture;
 pub use calls::{CallWeights, calls};
 pub use cpu::vector_bits;
-use function::{Function, is_atomic_helper};
+use function::Function;
+pub use function::is_atomic_helper;
 use instruction::Target;
+pub use parts::{Code, Part};
 
 /// Larger functions are not decoded.
 const MAX_FUNCTION_BYTES: usize = 1 << 20;
-
-/// The samples of one thread on one instruction.
-#[derive(Debug, Clone, Copy)]
-pub struct Sample {
-    pub address: u64,
-    pub thread: Option<ThreadId>,
-    /// In percent of the run.
-    pub share: f64,
-}
-
-/// Gives the function at `node` the facts of its code at `addresses`, and adds its sampled loops.
-pub fn add_loops(
-    run: &mut Run,
-    node: NodeId,
-    binary: &Binary,
-    addresses: Range<u64>,
-    samples: &[Sample],
-) {
-    // Its callers count it as their atomic instruction.
-    if is_atomic_helper(&run.nodes[node].name) {
-        return;
-    }
-    let sample_share = run
-        .metrics
-        .get(RunMetric::Samples)
-        .map_or(1.0, |samples| 100.0 / samples);
-    let counts = samples
-        .iter()
-        .map(|sample| (sample.address, sample.share / sample_share));
-    if let Some(function) = decode(binary, addresses, counts) {
-        nodes::Sampled {
-            binary,
-            function,
-            samples,
-            sample_share,
-        }
-        .add_to(run, node);
-    }
-}
 
 fn decode(
     binary: &Binary,

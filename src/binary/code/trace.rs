@@ -8,7 +8,7 @@ use super::instruction::{
     Access, Class, Effect, Flow, Instruction, Operator, Register, Registers, Sum,
 };
 use super::nest::BodyId;
-use super::value::{Place, Term, TermId, Value};
+use super::value::{Storage, Term, TermId, Value};
 
 /// Larger loops, inner ones included, are not traced: the work grows faster than their size.
 const MAX_INSTRUCTIONS: usize = 4000;
@@ -19,7 +19,7 @@ const STEP_PASSES: usize = 4;
 const LEAD_IN_BLOCKS: usize = 6;
 
 /// The places written so far.
-type State = FxHashMap<Place, Value>;
+type State = FxHashMap<Storage, Value>;
 
 /// A load or store on a warm path, in the loop itself or in the first round of an inner one.
 pub struct Touch {
@@ -92,7 +92,7 @@ impl Trace {
     /// The result is only for comparing with others of its kind.
     pub fn at_entry(&self, value: &Value) -> Value {
         value.substituted(|id| match &self.terms[id] {
-            Term::Start(Place::Register(register)) => self.entry[register].clone(),
+            Term::Start(Storage::Register(register)) => self.entry[register].clone(),
             _ => Value::of(id),
         })
     }
@@ -112,7 +112,7 @@ impl Trace {
     /// If `term` is the start of a fixed place, what the iteration leaves there for the next.
     pub fn handed_on(&self, term: TermId) -> Option<&Value> {
         match &self.terms[term] {
-            Term::Start(Place::Memory(address)) if !self.is_invariant(address) => None,
+            Term::Start(Storage::Memory(address)) if !self.is_invariant(address) => None,
             Term::Start(place) => self.end.get(place),
             _ => None,
         }
@@ -185,14 +185,14 @@ impl Trace {
         let result = match *effect {
             Effect::Store { from, at } => {
                 let address = self.add_up(state, &at.address);
-                let value = self.read(state, Place::Register(from));
-                state.insert(Place::Memory(address.clone()), value.clone());
+                let value = self.read(state, Storage::Register(from));
+                state.insert(Storage::Memory(address.clone()), value.clone());
                 return Some((at, address, Some(value)));
             }
             Effect::Load { at, .. } => {
                 let address = self.add_up(state, &at.address);
                 touched = Some((at, address.clone(), None));
-                self.read(state, Place::Memory(address))
+                self.read(state, Storage::Memory(address))
             }
             Effect::Set { sum, .. } => self.add_up(state, &sum),
             Effect::Compute { from, operator, .. } => {
@@ -202,7 +202,7 @@ impl Trace {
         };
         // Pushes and pops balance within an iteration, so the stack pointer is left as it is.
         for register in effect.writes().without(Register::STACK.into()).iter() {
-            state.insert(Place::Register(register), result.clone());
+            state.insert(Storage::Register(register), result.clone());
         }
         touched
     }
@@ -226,7 +226,7 @@ impl Trace {
         sum.terms.iter().flatten().fold(
             Value::constant(sum.offset),
             |total, &(register, factor)| {
-                total.plus(&self.read(state, Place::Register(register)), factor)
+                total.plus(&self.read(state, Storage::Register(register)), factor)
             },
         )
     }
@@ -234,11 +234,11 @@ impl Trace {
     fn read_all(&mut self, state: &State, registers: Registers) -> Vec<Value> {
         registers
             .iter()
-            .map(|register| self.read(state, Place::Register(register)))
+            .map(|register| self.read(state, Storage::Register(register)))
             .collect()
     }
 
-    fn read(&mut self, state: &State, place: Place) -> Value {
+    fn read(&mut self, state: &State, place: Storage) -> Value {
         state
             .get(&place)
             .cloned()
@@ -260,9 +260,9 @@ impl Trace {
 
     fn forget(&mut self, state: &mut State, registers: Registers) {
         for register in registers.without(Register::STACK.into()).iter() {
-            let last = self.read(state, Place::Register(register));
+            let last = self.read(state, Storage::Register(register));
             let repeated = self.push(Term::Merged(vec![last]));
-            state.insert(Place::Register(register), repeated);
+            state.insert(Storage::Register(register), repeated);
         }
     }
 
@@ -317,8 +317,8 @@ impl Trace {
             }
         }
         for term in &self.terms {
-            if let Term::Start(Place::Register(register)) = *term {
-                let value = before.read(&state, Place::Register(register));
+            if let Term::Start(Storage::Register(register)) = *term {
+                let value = before.read(&state, Storage::Register(register));
                 self.entry.insert(
                     register,
                     value.substituted(|id| Value::of(self.terms.len() + id)),

@@ -15,7 +15,7 @@ pub struct Value {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum Storage {
     Register(Register),
     /// Addresses that differ as values are taken not to overlap.
     Memory(Value),
@@ -23,8 +23,8 @@ pub enum Place {
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Term {
-    /// What the place held when the iteration began.
-    Start(Place),
+    /// What the storage held when the iteration began.
+    Start(Storage),
     Computed(Operator, Vec<Value>),
     /// One of these, depending on the path taken.
     Merged(Vec<Value>),
@@ -33,8 +33,8 @@ pub enum Term {
 impl Term {
     pub fn inputs(&self) -> &[Value] {
         match self {
-            Self::Start(Place::Register(_)) => &[],
-            Self::Start(Place::Memory(address)) => std::slice::from_ref(address),
+            Self::Start(Storage::Register(_)) => &[],
+            Self::Start(Storage::Memory(address)) => std::slice::from_ref(address),
             Self::Computed(_, inputs) | Self::Merged(inputs) => inputs,
         }
     }

@@ -157,7 +157,7 @@ impl Facts {
             .nodes
             .iter()
             .enumerate()
-            .filter(|(_, node)| !node.regions.is_empty());
+            .filter(|(_, node)| !node.lines.is_empty());
         let with_lines: FxHashSet<_> = with_lines
             .map(|(id, node)| node.parent.unwrap_or(id))
             .collect();

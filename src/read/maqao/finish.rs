@@ -87,7 +87,7 @@ fn inherit_builds(run: &mut Run) {
 /// Another function's file of that name can be another file.
 fn complete_paths(run: &mut Run) {
     let in_nodes = run.nodes.iter().flat_map(|node| {
-        let regions = node.regions.iter();
+        let regions = node.lines.iter();
         regions.map(|region| (&node.name, &node.module, region))
     });
     let in_frames = (run.frames.iter())
@@ -103,7 +103,7 @@ fn complete_paths(run: &mut Run) {
         }
     }
     for node in &mut run.nodes {
-        for region in &mut node.regions {
+        for region in &mut node.lines {
             let key = (node.name.clone(), node.module.clone(), region.path.clone());
             if let Some(Some(path)) = paths.get(&key) {
                 region.path = path.clone();
@@ -136,6 +136,7 @@ fn describe(run: &mut Run) {
     };
     let context = &mut run.context;
     context.profiler = Some(Profiler::Maqao);
+    context.guesses_names = true;
     context.program = module_of(|node| &*node.module == PROGRAM_ALIAS)
         .or(context.program.take())
         .or_else(|| module_of(|node| node.category == Some(Category::Executable)))

@@ -1,6 +1,8 @@
 //! The text cells of MAQAO's tables: row labels, source locations, categories and run names.
 
-use crate::profile::{Category, Region};
+use strum::VariantArray;
+
+use crate::profile::{Category, Lines};
 
 /// The glyph in front of a row of the function tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -92,7 +94,7 @@ impl<'a> LoopLabel<'a> {
 }
 
 /// `a.c:5-8,b.h:3-3` as in a CSV file, or one `/full/path: 5-8` a line as in a tooltip.
-pub fn regions(text: &str) -> Vec<Region> {
+pub fn regions(text: &str) -> Vec<Lines> {
     let separator = if text.contains(['\n', '/']) {
         '\n'
     } else {
@@ -101,7 +103,7 @@ pub fn regions(text: &str) -> Vec<Region> {
     text.split(separator).filter_map(region).collect()
 }
 
-pub fn region(text: &str) -> Option<Region> {
+pub fn region(text: &str) -> Option<Lines> {
     let (path, lines) = text.rsplit_once(':')?;
     let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
     lines_of(
@@ -112,9 +114,9 @@ pub fn region(text: &str) -> Option<Region> {
 }
 
 /// Line 0 is what compilers give code that belongs to no line.
-pub fn lines_of(path: &str, first: u32, last: u32) -> Option<Region> {
+pub fn lines_of(path: &str, first: u32, last: u32) -> Option<Lines> {
     let first = if first == 0 { last } else { first };
-    (!path.is_empty() && first > 0).then(|| Region::new(path, first, last.max(first)))
+    (!path.is_empty() && first > 0).then(|| Lines::new(path, first, last.max(first)))
 }
 
 /// Any title that is not one of MAQAO's own names a library that the user had analysed.
@@ -127,7 +129,7 @@ pub fn category_titled(title: &str) -> Category {
 
 /// The order of the `cats` column where no file states it.
 pub fn usual_categories(has_tbb: bool) -> Vec<Category> {
-    let all = Category::NAMES.iter().map(|&(category, _)| category);
+    let all = Category::VARIANTS.iter().copied();
     all.filter(|&category| category != Category::Library)
         .filter(|&category| has_tbb || category != Category::Tbb)
         .collect()
@@ -204,8 +206,8 @@ mod tests {
 
     #[test]
     fn regions_have_no_line_zero() {
-        assert_eq!(regions("a.c:0-0,b.h:0-7"), [Region::line("b.h", 7)]);
-        assert_eq!(regions("/a, b/c.c: 3-4"), [Region::new("/a, b/c.c", 3, 4)]);
+        assert_eq!(regions("a.c:0-0,b.h:0-7"), [Lines::line("b.h", 7)]);
+        assert_eq!(regions("/a, b/c.c: 3-4"), [Lines::new("/a, b/c.c", 3, 4)]);
     }
 
     #[test]

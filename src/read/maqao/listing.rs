@@ -243,10 +243,10 @@ fn fill_in(node: &mut Node, other: Node) {
         }
     }
     node.innermost = other.innermost.or(node.innermost);
-    let lists_all = !other.regions.is_empty() && !other.has_unlisted_regions;
-    if node.regions.is_empty() || (node.has_unlisted_regions && lists_all) {
-        node.regions = other.regions;
-        node.has_unlisted_regions = other.has_unlisted_regions;
+    let lists_all = !other.lines.is_empty() && !other.has_unlisted_lines;
+    if node.lines.is_empty() || (node.has_unlisted_lines && lists_all) {
+        node.lines = other.lines;
+        node.has_unlisted_lines = other.has_unlisted_lines;
     }
 }
 

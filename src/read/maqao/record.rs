@@ -213,10 +213,10 @@ fn read_name(record: &mut Record, cell: &Cell) {
 }
 
 fn read_regions(node: &mut Node, location: &str, has_more: bool, cell: &Cell) {
-    node.regions = label::regions(cell.tooltip.as_deref().unwrap_or_default());
-    if node.regions.is_empty() {
-        node.regions = label::regions(location);
-        node.has_unlisted_regions = has_more;
+    node.lines = label::regions(cell.tooltip.as_deref().unwrap_or_default());
+    if node.lines.is_empty() {
+        node.lines = label::regions(location);
+        node.has_unlisted_lines = has_more;
     }
 }
 

@@ -1,5 +1,6 @@
 //! Which of a recording's events measures time, going by perf's names for them.
 
+use crate::samples::Facts;
 use crate::{Error, Result};
 
 const CLOCKS: [&str; 2] = ["cpu-clock", "task-clock"];
@@ -47,6 +48,15 @@ impl TimeEvent {
 
     pub fn includes(&self, name: &str) -> bool {
         self.names.iter().any(|read| read == name)
+    }
+
+    /// What the choice of this event says about the run.
+    pub fn facts(&self) -> Facts {
+        Facts {
+            counts_kernel: Some(self.counts_kernel),
+            warnings: self.warning.iter().cloned().collect(),
+            ..Facts::default()
+        }
     }
 
     /// Whether its periods are nanoseconds.

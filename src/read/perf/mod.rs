@@ -1,19 +1,8 @@
-//! Linux perf, as a recording or as text.
-//!
-//! Each form's reader adds stacks of `Place`s to a `Tally`. `Samples` and `Assembled` then make
-//! the same model of it, whatever the form.
+//! Linux perf, as a recording or as text. Each form is decoded into a tally of `crate::samples`.
 
-mod assemble;
 mod data;
 mod event;
-mod intern;
-mod launcher;
-mod place;
-mod progress;
-mod samples;
-mod tally;
 mod text;
-mod threads;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};

@@ -15,7 +15,7 @@ const HEADER_LINES: u32 = 2;
 pub struct Remarks<'a>(FxHashMap<&'a str, BTreeMap<Vec<&'a str>, Vec<&'a Remark>>>);
 
 /// Lines that a node covers.
-struct Span {
+struct Covered {
     node: NodeId,
     lines: RangeInclusive<u32>,
 }
@@ -41,11 +41,11 @@ impl<'a> Remarks<'a> {
     pub fn add_to(&self, run: &mut Run) -> bool {
         let has_loops = run.nodes_of(Kind::Loop).next().is_some();
         let mut notes = BTreeSet::new();
-        for (path, spans) in spans_by_file(&run.nodes) {
+        for (path, ranges) in ranges_by_file(&run.nodes) {
             let of_kind = |kind| {
-                spans
+                ranges
                     .iter()
-                    .filter(|span| run.nodes[span.node].kind == kind)
+                    .filter(|range| run.nodes[range.node].kind == kind)
                     .collect::<Vec<_>>()
             };
             let (loops, functions) = (of_kind(Kind::Loop), of_kind(Kind::Function));
@@ -53,9 +53,9 @@ impl<'a> Remarks<'a> {
                 let nodes = if remark.is_array_temporary() {
                     holding(&loops, remark.line, 0).or_else(|| holding(&functions, remark.line, 0))
                 } else {
-                    let spans = if has_loops { &loops } else { &functions };
-                    holding(spans, remark.line, 0)
-                        .or_else(|| holding(spans, remark.line, HEADER_LINES))
+                    let ranges = if has_loops { &loops } else { &functions };
+                    holding(ranges, remark.line, 0)
+                        .or_else(|| holding(ranges, remark.line, HEADER_LINES))
                 };
                 let is_about = |&node: &NodeId| {
                     remark.is_array_temporary() || run.nodes[node].innermost != Some(false)
@@ -121,41 +121,41 @@ fn parts_from_name(path: &str) -> Vec<&str> {
     parts
 }
 
-/// A node without regions covers the lines from its first sampled one to its last.
-fn spans_by_file(nodes: &[Node]) -> BTreeMap<Vec<&str>, Vec<Span>> {
-    let mut files: BTreeMap<_, Vec<Span>> = BTreeMap::new();
+/// A node without lines covers the lines from its first sampled one to its last.
+fn ranges_by_file(nodes: &[Node]) -> BTreeMap<Vec<&str>, Vec<Covered>> {
+    let mut files: BTreeMap<_, Vec<Covered>> = BTreeMap::new();
     for (id, node) in nodes.iter().enumerate() {
-        let is_sampled = node.regions.is_empty();
+        let is_sampled = node.lines.is_empty();
         let sampled = node
             .sites
             .iter()
             .filter(|_| is_sampled)
             .flat_map(|site| &site.lines);
-        for region in node.regions.iter().chain(sampled) {
-            let spans = files.entry(parts_from_name(&region.path)).or_default();
-            let mut lines = region.start_line..=region.end_line;
-            if let Some(known) = spans.pop_if(|span| is_sampled && span.node == id) {
-                lines = region.start_line.min(*known.lines.start())
-                    ..=region.end_line.max(*known.lines.end());
+        for part in node.lines.iter().chain(sampled) {
+            let ranges = files.entry(parts_from_name(&part.path)).or_default();
+            let mut lines = part.start_line..=part.end_line;
+            if let Some(known) = ranges.pop_if(|range| is_sampled && range.node == id) {
+                lines = part.start_line.min(*known.lines.start())
+                    ..=part.end_line.max(*known.lines.end());
             }
-            spans.push(Span { node: id, lines });
+            ranges.push(Covered { node: id, lines });
         }
     }
     files
 }
 
-/// The nodes whose spans hold `line`, or begin up to `lead` lines after it. One source loop can
-/// be several, but a span far wider than the narrowest is of code around it.
-fn holding(spans: &[&Span], line: u32, lead: u32) -> Option<Vec<NodeId>> {
-    let width = |span: &Span| u64::from(span.lines.end().saturating_sub(*span.lines.start()));
-    let holding = spans.iter().filter(|span| {
-        line.saturating_add(lead) >= *span.lines.start() && line <= *span.lines.end()
+/// The nodes whose ranges hold `line`, or begin up to `lead` lines after it. One source loop can
+/// be several, but a range far wider than the narrowest is of code around it.
+fn holding(ranges: &[&Covered], line: u32, lead: u32) -> Option<Vec<NodeId>> {
+    let width = |range: &Covered| u64::from(range.lines.end().saturating_sub(*range.lines.start()));
+    let holding = ranges.iter().filter(|range| {
+        line.saturating_add(lead) >= *range.lines.start() && line <= *range.lines.end()
     });
-    let widest = holding.clone().map(|span| width(span)).min()? * 2 + u64::from(HEADER_LINES);
+    let widest = holding.clone().map(|range| width(range)).min()? * 2 + u64::from(HEADER_LINES);
     Some(
         holding
-            .filter(|span| width(span) <= widest)
-            .map(|span| span.node)
+            .filter(|range| width(range) <= widest)
+            .map(|range| range.node)
             .collect(),
     )
 }

@@ -123,13 +123,13 @@ fn without_colours(line: &str) -> String {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Record {
-    debug_loc: Location,
+    debug_loc: DebugLoc,
     args: Vec<BTreeMap<String, Argument>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Location {
+struct DebugLoc {
     file: String,
     line: u32,
 }

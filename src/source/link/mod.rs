@@ -33,6 +33,7 @@ const UNSAFE_IN_MARKDOWN: &AsciiSet = &CONTROLS
     .add(b'\\');
 
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub enum LinkStyle {
     /// For a page that is written to `from_dir`.
     Relative { from_dir: PathBuf },

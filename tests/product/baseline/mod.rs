@@ -400,12 +400,7 @@ fn the_atomics_of_particles_are_unchanged_from_o2_to_ofast() {
     let runs = read_reports(&[pasted("particles")]).unwrap().runs;
     let [baseline, mut advice] = [0, 2].map(|index| {
         let runs = vec![runs[index].clone()];
-        advisor
-            .advise(&Profile {
-                runs,
-                warnings: Vec::new(),
-            })
-            .unwrap()
+        advisor.advise(&Profile::from(runs)).unwrap()
     });
     advisor.compare(&mut advice, &baseline);
     let atomics = &advice.findings[0];

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use perf_advisor::profile::Metric::*;
-use perf_advisor::profile::{Architecture, Category, Note, Region, RunMetric};
+use perf_advisor::profile::{Architecture, Category, Lines, Note, RunMetric};
 
 use super::*;
 
@@ -13,7 +13,7 @@ const PAGES: &str = "RESULTS/tide_one_html";
 type Files = Vec<(String, Vec<u8>)>;
 
 fn read_at(path: &str) -> Result<Profile> {
-    perf_advisor::read::read(&fixture(&format!("maqao/{path}")))
+    perf_advisor::read_report(&fixture(&format!("maqao/{path}")))
 }
 
 fn files_under(folder: &Path) -> Files {
@@ -52,7 +52,7 @@ fn written(files: &Files) -> tempfile::TempDir {
 }
 
 fn read_files(files: &Files) -> Result<Profile> {
-    perf_advisor::read::read(written(files).path())
+    perf_advisor::read_report(written(files).path())
 }
 
 fn tar_gz(files: &Files) -> Vec<u8> {
@@ -94,8 +94,8 @@ fn the_files_and_the_pages_of_an_experiment_say_the_same() {
         assert_eq!(&*inner.name, "relax(Grid<double, 2>&) [clone ._omp_fn.0]");
         assert_eq!(outer_loop(run, 8), Some(7));
         assert_eq!(outer.per_thread, [(0, 50.0), (1, 25.0)]);
-        assert_eq!(outer.regions, [Region::new("/src/tide/relax.cpp", 12, 20)]);
-        assert_eq!(inner.regions[1], Region::new("/src/tide/relax.cpp", 14, 18));
+        assert_eq!(outer.lines, [Lines::new("/src/tide/relax.cpp", 12, 20)]);
+        assert_eq!(inner.lines[1], Lines::new("/src/tide/relax.cpp", 14, 18));
         assert_eq!(
             [Share, SelfShare, Imbalance].map(|m| figure(outer, m).unwrap()),
             [75.0, 0.0, 1.33]
@@ -138,11 +138,11 @@ fn the_files_also_give_callers_and_instructions() {
         .iter()
         .map(|&id| run.frames[id as usize].line.clone())
         .collect();
-    assert_eq!(lines, [None, Some(Region::line("/src/tide/relax.cpp", 24))]);
+    assert_eq!(lines, [None, Some(Lines::line("/src/tide/relax.cpp", 24))]);
     assert_eq!(path.share, 20.0);
     assert_eq!(
-        function(run, "relax").regions[1],
-        Region::new("/src/tide/relax.cpp", 10, 24)
+        function(run, "relax").lines[1],
+        Lines::new("/src/tide/relax.cpp", 10, 24)
     );
 
     let inner = loop_numbered(run, 8);
@@ -186,7 +186,7 @@ fn the_oldest_layout_has_exclusive_loops_and_lua() {
         [85.0, 3.4]
     );
     assert_eq!(figure(outer, MaxThreadSeconds), None);
-    assert_eq!(outer.regions, [Region::new("/src/flat/sweep.f90", 10, 16)]);
+    assert_eq!(outer.lines, [Lines::new("/src/flat/sweep.f90", 10, 16)]);
     assert_eq!(run.context.architecture, Some(Architecture::AArch64));
     assert_eq!(run.metrics.get(RunMetric::WallSeconds), Some(4.5));
 }
@@ -350,7 +350,7 @@ fn a_link_out_of_the_experiment_is_not_followed() {
         root.path().join("static_data"),
     )
     .unwrap();
-    let run = &perf_advisor::read::read(root.path()).unwrap().runs[0];
+    let run = &perf_advisor::read_report(root.path()).unwrap().runs[0];
     assert_eq!(figure(loop_numbered(run, 8), Paths), None);
 }
 

@@ -23,7 +23,7 @@ fn tar_header(kind: EntryType, path: &str, size: usize) -> Vec<u8> {
 
 #[test]
 fn an_endless_stream() {
-    let outcome = perf_advisor::read::read(Path::new("/dev/zero"));
+    let outcome = perf_advisor::read_report(Path::new("/dev/zero"));
     assert_refused(outcome, "longer than 256 MB");
 }
 

@@ -26,7 +26,7 @@ fn pasted(name: &str) -> String {
 fn read(content: impl AsRef<[u8]>) -> Result<Profile> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, content).unwrap();
-    perf_advisor::read::read(file.path())
+    perf_advisor::read_report(file.path())
 }
 
 fn only_run(content: impl AsRef<[u8]>) -> Run {

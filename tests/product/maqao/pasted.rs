@@ -1,7 +1,7 @@
 //! The five pages copied from a browser, and small tables for what they leave out.
 
 use perf_advisor::profile::Metric::*;
-use perf_advisor::profile::{Category, Compiler, Region, RunMetric};
+use perf_advisor::profile::{Category, Compiler, Lines, RunMetric};
 
 use super::*;
 
@@ -20,8 +20,8 @@ fn exclusive_loops_are_nested_and_summed() {
         (outer.innermost, inner.innermost),
         (Some(false), Some(true))
     );
-    assert_eq!(outer.regions, [Region::new("Scattering.cpp", 82, 97)]);
-    assert!(outer.has_unlisted_regions);
+    assert_eq!(outer.lines, [Lines::new("Scattering.cpp", 82, 97)]);
+    assert!(outer.has_unlisted_lines);
     assert_eq!(&*outer.name, ".omp_outlined.#0x44e700");
     assert_eq!(outer.build.as_ref().unwrap().compiler, Some(Compiler::Arm));
 
@@ -54,7 +54,7 @@ fn inclusive_loops_are_not_counted_twice() {
         figure(function(run, "unknown_kernel"), SelfShare),
         Some(0.1)
     );
-    assert_eq!(loop_numbered(run, 1664).regions, []);
+    assert_eq!(loop_numbered(run, 1664).lines, []);
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn cells_that_ran_together_are_recovered() {
                 cells[0]
             );
         }
-        assert_eq!((figure(node, Stride1), &*node.regions), (None, &[][..]));
+        assert_eq!((figure(node, Stride1), &*node.lines), (None, &[][..]));
     }
     assert_eq!(
         [223, 222].map(|id| outer_loop(run, id)),
@@ -162,7 +162,7 @@ fn cells_that_ran_together_without_a_level_and_with_lines() {
     assert_eq!(read(9), [22.05, 8.0, 100.0, 100.0]);
     assert_eq!(read(12), [4.1, 8.0, 0.0, 25.0]);
     assert_eq!(&*loop_numbered(&run, 7).name, "main._omp_fn.0");
-    assert_eq!(loop_numbered(&run, 9).regions, [Region::new("a.c", 20, 31)]);
+    assert_eq!(loop_numbered(&run, 9).lines, [Lines::new("a.c", 20, 31)]);
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn a_recording_describes_its_run_and_build() {
     assert_eq!(metric(run, RunMetric::LostSamples), Some(0.0));
     assert!(metric(run, RunMetric::ProfiledSeconds) < metric(run, RunMetric::CpuSeconds));
     let blend = function(run, "blend");
-    let regions: Vec<_> = blend.regions.iter().map(ToString::to_string).collect();
+    let regions: Vec<_> = blend.lines.iter().map(ToString::to_string).collect();
     assert_eq!(regions, ["pair.c:8-12", "mix.h:2"]);
     let build = blend.build.as_ref().unwrap();
     assert_eq!(
@@ -135,7 +135,7 @@ fn unsupported_forms_are_named() {
 }
 
 proptest! {
-    #![proptest_config(crate::symbol::fixed_cases(40))]
+    #![proptest_config(crate::fixed_cases(40))]
 
     #[test]
     fn a_damaged_binary_costs_only_names(changes in prop::collection::vec((any::<Index>(), any::<u8>()), 1..20)) {

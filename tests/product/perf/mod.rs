@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use perf_advisor::Result;
 use perf_advisor::profile::{Kind, Metric, Node, Profile, Run, RunMetric, SiteKind};
-use perf_advisor::read::read;
+use perf_advisor::read_report as read;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use tempfile::NamedTempFile;
@@ -167,7 +167,7 @@ fn text_saved_on_windows_or_pasted_with_a_prompt_reads_the_same() {
 }
 
 proptest! {
-    #![proptest_config(crate::symbol::fixed_cases(300))]
+    #![proptest_config(crate::fixed_cases(300))]
 
     #[test]
     fn damaged_input_is_refused_or_read_into_a_sound_model(

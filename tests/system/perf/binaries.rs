@@ -1,6 +1,6 @@
 //! Finding the recorded build and its debug information.
 
-use perf_advisor::binary::{Binary, Unwinder};
+use perf_advisor::internals::{Binary, Unwinder};
 use perf_advisor::profile::Architecture;
 
 use super::*;
@@ -69,7 +69,7 @@ fn lines_are_found_however_the_debug_information_is_kept() {
             .find(|node| node.name.starts_with("blend"))
             .expect(&build);
         let regions: Vec<_> = blend
-            .regions
+            .lines
             .iter()
             .map(|region| region.file_name())
             .collect();

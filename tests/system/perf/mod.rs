@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use perf_advisor::profile::Profile;
-use perf_advisor::read::read;
+use perf_advisor::read_report as read;
 use tempfile::TempDir;
 
 use shares::*;

@@ -1,6 +1,6 @@
 use std::fs;
 
-use perf_advisor::binary::demangle;
+use perf_advisor::internals::demangle;
 use perf_advisor::profile::SiteKind;
 
 use super::*;

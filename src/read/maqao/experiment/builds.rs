@@ -33,11 +33,7 @@ pub fn add(listings: &mut [Listing], sources: &Folder, damage: &mut Damage) -> O
             .iter_mut()
             .flat_map(|listing| &mut listing.run.nodes)
         {
-            let mut files: Vec<_> = node
-                .regions
-                .iter()
-                .map(|region| region.file_name())
-                .collect();
+            let mut files: Vec<_> = node.lines.iter().map(|region| region.file_name()).collect();
             files.sort_by_key(|file| is_header(file));
             let build = files
                 .iter()

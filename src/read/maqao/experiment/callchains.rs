@@ -13,6 +13,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use crate::profile::{CallPath, Frame, FrameId, Metric, NodeId, Run};
+use crate::read::bytes::Bytes;
 use crate::read::folder::Folder;
 use crate::read::maqao::damage::Damage;
 use crate::read::maqao::label;
@@ -46,10 +47,10 @@ pub fn add(run: &mut Run, functions: &[Option<NodeId>], folder: &Folder, damage:
 
 /// The frames, and each function's paths with their fraction of its time as `share`.
 fn decode(bytes: &[u8], dictionary: &[u8]) -> Option<(Vec<Frame>, Vec<Vec<CallPath>>)> {
-    let mut input = Input(bytes.strip_prefix(MAGIC).unwrap_or(bytes));
+    let mut input = Bytes(bytes.strip_prefix(MAGIC).unwrap_or(bytes));
     let strings: Vec<&[u8]> = if bytes.starts_with(MAGIC) {
         let (_version, count) = (input.u32()?, input.u32()?);
-        (0..count).map(|_| input.string()).collect::<Option<_>>()?
+        (0..count).map(|_| input.counted()).collect::<Option<_>>()?
     } else {
         dictionary.split(|&byte| byte == b'\n').collect()
     };
@@ -92,27 +93,5 @@ fn frame(name: &str, module: &str) -> Frame {
         function: function.trim().into(),
         module: label::module(module).into(),
         line: label::region(place),
-    }
-}
-
-/// Nothing is allocated by a count in the file, so a wrong one only runs into its end.
-struct Input<'a>(&'a [u8]);
-
-impl<'a> Input<'a> {
-    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
-        self.0.split_off(..N)?.try_into().ok()
-    }
-
-    fn u32(&mut self) -> Option<u32> {
-        self.take().map(u32::from_le_bytes)
-    }
-
-    fn f64(&mut self) -> Option<f64> {
-        self.take().map(f64::from_le_bytes)
-    }
-
-    fn string(&mut self) -> Option<&'a [u8]> {
-        let length = self.u32()?;
-        self.0.split_off(..length as usize)
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::data;
-use crate::profile::{Metric, Node, NodeId, Region};
+use crate::profile::{Lines, Metric, Node, NodeId};
 use crate::read::folder::Folder;
 use crate::read::maqao::damage::Damage;
 use crate::read::maqao::label;
@@ -14,7 +14,7 @@ struct NestedLoop {
     /// An index into the function's loops, which is smaller than this loop's own.
     outer: Option<usize>,
     is_innermost: bool,
-    regions: Vec<Region>,
+    regions: Vec<Lines>,
 }
 
 pub fn add(listings: &mut [Listing], folder: &Folder, damage: &mut Damage) {
@@ -57,7 +57,7 @@ fn flatten(node: &Value, outer: Option<usize>, loops: &mut Vec<NestedLoop>) {
     }
 }
 
-fn regions(node: &Value) -> Vec<Region> {
+fn regions(node: &Value) -> Vec<Lines> {
     let mut regions = Vec::new();
     for file in node["src_regions"].as_array().into_iter().flatten() {
         regions.extend(
@@ -96,8 +96,8 @@ fn add_function(listing: &mut Listing, module: &str, loops: &[NestedLoop]) {
         let node = &mut listing.run.nodes[id];
         node.innermost = Some(nested.is_innermost);
         if !nested.regions.is_empty() {
-            node.regions.clone_from(&nested.regions);
-            node.has_unlisted_regions = false;
+            node.lines.clone_from(&nested.regions);
+            node.has_unlisted_lines = false;
         }
         ids.push(id);
     }

@@ -129,7 +129,7 @@ impl Tables {
             .iter()
             .map(|node| {
                 let id = pages.find_function(node, None)?;
-                pages.run.nodes[id].regions.clone_from(&node.regions);
+                pages.run.nodes[id].lines.clone_from(&node.lines);
                 Some(id)
             });
         Some(rows.collect()).filter(|_| self.is_whole)

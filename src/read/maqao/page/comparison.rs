@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::html::{HtmlTable, SIDE_BY_SIDE};
-use crate::profile::{Kind, Metric, Node, NodeId, Region};
+use crate::profile::{Kind, Lines, Metric, Node, NodeId};
 use crate::read::maqao::finish::PROGRAM_ALIAS;
 use crate::read::maqao::header::Scope;
 use crate::read::maqao::listing::Listing;
@@ -17,7 +17,7 @@ const NOTABLE_SHARE: f64 = 1.0;
 /// One run's columns of such a table.
 struct Side {
     name: String,
-    regions: Vec<Region>,
+    regions: Vec<Lines>,
     /// The header, then a row for each function or loop in the binary.
     rows: Vec<Row>,
 }
@@ -85,7 +85,7 @@ fn add_function_regions(listing: &mut Listing, sides: &[Side]) {
     }
     for node in &mut listing.run.nodes {
         if let Some(&regions) = by_name.get(&*node.name) {
-            node.regions.clone_from(regions);
+            node.lines.clone_from(regions);
         }
     }
     listing.run.context.shows_source_lines |= !sides.is_empty();
@@ -105,7 +105,7 @@ fn add_loops(listing: &mut Listing, sides: Vec<Side>) {
             .filter(|record| record.is_loop())
         {
             let node = Node {
-                regions: regions.clone(),
+                lines: regions.clone(),
                 ..record.into_node(Scope::Exclusive)
             };
             let function = owner(&listing.run.nodes[..functions], &node).unwrap_or_else(|| {
@@ -122,14 +122,14 @@ fn add_loops(listing: &mut Listing, sides: Vec<Side>) {
 fn owner(functions: &[Node], inner: &Node) -> Option<NodeId> {
     let share = |node: &Node| node.metrics.get(Metric::Share).unwrap_or_default();
     let has_lines = |function: &Node| {
-        let contains = |part: &Region| {
+        let contains = |part: &Lines| {
             let mut same_file = function
-                .regions
+                .lines
                 .iter()
                 .filter(|whole| whole.path == part.path);
             same_file.any(|whole| (whole.start_line..=whole.end_line).contains(&part.start_line))
         };
-        !inner.regions.is_empty() && inner.regions.iter().all(contains)
+        !inner.lines.is_empty() && inner.lines.iter().all(contains)
     };
     let only = |is_wanted: &dyn Fn(&Node) -> bool| {
         let mut ids = (0..functions.len()).filter(|&id| {

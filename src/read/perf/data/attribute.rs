@@ -1,6 +1,6 @@
 //! An event's `perf_event_attr`, which says what its samples hold. See perf_event_open(2).
 
-use super::bytes::{Bytes, Words};
+use crate::read::bytes::{Bytes, Words};
 
 const IP: u64 = 1 << 0;
 const TID: u64 = 1 << 1;

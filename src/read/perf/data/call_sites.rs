@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::modules::{Module, ModuleId};
+use super::modules::Module;
 use crate::binary::code::{self, CallWeights};
+use crate::samples::{Address, ModuleId};
 
 /// A module with more code than this is searched only in the functions that samples show.
 const MAX_WHOLE_BYTES: u64 = 256 << 10;
@@ -27,11 +28,8 @@ const ALIASES: [(&str, &str); 6] = [
     ("operator delete", "free"),
 ];
 
-/// A module, and an address in it.
-pub type Location = (ModuleId, u64);
-
 pub struct CallSite {
-    pub at: Location,
+    pub at: Address,
     pub function: Range<u64>,
     pub target: Option<u64>,
     pub callee: Option<Arc<str>>,
@@ -39,11 +37,11 @@ pub struct CallSite {
 
 pub struct CallSites<'a> {
     modules: &'a [Module<'a>],
-    /// In order of location.
+    /// In order of address.
     all: Vec<CallSite>,
     by_routine: FxHashMap<Box<str>, Vec<usize>>,
-    samples: BTreeMap<Location, f64>,
-    weights: FxHashMap<Location, Option<CallWeights>>,
+    samples: BTreeMap<Address, f64>,
+    weights: FxHashMap<Address, Option<CallWeights>>,
 }
 
 impl<'a> CallSites<'a> {
@@ -51,7 +49,7 @@ impl<'a> CallSites<'a> {
     pub fn find(
         modules: &'a [Module<'a>],
         seen: &BTreeMap<ModuleId, FxHashSet<u64>>,
-        samples: BTreeMap<Location, f64>,
+        samples: BTreeMap<Address, f64>,
     ) -> Self {
         let mut all = Vec::new();
         for (&module, seen) in seen {
@@ -109,11 +107,11 @@ impl<'a> CallSites<'a> {
         &self.all[index]
     }
 
-    pub fn at(&self, location: Location) -> Option<&CallSite> {
+    pub fn at(&self, address: Address) -> Option<&CallSite> {
         Some(
             &self.all[self
                 .all
-                .binary_search_by_key(&location, |site| site.at)
+                .binary_search_by_key(&address, |site| site.at)
                 .ok()?],
         )
     }

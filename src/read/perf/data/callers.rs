@@ -9,25 +9,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::call_sites::{CallSite, CallSites, Location};
-use super::modules::{Module, ModuleId};
-use super::stacks::Spot;
-use super::symbolize::place_in;
+use super::call_sites::{CallSite, CallSites};
+use super::modules::Module;
+use super::symbolize::point_at;
+use crate::platform::module::{KERNEL, is_libc, is_library, is_mpi, is_mpi_transport, is_openmp};
 use crate::profile::RunMetric;
-use crate::read::perf::intern::{Set, intern};
-use crate::read::perf::place::{Place, PlaceId, is_library};
-use crate::read::perf::samples::{Samples, Stack};
+use crate::samples::{Address, ModuleId, Point, PointId, Samples, Stack};
 
-const OPENMP_MODULES: [&str; 4] = ["libgomp", "libomp", "libiomp", "libnvomp"];
-const MPI_MODULES: [&str; 7] = [
-    "libmpi",
-    "libopen-pal",
-    "mca_",
-    "libmca_",
-    "libucp",
-    "libuct",
-    "libfabric",
-];
 /// MPI calls that wait for nobody, or that come only once.
 const LOCAL_MPI_CALLS: [&str; 7] = [
     "init", "finalize", "abort", "comm_", "wtime", "type_", "get_",
@@ -68,66 +56,63 @@ const THREAD_STARTS: [&str; 3] = [
 /// The frames to put in, each with its part of the time.
 #[derive(Default)]
 struct Repair {
-    callers: Vec<(PlaceId, f64)>,
+    callers: Vec<(PointId, f64)>,
     is_inferred: bool,
 }
 
 /// A callee's module and name, and the function known to lie between it and the next frame.
-type Gap = (ModuleId, Option<Arc<str>>, Option<Location>);
+type Gap = (ModuleId, Option<Arc<str>>, Option<Address>);
 
 struct Repairer<'a> {
     modules: &'a [Module<'a>],
-    spots: &'a mut Set<Spot>,
-    places: &'a mut Vec<Place>,
+    point_ids: FxHashMap<Address, PointId>,
+    points: &'a mut Vec<Point>,
     is_users: Vec<bool>,
     sites: CallSites<'a>,
     known: FxHashMap<Gap, Rc<Repair>>,
 }
 
-/// New frames are added to both `spots` and `places`.
-pub fn repair(
-    samples: &mut Samples,
-    spots: &mut Set<Spot>,
-    places: &mut Vec<Place>,
-    modules: &[Module],
-) {
+/// New frames are added to `points`.
+pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module]) {
     let mut is_users = vec![false; modules.len()];
     let mut seen: BTreeMap<_, FxHashSet<_>> = BTreeMap::new();
-    for (spot, place) in spots.iter().zip(places.iter()) {
-        if let Spot::Code { module, .. } = *spot {
-            is_users[module as usize] |= !place.source.is_empty()
-                || !is_library(&place.module) && !modules[module as usize].is_system_library();
-            seen.entry(module).or_default().extend(place.function_start);
+    let mut point_ids = FxHashMap::default();
+    for (point, id) in points.iter().zip(0..) {
+        if let Some(address @ (module, _)) = point.address {
+            point_ids.insert(address, id);
+            is_users[module as usize] |= !point.source.is_empty()
+                || !is_library(&point.module) && !modules[module as usize].is_system_library();
+            seen.entry(module).or_default().extend(point.function_start);
         }
     }
     seen.retain(|module, _| is_users[*module as usize]);
     let per_share = samples.run.metrics.get(RunMetric::Samples).unwrap_or(100.0) / 100.0;
     let mut counts = BTreeMap::new();
     for hit in &samples.hits {
-        if let Spot::Code { module, address } = spots[hit.place as usize] {
-            *counts.entry((module, address)).or_default() += hit.share * per_share;
+        if let Some(address) = points[hit.point as usize].address {
+            *counts.entry(address).or_default() += hit.share * per_share;
         }
     }
     let sites = CallSites::find(modules, &seen, counts);
     let mut repairer = Repairer {
         modules,
-        spots,
-        places,
+        point_ids,
+        points,
         is_users,
         sites,
         known: FxHashMap::default(),
     };
 
     for stack in std::mem::take(&mut samples.stacks) {
-        let Some((position, repair)) = repairer.repair_of(&stack.places) else {
+        let Some((position, repair)) = repairer.repair_of(&stack.points) else {
             samples.stacks.push(stack);
             continue;
         };
-        let (inner, outer) = stack.places.split_at(position);
+        let (inner, outer) = stack.points.split_at(position);
         samples
             .stacks
             .extend(repair.callers.iter().map(|&(caller, part)| Stack {
-                places: [inner, &[caller], outer].concat().into(),
+                points: [inner, &[caller], outer].concat().into(),
                 share: stack.share * part,
                 is_inferred: repair.is_inferred,
             }));
@@ -136,10 +121,10 @@ pub fn repair(
 
 impl Repairer<'_> {
     /// Where in `stack` a frame is missing, and what it can be.
-    fn repair_of(&mut self, stack: &[PlaceId]) -> Option<(usize, Rc<Repair>)> {
+    fn repair_of(&mut self, stack: &[PointId]) -> Option<(usize, Rc<Repair>)> {
         let mut entry = stack
             .iter()
-            .position(|&id| !matches!(self.spots[id as usize], Spot::Kernel(_)))?;
+            .position(|&id| &*self.points[id as usize].module != KERNEL)?;
         while self.in_users_code(stack[entry]).is_none()
             && stack
                 .get(entry + 1)
@@ -147,10 +132,8 @@ impl Repairer<'_> {
         {
             entry += 1;
         }
-        let Spot::Code { module, .. } = self.spots[stack[entry] as usize] else {
-            return None;
-        };
-        let callee = &self.places[stack[entry] as usize];
+        let callee = &self.points[stack[entry] as usize];
+        let (module, _) = callee.address?;
         let skipped = match stack
             .get(entry + 1)
             .and_then(|&next| self.in_users_code(next))
@@ -167,18 +150,15 @@ impl Repairer<'_> {
         (!repair.callers.is_empty()).then(|| (entry + 1, repair.clone()))
     }
 
-    fn in_users_code(&self, id: PlaceId) -> Option<Location> {
-        match self.spots[id as usize] {
-            Spot::Code { module, address } if self.is_users[module as usize] => {
-                Some((module, address))
-            }
-            _ => None,
-        }
+    fn in_users_code(&self, id: PointId) -> Option<Address> {
+        self.points[id as usize]
+            .address
+            .filter(|(module, _)| self.is_users[*module as usize])
     }
 
     /// Whether `caller` is a library's frame, and not one of those that run the user's code.
-    fn is_library_call(&self, callee: PlaceId, caller: PlaceId) -> bool {
-        let (inner, outer) = (&self.places[callee as usize], &self.places[caller as usize]);
+    fn is_library_call(&self, callee: PointId, caller: PointId) -> bool {
+        let (inner, outer) = (&self.points[callee as usize], &self.points[caller as usize]);
         let starts_thread = match &outer.function {
             Some(name) => THREAD_STARTS.contains(&&**name),
             None => is_libc(&outer.module) && inner.module != outer.module,
@@ -186,7 +166,7 @@ impl Repairer<'_> {
         self.in_users_code(caller).is_none()
             && !outer.is_nowhere()
             && !starts_thread
-            && !is_among(&outer.module, &OPENMP_MODULES)
+            && !is_openmp(&outer.module)
     }
 
     /// `None` if `site` can be the call that led to `callee`. Else the function that it calls
@@ -195,8 +175,8 @@ impl Repairer<'_> {
         &self,
         site: &CallSite,
         module: ModuleId,
-        callee: &Place,
-    ) -> Option<Option<Location>> {
+        callee: &Point,
+    ) -> Option<Option<Address>> {
         let Some(target) = site.target else {
             return (!self.is_users[module as usize]).then_some(None);
         };
@@ -238,12 +218,11 @@ impl Repairer<'_> {
             return None;
         }
         let caller = |(index, weight): (usize, f64)| {
-            let (module, address) = self.sites.get(index).at;
-            let id = intern(self.spots, Spot::Code { module, address });
-            if id as usize == self.places.len() {
-                self.places
-                    .push(place_in(&self.modules[module as usize], address));
-            }
+            let address = self.sites.get(index).at;
+            let id = *self.point_ids.entry(address).or_insert_with(|| {
+                self.points.push(point_at(self.modules, address));
+                self.points.len() as PointId - 1
+            });
             (id, if is_certain { 1.0 } else { weight / total })
         };
         Some(Repair {
@@ -264,10 +243,10 @@ impl Repairer<'_> {
     /// The calls that can lead to code of `library` whose name does not tell.
     /// An OpenMP runtime also works and waits when nobody has called it.
     fn calls_into(&self, library: &Module) -> Option<Vec<usize>> {
-        if is_among(&library.name, &OPENMP_MODULES) {
+        if is_openmp(&library.name) {
             return None;
         }
-        if is_among(&library.name, &MPI_MODULES) {
+        if is_mpi(&library.name) || is_mpi_transport(&library.name) {
             return Some(self.sites.calling_any(|name| {
                 name.to_ascii_lowercase()
                     .strip_prefix("mpi_")
@@ -285,8 +264,4 @@ impl Repairer<'_> {
 
 fn is_among(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))
-}
-
-fn is_libc(module: &str) -> bool {
-    is_among(module, &["libc.so", "libc-"])
 }

@@ -5,10 +5,10 @@
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attribute;
-use super::bytes::{Bytes, Words};
 use super::records::{self, Record, Records, damaged};
 use crate::binary::BuildId;
 use crate::profile::Architecture;
+use crate::read::bytes::{Bytes, Words};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"PERFILE2";

@@ -6,11 +6,11 @@ use std::ops::Deref;
 use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr};
 use memmap2::Mmap;
 
-use super::bytes::Bytes;
 use super::header::Header;
 use super::modules::cache_entry;
 use super::processes::History;
 use crate::binary::BuildId;
+use crate::read::bytes::Bytes;
 
 /// `kallsyms` has no sizes. An address further than this from a symbol is not in it.
 const MAX_FUNCTION_BYTES: u64 = 64 << 10;

@@ -4,7 +4,6 @@
 //! `{a,b}:S` groups, and allocates whatever a damaged size asks for.
 
 mod attribute;
-mod bytes;
 mod call_sites;
 mod callers;
 mod header;
@@ -21,17 +20,16 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::assemble::Assembled;
 use super::event::TimeEvent;
-use super::intern::{Set, Table};
-use super::place::Place;
-use super::progress::Progress;
-use super::samples::{Clock, Facts, Samples, no_samples};
-use super::tally::{Activity, Tally, Task};
 use crate::Result;
 use crate::binary::code;
-use crate::profile::{Metric, Profile, RunMetric};
-use bytes::Words;
+use crate::profile::{Metric, Profile, Profiler, RunMetric};
+use crate::progress::Progress;
+use crate::read::bytes::Words;
+use crate::samples::intern::{Map, Set};
+use crate::samples::{
+    Activity, Assembled, Clock, Facts, Point, Samples, Tally, Task, loops, no_samples,
+};
 use header::Header;
 pub use header::is_recording;
 pub use lifetime::lifetime;
@@ -66,19 +64,18 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
         &mut stacks,
         &progress,
     )?;
-    let mut spots = stacks.spots;
-    let mut places = symbolize::places(&spots, &modules, &header, &survey.history, &progress);
-    let mut samples = Samples::new(tally, &places, facts)?;
+    let spots = stacks.spots;
+    let mut points = symbolize::points(&spots, &modules, &header, &survey.history, &progress);
+    let mut samples = Samples::new(Profiler::Perf, tally, &points, facts)?;
     samples
         .warnings
-        .extend(missing_names(&samples, &spots, &places, &modules));
+        .extend(missing_names(&samples, &spots, &points, &modules));
 
-    callers::repair(&mut samples, &mut spots, &mut places, &modules);
-    let mut assembled = Assembled::new(samples, &places);
-    let functions = symbolize::sampled_functions(&assembled, &spots, &modules);
+    callers::repair(&mut samples, &mut points, &modules);
+    let mut assembled = Assembled::new(samples, &points);
     let run = &mut assembled.run;
     for (node, hits) in run.nodes.iter_mut().zip(&assembled.hits) {
-        let percent = stays.percent(spots[hits[0].place as usize]);
+        let percent = stays.percent(spots[hits[0].point as usize]);
         node.metrics.set(Metric::StayPercent, percent);
     }
     run.context.cpu = header.cpu;
@@ -87,9 +84,10 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
     run.metrics.set(RunMetric::Cpus, header.cpus.map(f64::from));
     run.metrics
         .set(RunMetric::VectorBits, code::vector_bits(&run.context));
-    for function in &functions {
-        function.describe(run);
-    }
+    loops::describe(&mut assembled, &points, |module| {
+        let module = &modules[module as usize];
+        module.binary().filter(|_| !module.is_system_library())
+    });
     Ok(assembled.into_profile())
 }
 
@@ -155,7 +153,7 @@ impl Survey {
 
             lost_samples: Some(self.lost[0].max(self.lost[1])),
             counts_kernel: Some(read.any(|event| event.counts_kernel())),
-            ..Facts::of_event(Some(&chosen))
+            ..chosen.facts()
         };
         Ok((is_read, facts))
     }
@@ -216,17 +214,17 @@ fn tally(
 fn missing_names(
     samples: &Samples,
     spots: &Set<Spot>,
-    places: &[Place],
+    points: &[Point],
     modules: &[Module],
 ) -> Vec<String> {
     let is_program = |module: &Module| samples.run.context.program.as_deref() == Some(&module.name);
-    let mut shares: Table<_, f64> = Table::default();
+    let mut shares: Map<_, f64> = Map::default();
     let mut unnamed_kernel = 0.0;
     for hit in &samples.hits {
-        let spot = spots[hit.place as usize];
+        let spot = spots[hit.point as usize];
         if let Some(module) = spot.module() {
             *shares.entry(module as usize).or_default() += hit.share;
-        } else if matches!(spot, Spot::Kernel(_)) && places[hit.place as usize].function.is_none() {
+        } else if matches!(spot, Spot::Kernel(_)) && points[hit.point as usize].function.is_none() {
             unnamed_kernel += hit.share;
         }
     }

@@ -11,9 +11,7 @@ use std::sync::Arc;
 
 use super::header::Header;
 use crate::binary::{Binary, BuildId};
-use crate::read::perf::place::{is_system_library, module_name};
-
-pub type ModuleId = u32;
+use crate::platform::module::{is_system_library, module_name};
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct MappedFile {

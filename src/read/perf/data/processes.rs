@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::bytes::Bytes;
-use super::modules::{Identity, MappedFile, ModuleId};
+use super::modules::{Identity, MappedFile};
 use super::records::{self, Record};
 use crate::binary::BuildId;
-use crate::read::perf::intern::{Set, intern};
-use crate::read::perf::place::module_name;
+use crate::platform::module::module_name;
+use crate::read::bytes::Bytes;
+use crate::samples::ModuleId;
+use crate::samples::intern::{Set, intern};
 
 const MISC_DATA: u16 = 1 << 13;
 pub const MISC_EXEC: u16 = 1 << 13;

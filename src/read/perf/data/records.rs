@@ -2,7 +2,7 @@
 
 use zstd_safe::{DCtx, InBuffer, OutBuffer};
 
-use super::bytes::Bytes;
+use crate::read::bytes::Bytes;
 use crate::{Error, Result};
 
 pub const MMAP: u32 = 1;

@@ -3,14 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::attribute::Sample;
-use super::bytes::Bytes;
-use super::modules::{Module, ModuleId};
+use super::modules::Module;
 use super::processes::{Processes, View};
 use crate::binary::Unwinder;
 use crate::profile::Architecture;
-use crate::read::perf::intern::{Set, intern};
-use crate::read::perf::place::PlaceId;
-use crate::read::perf::tally::MAX_DEPTH;
+use crate::read::bytes::Bytes;
+use crate::samples::intern::{Set, intern};
+use crate::samples::{MAX_DEPTH, ModuleId, PointId};
 
 /// Markers in a call chain that say whose addresses follow.
 const CONTEXT_KERNEL: u64 = -128_i64 as u64;
@@ -40,11 +39,11 @@ impl Spot {
 }
 
 pub struct Stacks<'a> {
-    /// A spot's index is its `PlaceId`.
+    /// A spot's index is its `PointId`.
     pub spots: Set<Spot>,
     processes: &'a Processes,
     modules: &'a [Module<'a>],
-    known: FxHashMap<(View, u64), PlaceId>,
+    known: FxHashMap<(View, u64), PointId>,
     /// With perf's numbers for the instruction, stack and frame pointers and the link register.
     unwinder: Option<(Unwinder, [u32; 4])>,
 }
@@ -72,16 +71,16 @@ impl<'a> Stacks<'a> {
         }
     }
 
-    /// Fills `stack` with the sampled place, then its callers outwards.
+    /// Fills `stack` with the sampled point, then its callers outwards.
     pub fn resolve(
         &mut self,
         sample: &Sample,
         is_in_kernel: bool,
         view: Option<View>,
-        stack: &mut Vec<PlaceId>,
+        stack: &mut Vec<PointId>,
     ) {
         stack.clear();
-        stack.push(self.place(is_in_kernel, view, sample.ip));
+        stack.push(self.point(is_in_kernel, view, sample.ip));
         let (mut is_kernel, mut is_first) = (is_in_kernel, true);
         for address in sample.chain.iter() {
             match address {
@@ -93,10 +92,10 @@ impl<'a> Stacks<'a> {
                 // Each part of a chain starts where it was interrupted, and goes on with return addresses.
                 _ if std::mem::take(&mut is_first) => {
                     if is_kernel != is_in_kernel {
-                        stack.push(self.place(is_kernel, view, address));
+                        stack.push(self.point(is_kernel, view, address));
                     }
                 }
-                _ => stack.push(self.place(is_kernel, view, address.wrapping_sub(1))),
+                _ => stack.push(self.point(is_kernel, view, address.wrapping_sub(1))),
             }
         }
         if !sample.stack.is_empty()
@@ -114,41 +113,41 @@ impl<'a> Stacks<'a> {
         sample: &Sample,
         is_in_kernel: bool,
         view: Option<View>,
-        stack: &mut Vec<PlaceId>,
+        stack: &mut Vec<PointId>,
     ) -> Option<()> {
         let [ip, sp, fp, link] = registers.map(|number| sample.registers.get(number));
         let (ip, sp) = (ip?, sp?);
         unwinder.start(ip, sp, fp?, link?);
         let read_stack =
             |address: u64| Bytes(sample.stack.get(address.checked_sub(sp)? as usize..)?).u64();
-        let mut place = self.place(false, view, ip);
+        let mut point = self.point(false, view, ip);
         if is_in_kernel {
-            stack.push(place);
+            stack.push(point);
         }
         while stack.len() < MAX_DEPTH {
-            let Spot::Code { module, address } = self.spots[place as usize] else {
+            let Spot::Code { module, address } = self.spots[point as usize] else {
                 break;
             };
             let return_address =
                 unwinder.step(self.modules[module as usize].binary()?, address, read_stack)?;
-            place = self.place(false, view, return_address.checked_sub(1)?);
-            stack.push(place);
+            point = self.point(false, view, return_address.checked_sub(1)?);
+            stack.push(point);
         }
         Some(())
     }
 
-    fn place(&mut self, is_kernel: bool, view: Option<View>, address: u64) -> PlaceId {
+    fn point(&mut self, is_kernel: bool, view: Option<View>, address: u64) -> PointId {
         if is_kernel {
             return intern(&mut self.spots, Spot::Kernel(address));
         }
-        let place = view.and_then(|view| self.user_place(view, address));
-        place.unwrap_or_else(|| intern(&mut self.spots, Spot::Nowhere))
+        let point = view.and_then(|view| self.user_point(view, address));
+        point.unwrap_or_else(|| intern(&mut self.spots, Spot::Nowhere))
     }
 
     /// Unmapped addresses are not remembered: a derailed stack brings new ones with every sample.
-    fn user_place(&mut self, view: View, address: u64) -> Option<PlaceId> {
-        if let Some(place) = self.known.get(&(view, address)) {
-            return Some(*place);
+    fn user_point(&mut self, view: View, address: u64) -> Option<PointId> {
+        if let Some(point) = self.known.get(&(view, address)) {
+            return Some(*point);
         }
         let (module, offset) = self.processes.locate(view, address)?;
         let binary = self.modules[module as usize].binary();
@@ -156,8 +155,8 @@ impl<'a> Stacks<'a> {
             Some(address) => Spot::Code { module, address },
             None => Spot::Somewhere(module),
         };
-        let place = intern(&mut self.spots, spot);
-        self.known.insert((view, address), place);
-        Some(place)
+        let point = intern(&mut self.spots, spot);
+        self.known.insert((view, address), point);
+        Some(point)
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::modules::ModuleId;
 use super::stacks::Spot;
+use crate::samples::ModuleId;
 
 /// Fewer samples give no percentage worth stating.
 const MIN_SAMPLES: u64 = 50;

@@ -2,12 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{decimal, enters_kernel, finish, is_filler, place_named};
+use super::{decimal, enters_kernel, finish, is_filler, point_named};
+use crate::platform::command::COMMAND_LENGTH;
 use crate::profile::Profile;
-use crate::read::perf::intern::{Set, intern};
-use crate::read::perf::place::Place;
-use crate::read::perf::samples::{COMMAND_LENGTH, Facts};
-use crate::read::perf::tally::{Activity, Tally, Task};
+use crate::samples::intern::{Set, intern};
+use crate::samples::{Activity, Facts, Point, Tally, Task};
 use crate::{Error, Result};
 
 /// Functions that start a stack, so the first frame is not a command when it is one of them.
@@ -65,7 +64,7 @@ pub fn read(text: &str) -> Result<Profile> {
             ),
         );
     }
-    let (mut tally, mut places, mut known) =
+    let (mut tally, mut points, mut known) =
         (Tally::default(), Set::default(), FxHashMap::default());
     let mut stack = Vec::new();
     for (line, number) in lines {
@@ -77,14 +76,14 @@ pub fn read(text: &str) -> Result<Profile> {
         let mut is_kernel = false;
         stack.clear();
         for frame in frames.split(';') {
-            let (place, stays_in_kernel) = *known.entry((frame, is_kernel)).or_insert_with(|| {
+            let (point, stays_in_kernel) = *known.entry((frame, is_kernel)).or_insert_with(|| {
                 let is_kernel = is_kernel || enters_kernel(frame);
-                (intern(&mut places, place(frame, is_kernel)), is_kernel)
+                (intern(&mut points, point(frame, is_kernel)), is_kernel)
             });
             is_kernel = stays_in_kernel;
             // An inlined call is not a function of its own.
             if !frame.ends_with("_[i]") || stack.is_empty() {
-                stack.push(place);
+                stack.push(point);
             }
         }
         stack.reverse();
@@ -106,8 +105,8 @@ pub fn read(text: &str) -> Result<Profile> {
             .values_mut()
             .for_each(|activity| activity.samples = 0.0);
     }
-    let places: Vec<_> = places.into_iter().collect();
-    finish(tally, &places, Facts::default(), false)
+    let points: Vec<_> = points.into_iter().collect();
+    finish(tally, &points, Facts::default(), false)
 }
 
 /// `stackcollapse-perf` puts `command`, `command-pid` or `command-pid/tid` first.
@@ -143,7 +142,7 @@ fn split_task(stack: &str) -> (Task, &str) {
 }
 
 /// `sqrt`, `[libm.so.6]` for an unnamed function, ``libm.so.6`sqrt``, or `schedule_[k]`.
-fn place(frame: &str, is_kernel: bool) -> Place {
+fn point(frame: &str, is_kernel: bool) -> Point {
     let is_kernel = is_kernel || frame.ends_with("_[k]");
     let unmarked = ["_[k]", "_[i]", "_[j]"]
         .iter()
@@ -156,5 +155,5 @@ fn place(frame: &str, is_kernel: bool) -> Place {
         Some(object) => (object, ""),
         None => frame.split_once('`').unwrap_or(("", frame)),
     };
-    place_named(object, symbol, is_kernel)
+    point_named(object, symbol, is_kernel)
 }

@@ -6,19 +6,17 @@ mod report_row;
 mod report_tree;
 mod script;
 mod script_header;
-mod script_places;
+mod script_points;
 
 use std::borrow::Cow;
 use std::io::Read;
 
 use encoding_rs::UTF_8;
 
-use super::assemble::Assembled;
-use super::place::{Place, is_system_library, module_name};
-use super::samples::{Facts, Samples};
-use super::tally::Tally;
 use crate::binary::demangle;
-use crate::profile::{Architecture, Language, Node, Profile, Region, RunMetric};
+use crate::platform::module::{is_system_library, module_name};
+use crate::profile::{Architecture, Language, Lines, Node, Profile, Profiler, RunMetric};
+use crate::samples::{Assembled, Facts, Point, Samples, Tally};
 use crate::{Error, Result};
 
 /// The form is told from this much of the text, which leaves room for `--header`'s comments.
@@ -106,49 +104,49 @@ fn is_filler(line: &str) -> bool {
 
 fn finish(
     tally: Tally,
-    places: &[Place],
+    points: &[Point],
     facts: Facts,
     shows_source_lines: bool,
 ) -> Result<Profile> {
-    let mut samples = Samples::new(tally, places, facts)?;
+    let mut samples = Samples::new(Profiler::Perf, tally, points, facts)?;
     if samples
         .hits
         .iter()
-        .all(|hit| places[hit.place as usize].is_nowhere())
+        .all(|hit| points[hit.point as usize].is_nowhere())
     {
         return Err(Error::new("the text names no function and no module")
             .advise("Give the perf.data file, or the output of a plain `perf script`."));
     }
     samples.run.context.shows_source_lines = shows_source_lines;
-    if places.iter().any(may_be_in_a_header) {
+    if points.iter().any(may_be_in_a_header) {
         let warning = "Source lines are perf's own, and it can give a header's line under the name of \
             the C++ file that includes it; perf.data gives exact lines.";
         samples.warnings.push(warning.into());
     }
-    Ok(Assembled::new(samples, places).into_profile())
+    Ok(Assembled::new(samples, points).into_profile())
 }
 
 /// perf asks binutils' addr2line, of which version 2.40 does this to inline members and templates.
-fn may_be_in_a_header(place: &Place) -> bool {
-    let is_cpp_file = |line: &Region| {
+fn may_be_in_a_header(point: &Point) -> bool {
+    let is_cpp_file = |line: &Lines| {
         Language::of_file(&line.path) == Some(Language::Cpp) && line.path.contains(".c")
     };
-    let line = place.source.last().and_then(|level| level.line.as_ref());
+    let line = point.source.last().and_then(|level| level.line.as_ref());
     line.is_some_and(is_cpp_file)
-        && place
+        && point
             .function
             .as_ref()
             .is_some_and(|name| name.contains([':', '<']))
 }
 
-/// A place from perf's words for a shared object and a symbol, either of which can be missing.
-fn place_named(object: &str, symbol: &str, is_kernel: bool) -> Place {
+/// A point from perf's words for a shared object and a symbol, either of which can be missing.
+fn point_named(object: &str, symbol: &str, is_kernel: bool) -> Point {
     let module = if is_kernel {
         Node::KERNEL
     } else {
         module_name(object)
     };
-    Place::new(module, function_name(symbol).as_deref())
+    Point::new(module, function_name(symbol).as_deref())
 }
 
 /// Where a stack names no modules, everything beneath such a function is still known to be the kernel.
@@ -173,14 +171,14 @@ fn hex(digits: &str) -> Option<u64> {
 }
 
 /// `forces.cpp:19` in `object`. perf writes `??:0` or `libm.so.6[2f3a0]` where it has no line.
-fn source_line(text: &str, object: &str) -> Option<Region> {
+fn source_line(text: &str, object: &str) -> Option<Lines> {
     let text = text.split(" (discriminator").next()?;
     let (path, line) = text.rsplit_once(':')?;
     let line = line.parse().ok().filter(|line| *line > 0)?;
     let is_users = !matches!(path, "" | "??")
         && !is_system_library(object)
         && module_name(object) != Node::KERNEL;
-    is_users.then(|| Region::line(path, line))
+    is_users.then(|| Lines::line(path, line))
 }
 
 /// A number with a decimal point or comma, and nothing else.

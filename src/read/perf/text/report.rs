@@ -4,14 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::report_row::{Columns, Row, trim_marks};
 use super::report_tree::{Layout, Rooted, Tree};
-use super::{decimal, enters_kernel, finish, place_named, source_line};
+use super::{decimal, enters_kernel, finish, point_named, source_line};
 use crate::binary::SourceFrame;
 use crate::profile::Profile;
 use crate::read::perf::event::TimeEvent;
-use crate::read::perf::intern::{Set, intern};
-use crate::read::perf::place::{Place, PlaceId};
-use crate::read::perf::samples::{Clock, Facts};
-use crate::read::perf::tally::{Activity, Tally};
+use crate::samples::intern::{Set, intern};
+use crate::samples::{Activity, Clock, Facts, Point, PointId, Tally};
 use crate::{Error, Result};
 
 const AS_TABLE: &str =
@@ -60,9 +58,9 @@ pub fn read(text: &str) -> Result<Profile> {
             .is_none_or(|(event, name)| event.includes(name))
     });
 
-    let (mut tally, mut places) = (Tally::default(), Set::default());
+    let (mut tally, mut points) = (Tally::default(), Set::default());
     for table in &tables {
-        table.add_to(&mut tally, &mut places)?;
+        table.add_to(&mut tally, &mut points)?;
     }
     let has_counts = tables.iter().all(|table| table.event_count.is_some());
     let is_timed = has_counts && event.as_ref().is_some_and(TimeEvent::is_clock);
@@ -74,14 +72,14 @@ pub fn read(text: &str) -> Result<Profile> {
         },
         whole_weight: Some(tables.iter().map(Table::weight).sum()),
         lost_samples,
-        ..Facts::of_event(event.as_ref())
+        ..event.as_ref().map(TimeEvent::facts).unwrap_or_default()
     };
     let shows_source_lines = tables
         .iter()
         .flat_map(|table| &table.rows)
         .any(|(row, _)| row.source.is_some());
-    let places: Vec<_> = places.into_iter().collect();
-    finish(tally, &places, facts, shows_source_lines)
+    let points: Vec<_> = points.into_iter().collect();
+    finish(tally, &points, facts, shows_source_lines)
 }
 
 /// The tables, and the number of lost samples.
@@ -136,7 +134,7 @@ impl<'a> Table<'a> {
         self.event_count.unwrap_or(100.0)
     }
 
-    fn add_to(&self, tally: &mut Tally, places: &mut Set<Place>) -> Result<()> {
+    fn add_to(&self, tally: &mut Tally, points: &mut Set<Point>) -> Result<()> {
         let total: f64 = self.rows.iter().map(|(row, _)| row.own).sum();
         if total > MAX_TOTAL {
             let message = format!(
@@ -152,11 +150,11 @@ impl<'a> Table<'a> {
         });
         let layout = Layout::of(trees.clone());
         // A tree names no modules, so its functions get those of their own rows.
-        let mut callers: FxHashMap<&str, PlaceId> = FxHashMap::default();
+        let mut callers: FxHashMap<&str, PointId> = FxHashMap::default();
         for (row, _) in self.rows.iter().rev() {
             callers.insert(
                 symbol(row),
-                intern(places, place_named(row.object, symbol(row), row.is_kernel)),
+                intern(points, point_named(row.object, symbol(row), row.is_kernel)),
             );
         }
         for ((row, _), tree) in self
@@ -165,7 +163,7 @@ impl<'a> Table<'a> {
             .zip(trees)
             .filter(|((row, _), _)| row.own > 0.0)
         {
-            let (task, own) = (tally.task(row.task.clone()), intern(places, place(row)));
+            let (task, own) = (tally.task(row.task.clone()), intern(points, point(row)));
             let samples = row
                 .samples
                 .or(self.samples.map(|samples| samples * row.own / 100.0));
@@ -178,10 +176,10 @@ impl<'a> Table<'a> {
             for (chain, percent) in tree.callers(layout) {
                 let entry = chain.iter().rposition(|call| enters_kernel(call.symbol));
                 let chain = chain.iter().enumerate().map(|(index, call)| {
-                    let unlisted = || place_named("", call.symbol, Some(index) <= entry);
+                    let unlisted = || point_named("", call.symbol, Some(index) <= entry);
                     *callers
                         .entry(call.symbol)
-                        .or_insert_with(|| intern(places, unlisted()))
+                        .or_insert_with(|| intern(points, unlisted()))
                 });
                 let stack: Vec<_> = [own].into_iter().chain(chain).collect();
                 tally.add(task, &stack, activity(percent));
@@ -197,12 +195,12 @@ fn symbol<'a>(row: &Row<'a>) -> &'a str {
     row.symbol.trim_end_matches(" (inlined)")
 }
 
-fn place(row: &Row) -> Place {
-    let mut place = place_named(row.object, symbol(row), row.is_kernel);
+fn point(row: &Row) -> Point {
+    let mut point = point_named(row.object, symbol(row), row.is_kernel);
     let line = row.source.and_then(|text| source_line(text, row.object));
-    place.source.extend(line.map(|line| SourceFrame {
+    point.source.extend(line.map(|line| SourceFrame {
         function: None,
         line: Some(line),
     }));
-    place
+    point
 }

@@ -3,7 +3,7 @@
 //! `+   57,53%   0,07%   135   16866:dust_drift   libm.so.6   [.] exp   e_exp.c:54  ▒`
 
 use super::decimal;
-use crate::read::perf::tally::Task;
+use crate::samples::Task;
 
 /// The marks before a symbol: user, kernel, and those of virtual machines.
 const LEVELS: [&str; 5] = ["[.]", "[k]", "[g]", "[u]", "[H]"];

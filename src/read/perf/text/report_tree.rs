@@ -11,7 +11,7 @@
 //! percentage is of the run or of the branch above. `Layout` tells both from all trees together.
 
 use super::{decimal, function_name};
-use crate::read::perf::tally::MAX_DEPTH;
+use crate::samples::MAX_DEPTH;
 
 /// Percentages are rounded to two decimals.
 const ROUNDING: f64 = 0.02;

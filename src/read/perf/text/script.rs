@@ -10,14 +10,13 @@ use std::thread;
 use rustc_hash::FxHashMap;
 
 use super::script_header::Header;
-use super::script_places::{Places, Row};
+use super::script_points::{Points, Row};
 use super::{finish, is_filler};
 use crate::profile::Profile;
+use crate::progress::Progress;
 use crate::read::perf::event::{TimeEvent, measures_time};
-use crate::read::perf::intern::{Set, Table, intern, intern_slice};
-use crate::read::perf::progress::Progress;
-use crate::read::perf::samples::{Clock, Facts, no_samples};
-use crate::read::perf::tally::{Activity, MAX_DEPTH, Tally, Task, TaskId};
+use crate::samples::intern::{Map, Set, intern, intern_slice};
+use crate::samples::{Activity, Clock, Facts, MAX_DEPTH, Tally, Task, TaskId, no_samples};
 use crate::{Error, Result};
 
 /// Text is read, and progress shown, in blocks of this size. A streamed line must fit in one.
@@ -124,7 +123,7 @@ fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 struct Scan {
     rows: Set<Box<[u8]>>,
     /// For each event, a tally whose stacks are indices into `rows`.
-    events: Table<Box<[u8]>, Option<Tally>>,
+    events: Map<Box<[u8]>, Option<Tally>>,
     /// For an event and a thread: its task, and the time of its last sample.
     threads: FxHashMap<(usize, Option<u32>), (TaskId, Option<f64>)>,
     open: Option<(usize, TaskId, Activity)>,
@@ -247,7 +246,7 @@ fn merge(scans: Vec<Scan>) -> Result<Profile> {
         .collect();
     let lines: Vec<_> = lines.into_iter().map(text).collect();
     let rows: Vec<_> = lines.iter().map(|line| Row::parse(line)).collect();
-    let mut places = Places::new(&rows);
+    let mut points = Points::new(&rows);
 
     let mut merged = Tally::default();
     let mut stack = Vec::new();
@@ -266,7 +265,7 @@ fn merge(scans: Vec<Scan>) -> Result<Profile> {
             merged.absorb(tally, |rows| {
                 stack.clear();
                 stack.extend(rows.iter().map(|row| renumbered[*row as usize]));
-                places.of_stack(&stack)
+                points.of_stack(&stack)
             });
         }
     }
@@ -282,13 +281,13 @@ fn merge(scans: Vec<Scan>) -> Result<Profile> {
         ));
     }
     let shows_source_lines = rows.iter().any(|row| matches!(row, Row::Source { .. }));
-    let places: Vec<_> = places.distinct.into_iter().collect();
+    let points: Vec<_> = points.distinct.into_iter().collect();
     // perf marks inlined frames when it unwinds with DWARF, and then also looks up the calls themselves.
     let is_unwound = lines.iter().any(|line| line.ends_with("(inlined)"));
     let mut callers = merged.stacks.iter().flat_map(|stack| &stack[1..]);
     let has_doubtful_calls = !is_unwound
         && callers.any(|caller| {
-            places[*caller as usize]
+            points[*caller as usize]
                 .source
                 .iter()
                 .any(|level| level.line.is_some())
@@ -298,7 +297,7 @@ fn merge(scans: Vec<Scan>) -> Result<Profile> {
             instead of the call's own, so such lines are candidates; perf.data gives exact lines.";
         facts.warnings.push(warning.into());
     }
-    let mut profile = finish(merged, &places, facts, shows_source_lines)?;
+    let mut profile = finish(merged, &points, facts, shows_source_lines)?;
     let nodes = profile.runs.iter_mut().flat_map(|run| &mut run.nodes);
     nodes
         .flat_map(|node| &mut node.callers)
@@ -344,7 +343,7 @@ fn facts(scans: &[Scan]) -> Result<(Option<TimeEvent>, Facts)> {
             .iter()
             .filter_map(|scan| scan.lost)
             .reduce(|a, b| a + b),
-        ..Facts::of_event(event.as_ref())
+        ..event.as_ref().map(TimeEvent::facts).unwrap_or_default()
     };
     Ok((event, facts))
 }

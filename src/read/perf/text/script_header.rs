@@ -13,7 +13,7 @@ pub struct Header<'a> {
     pub seconds: Option<f64>,
     pub period: Option<u64>,
     pub event: &'a [u8],
-    /// The sampled place, when the recording has no stacks.
+    /// The sampled point, when the recording has no stacks.
     pub rest: &'a [u8],
 }
 

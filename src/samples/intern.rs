@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxBuildHasher;
 
-pub type Table<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
+pub type Map<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
 pub type Set<T> = indexmap::IndexSet<T, FxBuildHasher>;
 
 pub fn intern<T: Hash + Eq>(set: &mut Set<T>, item: T) -> u32 {

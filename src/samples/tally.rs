@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::intern::{Set, Table, intern_slice};
-use super::place::PlaceId;
+use super::intern::{Map, Set, intern_slice};
+use super::point::PointId;
 
 /// Deeper stacks lose their outer frames. The kernel's own default limit is 127.
 pub const MAX_DEPTH: usize = 1024;
@@ -49,10 +49,10 @@ impl Activity {
 
 #[derive(Default)]
 pub struct Tally {
-    pub tasks: Table<Task, Activity>,
-    /// Each has the sampled place, then its callers outwards.
-    pub stacks: Set<Box<[PlaceId]>>,
-    pub weights: Table<(TaskId, StackId), f64>,
+    pub tasks: Map<Task, Activity>,
+    /// Each has the sampled point, then its callers outwards.
+    pub stacks: Set<Box<[PointId]>>,
+    pub weights: Map<(TaskId, StackId), f64>,
 }
 
 impl Tally {
@@ -63,14 +63,14 @@ impl Tally {
         id
     }
 
-    pub fn add(&mut self, task: TaskId, stack: &[PlaceId], activity: Activity) {
+    pub fn add(&mut self, task: TaskId, stack: &[PointId], activity: Activity) {
         let stack = intern_slice(&mut self.stacks, &stack[..stack.len().min(MAX_DEPTH)]);
         *self.weights.entry((task, stack)).or_default() += activity.weight;
         self.tasks[task as usize].add(activity);
     }
 
     /// Adds all of `other`, each of whose stacks passes through `translate` once.
-    pub fn absorb(&mut self, other: &Self, mut translate: impl FnMut(&[PlaceId]) -> Vec<PlaceId>) {
+    pub fn absorb(&mut self, other: &Self, mut translate: impl FnMut(&[PointId]) -> Vec<PointId>) {
         let mut tasks = Vec::new();
         for (task, activity) in &other.tasks {
             let task = self.task(task.clone());

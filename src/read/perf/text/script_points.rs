@@ -1,4 +1,4 @@
-//! The lines below a sample in `perf script`, and the places that they stand for.
+//! The lines below a sample in `perf script`, and the points that they stand for.
 //!
 //! ```text
 //!     1733 shape+0x43
@@ -9,10 +9,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{function_name, hex, place_named, source_line};
+use super::{function_name, hex, point_named, source_line};
 use crate::binary::SourceFrame;
-use crate::read::perf::intern::{Set, intern};
-use crate::read::perf::place::{Place, PlaceId, is_system_library};
+use crate::platform::module::is_system_library;
+use crate::samples::intern::{Set, intern};
+use crate::samples::{Point, PointId};
 
 const KERNEL_ADDRESSES: std::ops::Range<u64> = 0xff00_0000_0000_0000..0xffff_ffff_ffff_0000;
 /// How far from known code of a module an address is still taken to be in it: with such code on
@@ -94,16 +95,16 @@ fn split_object(text: &str) -> (&str, Option<&str>) {
     }
 }
 
-pub struct Places<'a> {
-    pub distinct: Set<Place>,
+pub struct Points<'a> {
+    pub distinct: Set<Point>,
     rows: &'a [Row<'a>],
     /// Addresses whose shared object is given, in order.
     landmarks: Vec<(u64, &'a str)>,
     glibc: &'a str,
-    of_rows: FxHashMap<Box<[u32]>, PlaceId>,
+    of_rows: FxHashMap<Box<[u32]>, PointId>,
 }
 
-impl<'a> Places<'a> {
+impl<'a> Points<'a> {
     pub fn new(rows: &'a [Row<'a>]) -> Self {
         let landmark = |row: &Row<'a>| match row {
             Row::Frame(frame) => Some((
@@ -127,9 +128,9 @@ impl<'a> Places<'a> {
         }
     }
 
-    /// The places in one sample's rows. Inlined frames share their address with the frame below.
-    pub fn of_stack(&mut self, rows: &[u32]) -> Vec<PlaceId> {
-        let mut places = Vec::new();
+    /// The points in one sample's rows. Inlined frames share their address with the frame below.
+    pub fn of_stack(&mut self, rows: &[u32]) -> Vec<PointId> {
+        let mut points = Vec::new();
         let mut open: Option<(usize, FrameRow)> = None;
         for (index, row) in rows.iter().enumerate() {
             match (&self.rows[*row as usize], &mut open) {
@@ -140,40 +141,40 @@ impl<'a> Places<'a> {
                 }
                 (Row::Frame(frame), _) => {
                     let closed = open.replace((index, *frame));
-                    places.extend(closed.map(|(start, last)| self.id(&rows[start..index], last)));
+                    points.extend(closed.map(|(start, last)| self.id(&rows[start..index], last)));
                 }
                 (Row::Source { is_inlined, .. }, Some((_, last))) => last.is_inlined |= is_inlined,
                 _ => {}
             }
         }
-        places.push(match open {
+        points.push(match open {
             Some((start, last)) => self.id(&rows[start..], last),
-            None => intern(&mut self.distinct, Place::default()),
+            None => intern(&mut self.distinct, Point::default()),
         });
-        places
+        points
     }
 
-    fn id(&mut self, rows: &[u32], outermost: FrameRow<'a>) -> PlaceId {
+    fn id(&mut self, rows: &[u32], outermost: FrameRow<'a>) -> PointId {
         if let Some(id) = self.of_rows.get(rows) {
             return *id;
         }
-        let place = self.place(rows, outermost);
-        let id = intern(&mut self.distinct, place);
+        let point = self.point(rows, outermost);
+        let id = intern(&mut self.distinct, point);
         self.of_rows.insert(rows.into(), id);
         id
     }
 
-    fn place(&self, rows: &[u32], outermost: FrameRow<'a>) -> Place {
+    fn point(&self, rows: &[u32], outermost: FrameRow<'a>) -> Point {
         let inferred = || self.unstated_object(outermost);
         let object = outermost.object.or_else(inferred).unwrap_or_default();
-        let mut place = place_named(
+        let mut point = point_named(
             object,
             outermost.symbol,
             KERNEL_ADDRESSES.contains(&outermost.address),
         );
         for row in rows.iter().filter(|_| !is_system_library(object)) {
-            match (&self.rows[*row as usize], place.source.last_mut()) {
-                (Row::Frame(frame), _) => place.source.push(SourceFrame {
+            match (&self.rows[*row as usize], point.source.last_mut()) {
+                (Row::Frame(frame), _) => point.source.push(SourceFrame {
                     function: function_name(frame.symbol).map(Into::into),
                     line: None,
                 }),
@@ -181,7 +182,7 @@ impl<'a> Places<'a> {
                 _ => {}
             }
         }
-        place
+        point
     }
 
     /// perf marks a function `(inlined)`, and leaves out its module, whenever its symbol differs

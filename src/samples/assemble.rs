@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::intern::{Set, Table, intern};
-use super::place::{Place, PlaceId};
-use super::samples::{Hit, Samples, Stack};
+use super::intern::{Map, Set, intern};
+use super::point::{Point, PointId};
+use super::shares::{Hit, Samples, Stack};
 use crate::profile::{
     CallPath, Frame, FrameId, Metric, Node, NodeId, Profile, Run, Site, SiteKind,
 };
@@ -18,21 +18,21 @@ pub struct Assembled {
 }
 
 impl Assembled {
-    pub fn new(samples: Samples, places: &[Place]) -> Self {
+    pub fn new(samples: Samples, points: &[Point]) -> Self {
         let Samples {
             mut run,
             warnings,
             hits,
             stacks,
         } = samples;
-        let hits = by_function(hits, places);
-        let mut node_of_place = vec![None; places.len()];
+        let hits = by_function(hits, points);
+        let mut node_of_point = vec![None; points.len()];
         for hits in &hits {
-            let node = run.add(function_node(hits, places));
+            let node = run.add(function_node(hits, points));
             hits.iter()
-                .for_each(|hit| node_of_place[hit.place as usize] = Some(node));
+                .for_each(|hit| node_of_point[hit.point as usize] = Some(node));
         }
-        add_callers(&mut run, stacks, places, &node_of_place);
+        add_callers(&mut run, stacks, points, &node_of_point);
         Self {
             run,
             warnings,
@@ -52,11 +52,11 @@ fn share_of(hits: &[Hit]) -> f64 {
     hits.iter().map(|hit| hit.share).sum()
 }
 
-fn by_function(hits: Vec<Hit>, places: &[Place]) -> Vec<Vec<Hit>> {
-    let mut functions: Table<_, Vec<Hit>> = Table::default();
+fn by_function(hits: Vec<Hit>, points: &[Point]) -> Vec<Vec<Hit>> {
+    let mut functions: Map<_, Vec<Hit>> = Map::default();
     for hit in hits {
-        let place = &places[hit.place as usize];
-        let function = (&place.module, &place.function, place.function_start);
+        let point = &points[hit.point as usize];
+        let function = (&point.module, &point.function, point.function_start);
         functions.entry(function).or_default().push(hit);
     }
     let mut functions: Vec<_> = functions
@@ -67,21 +67,21 @@ fn by_function(hits: Vec<Hit>, places: &[Place]) -> Vec<Vec<Hit>> {
     functions.into_iter().map(|(_, hits)| hits).collect()
 }
 
-fn function_node(hits: &[Hit], places: &[Place]) -> Node {
-    let mut threads: Table<_, f64> = Table::default();
-    let mut lines: Table<_, f64> = Table::default();
+fn function_node(hits: &[Hit], points: &[Point]) -> Node {
+    let mut threads: Map<_, f64> = Map::default();
+    let mut lines: Map<_, f64> = Map::default();
     for hit in hits {
         if let Some(thread) = hit.thread {
             *threads.entry(thread).or_default() += hit.share;
         }
-        *lines.entry(places[hit.place as usize].lines()).or_default() += hit.share;
+        *lines.entry(points[hit.point as usize].lines()).or_default() += hit.share;
     }
     threads.sort_keys();
     lines.retain(|lines, _| !lines.is_empty());
     lines.sort_by(|_, a, _, b| b.total_cmp(a));
 
-    let place = &places[hits[0].place as usize];
-    let mut node = Node::function(place.name(), place.module.clone());
+    let point = &points[hits[0].point as usize];
+    let mut node = Node::function(point.name(), point.module.clone());
     node.metrics.set(Metric::Share, share_of(hits));
     node.per_thread = threads
         .into_iter()
@@ -99,16 +99,16 @@ fn function_node(hits: &[Hit], places: &[Place]) -> Node {
 fn add_callers(
     run: &mut Run,
     stacks: Vec<Stack>,
-    places: &[Place],
-    node_of_place: &[Option<NodeId>],
+    points: &[Point],
+    node_of_point: &[Option<NodeId>],
 ) {
-    let mut frames = Frames::new(places);
-    let mut paths: Table<_, f64> = Table::default();
+    let mut frames = Frames::new(points);
+    let mut paths: Map<_, f64> = Map::default();
     for stack in stacks {
-        let Some(node) = node_of_place[stack.places[0] as usize] else {
+        let Some(node) = node_of_point[stack.points[0] as usize] else {
             continue;
         };
-        let path = frames.of_callers(&stack.places[1..]);
+        let path = frames.of_callers(&stack.points[1..]);
         if !path.is_empty() {
             *paths.entry((node, path, stack.is_inferred)).or_default() += stack.share;
         }
@@ -126,37 +126,37 @@ fn add_callers(
     run.frames = frames.distinct.into_iter().collect();
 }
 
-/// Expands each place into its frames once.
+/// Expands each point into its frames once.
 struct Frames<'a> {
-    places: &'a [Place],
+    points: &'a [Point],
     distinct: Set<Frame>,
-    /// Each place's part of `expanded`, empty until it is needed.
+    /// Each point's part of `expanded`, empty until it is needed.
     spans: Vec<Range<usize>>,
     expanded: Vec<FrameId>,
     path: Vec<FrameId>,
 }
 
 impl<'a> Frames<'a> {
-    fn new(places: &'a [Place]) -> Self {
+    fn new(points: &'a [Point]) -> Self {
         Self {
-            places,
+            points,
             distinct: Set::default(),
-            spans: vec![0..0; places.len()],
+            spans: vec![0..0; points.len()],
             expanded: Vec::new(),
             path: Vec::new(),
         }
     }
 
-    fn of_callers(&mut self, callers: &[PlaceId]) -> Vec<FrameId> {
+    fn of_callers(&mut self, callers: &[PointId]) -> Vec<FrameId> {
         let last_known = callers
             .iter()
-            .rposition(|id| !self.places[*id as usize].is_nowhere());
+            .rposition(|id| !self.points[*id as usize].is_nowhere());
         self.path.clear();
         for &id in &callers[..last_known.map_or(0, |index| index + 1)] {
             let span = &mut self.spans[id as usize];
             if span.end == 0 {
                 let start = self.expanded.len();
-                let frames = self.places[id as usize].frames();
+                let frames = self.points[id as usize].frames();
                 self.expanded
                     .extend(frames.map(|frame| intern(&mut self.distinct, frame)));
                 *span = start..self.expanded.len();

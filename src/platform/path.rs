@@ -1,7 +1,7 @@
 //! Paths as a report gives them, which are often another machine's.
 
 /// Folders whose entries are named after users.
-pub(crate) const HOMES: [&str; 4] = ["home", "Users", "users", "scratch"];
+pub const HOMES: [&str; 4] = ["home", "Users", "users", "scratch"];
 
 /// Directories that hold the system's and the compilers' own sources.
 const SYSTEM_ROOTS: [&str; 9] = [
@@ -27,8 +27,21 @@ const SYSTEM_PARTS: [&str; 7] = [
     "/libstdc++-v3/",
 ];
 
+/// The last part of a path from any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// C++'s standard headers have no extension.
+pub fn is_header(path: &str) -> bool {
+    let extension = file_name(path)
+        .rsplit_once('.')
+        .map_or("h", |(_, extension)| extension);
+    extension.starts_with(['h', 'H']) || matches!(extension, "tcc" | "inl" | "ipp" | "tpp")
+}
+
 /// The path's names, with `.` and `..` resolved as far as the text allows.
-pub(super) fn components(path: &str) -> Vec<&str> {
+pub fn components(path: &str) -> Vec<&str> {
     let mut names = Vec::new();
     for name in path.split(['/', '\\']) {
         match name {
@@ -41,7 +54,7 @@ pub(super) fn components(path: &str) -> Vec<&str> {
 }
 
 /// How many names two paths share at their ends.
-pub(super) fn common_tail(a: &[&str], b: &[&str]) -> usize {
+pub fn common_tail(a: &[&str], b: &[&str]) -> usize {
     a.iter()
         .rev()
         .zip(b.iter().rev())
@@ -49,7 +62,7 @@ pub(super) fn common_tail(a: &[&str], b: &[&str]) -> usize {
         .count()
 }
 
-pub(super) fn is_system(path: &str) -> bool {
+pub fn is_system(path: &str) -> bool {
     let normal = format!("/{}", components(path).join("/"));
     SYSTEM_ROOTS.iter().any(|root| normal.starts_with(root))
         || SYSTEM_PARTS.iter().any(|part| normal.contains(part))

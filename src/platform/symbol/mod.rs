@@ -1,8 +1,11 @@
 //! What compilers add to a function's name, and how to take it off again.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
-use crate::profile::Language;
+use super::Language;
 
 /// Suffixes of the copies that an optimiser makes of a function.
 const CLONES: [&str; 9] = [
@@ -75,6 +78,16 @@ pub fn is_outlined(name: &str) -> bool {
     may_have_mark && (has_mark() || nvidia_parent(name).is_some())
 }
 
+/// Clang tells its unnamed OpenMP regions apart by a number or an address, which the next build changes.
+pub fn lasting_name(function: &str) -> &str {
+    const REGION: &str = ".omp_outlined.";
+    if function.starts_with(REGION) {
+        REGION
+    } else {
+        function
+    }
+}
+
 /// The language that the form of a name gives away. A plain name can be any.
 pub fn language_of(name: &str) -> Option<Language> {
     if name.contains(['(', '<', ':']) {
@@ -85,7 +98,7 @@ pub fn language_of(name: &str) -> Option<Language> {
 }
 
 /// The parameter types that a demangled name shows. A truncated list ends in `...`.
-pub(crate) fn parameters(name: &str) -> Option<Vec<&str>> {
+pub fn parameters(name: &str) -> Option<Vec<&str>> {
     let list = &name[parameter_list(name)?][1..];
     let mut types = Vec::new();
     let (mut start, mut at) = (0, 0);

@@ -3,9 +3,7 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use super::eval::{Evaluator, Known, Missing, Value};
-use super::judge::subjects;
-use super::table::Row;
+use crate::engine::{self, Evaluator, Known, Missing, Row, Value, subjects};
 use crate::expr::{Expr, Expression, Function, Term, Type};
 use crate::profile::Profile;
 use crate::rule::{Rule, RuleSet};
@@ -17,7 +15,7 @@ const TEXT_COLUMNS: usize = 60;
 
 /// Plain text about the profile's last run.
 pub fn trace(profile: &Profile, set: &RuleSet, rule: &Rule, sources: &Sources) -> String {
-    let tables = super::tables(profile, set, sources);
+    let tables = engine::tables(profile, set, sources);
     let run = Evaluator::new(&tables);
     let mut out = String::new();
     if let Some(applies) = &rule.applies {

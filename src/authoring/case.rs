@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Rule;
-use super::compile::each;
-use super::spec::{CaseSpec, Cells, RuleSpec};
 use crate::error::{Error, Result};
 use crate::profile::{
-    Architecture, Build, CallPath, Category, Environment, Frame, Kind, Metric, Node, NodeId, Note,
-    Profile, Profiler, Region, Run, RunMetric, Thread,
+    Architecture, Build, CallPath, Category, Environment, Frame, Kind, Lines, Metric, Node, NodeId,
+    Note, Profile, Profiler, Run, RunMetric, Thread,
 };
+use crate::rule::spec::{CaseSpec, Cells, RuleSpec};
+use crate::rule::{Rule, each};
 use crate::yaml::Document;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -157,12 +156,10 @@ fn set_run_field(run: &mut Run, key: &str, value: &str) -> Result<()> {
         "program" => context.program = Some(value.into()),
         "cpu" => context.cpu = Some(value.into()),
         "profiler" => {
-            context.profiler = Some(
-                [Profiler::Maqao, Profiler::Perf]
-                    .into_iter()
-                    .find(|p| p.name() == value)
-                    .ok_or_else(wrong)?,
-            )
+            let profiler = value.parse().map_err(|_| wrong())?;
+            context.profiler = Some(profiler);
+            context.guesses_names = profiler == Profiler::Maqao;
+            context.has_decoded_loops = profiler == Profiler::Perf;
         }
         "architecture" => {
             context.architecture = Some(Architecture::named(value).ok_or_else(wrong)?)
@@ -223,16 +220,15 @@ fn set_row_field(run: &mut Run, node: &mut Node, key: &str, values: &[String]) -
         "name" => node.name = value.into(),
         "module" => node.module = value.into(),
         "loop" | "lines" => {
-            node.regions = values
+            node.lines = values
                 .iter()
                 .filter(|text| *text != "unknown")
-                .map(|text| region(text))
+                .map(|text| lines(text))
                 .collect::<Result<_>>()?
         }
         "build" => node.build = Build::from_producer(&value).map(Arc::new),
         "category" => {
-            let unknown =
-                || Error::unknown("category", &value, Category::NAMES.map(|(_, name)| name));
+            let unknown = || Error::unknown("category", &value, Category::NAMES.iter().copied());
             node.category = Some(Category::named(&value).ok_or_else(unknown)?);
         }
         "per_thread" => set_thread_shares(run, node, values)?,
@@ -294,14 +290,14 @@ fn frame(text: &str) -> Result<Frame> {
     Ok(Frame {
         function: function.into(),
         module: module.into(),
-        line: line.map(region).transpose()?,
+        line: line.map(lines).transpose()?,
     })
 }
 
-fn region(text: &str) -> Result<Region> {
+fn lines(text: &str) -> Result<Lines> {
     let parsed = text.rsplit_once(':').and_then(|(path, lines)| {
         let (start, end) = lines.split_once('-').unwrap_or((lines, lines));
-        Some(Region::new(path, start.parse().ok()?, end.parse().ok()?))
+        Some(Lines::new(path, start.parse().ok()?, end.parse().ok()?))
     });
     parsed.ok_or_else(|| {
         Error::new(format!("`{text}` is not a place")).advise("write `file.c:10-12`, or `unknown`")

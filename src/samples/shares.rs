@@ -1,20 +1,20 @@
 //! A finished tally: the program's samples as shares, and the figures of the whole run.
+//! No other code makes percentages of samples.
 
 use std::sync::Arc;
 
-use super::event::TimeEvent;
-use super::intern::Table;
+use super::intern::Map;
 use super::launcher::counted_tasks;
-use super::place::{Place, PlaceId, is_library};
+use super::point::{Point, PointId};
 use super::tally::{Activity, Tally};
 use super::threads::Threads;
+use crate::platform::command::COMMAND_LENGTH;
+use crate::platform::module::is_executable;
 use crate::profile::{Node, Profiler, Run, RunMetric, ThreadId};
 use crate::{Error, Result};
 
 /// Fewer lost samples than this part of all change no share visibly.
 const NOTABLE_LOSS: f64 = 0.01;
-/// The kernel cuts a command's name to this many bytes.
-pub const COMMAND_LENGTH: usize = 15;
 
 /// What a reader knows beside the samples.
 #[derive(Default)]
@@ -26,19 +26,6 @@ pub struct Facts {
     /// What the event says. Samples in the kernel overrule it.
     pub counts_kernel: Option<bool>,
     pub warnings: Vec<String>,
-}
-
-impl Facts {
-    pub fn of_event(event: Option<&TimeEvent>) -> Self {
-        Self {
-            counts_kernel: event.map(|event| event.counts_kernel),
-            warnings: event
-                .and_then(|event| event.warning.clone())
-                .into_iter()
-                .collect(),
-            ..Self::default()
-        }
-    }
 }
 
 /// How samples turn into CPU time.
@@ -70,24 +57,24 @@ pub struct Samples {
     pub stacks: Vec<Stack>,
 }
 
-/// The samples of one thread at one place.
+/// The samples of one thread at one point.
 pub struct Hit {
-    pub place: PlaceId,
+    pub point: PointId,
     /// Absent for an idle helper thread, and where the form shows no threads.
     pub thread: Option<ThreadId>,
     pub share: f64,
 }
 
 pub struct Stack {
-    /// The sampled place, then its callers outwards.
-    pub places: Box<[PlaceId]>,
+    /// The sampled point, then its callers outwards.
+    pub points: Box<[PointId]>,
     pub share: f64,
     /// As in `CallPath`.
     pub is_inferred: bool,
 }
 
 impl Samples {
-    pub fn new(tally: Tally, places: &[Place], facts: Facts) -> Result<Self> {
+    pub fn new(profiler: Profiler, tally: Tally, points: &[Point], facts: Facts) -> Result<Self> {
         let counted = counted_tasks(&tally);
         let (mut total, mut left_out) = (Activity::default(), Activity::default());
         for (activity, is_counted) in tally.tasks.values().zip(&counted) {
@@ -107,8 +94,8 @@ impl Samples {
             total.weight = if left_out.weight > 0.0 { listed } else { whole };
         }
 
-        let threads = Threads::of(&tally, &counted, places);
-        let mut hits: Table<_, f64> = Table::default();
+        let threads = Threads::of(&tally, &counted, points);
+        let mut hits: Map<_, f64> = Map::default();
         let mut stack_shares = vec![0.0; tally.stacks.len()];
         for (&(task, stack), weight) in tally
             .weights
@@ -116,29 +103,33 @@ impl Samples {
             .filter(|((task, _), _)| counted[*task as usize])
         {
             let share = weight * 100.0 / total.weight;
-            let place = tally.stacks[stack as usize][0];
+            let point = tally.stacks[stack as usize][0];
             *hits
-                .entry((place, threads.of_task[task as usize]))
+                .entry((point, threads.of_task[task as usize]))
                 .or_default() += share;
             stack_shares[stack as usize] += share;
         }
-        let hits = hits.into_iter().map(|((place, thread), share)| Hit {
-            place,
+        let hits = hits.into_iter().map(|((point, thread), share)| Hit {
+            point,
             thread,
             share,
         });
         let hits: Vec<_> = hits.filter(|hit| hit.share > 0.0).collect();
 
         let mut run = Run::default();
-        let is_in_kernel = |hit: &Hit| &*places[hit.place as usize].module == Node::KERNEL;
-        run.context.profiler = Some(Profiler::Perf);
-        run.context.program = program(&tally, &counted, places, &hits);
+        let is_in_kernel = |hit: &Hit| &*points[hit.point as usize].module == Node::KERNEL;
+        run.context.profiler = Some(profiler);
+        run.context.program = program(&tally, &counted, points, &hits);
         run.context.has_kernel_samples = hits
             .iter()
             .any(is_in_kernel)
             .then_some(true)
             .or(facts.counts_kernel);
-        run.label = run.context.program.clone().unwrap_or_else(|| "perf".into());
+        run.label = run
+            .context
+            .program
+            .clone()
+            .unwrap_or_else(|| profiler.name().into());
         run.threads = threads.list;
         let wall_seconds = total.span.map(|(first, last)| last - first);
         for (metric, value) in [
@@ -168,8 +159,8 @@ impl Samples {
             .into_iter()
             .zip(stack_shares)
             .filter(|(_, share)| *share > 0.0);
-        let stacks = stacks.map(|(places, share)| Stack {
-            places,
+        let stacks = stacks.map(|(points, share)| Stack {
+            points,
             share,
             is_inferred: false,
         });
@@ -199,26 +190,24 @@ fn loss_warning(lost: f64, kept: f64) -> Option<String> {
 }
 
 /// The executable of the busiest command. A thread can rename itself, so modules have the last word.
-fn program(tally: &Tally, counted: &[bool], places: &[Place], hits: &[Hit]) -> Option<String> {
+fn program(tally: &Tally, counted: &[bool], points: &[Point], hits: &[Hit]) -> Option<String> {
     let tasks = tally
         .tasks
         .iter()
         .zip(counted)
         .filter(|(_, is_counted)| **is_counted);
     let command = heaviest(tasks.map(|((task, activity), _)| (&task.command, activity.weight)));
-    let is_executable =
-        |module: &str| module != Node::KERNEL && !is_library(module) && !module.starts_with('[');
     let is_its_file = |module: &&Arc<str>| {
         command.is_some_and(|command| {
             *module == command
                 || (command.len() == COMMAND_LENGTH && module.starts_with(&**command))
         })
     };
-    let named = places.iter().map(|place| &place.module).find(is_its_file);
+    let named = points.iter().map(|point| &point.module).find(is_its_file);
     let sampled = || {
         let modules = hits
             .iter()
-            .map(|hit| (&places[hit.place as usize].module, hit.share));
+            .map(|hit| (&points[hit.point as usize].module, hit.share));
         heaviest(modules.filter(|(module, _)| is_executable(module)))
     };
     named
@@ -228,7 +217,7 @@ fn program(tally: &Tally, counted: &[bool], places: &[Place], hits: &[Hit]) -> O
 }
 
 fn heaviest<'a>(weights: impl Iterator<Item = (&'a Arc<str>, f64)>) -> Option<&'a Arc<str>> {
-    let mut sums: Table<_, f64> = Table::default();
+    let mut sums: Map<_, f64> = Map::default();
     for (name, weight) in weights.filter(|(name, _)| !name.is_empty()) {
         *sums.entry(name).or_default() += weight;
     }

@@ -20,14 +20,23 @@ impl<'a> Bytes<'a> {
         self.array().map(u64::from_le_bytes)
     }
 
+    pub fn f64(&mut self) -> Option<f64> {
+        self.array().map(f64::from_le_bytes)
+    }
+
     pub fn words(&mut self, count: u64) -> Option<Words<'a>> {
         Some(Words::of(self.take(count.checked_mul(8)?)?))
     }
 
+    /// The bytes that follow their 32-bit length.
+    pub fn counted(&mut self) -> Option<&'a [u8]> {
+        let length = self.u32()?;
+        self.take(length.into())
+    }
+
     /// A string that follows its padded length.
     pub fn string(&mut self) -> Option<String> {
-        let length = self.u32()?;
-        let bytes = Bytes(self.take(length.into())?).until_nul();
+        let bytes = Bytes(self.counted()?).until_nul();
         Some(String::from_utf8_lossy(bytes).into_owned())
     }
 

@@ -1,6 +1,5 @@
-use perf_advisor::symbol::{bare_name, is_outlined, short_name};
+use super::{bare_name, is_outlined, short_name};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 #[test]
 fn short_names() {
@@ -78,18 +77,8 @@ fn the_runtime_is_not_an_outlined_region() {
     }
 }
 
-/// The same cases on every run.
-pub fn fixed_cases(cases: u32) -> ProptestConfig {
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
-
 proptest! {
-    #![proptest_config(fixed_cases(2000))]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn any_name_keeps_a_name(name in r"f(operator|\{lambda|::| const|_MOD_|\.cold|\._omp_fn\.|[()<>\[\]{} ,.@éa]){0,12}") {

@@ -1,8 +1,9 @@
 //! The threads that did work, and the processes that they belong to.
 
-use super::intern::{Set, Table, intern};
-use super::place::Place;
+use super::intern::{Map, Set, intern};
+use super::point::Point;
 use super::tally::{Activity, Tally};
+use crate::platform::module;
 use crate::profile::{Thread, ThreadId};
 
 /// A thread with less than this part of the busiest one's time is a runtime's idle helper...
@@ -26,9 +27,9 @@ struct Candidate {
 }
 
 impl Threads {
-    pub fn of(tally: &Tally, counted: &[bool], places: &[Place]) -> Self {
+    pub fn of(tally: &Tally, counted: &[bool], points: &[Point]) -> Self {
         let tid_of = |task: usize| tally.tasks.get_index(task)?.0.tid.filter(|_| counted[task]);
-        let mut workers: Table<u32, Candidate> = Table::default();
+        let mut workers: Map<u32, Candidate> = Map::default();
         for (index, (task, activity)) in tally.tasks.iter().enumerate() {
             if let Some(tid) = tid_of(index) {
                 let worker = workers.entry(tid).or_default();
@@ -44,13 +45,13 @@ impl Threads {
         let (list, warning) = match stated(&workers) {
             Some(list) => (list, None),
             None => {
-                let clues: Vec<_> = places.iter().map(clues_in).collect();
+                let clues: Vec<_> = points.iter().map(clues_in).collect();
                 for &(task, stack) in tally.weights.keys() {
                     if let Some(worker) =
                         tid_of(task as usize).and_then(|tid| workers.get_mut(&tid))
                     {
                         let stack = tally.stacks[stack as usize].iter();
-                        worker.clues |= stack.fold(0, |all, place| all | clues[*place as usize]);
+                        worker.clues |= stack.fold(0, |all, point| all | clues[*point as usize]);
                     }
                 }
                 inferred(&workers)
@@ -66,7 +67,7 @@ impl Threads {
     }
 }
 
-fn drop_helpers(workers: &mut Table<u32, Candidate>, busiest: f64) {
+fn drop_helpers(workers: &mut Map<u32, Candidate>, busiest: f64) {
     let is_helper = |weight: &f64| *weight < HELPER_PART * busiest;
     let weights = workers.values().map(|worker| worker.activity.weight);
     if weights.clone().filter(is_helper).sum::<f64>() <= ALL_HELPERS_PART * weights.sum::<f64>() {
@@ -74,7 +75,7 @@ fn drop_helpers(workers: &mut Table<u32, Candidate>, busiest: f64) {
     }
 }
 
-fn stated(workers: &Table<u32, Candidate>) -> Option<Vec<Thread>> {
+fn stated(workers: &Map<u32, Candidate>) -> Option<Vec<Thread>> {
     let mut pids = Set::default();
     let threads = workers.iter().map(|(tid, worker)| {
         Some(Thread {
@@ -89,25 +90,20 @@ const STARTS_PROCESS: u8 = 1;
 const IN_THREAD_POOL: u8 = 2;
 const IN_MPI: u8 = 4;
 
-fn clues_in(place: &Place) -> u8 {
-    let is_in = |prefixes: &[&str]| {
-        prefixes
-            .iter()
-            .any(|prefix| place.module.starts_with(prefix))
-    };
-    match place.function.as_deref().unwrap_or_default() {
+fn clues_in(point: &Point) -> u8 {
+    match point.function.as_deref().unwrap_or_default() {
         "main" | "MAIN__" | "__libc_start_call_main" | "__libc_start_main" | "dl_main" => {
             STARTS_PROCESS
         }
         "start_thread" => IN_THREAD_POOL,
-        _ if is_in(&["libgomp", "libomp", "libiomp", "libnvomp", "libtbb"]) => IN_THREAD_POOL,
-        _ if is_in(&["libmpi", "libopen-pal", "mca_"]) => IN_MPI,
+        _ if module::is_thread_pool(&point.module) => IN_THREAD_POOL,
+        _ if module::is_mpi(&point.module) => IN_MPI,
         _ => 0,
     }
 }
 
 /// perf's text gives only thread ids by default, so what each thread ran has to tell its role.
-fn inferred(workers: &Table<u32, Candidate>) -> (Vec<Thread>, Option<String>) {
+fn inferred(workers: &Map<u32, Candidate>) -> (Vec<Thread>, Option<String>) {
     let all_clues = workers.values().fold(0, |all, worker| all | worker.clues);
     let is_pure_mpi = all_clues & (IN_MPI | IN_THREAD_POOL) == IN_MPI;
     let starts = |worker: &Candidate| is_pure_mpi || worker.clues & (STARTS_PROCESS | IN_MPI) != 0;

@@ -1,0 +1,172 @@
+//! What a function's code shows about each of its parts: its loops, and the code outside them.
+
+use std::ops::Range;
+
+use super::function::Function;
+use super::instruction::Class;
+use super::nest::{BodyId, FUNCTION};
+use super::trace::Trace;
+use super::{decode, facts, lines, skid};
+use crate::binary::Binary;
+use crate::profile::{Lines, Metric, Metrics, SiteKind};
+
+/// Slow instructions, the metric of their time, and the kind of site that marks them.
+const COSTS: [(&[Class], Metric, Option<SiteKind>); 3] = [
+    (
+        &[Class::Atomic, Class::CompareAndSwap, Class::ExclusiveLoad],
+        Metric::AtomicShare,
+        Some(SiteKind::Atomic),
+    ),
+    (
+        &[Class::IntegerDivision],
+        Metric::DivisionShare,
+        Some(SiteKind::IntegerDivision),
+    ),
+    (
+        &[Class::FpDivision, Class::SquareRoot],
+        Metric::FpDivisionShare,
+        None,
+    ),
+];
+
+/// A decoded function.
+pub struct Code<'a> {
+    binary: &'a Binary,
+    function: Function,
+}
+
+pub struct Part<'a> {
+    pub id: BodyId,
+    /// Absent for the code outside loops.
+    pub as_loop: Option<Loop>,
+    pub metrics: Metrics<Metric>,
+    pub costs: Vec<Cost>,
+    pub callees: Vec<&'a str>,
+}
+
+pub struct Loop {
+    pub parent: BodyId,
+    /// That of its first instruction.
+    pub address: u64,
+    pub is_innermost: bool,
+    pub lines: Vec<Lines>,
+}
+
+/// The slow instructions of one kind.
+pub struct Cost {
+    /// The metric of their time. Absent where code that could not be decoded may hide some.
+    pub metric: Option<Metric>,
+    pub site: Option<SiteKind>,
+    /// The address of each, and the number of samples that it causes.
+    pub samples: Vec<(u64, f64)>,
+}
+
+impl<'a> Code<'a> {
+    /// `samples` are addresses with the number of samples on each.
+    pub fn decode(
+        binary: &'a Binary,
+        addresses: Range<u64>,
+        samples: impl IntoIterator<Item = (u64, f64)>,
+    ) -> Option<Self> {
+        let function = decode(binary, addresses, samples)?;
+        Some(Self { binary, function })
+    }
+
+    /// One more than the largest id of a part.
+    pub fn part_count(&self) -> usize {
+        self.function.nest.bodies.len()
+    }
+
+    /// The part that holds `address`, then those around it.
+    pub fn parts_at(&self, address: u64) -> impl Iterator<Item = BodyId> {
+        let function = &self.function;
+        let id = function
+            .index_at(address)
+            .map_or(FUNCTION, |index| function.body_of(index));
+        function.nest.outwards(id)
+    }
+
+    /// The code outside loops, then each wanted loop after its parent, which must be wanted too.
+    /// `cpu_bits` is the CPU's vector width.
+    pub fn parts(
+        &self,
+        is_wanted: impl Fn(BodyId) -> bool,
+        cpu_bits: Option<f64>,
+    ) -> Vec<Part<'_>> {
+        let (function, nest) = (&self.function, &self.function.nest);
+        let is_wanted_loop = |id: BodyId| id != FUNCTION && is_wanted(id);
+        let ids = 0..self.part_count();
+        let trace = |id| {
+            is_wanted_loop(id)
+                .then(|| Trace::of(function, id))
+                .flatten()
+        };
+        let traces: Vec<_> = ids.clone().map(trace).collect();
+        let chains = self.chains(is_wanted_loop);
+        let part = |id: BodyId| {
+            let metrics = facts::metrics(function, id, &traces, cpu_bits);
+            let is_decoded = metrics.get(Metric::FpDivisions).is_some();
+            Part {
+                id,
+                as_loop: nest.bodies[id].parent.map(|parent| Loop {
+                    parent,
+                    address: function.instructions
+                        [function.indices(nest.bodies[id].blocks[0]).start]
+                        .address,
+                    is_innermost: nest.is_innermost(id),
+                    lines: lines::of_loop(function, id, &chains),
+                }),
+                metrics,
+                costs: self.costs(id, traces[id].as_ref(), is_decoded),
+                callees: self.callees(id),
+            }
+        };
+        ids.filter(|&id| id == FUNCTION || is_wanted(id))
+            .map(part)
+            .collect()
+    }
+
+    /// The inline chains, outermost first, of the first instruction and of those in wanted loops.
+    fn chains(&self, is_wanted: impl Fn(BodyId) -> bool) -> Vec<Vec<Lines>> {
+        let function = &self.function;
+        let chain = |index: usize| {
+            let instruction = &function.instructions[index];
+            let is_wanted = function
+                .nest
+                .outwards(function.body_of(index))
+                .any(&is_wanted);
+            if index > 0 && (!is_wanted || instruction.class == Class::Padding) {
+                return Vec::new();
+            }
+            self.binary
+                .lines_at(instruction.address)
+                .into_iter()
+                .rev()
+                .collect()
+        };
+        (0..function.instructions.len()).map(chain).collect()
+    }
+
+    fn costs(&self, id: BodyId, trace: Option<&Trace>, is_decoded: bool) -> Vec<Cost> {
+        let cost = |(classes, metric, site)| Cost {
+            metric: (is_decoded || site == Some(SiteKind::Atomic)).then_some(metric),
+            site,
+            samples: skid::costs(&self.function, id, trace, classes)
+                .into_iter()
+                .map(|(index, samples)| (self.function.instructions[index].address, samples))
+                .collect(),
+        };
+        COSTS.map(cost).into()
+    }
+
+    fn callees(&self, id: BodyId) -> Vec<&str> {
+        let mut names: Vec<_> = self
+            .function
+            .warm_indices(id)
+            .filter_map(|index| self.function.callees[index].as_deref())
+            .collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}

@@ -1,0 +1,52 @@
+//! What expressions work on, and what they give.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::expr::Expr;
+use crate::profile::{Node, NodeId};
+
+#[derive(Debug, Clone)]
+pub enum Row {
+    Node(NodeId),
+    /// A line that calls other rows, and the time reached through it.
+    Call(Rc<Call>),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub node: Node,
+    pub is_inferred: bool,
+}
+
+/// Distinct rows, the largest share first.
+pub type Rows = Rc<[Row]>;
+
+impl Row {
+    pub fn id(&self) -> Option<NodeId> {
+        match self {
+            Self::Node(id) => Some(*id),
+            Self::Call(_) => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Value {
+    Number(f64),
+    Text(Arc<str>),
+    Bool(bool),
+    Rows(Rows),
+}
+
+/// The name of the field that was not known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Missing(pub &'static str);
+
+pub type Known<T = Value> = Result<T, Missing>;
+
+/// Values that do not depend on the subject, by the address of their expression.
+pub type Memo = RefCell<FxHashMap<*const Expr, Known>>;

@@ -1,0 +1,15 @@
+//! What is known of compilers, runtimes and systems: their symbols, modules and paths.
+//!
+//! Readers and rules both ask here, so that they agree. It imports nothing else of ours.
+
+pub mod command;
+mod language;
+pub mod module;
+pub mod path;
+pub mod symbol;
+
+pub use language::Language;
+
+fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}

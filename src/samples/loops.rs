@@ -1,0 +1,174 @@
+//! Adds what the machine code of sampled functions shows: their loops, lines and slow instructions.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::shares::Hit;
+use super::{Assembled, ModuleId, Point};
+use crate::binary::Binary;
+use crate::binary::code::{Code, Part, is_atomic_helper};
+use crate::profile::{Metric, Node, NodeId, Note, Run, RunMetric, Site, SiteKind, ThreadId};
+
+/// Source ranges and loops cost a look-up for each row of the line table, so colder functions go without.
+const MIN_SHARE_FOR_DETAIL: f64 = 0.1;
+
+/// The samples of one thread on one instruction.
+#[derive(Debug, Clone, Copy)]
+pub struct InstructionHit {
+    pub address: u64,
+    pub thread: Option<ThreadId>,
+    /// In percent of the run.
+    pub share: f64,
+}
+
+/// `binary_of` gives the binaries that are worth looking into.
+pub fn describe<'a>(
+    assembled: &mut Assembled,
+    points: &[Point],
+    binary_of: impl Fn(ModuleId) -> Option<&'a Binary>,
+) {
+    let run = &mut assembled.run;
+    run.context.has_decoded_loops = true;
+    let function_of = |hit: &Hit| {
+        let (module, address) = points[hit.point as usize].address?;
+        let binary = binary_of(module)?;
+        Some((binary, binary.function_at(address)?.addresses))
+    };
+    let on_instruction = |hit: &Hit| {
+        let (_, address) = points[hit.point as usize].address?;
+        Some(InstructionHit {
+            address,
+            thread: hit.thread,
+            share: hit.share,
+        })
+    };
+    for (id, hits) in assembled.hits.iter().enumerate() {
+        let Some((binary, addresses)) = function_of(&hits[0]) else {
+            continue;
+        };
+        let node = &mut run.nodes[id];
+        node.build = binary.build_at(addresses.start);
+        if node.metrics.get(Metric::Share) >= Some(MIN_SHARE_FOR_DETAIL) {
+            node.lines = binary.lines_of(addresses.clone());
+            let hits: Vec<_> = hits.iter().filter_map(on_instruction).collect();
+            add_loops(run, id, binary, addresses, &hits);
+        }
+    }
+}
+
+/// Gives `function` the facts of its code at `addresses`, and adds its sampled loops.
+pub fn add_loops(
+    run: &mut Run,
+    function: NodeId,
+    binary: &Binary,
+    addresses: Range<u64>,
+    hits: &[InstructionHit],
+) {
+    // Its callers count it as their atomic instruction.
+    if is_atomic_helper(&run.nodes[function].name) {
+        return;
+    }
+    let samples = run.metrics.get(RunMetric::Samples);
+    let sample_share = samples.map_or(1.0, |samples| 100.0 / samples);
+    let counts = hits
+        .iter()
+        .map(|hit| (hit.address, hit.share / sample_share));
+    let Some(code) = Code::decode(binary, addresses, counts) else {
+        return;
+    };
+    let (own, total) = hits_by_part(&code, hits);
+    let cpu_bits = run.metrics.get(RunMetric::VectorBits);
+    let mut nodes = vec![function; code.part_count()];
+    for mut part in code.parts(|id| !total[id].is_empty(), cpu_bits) {
+        let (own, total) = (&own[part.id], &total[part.id]);
+        if let Some(found) = part.as_loop.take() {
+            let parent = nodes[found.parent];
+            let threads = sums(
+                total
+                    .iter()
+                    .filter_map(|hit| Some((hit.thread?, hit.share))),
+            );
+            nodes[part.id] = run.add(Node {
+                loop_id: Some(found.address as u32),
+                innermost: Some(found.is_innermost),
+                lines: found.lines,
+                per_thread: threads
+                    .map(|(thread, share)| (thread, share as f32))
+                    .collect(),
+                ..Node::loop_in(parent, &run.nodes[parent])
+            });
+        }
+        let node = &mut run.nodes[nodes[part.id]];
+        node.metrics.fill(Metric::Share, share_of(total));
+        node.metrics.set(Metric::SelfShare, share_of(own));
+        node.sites = sites(
+            binary,
+            SiteKind::Sampled,
+            own.iter().map(|hit| (hit.address, hit.share)),
+        );
+        add_facts(node, &part, binary, sample_share);
+    }
+}
+
+type Hits<'a> = Vec<&'a InstructionHit>;
+
+/// For each part, its own hits, and those together with its inner loops'.
+fn hits_by_part<'a>(code: &Code, hits: &'a [InstructionHit]) -> (Vec<Hits<'a>>, Vec<Hits<'a>>) {
+    let mut own = vec![Vec::new(); code.part_count()];
+    let mut total = own.clone();
+    for hit in hits {
+        for (depth, id) in code.parts_at(hit.address).enumerate() {
+            own[id].extend((depth == 0).then_some(hit));
+            total[id].push(hit);
+        }
+    }
+    (own, total)
+}
+
+/// `sample_share` is the percent of the run that one sample stands for.
+fn add_facts(node: &mut Node, part: &Part, binary: &Binary, sample_share: f64) {
+    for (metric, value) in part.metrics.iter() {
+        node.metrics.set(metric, value);
+    }
+    for cost in &part.costs {
+        let shares = cost
+            .samples
+            .iter()
+            .map(|&(address, samples)| (address, samples * sample_share));
+        if let Some(metric) = cost.metric {
+            node.metrics.set(
+                metric,
+                shares.clone().fold(0.0, |sum, (_, share)| sum + share),
+            );
+        }
+        if let Some(kind) = cost.site {
+            node.sites.extend(sites(binary, kind, shares));
+        }
+    }
+    let callees = part.callees.iter();
+    node.notes
+        .extend(callees.map(|&name| (Note::Callee, name.to_owned())));
+}
+
+/// One site for each line, hottest first.
+fn sites(binary: &Binary, kind: SiteKind, shares: impl Iterator<Item = (u64, f64)>) -> Vec<Site> {
+    let lines = sums(sums(shares).map(|(address, share)| (binary.lines_at(address), share)));
+    let lines = lines.filter(|(lines, _)| !lines.is_empty());
+    let mut sites: Vec<_> = lines
+        .map(|(lines, share)| Site { kind, lines, share })
+        .collect();
+    sites.sort_by(|a, b| b.share.total_cmp(&a.share));
+    sites
+}
+
+fn share_of(hits: &[&InstructionHit]) -> f64 {
+    hits.iter().fold(0.0, |sum, hit| sum + hit.share)
+}
+
+fn sums<K: Ord>(shares: impl Iterator<Item = (K, f64)>) -> impl Iterator<Item = (K, f64)> {
+    let mut sums = BTreeMap::new();
+    for (key, share) in shares {
+        *sums.entry(key).or_default() += share;
+    }
+    sums.into_iter()
+}

@@ -1,0 +1,19 @@
+//! Turns the samples of any profiler into the profile model.
+//!
+//! A reader adds stacks of [`Point`]s to a [`Tally`], with their raw weights. [`Samples`] makes
+//! percentages of those, and [`Assembled`] functions, lines and call paths. Where the reader has
+//! found the binaries, [`loops`] adds what their machine code shows.
+
+mod assemble;
+pub mod intern;
+mod launcher;
+pub mod loops;
+mod point;
+mod shares;
+mod tally;
+mod threads;
+
+pub use assemble::Assembled;
+pub use point::{Address, ModuleId, Point, PointId};
+pub use shares::{Clock, Facts, Samples, Stack, no_samples};
+pub use tally::{Activity, MAX_DEPTH, Tally, Task, TaskId};
