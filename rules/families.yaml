@@ -4,7 +4,7 @@
 mpi:
   title: MPI
   names: ['MPI_.*', 'PMPI_.*', 'MPIR_.*', 'MPID_.*', 'MPIDI_.*', 'MPIDU_.*', 'MPIDIG_.*', 'opal_progress.*', 'ompi_.*', 'mca_btl_.*', 'mca_pml_.*', 'mca_coll_.*', 'ucp_.*', 'uct_.*']
-  modules: ['libmpi.*', 'libopen-pal.*', 'libopen-rte.*', 'mca_.*', 'libucp.*', 'libuct.*', 'libucs.*', 'libfabric.*', 'libpsm.*', 'libpmix.*', 'libshm-fi.*', 'libhcoll.*']
+  runtimes: [mpi]
   categories: [mpi]
   with_callees: true
   holds: [opal_progress, unknown_function in mca_btl_vader.so, ADIOI_GEN_SetLockDirect64 in libmpi.so.12]
@@ -192,7 +192,7 @@ omp-task:
 omp-wait:
   title: OpenMP waits and runtime
   names: ['gomp_.*', 'GOMP_.*', 'kmp_flag.*', 'kmp_basic_flag.*', '_INTERNAL.*::__kmp.*', '__kmp.*']
-  modules: ['libgomp.*', 'libomp\.so.*', 'libomp-.*', 'libomp5.*', 'libiomp.*', 'libnvomp.*', 'libcraymp.*']
+  runtimes: [openmp]
   categories: [omp]
   with_callees: true
   holds: [gomp_team_barrier_wait_end, 'kmp_flag_64<false, true>::wait(kmp_info*, int, void*)', unknown_function in libgomp.so.1]

@@ -63,14 +63,8 @@ let:
   perf_data_hint: "'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.'"
   binding_caution: if(ranks > 1, ' First give each rank cores of its own, or all ranks bind to the same ones.', '')
 
+# Besides the folders of the system and its compilers, which are always foreign.
 foreign_paths:
-  - /usr/include/.*
-  - /usr/lib.*
-  - /usr/local/include/.*
-  - /usr/local/lib.*
-  - /opt/intel/.*
-  - /opt/rh/.*
-  - '.*/(include/c\+\+|lib(64)?/(gcc|clang)|sysdeps|libstdc\+\+-v3)/.*'
   # Header libraries, wherever they are kept.
   - '.*/(Eigen/src|include/(boost|RAJA|xtensor|oneapi|tbb))/.*'
   - '.*/Kokkos_[^/]*\.hpp'

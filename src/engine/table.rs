@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::classify::Classes;
 use super::value::{Call, Memo, Row, Rows};
+use crate::platform::module::is_library;
 use crate::platform::symbol;
 use crate::profile::{FrameId, Kind, Lines, Metric, Node, NodeId, Run, RunMetric};
 use crate::rule::{Catalogue, FamilyId};
@@ -89,7 +90,7 @@ impl<'a> Table<'a> {
         let node = self.node(row);
         let is_doubtful = || {
             self.run.context.guesses_names
-                && node.module.contains(".so")
+                && is_library(&node.module)
                 && self
                     .family(row)
                     .is_some_and(|family| self.catalogue.families[family].is_library)

@@ -63,7 +63,11 @@ pub fn is_libc(module: &str) -> bool {
 }
 
 pub fn is_openmp(module: &str) -> bool {
-    starts_with_any(module, &["libgomp", "libomp", "libiomp", "libnvomp"])
+    #[rustfmt::skip]
+    const NAMES: [&str; 7] = [
+        "libgomp", "libomp.", "libomp-", "libomp5", "libiomp", "libnvomp", "libcraymp",
+    ];
+    starts_with_any(module, &NAMES)
 }
 
 /// Whether it keeps threads that run the program's work.
@@ -71,11 +75,34 @@ pub fn is_thread_pool(module: &str) -> bool {
     is_openmp(module) || module.starts_with("libtbb")
 }
 
-pub fn is_mpi(module: &str) -> bool {
-    starts_with_any(module, &["libmpi", "libopen-pal", "mca_"])
+/// Whether it is an MPI library, or one through which that sends its messages.
+pub fn carries_messages(module: &str) -> bool {
+    #[rustfmt::skip]
+    const NAMES: [&str; 10] = [
+        "libmpi", "libopen-pal", "mca_", "libmca_", "libucp", "libuct", "libfabric", "libpsm",
+        "libshm-fi", "libhcoll",
+    ];
+    starts_with_any(module, &NAMES)
 }
 
-/// Whether an MPI library sends its messages through it.
-pub fn is_mpi_transport(module: &str) -> bool {
-    starts_with_any(module, &["libmca_", "libucp", "libuct", "libfabric"])
+/// Whether it starts or watches MPI ranks, often from threads of its own.
+fn serves_mpi(module: &str) -> bool {
+    starts_with_any(module, &["libopen-rte", "libpmix", "libucs"])
+}
+
+/// The libraries of a parallel runtime, of any vendor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Runtime {
+    Mpi,
+    OpenMp,
+}
+
+impl Runtime {
+    pub fn has(self, module: &str) -> bool {
+        match self {
+            Self::Mpi => carries_messages(module) || serves_mpi(module),
+            Self::OpenMp => is_openmp(module),
+        }
+    }
 }

@@ -1,27 +1,25 @@
 //! Paths as a report gives them, which are often another machine's.
 
+use super::starts_with_any;
+
 /// Folders whose entries are named after users.
 pub const HOMES: [&str; 4] = ["home", "Users", "users", "scratch"];
 
 /// Directories that hold the system's and the compilers' own sources.
-const SYSTEM_ROOTS: [&str; 9] = [
-    "/usr/include/",
-    "/usr/lib/",
-    "/usr/lib64/",
-    "/usr/local/include/",
-    "/usr/local/lib/",
-    "/opt/intel/",
-    "/opt/nvidia/",
-    "/opt/cray/",
-    "/opt/rh/",
+#[rustfmt::skip]
+const SYSTEM_ROOTS: [&str; 12] = [
+    "usr/include/", "usr/lib/", "usr/lib32/", "usr/lib64/", "usr/libexec/",
+    "usr/local/include/", "usr/local/lib/", "usr/local/lib64/",
+    "opt/intel/", "opt/nvidia/", "opt/cray/", "opt/rh/",
 ];
 
 /// The same, wherever a compiler was installed or the C library was built.
-const SYSTEM_PARTS: [&str; 7] = [
+const SYSTEM_PARTS: [&str; 8] = [
     "/include/c++/",
     "/lib/gcc/",
     "/lib64/gcc/",
     "/lib/clang/",
+    "/lib64/clang/",
     "/sysroot/usr/",
     "/sysdeps/",
     "/libstdc++-v3/",
@@ -62,10 +60,18 @@ pub fn common_tail(a: &[&str], b: &[&str]) -> usize {
         .count()
 }
 
+/// Whether it is a source of the system or of a compiler, and so no project's to change.
 pub fn is_system(path: &str) -> bool {
-    let normal = format!("/{}", components(path).join("/"));
-    SYSTEM_ROOTS.iter().any(|root| normal.starts_with(root))
-        || SYSTEM_PARTS.iter().any(|part| normal.contains(part))
+    let is_within = |path: &str| {
+        starts_with_any(path.trim_start_matches('/'), &SYSTEM_ROOTS)
+            || SYSTEM_PARTS.iter().any(|part| path.contains(part))
+    };
+    // Rules ask this of every line, and most paths need no copy.
+    if path.contains("./") || path.contains('\\') {
+        is_within(&format!("/{}", components(path).join("/")))
+    } else {
+        is_within(path)
+    }
 }
 
 /// A path that was not found, in a form that can be published.
@@ -85,7 +91,11 @@ pub fn public_path(reported: &str) -> String {
     if user.is_none() && is_plain {
         return reported.to_owned();
     }
-    if user.is_none() && SYSTEM_ROOTS.iter().any(|root| reported.starts_with(root)) {
+    if user.is_none()
+        && reported
+            .strip_prefix('/')
+            .is_some_and(|rest| starts_with_any(rest, &SYSTEM_ROOTS))
+    {
         return format!("/{}", names.join("/"));
     }
     let file = names.len().saturating_sub(1);

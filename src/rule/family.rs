@@ -7,7 +7,8 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::expr::WholeNames;
-use crate::platform::path::file_name;
+use crate::platform::module::Runtime;
+use crate::platform::path::{file_name, is_system};
 use crate::platform::symbol;
 use crate::profile::{Category, Node};
 use crate::yaml::{Document, Ordered};
@@ -26,6 +27,8 @@ pub struct FamilySpec {
     pub with_callees: Option<bool>,
     /// Libraries whose functions belong to it, unless a name puts them in another family.
     pub modules: Vec<String>,
+    /// Parallel runtimes whose libraries count among its `modules`.
+    pub runtimes: Vec<Runtime>,
     /// MAQAO's categories whose library functions belong to it, unless an earlier family claims them.
     pub categories: Vec<String>,
     /// Whether its members are not the project's own code. Default: true for built-in families.
@@ -46,13 +49,21 @@ pub struct Family {
     names: WholeNames,
     kernel: WholeNames,
     modules: WholeNames,
+    runtimes: Vec<Runtime>,
     categories: Vec<Category>,
 }
 
 impl Family {
     /// Whether it can only be seen in a profile that names kernel functions.
     pub fn is_in_kernel(&self) -> bool {
-        !self.kernel.is_empty() && self.names.is_empty() && self.modules.is_empty()
+        !self.kernel.is_empty()
+            && self.names.is_empty()
+            && self.modules.is_empty()
+            && self.runtimes.is_empty()
+    }
+
+    fn has_module(&self, module: &str) -> bool {
+        self.modules.matches(module) || self.runtimes.iter().any(|runtime| runtime.has(module))
     }
 }
 
@@ -115,7 +126,9 @@ impl Catalogue {
 
     pub fn is_own_path(&self, path: &str) -> bool {
         self.own_paths.matches(path)
-            || !(self.foreign_paths.matches(path) || self.foreign_paths.matches(file_name(path)))
+            || !(is_system(path)
+                || self.foreign_paths.matches(path)
+                || self.foreign_paths.matches(file_name(path)))
     }
 }
 
@@ -146,7 +159,7 @@ impl Layer<'_> {
     }
 
     pub fn by_module(&self, module: &str) -> Option<FamilyId> {
-        self.first(|family| family.modules.matches(module))
+        self.first(|family| family.has_module(module))
             .filter(|_| !self.catalogue.own_modules.matches(module))
     }
 
@@ -187,6 +200,7 @@ impl Family {
                 .ok_or_else(|| document.at(&format!("{path}.categories.{index}"), unknown()))?;
             self.categories.push(category);
         }
+        self.runtimes.extend(&spec.runtimes);
         if let Some(title) = &spec.title {
             self.title.clone_from(title);
         }

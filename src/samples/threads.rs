@@ -97,7 +97,7 @@ fn clues_in(point: &Point) -> u8 {
         }
         "start_thread" => IN_THREAD_POOL,
         _ if module::is_thread_pool(&point.module) => IN_THREAD_POOL,
-        _ if module::is_mpi(&point.module) => IN_MPI,
+        _ if module::carries_messages(&point.module) => IN_MPI,
         _ => 0,
     }
 }

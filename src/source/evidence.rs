@@ -7,6 +7,8 @@ use super::directive::{LineRange, identifiers};
 use super::file::SourceFile;
 use super::outline::Function;
 use super::wanted::{NameFit, Wanted};
+use crate::platform::Language;
+use crate::platform::path::is_header;
 
 const MAX_INLINE_DEPTH: usize = 16;
 
@@ -230,8 +232,7 @@ pub(super) fn is_translation_unit(file: &SourceFile) -> bool {
 }
 
 pub(super) fn is_translation_unit_path(path: &str) -> bool {
-    let suffix = path.rsplit('.').next().unwrap_or_default();
-    crate::profile::Language::of_file(path).is_some() && !suffix.starts_with(['h', 'H', 'i', 't'])
+    Language::of_file(path).is_some() && !is_header(path)
 }
 
 /// Whether `callee` can have been inlined into one of `callers`, by way of this file's functions.

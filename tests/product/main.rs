@@ -8,6 +8,7 @@ mod hostile;
 mod made_up;
 mod maqao;
 mod perf;
+mod platform;
 mod project;
 mod remarks;
 mod rules;

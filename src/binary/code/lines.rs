@@ -2,6 +2,7 @@
 
 use super::function::Function;
 use super::nest::BodyId;
+use crate::platform::path::is_system;
 use crate::profile::Lines;
 
 /// The part of a loop's instructions that an inlined call must hold for the loop to be inside it.
@@ -80,9 +81,7 @@ pub fn of_loop(function: &Function, id: BodyId, chains: &[Vec<Lines>]) -> Vec<Li
     let callers = anchor[..depth].iter().filter(|call| call.path != *path);
     let inner = passed_in.into_iter().chain([own]);
     let mut ranges: Vec<_> = inner.chain(callers.rev().cloned()).collect();
-    ranges.sort_by_key(|range| {
-        range.path.starts_with("/usr/") || range.path.contains("/include/c++/")
-    });
+    ranges.sort_by_key(|range| is_system(&range.path));
     ranges
 }
 

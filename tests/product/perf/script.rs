@@ -175,9 +175,19 @@ fn without_process_ids_the_libraries_tell_ranks_from_threads() {
             read_bytes(modules.iter().zip(700..).map(sample).collect::<String>()).unwrap();
         (threads(&profile.runs[0]), profile.warnings.len())
     };
+    for openmp in ["libgomp.so.1", "libomp.so.5", "libcraymp.so.1"] {
+        // An MPI program on one rank is still one process.
+        for first in ["app", "libmpi.so.40"] {
+            assert_eq!(
+                roles(&[first, openmp]),
+                (vec![(0, true), (0, false)], 0),
+                "{openmp}"
+            );
+        }
+    }
     assert_eq!(
-        roles(&["app", "libgomp.so.1"]),
-        (vec![(0, true), (0, false)], 0)
+        roles(&["libfabric.so.1", "libuct.so.0"]),
+        (vec![(0, true), (1, true)], 0)
     );
     assert_eq!(
         roles(&["app", "libmpi.so.40"]),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::platform::path::is_header;
 use crate::profile::Build;
 use crate::read::folder::Folder;
 use crate::read::maqao::damage::{Damage, whole_csv};
@@ -34,6 +35,7 @@ pub fn add(listings: &mut [Listing], sources: &Folder, damage: &mut Damage) -> O
             .flat_map(|listing| &mut listing.run.nodes)
         {
             let mut files: Vec<_> = node.lines.iter().map(|region| region.file_name()).collect();
+            // A function was compiled with its source file, whatever it inlined.
             files.sort_by_key(|file| is_header(file));
             let build = files
                 .iter()
@@ -42,10 +44,4 @@ pub fn add(listings: &mut [Listing], sources: &Folder, damage: &mut Damage) -> O
         }
         Some(())
     })
-}
-
-/// A function was compiled with its source file, whatever it inlined.
-fn is_header(file: &str) -> bool {
-    let extension = file.rsplit_once('.').map(|(_, extension)| extension);
-    extension.is_none_or(|extension| extension.starts_with('h') || extension == "tcc")
 }

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::call_sites::{CallSite, CallSites};
 use super::modules::Module;
 use super::symbolize::point_at;
-use crate::platform::module::{KERNEL, is_libc, is_library, is_mpi, is_mpi_transport, is_openmp};
+use crate::platform::module::{KERNEL, carries_messages, is_libc, is_library, is_openmp};
 use crate::profile::RunMetric;
 use crate::samples::{Address, ModuleId, Point, PointId, Samples, Stack};
 
@@ -246,7 +246,7 @@ impl Repairer<'_> {
         if is_openmp(&library.name) {
             return None;
         }
-        if is_mpi(&library.name) || is_mpi_transport(&library.name) {
+        if carries_messages(&library.name) {
             return Some(self.sites.calling_any(|name| {
                 name.to_ascii_lowercase()
                     .strip_prefix("mpi_")
