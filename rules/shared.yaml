@@ -129,5 +129,7 @@ needs:
     text: the source code. Name its folder with `--source-root`.
   - fields: [callers]
     text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).
+  - fields: [libraries]
+    text: time in shared libraries. Record with `perf-advisor run -- COMMAND`.
   - fields: [affinity_stability]
     text: thread placement, which the experiment directories of recent MAQAO versions have.

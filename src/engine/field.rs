@@ -121,6 +121,8 @@ impl Table<'_> {
             Ok(members)
         } else if self.run.context.is_loops_only {
             Err(Missing("functions"))
+        } else if self.run.context.lacks_libraries {
+            Err(Missing("libraries"))
         } else if is_in_kernel() && !self.names_kernel_functions() {
             Err(Missing("has_kernel_samples"))
         } else {

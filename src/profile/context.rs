@@ -17,6 +17,8 @@ pub struct Context {
     pub is_one_thread: bool,
     /// Whether the report lists only loops, so that time outside them is missing.
     pub is_loops_only: bool,
+    /// Whether only the executable was sampled, so that time in shared libraries is missing.
+    pub lacks_libraries: bool,
     /// Whether loops are listed without their functions, so that no function's own share is known.
     pub has_unplaced_loops: bool,
     /// Whether time in the kernel was sampled.
@@ -35,6 +37,7 @@ pub struct Context {
 pub enum Profiler {
     Maqao,
     Perf,
+    Gprof,
 }
 
 impl Profiler {

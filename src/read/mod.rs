@@ -3,10 +3,12 @@
 mod archive;
 mod bytes;
 mod folder;
+mod gprof;
 mod maqao;
 pub mod perf;
 pub mod remarks;
 
+use std::cell::LazyCell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -74,21 +76,33 @@ fn read_unpacked(files: &Unpacked) -> Result<Profile> {
     })
 }
 
-/// Formats that can be gigabytes long come first, before anything is decoded or copied.
+/// Gives `None` for a report that is not of its format.
+enum Reader {
+    /// For what can be gigabytes long, and so is neither decoded nor copied. It also gets the file's path.
+    Bytes(fn(&[u8], Option<&Path>) -> Option<Result<Profile>>),
+    Text(fn(&str) -> Option<Result<Profile>>),
+}
+
+/// The first that knows a report reads it.
+const READERS: &[Reader] = &[
+    Reader::Bytes(perf::read),
+    Reader::Text(gprof::read),
+    Reader::Text(maqao::read_text),
+];
+
 fn read_report(bytes: &[u8], path: Option<&Path>) -> Result<Profile> {
     if bytes.is_empty() {
         return Err(Error::new("the report is empty").advise(FORMATS));
     }
-    if let Some(profile) = perf::read(bytes, path) {
-        return profile;
-    }
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(
-            Error::new("this is no perf report, and above 256 MB, no MAQAO table").advise(FORMATS),
-        );
-    }
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    maqao::read_text(&text).unwrap_or_else(|| Err(unrecognised()))
+    let text = LazyCell::new(|| encoding_rs::UTF_8.decode(bytes).0);
+    let too_long =
+        || Error::new("this is no perf report, and above 256 MB, no table of another profiler");
+    let read = READERS.iter().find_map(|reader| match reader {
+        Reader::Bytes(read) => read(bytes, path),
+        Reader::Text(_) if bytes.len() > MAX_FILE_BYTES => Some(Err(too_long().advise(FORMATS))),
+        Reader::Text(read) => read(&text),
+    });
+    read.unwrap_or_else(|| Err(unrecognised()))
 }
 
 fn completed(mut profile: Profile) -> Result<Profile> {
@@ -103,10 +117,10 @@ fn completed(mut profile: Profile) -> Result<Profile> {
 }
 
 const FORMATS: &str = "Give a MAQAO ONE View experiment directory, one of its pages or tables \
-    with the header row, a perf.data file, or the output of `perf script` or `perf report`.";
+    with the header row, a perf.data file, or the output of `perf script`, `perf report` or `gprof`.";
 
 fn unrecognised() -> Error {
-    Error::new("this is not a MAQAO or perf report").advise(FORMATS)
+    Error::new("this is not a MAQAO or perf report, nor gprof's flat profile").advise(FORMATS)
 }
 
 fn holds_no_report(container: &str) -> Error {

@@ -25,6 +25,8 @@ pub struct Facts {
     pub lost_samples: Option<f64>,
     /// What the event says. Samples in the kernel overrule it.
     pub counts_kernel: Option<bool>,
+    /// Whether all samples are one thread's, though the form names none.
+    pub is_serial: bool,
     pub warnings: Vec<String>,
 }
 
@@ -131,15 +133,14 @@ impl Samples {
             .clone()
             .unwrap_or_else(|| profiler.name().into());
         run.threads = threads.list;
+        let busiest = threads.busiest.or(facts.is_serial.then_some(total));
         let wall_seconds = total.span.map(|(first, last)| last - first);
         for (metric, value) in [
             (RunMetric::WallSeconds, wall_seconds),
             (RunMetric::CpuSeconds, facts.clock.seconds(total)),
             (
                 RunMetric::ProfiledSeconds,
-                threads
-                    .busiest
-                    .and_then(|thread| facts.clock.seconds(thread)),
+                busiest.and_then(|thread| facts.clock.seconds(thread)),
             ),
             (RunMetric::Samples, Some(total.samples.round())),
         ] {

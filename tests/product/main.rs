@@ -4,6 +4,7 @@ mod advice;
 mod baseline;
 mod command;
 mod formats;
+mod gprof;
 mod hostile;
 mod made_up;
 mod maqao;
