@@ -27,22 +27,21 @@ let:
     and (functions where threads > ranks and (own or family == 'omp-wait')).share >= 1
   # Outside OpenMP and MPI, the first thread often only starts the others and sleeps.
   workers: if(uses_openmp or ranks > 1 or run.threads <= 2, run.threads, run.threads - 1)
-  is_in_region: outlined or (2 * share_under('_omp_fn|omp_outlined|[.]extracted|DIR[.]OMP') > share ?? false)
+  is_in_region: outlined or (2 * region_share > share ?? false)
   # In a parallel loop, work that lands on one thread is uneven, not serial.
-  is_in_shared_loop: not outlined and (callers.hottest.nest_source matches '(?i)omp +(parallel +)?(do|for|task)' ?? false)
-  is_in_single: not outlined and (callers.hottest.nest_source matches '(?i)omp +(single|master|masked)' ?? false)
+  is_in_shared_loop: not outlined and (callers.hottest.nest_omp has 'loop' or callers.hottest.nest_omp has 'task') ?? false
+  is_in_single: not outlined and callers.hottest.nest_omp has 'single' ?? false
   is_shared_out: is_in_region and (is_in_shared_loop or threads > ranks and not is_in_single)
   is_serial: (one_thread_percent >= 95 ?? threads <= ranks) and not is_shared_out
-  # Seconds for each thread if all threads shared the rows' time evenly.
-  even_seconds: share / 100 * run.cpu_seconds / workers ?? seconds
-  # The percentage of the run in which the slowest thread is in the rows and the average one is not.
-  uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
-  # The waits that serial code and uneven work together leave unexplained.
-  unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
   # Threads leave the runtime far less often than brief waits would have it. A static runtime shares the program's module.
   has_long_waits: (3 * (100 - omp_wait.stay_percent) <= 100 - omp_wait.share and omp_wait.hottest.module != own_code.hottest.module) ?? false
+  # Seconds for each thread if all threads shared the rows' time evenly.
+  even_seconds: share / 100 * run.cpu_seconds / workers ?? seconds
   # Even the busiest thread spends this percentage of its time in the threading runtime.
   common_wait_percent: 100 - 100 * work.max_thread_seconds / run.profiled_seconds
+  # Projects' rules use these two. In new rules, prefer `uneven_wait` and `ledger.barriers`, which count no time twice.
+  uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
+  unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
 
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(
@@ -50,7 +49,7 @@ let:
       outlined_code.full_name matches 'extracted|DIR[.]OMP', 'intel',
       outlined_code.full_name matches 'omp_outlined', 'clang',
       '')
-  is_arm: (run.architecture == 'aarch64') ?? ((family('atomic').name matches '^__aarch64') ?? false)
+  is_arm: run.architecture == 'aarch64' ?? family('atomic').name matches '^__aarch64' ?? false
   is_fortran: (language ?? own_code.language) == 'fortran'
   has_generic_target: >-
     not is_arm and ((compiler in ['gcc', 'clang'] and not (flags matches '-mavx|-mcpu=')
@@ -62,6 +61,18 @@ let:
        toolchain in ['clang', 'arm'], '-Rpass-analysis=loop-vectorize', '-fopt-info-vec-missed')
   perf_data_hint: "'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.'"
   binding_caution: if(ranks > 1, ' First give each rank cores of its own, or all ranks bind to the same ones.', '')
+
+# What the time ledger counts where.
+ledger:
+  threads: workers
+  work: work where family != 'mpi'
+  serial: work where family != 'mpi' and is_serial
+  # In smaller functions, threads differ by chance.
+  phases: work where family != 'mpi' and wall_share >= 1 and not is_serial
+  waits: family('omp-wait', 'scheduler', 'blas-pool')
+  has_long_waits: has_long_waits
+  overhead: family('omp-lock', 'omp-scheduling', 'omp-task', 'mutex')
+  messages: family('mpi')
 
 # Besides the folders of the system and its compilers, which are always foreign.
 foreign_paths:
@@ -125,7 +136,7 @@ needs:
     text: >-
       an earlier run to compare with, given first: `perf-advisor advise EARLIER REPORT`. For scaling and false sharing,
       record that one with `OMP_NUM_THREADS=1` or one rank.
-  - fields: [source, nest_source, function_source]
+  - fields: [source, nest_source, function_source, omp, nest_omp, function_omp]
     text: the source code. Name its folder with `--source-root`.
   - fields: [callers]
     text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).

@@ -1,11 +1,11 @@
 id: complex-arithmetic
 title: Complex products and quotients go through helper calls
-thresholds: { min_share: 8 }
+thresholds: { min_share: 8, removable: 0.7 }
 select: family('complex-helpers')
 when: share >= min_share
 # The arithmetic that replaces the helpers takes time too.
-gain: share * 0.7
-explains: [loop-not-vectorized]
+gain: share * removable
+explains: [vectorization]
 locate: [main_callers, { at: hot_spots, candidate: true }]
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: C and C++ require care for infinities, NaN and overflow in complex arithmetic, so the compiler calls a helper instead of inlining a few operations.
@@ -22,3 +22,14 @@ tests:
     rows: [{ name: __divdc3, module: libgcc_s.so.1, share: 40 }]
   - silent: a small share
     rows: [{ name: __muldc3, share: 2 }]
+  - fires: just enough
+    rows: [{ name: __muldc3, share: 8.8 }]
+    gain: 6
+  - silent: a little less
+    rows: [{ name: __muldc3, share: 7.2 }]
+  - fires: the calling loop is scalar because of it
+    rows:
+      - { name: __muldc3, share: 40 }
+      - { name: step, share: 55 }
+      - { loop: 'a.c:1-3', share: 55, vectorization_ratio: 0 }
+    explains: [loop-not-vectorized]

@@ -1,16 +1,16 @@
 id: integer-division
 title: A hot loop divides integers
-thresholds: { min_share: 15 }
+thresholds: { min_share: 15, min_loop_share: 2, division_cost: 20, removable: 0.75 }
 let:
-  # Without samples for each instruction, a division is taken to cost as much as 20 other instructions.
-  dividing_share: division_share ?? self_share * integer_divisions * 20 / (integer_divisions * 20 + instructions)
-select: (hot_loops + (own_code where self_share >= 1 and known(division_share))) where dividing_share >= 2
+  # Without samples for each instruction, a division is taken to cost as much as `division_cost` other instructions.
+  dividing_share: division_share ?? self_share * integer_divisions * division_cost / (integer_divisions * division_cost + instructions)
+select: (hot_loops + (own_code where self_share >= 1 and known(division_share))) where dividing_share >= min_loop_share
 cost: sum(rows, dividing_share)
 when: cost >= min_share
 # The samples also hold the instructions that wait for the result.
-gain: cost * 0.75
+gain: cost * removable
 confidence: { high: known(division_share), medium: true }
-explains: [loop-not-vectorized, strided-access, function-not-inlined]
+explains: [loops, vectorization]
 columns: [division_share, integer_divisions]
 locate:
   # Debug information can give a division the line of a neighbouring statement.
@@ -42,3 +42,16 @@ tests:
     rows: [{ loop: 'ring.c:4-6', share: 95, division_share: 70 }]
   - silent: a division that costs little
     rows: [{ loop: 'ring.c:4-6', share: 95, division_share: 3 }]
+  - fires: several loops that add up
+    rows:
+      - { loop: 'a.c:1-3', share: 40, division_share: 13, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 9, division_share: 3 }
+    gain: 12
+    explains: [loop-not-vectorized]
+  - silent: a little less, beside a loop that hardly divides
+    rows:
+      - { loop: 'a.c:1-3', share: 40, division_share: 14 }
+      - { loop: 'a.c:5-7', share: 9, division_share: 1.5 }
+  - fires: only the count of instructions is known
+    rows: [{ loop: 'a.c:1-3', share: 40, integer_divisions: 1, instructions: 20 }]
+    says: About 20.0%

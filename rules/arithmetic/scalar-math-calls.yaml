@@ -1,10 +1,10 @@
 id: scalar-math-calls
 title: Math functions are called one value at a time
-thresholds: { min_share: 15 }
+thresholds: { min_share: 15, medium_share: 35, high_share: 50, removable: 0.75 }
 let:
   has_pow: (rows where name matches 'pow').share * 20 >= share
-  has_fixed_power: main_callers.source matches 'powf? *\([^;]*, *-?[0-9]+(\.[05]?)?f? *\)' ?? false
-  calling_loops: hot_loops where callees matches '(?m)^(exp|log|pow|a?sin|a?cos|a?tan|erf|cbrt|hypot|fmod)' ?? false
+  has_fixed_power: main_callers.source matches 'powf? *\([^;]*, *-?[0-9]+(\.[05]?)?f? *\)'
+  calling_loops: hot_loops where callees matches '(?m)^(exp|log|pow|a?sin|a?cos|a?tan|erf|cbrt|hypot|fmod)'
   # Where each step needs the last one's result, there are no values to take together.
   is_chained: (not has_pow and calling_loops.count > 0 and (calling_loops where recurrences > 0).count == calling_loops.count) ?? false
   vector_math_flags: >-
@@ -13,9 +13,9 @@ let:
        toolchain == 'intel' or is_fortran, '-O3 ' + target_flag, '-O3 ' + target_flag + ' -ffast-math')
 select: family('scalar-math')
 when: share >= min_share
-gain: share * 0.75
-severity: { high: share >= 50 and not is_chained, medium: share >= 35 and not is_chained or has_fixed_power }
-explains: [loop-not-vectorized, generic-target]
+gain: share * removable
+severity: { high: share >= high_share and not is_chained, medium: share >= medium_share and not is_chained or has_fixed_power }
+explains: [vectorization]
 locate:
   - busy_callers + (main_callers where has_lines and (source matches '(?i)(exp|log|pow|sin|cos|tan|erf|mod)[a-z0-9]* *\(|\*\*' ?? true))
   - { at: 'top(hot_loops where calls > 0, 3)', candidate: true }
@@ -60,3 +60,24 @@ tests:
     severity: low
   - silent: vector math
     rows: [{ name: _ZGVdN4v_cos_avx2, module: libmvec.so.1, share: 85 }]
+  - fires: just enough
+    rows: [{ name: exp, module: libm.so.6, share: 16 }]
+    severity: low
+    gain: 12
+  - fires: not yet a medium share
+    rows: [{ name: exp, module: libm.so.6, share: 34 }]
+    severity: low
+  - silent: a little less
+    rows: [{ name: exp, module: libm.so.6, share: 14 }]
+  - fires: a medium share
+    rows: [{ name: exp, module: libm.so.6, share: 36 }]
+    severity: medium
+  - fires: a high share
+    rows: [{ name: exp, module: libm.so.6, share: 51 }]
+    severity: high
+  - fires: the calling loop is scalar because of it
+    rows:
+      - { name: exp, module: libm.so.6, share: 40 }
+      - { name: step, share: 55 }
+      - { loop: 'a.c:1-3', share: 55, vectorization_ratio: 0 }
+    explains: [loop-not-vectorized]

@@ -1,13 +1,13 @@
 id: software-arithmetic
 title: Quad-precision or 128-bit arithmetic runs in software
-thresholds: { min_share: 10 }
+thresholds: { min_share: 10, removable: 0.7 }
 let:
   is_integer: name matches 'ti[34]$'
 select: family('wide-arithmetic')
 when: share >= min_share
 # The arithmetic that replaces the helpers takes time too.
-gain: share * 0.7
-explains: [loop-not-vectorized, integer-division]
+gain: share * removable
+explains: [vectorization, integer-division]
 locate: [main_callers, { at: hot_spots, candidate: true }]
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: >-
@@ -37,3 +37,14 @@ tests:
     says: compensated
   - silent: a misleading name in libm
     rows: [{ name: f64xsubf128, module: libm.so.6, share: 58 }]
+  - fires: just enough
+    rows: [{ name: __multf3, share: 11 }]
+    gain: 8
+  - silent: a little less
+    rows: [{ name: __multf3, share: 9 }]
+  - fires: the calling loop is scalar because of it
+    rows:
+      - { name: __multf3, share: 40 }
+      - { name: step, share: 55 }
+      - { loop: 'a.c:1-3', share: 55, vectorization_ratio: 0 }
+    explains: [loop-not-vectorized]

@@ -2,18 +2,18 @@ id: svml-integer-division
 title: Integer division runs through library calls
 thresholds: { min_share: 3 }
 let:
-  collapsed: hot_loops where source matches '(?i)simd.*collapse|collapse.*simd'
-  has_collapse: collapsed.count > 0 ?? false
+  collapsed: hot_loops where omp has 'simd-collapse'
+  has_collapse: collapsed.count > 0
 applies: not is_arm
 select: family('svml-integer-division')
 when: share >= min_share
 estimate: true
-explains: [low-vector-length-use, loop-not-vectorized, integer-division]
+explains: [vectorization, integer-division]
 covers: collapsed
 locate:
   - { at: collapsed, candidate: true }
   - busy_callers
-  - { at: hot_code, lines: '(?i)simd.*collapse|collapse.*simd', candidate: true }
+  - { at: hot_code, omp: simd-collapse, candidate: true }
   - { at: hot_spots, candidate: true }
 seen: >-
   {{ share | percent }} of the time[[ ({{ seconds | seconds }})]] is spent in {{ rows }}, which divide integers for vectorized loops.
@@ -69,3 +69,13 @@ tests:
     at: kernel.cpp:2-4
   - silent: floating-point vector math
     rows: [{ name: __svml_exp4_l9, share: 60 }]
+  - fires: just enough
+    rows: [{ name: __svml_u64div4, share: 3.3 }]
+  - silent: a little less
+    rows: [{ name: __svml_u64div4, share: 2.7 }]
+  - fires: the calling loop is scalar because of it
+    rows:
+      - { name: __svml_u64div4, share: 40 }
+      - { name: step, share: 55 }
+      - { loop: 'a.c:1-3', share: 55, vectorization_ratio: 0 }
+    explains: [loop-not-vectorized]

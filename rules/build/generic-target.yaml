@@ -1,14 +1,16 @@
 id: generic-target
 title: The build does not use this CPU's instructions
-thresholds: { min_share: 40, min_helper_share: 10 }
+area: vectorization
+thresholds: { min_share: 40, min_helper_share: 10, high_helper_share: 30, min_loop_share: 5, removable: 0.05, removable_of_helpers: 0.75 }
 let:
   helpers: family('target-helpers')
-  computes: (nest where self_share >= 5 and (fp_operations > 0 or vectorization_ratio > 0)).count > 0 ?? true
 applies: not is_arm
-select: (own_code where share >= 1 and has_generic_target and computes) + helpers
+select: (own_code where share >= 1 and has_generic_target) + helpers
+except:
+  No hot loop in it computes with floats or vectors: own and (nest where self_share >= min_loop_share and (fp_operations > 0 or vectorization_ratio > 0)).count == 0
 when: share >= min_share or helpers.share >= min_helper_share
-gain: helpers.share * 0.75 + share * 0.05
-severity: { high: helpers.share >= 3 * min_helper_share, medium: helpers.share >= min_helper_share }
+gain: share * removable + helpers.share * removable_of_helpers
+severity: { high: helpers.share >= high_helper_share, medium: helpers.share >= min_helper_share }
 confidence: { high: helpers.share >= min_helper_share, medium: true }
 locate: [helpers.main_callers, 'top(rows where own, 3)']
 seen: >-
@@ -30,3 +32,29 @@ tests:
     rows: [{ name: solve, share: 90, build: GNU C17 12.2.0 -mcpu=power9 -O3 }]
   - silent: built for the machine
     rows: [{ name: solve, share: 90, build: GNU C17 12.2.0 -march=znver3 -O3 }]
+  - fires: just enough
+    rows:
+      - { name: solve, share: 41, build: GNU C17 12.2.0 -march=x86-64 -O3 }
+      - { loop: 'a.c:1-3', share: 6, fp_operations: 4 }
+    gain: 2
+  - fires: a small loop computes
+    rows:
+      - { name: parse, share: 90, build: GNU C17 12.2.0 -march=x86-64 -O3 }
+      - { loop: 'a.c:1-3', share: 84, fp_operations: 0, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 6, fp_operations: 4 }
+  - silent: a little less
+    rows: [{ name: solve, share: 39, build: GNU C17 12.2.0 -march=x86-64 -O3 }]
+  - silent: the hot loop has only scalar integer work
+    rows:
+      - { name: parse, share: 90, build: GNU C17 12.2.0 -march=x86-64 -O3 }
+      - { loop: 'a.c:1-3', share: 86, fp_operations: 0, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 4, fp_operations: 4 }
+  - silent: few stand-ins
+    rows: [{ name: __popcountdi2, share: 9 }]
+  - fires: stand-ins for an instruction
+    rows: [{ name: __popcountdi2, share: 16 }]
+    severity: medium
+    gain: 13
+  - fires: many stand-ins
+    rows: [{ name: __popcountdi2, share: 31 }]
+    severity: high

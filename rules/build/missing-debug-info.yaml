@@ -6,7 +6,7 @@ let:
   unnamed_share: (rows where name == 'unknown_function').share
 applies: run.shows_source_lines
 select: own_code where share >= 0.5 and (nest where has_lines).count == 0
-when: share >= min_share and share * 2 >= own_code.share
+when: share >= min_share and share >= own_code.share - share
 gain: 0
 severity: { medium: unnamed_share >= min_share }
 locate: []
@@ -22,3 +22,9 @@ tests:
     rows: [{ name: move, share: 99 }, { loop: unknown, share: 99 }]
   - silent: a form of report that never has lines
     rows: [{ name: move, share: 99 }]
+  - fires: just enough
+    run: { shows_source_lines: true }
+    rows: [{ name: move, share: 21 }]
+  - silent: a little less
+    run: { shows_source_lines: true }
+    rows: [{ name: move, share: 19 }]

@@ -1,7 +1,7 @@
 id: unoptimized-build
 title: The hot code was built without optimization
 kind: build
-thresholds: { min_share: 20, min_stack_ratio: 45, min_accessor_share: 2 }
+thresholds: { min_share: 20, min_stack_ratio: 45, min_accessor_share: 2, dominant_share: 40, removable: 0.7 }
 let:
   # Unknown flags are not bad flags. Without them, only the code itself can tell.
   looks_unoptimized: >-
@@ -9,14 +9,14 @@ let:
     or (nest where self_share >= 1).stack_access_ratio >= min_stack_ratio and (nest where self_share >= 1).vectorization_ratio == 0
 select: (own_code + family('cpp-accessors', 'cpp-library')) where share >= 0.1 and ((optimization_level == 0) ?? looks_unoptimized)
 when: share >= min_share
-gain: share * 0.7
+gain: share * removable
 severity: high
 confidence: { high: known(optimization_level), medium: true }
 # Uneven or serial work stays after a rebuild. What single lines cost does not.
 explains:
-  [allocation-churn, array-temporary, atomic-contention, complex-arithmetic, container-growth, function-not-inlined, generic-target,
-   integer-division, loop-not-vectorized, low-vector-length-use, memory-copy, reference-counting, scalar-math-calls, strided-access]
-covers: functions where rows.share >= 40
+  [loops, vectorization, allocation-churn, array-temporary, atomic-contention, complex-arithmetic, container-growth, integer-division,
+   memory-copy, reference-counting, scalar-math-calls]
+covers: functions where rows.share >= dominant_share
 locate: [hot_code]
 seen: >-
   Code with {{ share | percent }} of the time {{ if(known(optimization_level), 'was built at `-O0`, which is the default when no level is given',
@@ -40,3 +40,26 @@ tests:
     rows: [{ name: kick, share: 80, build: GNU C++17 12.2.0 -g -O2 }]
   - not_checked: the flags were not recorded
     rows: [{ name: kick, share: 80, build: Intel(R) oneAPI DPC++/C++ Compiler 2025.3 }]
+  - fires: just enough, which does not account for other costs
+    rows:
+      - { name: kick, share: 21, build: GNU C17 12.2.0 -O0 }
+      - { name: memcpy, module: libc.so.6, share: 30 }
+    gain: 15
+    leaves: [memory-copy]
+  - silent: a little less
+    rows: [{ name: kick, share: 19, build: GNU C17 12.2.0 -O0 }]
+  - fires: so much that other costs mean nothing
+    rows:
+      - { name: kick, share: 41, build: GNU C17 12.2.0 -O0 }
+      - { name: memcpy, module: libc.so.6, share: 30 }
+    explains: [memory-copy]
+  - fires: variables that live on the stack
+    rows: [{ loop: 'a.c:1-3', share: 80, vectorization_ratio: 0, stack_access_ratio: 46 }]
+  - fires: a few accessors that were not inlined
+    rows:
+      - { loop: 'a.c:1-3', share: 80, vectorization_ratio: 0, stack_access_ratio: 10 }
+      - { name: 'std::vector<int>::size()', share: 2.5 }
+  - silent: some spills, and a rare accessor
+    rows:
+      - { loop: 'a.c:1-3', share: 80, vectorization_ratio: 0, stack_access_ratio: 44 }
+      - { name: 'std::vector<int>::size()', share: 1.5, build: GNU C++17 12.2.0 -O2 }

@@ -29,3 +29,7 @@ tests:
     rows: [{ name: 'void std::vector<int, std::allocator<int> >::_M_realloc_insert<int const&>(int const&)', share: 25 }]
   - silent: growth at start-up
     rows: [{ name: 'std::vector<int, std::allocator<int> >::_M_default_append(unsigned long)', share: 1 }]
+  - fires: just enough
+    rows: [{ name: 'std::vector<int>::_M_default_append(unsigned long)', share: 11 }]
+  - silent: a little less
+    rows: [{ name: 'std::vector<int>::_M_default_append(unsigned long)', share: 9 }]

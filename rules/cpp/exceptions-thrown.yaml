@@ -7,7 +7,6 @@ select: family('exceptions')
 cost: share + (family('system') where module matches '^libgcc_s').share
 when: cost >= min_share
 estimate: true
-explains: [allocation-churn, lock-contention]
 locate: [main_callers, { at: 'top(own_code, 5)', lines: '\bthrow\b', candidate: true }]
 seen: '{{ cost | percent }} of the time goes to unwinding the stack, in {{ rows }}.'
 why: A throw looks up and interprets tables for every frame it leaves, which takes microseconds. A `try` block that catches nothing is free.
@@ -25,3 +24,7 @@ tests:
     rows: [{ name: _Unwind_Find_FDE, module: libgcc_s.so.1, share: 8 }, { name: unknown_function, module: libgcc_s.so.1, share: 50 }]
   - silent: other helpers of libgcc
     rows: [{ name: unknown_function, module: libgcc_s.so.1, share: 50 }]
+  - fires: just enough
+    rows: [{ name: __cxa_throw, share: 11 }]
+  - silent: a little less
+    rows: [{ name: __cxa_throw, share: 9 }]

@@ -26,3 +26,12 @@ tests:
     rows: [{ name: 'std::_Sp_counted_base<(__gnu_cxx::_Lock_policy)2>::_M_release()', share: 30 }]
   - silent: a loop that only has lines from the header
     rows: [{ loop: 'shared_ptr_base.h:701-1147', share: 30, atomics: 0, calls: 0 }]
+  - fires: just enough
+    rows: [{ name: 'std::_Sp_counted_base<2>::_M_release()', share: 8.8 }]
+  - silent: a little less
+    rows: [{ name: 'std::_Sp_counted_base<2>::_M_release()', share: 7.2 }]
+  - fires: the atomics are the counts
+    rows:
+      - { name: 'std::_Sp_counted_base<2>::_M_release()', share: 30 }
+      - { name: mass, share: 60, atomic_share: 20 }
+    explains: [atomic-contention]

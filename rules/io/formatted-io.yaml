@@ -1,12 +1,12 @@
 id: formatted-io
 title: Converting numbers to and from text is expensive
-thresholds: { min_share: 15 }
+thresholds: { min_share: 15, medium_share: 20, high_share: 35 }
 select: family('formatted-io')
 # LLVM's OpenMP runtime formats a name as it starts a loop.
 when: share - (share_under('^__kmpc_(for_static|dispatch)_init') ?? 0) >= min_share
 estimate: true
-severity: { high: share >= 35, medium: share >= 20 }
-explains: [serial-section, allocation-churn]
+severity: { high: share >= high_share, medium: share >= medium_share }
+explains: [serial-section]
 locate:
   - main_callers
   - { at: 'top(own_code, 5)', lines: '(?i)printf|scanf|\b(write|read) *\(', candidate: true }
@@ -33,3 +33,21 @@ tests:
   - silent: text that the OpenMP runtime formats
     rows:
       - { name: __vfprintf_internal, module: libc.so.6, share: 30, stack: [__kmpc_for_static_init_4, .omp_outlined.] }
+  - fires: just enough
+    rows: [{ name: __printf_fp_l, module: libc.so.6, share: 16 }]
+    severity: low
+  - silent: a little less
+    rows: [{ name: __printf_fp_l, module: libc.so.6, share: 14 }]
+  - fires: a medium share
+    rows: [{ name: __printf_fp_l, module: libc.so.6, share: 21 }]
+    severity: medium
+  - fires: a high share
+    rows: [{ name: __printf_fp_l, module: libc.so.6, share: 36 }]
+    severity: high
+  - fires: in the serial part of a threaded program
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: __printf_fp_l, module: libc.so.6, per_thread: [40, 0] }
+      - { name: step._omp_fn.0, per_thread: [10, 10] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 40] }
+    explains: [serial-section]

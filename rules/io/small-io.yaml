@@ -1,13 +1,13 @@
 id: small-io
 title: Files are written or read in very small pieces
-thresholds: { min_share: 30 }
+thresholds: { min_share: 30, max_moving_part: 0.5, sure_moving_part: 0.2 }
 let:
   # Large transfers spend their time moving bytes and getting pages; small ones on the way there.
   moving_share: (rows where name matches 'copy|rep_movs|clear_page|post_alloc|memmove').share
 select: family('io')
-when: share >= min_share and moving_share * 2 < share
+when: share >= min_share and moving_share < max_moving_part * share
 estimate: true
-confidence: { high: moving_share * 5 < share, medium: true }
+confidence: { high: moving_share < sure_moving_part * share, medium: true }
 explains: [serial-section, unsampled-time]
 locate:
   - main_callers
@@ -46,3 +46,22 @@ tests:
     rows:
       - { name: copy_page_from_iter_atomic, module: kernel, share: 30 }
       - { name: ext4_da_write_begin, module: kernel, share: 5 }
+  - fires: just enough
+    rows:
+      - { name: vfs_write, module: kernel, share: 26 }
+      - { name: copy_page_from_iter_atomic, module: kernel, share: 5 }
+    confidence: high
+  - silent: a little less
+    rows: [{ name: vfs_write, module: kernel, share: 29 }]
+  - fires: a third of the time moves data
+    rows:
+      - { name: vfs_write, module: kernel, share: 40 }
+      - { name: copy_page_from_iter_atomic, module: kernel, share: 20 }
+    confidence: medium
+  - fires: in the serial part of a threaded program
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: fwrite, module: libc.so.6, per_thread: [40, 0] }
+      - { name: step._omp_fn.0, per_thread: [10, 10] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 40] }
+    explains: [serial-section]

@@ -1,11 +1,11 @@
 id: blas-thread-pool
 title: Idle BLAS threads spin beside the program's own
-thresholds: { min_share: 10 }
+thresholds: { min_share: 10, removable: 0.5 }
 applies: family('blas', 'reference-blas', 'blas-pool').count > 0
 select: family('blas-pool')
 cost: share + family('scheduler').share
 when: cost >= min_share
-gain: cost / 2
+gain: cost * removable
 confidence: medium
 explains: [serial-section, omp-barrier-wait]
 covers: functions
@@ -22,3 +22,13 @@ tests:
     rows: [{ name: blas_thread_server, module: libopenblas.so.0, share: 35 }]
   - silent: OpenBLAS at work
     rows: [{ name: dgemm_kernel_ZEN, module: libopenblas.so.0, share: 90 }]
+  - fires: just enough
+    rows: [{ name: blas_thread_server, module: libopenblas.so.0, share: 11 }]
+    gain: 6
+  - silent: a little less
+    rows: [{ name: blas_thread_server, module: libopenblas.so.0, share: 9 }]
+  - fires: they delay the OpenMP threads
+    rows:
+      - { name: blas_thread_server, module: libopenblas.so.0, share: 35 }
+      - { name: unknown_function, module: libgomp.so.1, share: 20 }
+    explains: [omp-barrier-wait]

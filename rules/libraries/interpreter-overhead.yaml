@@ -1,10 +1,10 @@
 id: interpreter-overhead
 title: The time goes to the Python interpreter, not to the computation
-thresholds: { min_share: 50 }
+thresholds: { min_share: 50, removable: 0.7 }
 applies: family('python').count > 0
 select: family('python')
 when: share >= min_share
-gain: share * 0.7
+gain: share * removable
 confidence: medium
 locate: [main_callers, { at: hot_spots, candidate: true }]
 seen: '{{ share | percent }} of the time is spent in the interpreter, in {{ rows }}.'
@@ -19,3 +19,8 @@ tests:
     rows: [{ name: PyList_GetItem, module: libpython3.12.so.1.0, share: 80 }]
   - silent: a script that drives compiled code
     rows: [{ name: _PyEval_EvalFrameDefault, module: python3.11, share: 8 }, { name: solve, share: 92 }]
+  - fires: just enough
+    rows: [{ name: PyList_GetItem, module: python3.11, share: 51 }]
+    gain: 36
+  - silent: a little less
+    rows: [{ name: PyList_GetItem, module: python3.11, share: 49 }]

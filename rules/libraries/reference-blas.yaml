@@ -1,10 +1,10 @@
 id: reference-blas
 title: Linear algebra runs in the untuned reference BLAS
-thresholds: { min_share: 15 }
+thresholds: { min_share: 15, removable: 0.7 }
 applies: family('blas', 'reference-blas', 'blas-pool').count > 0
 select: family('reference-blas')
 when: share >= min_share
-gain: share * 0.7
+gain: share * removable
 confidence: medium
 locate: [main_callers, { at: 'top(own_code, 5)', lines: '(?i)[sdcz](gemm|gemv|syrk|trsm)', candidate: true }]
 seen: '{{ share | percent }} of the time is spent in {{ rows }} itself, in {{ module }}.'
@@ -19,3 +19,8 @@ tests:
     rows: [{ name: dgemm_, module: libblas.so.3, share: 90 }]
   - silent: OpenBLAS under the same file name
     rows: [{ name: dgemm_kernel_HASWELL, module: libblas.so.3, share: 90 }]
+  - fires: just enough
+    rows: [{ name: dgemm_, module: libblas.so.3, share: 16 }]
+    gain: 11
+  - silent: a little less
+    rows: [{ name: dgemm_, module: libblas.so.3, share: 14 }]

@@ -1,13 +1,14 @@
 id: function-not-inlined
 title: Small hot functions are called instead of inlined
-thresholds: { min_share: 15, max_instructions: 16 }
+area: loops
+thresholds: { min_share: 15, max_instructions: 16, removable: 0.6 }
 let:
   is_small: (instructions <= max_instructions and calls == 0) ?? (name matches '::([gs]et[A-Z_]|operator)' and known(loops))
-  # In threaded code, a small function that stores can be slow for another reason: false sharing.
-  may_share: stores > 0 and is_threaded
-select: own_code where share >= 1 and children.count == 0 and not outlined and is_small and not (may_share ?? false)
+select: own_code where share >= 1 and children.count == 0 and not outlined and is_small
+except:
+  It stores in threaded code, so false sharing may be what slows it: stores > 0 and is_threaded
 when: share >= min_share
-gain: share * 0.6
+gain: share * removable
 confidence: { high: known(instructions), medium: true }
 columns: [instructions]
 locate:
@@ -20,7 +21,7 @@ advice:
       Let the compiler see the body where it is called: {{ if(is_fortran, 'move it into the module or file of its caller',
       'define it `inline` in a header') | plain }}, or compile and link everything with {{ if(toolchain == 'intel', '-ipo', '-flto') }}.
     changes_results: in the last bits, where inlining allows fused multiply-add
-  - when: not (is_fortran ?? false)
+  - except: is_fortran
     text: If it is virtual or called through a pointer, choose the function once, outside the loop, as with a template parameter.
     changes_results: false
 unless: Its time is a cache miss on the data it reads, which inlining only moves into the caller.
@@ -30,3 +31,10 @@ tests:
     rows: [{ name: weight, share: 45, instructions: 5, calls: 0 }]
   - silent: a function that does real work
     rows: [{ name: flux, share: 45, instructions: 150, calls: 0 }]
+  - fires: just enough
+    rows: [{ name: weight, share: 16, instructions: 15, calls: 0 }]
+    gain: 10
+  - silent: a little less
+    rows: [{ name: weight, share: 14, instructions: 15, calls: 0 }]
+  - silent: a slightly larger function
+    rows: [{ name: weight, share: 45, instructions: 17, calls: 0 }]

@@ -4,18 +4,19 @@ kind: fallback
 thresholds: { min_share: 40 }
 let:
   inner: if(children.count > 0, nest where innermost, rows).hottest
+  is_vectorized: inner.vectorization_ratio >= 50
   has_short_inner_loop: is_loop and children.count > 0 and self_share * 3 >= share
 # The deepest loop, or the function, that holds the time, unless much of it is spent just around that loop.
-select: >-
-  ((loops ?? functions) + functions) where share >= min_share and own
-  and (has_short_inner_loop or children.hottest.share < min_share) and not (parent.has_short_inner_loop ?? false)
+select: (loops + functions) where share >= min_share and own and (has_short_inner_loop or children.hottest.share < min_share)
+except:
+  The loop around it stands for it: parent.has_short_inner_loop
 each: true
 severity: low
 confidence: medium
 evidence: nest
 columns: [self_share, vectorization_ratio, vector_length_use]
 locate:
-  - { at: rows where not known(inner.atomics), lines: '(?i)omp +atomic.*\n.*', candidate: true }
+  - { at: rows where not known(inner.atomics), omp: atomic, candidate: true }
   - rows
 seen: >-
   {{ rows }} takes {{ share | percent }} of the time, and no rule found a fault in it.
@@ -26,12 +27,12 @@ advice:
   - when: has_short_inner_loop
     text: Check the inner loop's trip count. If it is only a few, reorder the nest or the data so that the longest contiguous loop is innermost.
     changes_results: only if a floating-point sum is reordered
-  - when: not known(inner.atomics) and source matches '(?i)omp +atomic'
+  - when: not known(inner.atomics) and omp has 'atomic'
     text: It holds `omp atomic` updates, whose cost this report cannot show. Suspect them first.
   - when: inner.fp_division_share * 3 >= inner.share or (not known(inner.fp_division_share) and inner.fp_divisions + inner.square_roots > 0)
     text: It divides or takes square roots. Compute a reciprocal once where several values share a divisor.
     changes_results: in the last bits
-  - when: inner.stride_indirect + (inner.gathers ?? 0) > 0
+  - when: inner.stride_indirect > 0 or inner.gathers > 0
     text: It reads through indices or pointers. Sort or renumber the data so that neighbouring iterations touch neighbouring memory.
     changes_results: only if a floating-point sum is reordered
   - when: inner.transposed_streams > 0
@@ -45,12 +46,13 @@ advice:
     changes_results: false
   - when: inner.recurrences > 0 and inner.vectorization_ratio < 25
     text: Each iteration needs the result of the one before. Work on several independent chains at once, if there are any.
-  - when: inner.vectorization_ratio >= 50
+  - when: is_vectorized
     text: It is vectorized already. What is left is to move less data, by blocking or fusing loops, or to find a better algorithm.
   - when: not known(inner.vectorization_ratio)
     text: >-
       To see what limits it, give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data` itself, with the program in place') | plain }}.
-  - when: is_threaded and run.count == 1 and (inner.vectorization_ratio ?? 0) < 50 and run.threads <= 16
+  - when: is_threaded and run.count == 1 and run.threads <= 16
+    except: is_vectorized
     text: Record it once more on one thread, and give that report first. False sharing shows only in such a comparison.
 verify: Compare the seconds, not the share, after each change.
 tests:
@@ -67,3 +69,7 @@ tests:
     rows:
       - { name: advect, share: 35 }
       - { name: diffuse, share: 33 }
+  - fires: just enough
+    rows: [{ name: advect, share: 41 }]
+  - silent: a little less
+    rows: [{ name: advect, share: 39 }]

@@ -1,26 +1,41 @@
 id: loop-not-vectorized
 title: A hot loop is not vectorized
-thresholds: { min_share: 20, max_ratio: 25 }
+area: vectorization
+thresholds:
+  min_share: 20       # of all such loops together
+  min_loop_share: 5
+  max_ratio: 25       # of vector instructions
+  max_paths: 4
+  max_exits: 4
+  medium_share: 35
+  high_share: 80
+  removable: 0.3
 let:
   # A search stores nothing. A loop that computes and stores, with a second exit, is only checking for errors.
-  has_check: exits > 1 and exits <= 4 and paths == 1 and stores > 0 and fp_operations >= 2
-  # A loop that needs its last result, leaves early, or chases indices is scalar by nature.
-  could_vectorize: >-
-    (recurrences ?? 0) == 0 and ((exits ?? 1) <= 1 or has_check) and (calls ?? 0) == 0 and (stride_indirect ?? 0) == 0
-    and (atomics ?? 0) == 0 and (integer_divisions ?? 0) == 0 and (paths ?? 1) <= 4 and (transposed_streams ?? 0) == 0
+  has_check: exits > 1 and exits <= max_exits and paths == 1 and stores > 0 and fp_operations > 1
   is_reduction: fp_reductions > 0 or remarks matches 'reorder floating|unsafe fp math'
   # OpenMP has no reduction for std::complex, nor a way into an algorithm's loop.
-  is_library_reduction: (function_source matches 'complex<' or source matches '_element|accumulate|inner_product') ?? false
-  blames_bounds: remarks matches 'number of iterations|number of loop iterations|alias|array bounds|dependence|unsafe dependent' ?? false
-  does_vector_work: (fp_operations > 0 or stores > 0) ?? true
+  is_library_reduction: function_source matches 'complex<' or source matches '_element|accumulate|inner_product'
+  blames_bounds: remarks matches 'number of iterations|number of loop iterations|alias|array bounds|dependence|unsafe dependent'
   lacks_vectorizer: compiler == 'gcc' and optimization_level < 3 and not (flags matches '-ftree-(loop-)?vectorize')
-select: loops where own and self_share >= 5 and innermost and vectorization_ratio <= max_ratio and could_vectorize
+  # Integer loops that store nothing, such as searches and bit counts, often have no vector form.
+  does_vector_work: (fp_operations > 0 or stores > 0) ?? true
+  is_plain: paths == 1 and not ((is_reduction or lacks_vectorizer) ?? false)
+select: loops where own and innermost and self_share >= min_loop_share and vectorization_ratio <= max_ratio
+except:
+  It needs the result of the iteration before: recurrences > 0
+  It can end early: exits > 1 and not has_check
+  It calls a function: calls > 0
+  It follows indices or pointers: stride_indirect > 0
+  It has atomic updates: atomics > 0
+  It divides integers: integer_divisions > 0
+  It branches too much: paths > max_paths
+  It runs across the rows of an array: transposed_streams > 0
 when: share >= min_share
-gain: share * 0.3
-# Integer loops that store nothing, such as searches and bit counts, often have no vector form.
+gain: share * removable
 severity:
-  high: share >= 80 and paths == 1 and not (is_reduction ?? false) and not (lacks_vectorizer ?? false) and does_vector_work
-  medium: share >= 35 and does_vector_work
+  high: share >= high_share and does_vector_work and is_plain
+  medium: share >= medium_share and does_vector_work
 confidence: { high: known(recurrences) and stride_unknown + stride_n == 0, medium: true }
 explains: [generic-target]
 columns: [vectorization_ratio, vector_length_use]
@@ -36,7 +51,8 @@ advice:
   - when: lacks_vectorizer
     text: Build with `-O3`{{ if(has_generic_target, ' and `-march=native`', '') | plain }}. At lower levels GCC vectorizes few loops or none.
     changes_results: in the last bits, through fused multiply-add and, in Fortran, vector math functions
-  - when: (is_reduction ?? fp_operations > 0) and not is_library_reduction
+  - when: is_reduction ?? fp_operations > 0
+    except: is_library_reduction
     text: >-
       The compiler may not reorder a floating-point sum unless told so. Mark {{ if(is_reduction, 'this', 'any') | plain }} sum with a `simd reduction`,
       and build with {{ if(toolchain == 'intel', '-qopenmp-simd', '-fopenmp-simd') }} if OpenMP is not on.
@@ -52,7 +68,8 @@ advice:
         after: |
           !$omp simd reduction(+:total)
           do i = 1, n
-  - when: is_reduction and outlined and toolchain == 'clang' and not is_library_reduction
+  - when: is_reduction and outlined and toolchain == 'clang'
+    except: is_library_reduction
     text: >-
       Clang can keep a parallel loop's reduction variable in memory, and then refuses even `simd`. In that case let the parallel loop
       run over blocks of a few thousand elements, and sum each block into a local variable in an inner `simd` loop.
@@ -65,7 +82,7 @@ advice:
   - when: source matches '(==|<|>)[^;]*\?'
     text: If the first or last iteration is a special case, handle it outside the loop, so that the body has no test of the index.
     changes_results: false
-  - when: not (is_fortran ?? false) and (stores ?? 1) > 0
+  - except: is_fortran or stores == 0
     text: Rule out aliasing. Copy the bound and every field that the loop reads into local variables, and declare the pointers `restrict`.
     changes_results: only if the arrays do overlap, and then they are wrong
     example:
@@ -83,7 +100,8 @@ advice:
   - when: stride_unknown + stride_n > 0
     text: Some of its accesses may not be contiguous. Let the inner loop run over the {{ if(is_fortran, 'first', 'last') | plain }} index, and keep each field of a structure in an array of its own.
     changes_results: only if a floating-point sum is reordered
-  - when: square_roots > 0 and toolchain in ['gcc', 'clang', ''] and not (is_fortran ?? false)
+  - when: square_roots > 0 and toolchain in ['gcc', 'clang', '']
+    except: is_fortran
     text: Build with `-fno-math-errno`, without which `sqrt` keeps a loop scalar.
     changes_results: false
   - when: paths > 1
@@ -109,3 +127,28 @@ tests:
     rows: [{ loop: 'hash.c:4-5', share: 99, vectorization_ratio: 0, recurrences: 1 }]
   - silent: a vectorized loop with a missed remark
     rows: [{ loop: 'a.c:4-5', share: 99, vectorization_ratio: 100, remarks: "couldn't vectorize loop" }]
+  - fires: two loops that are just enough together
+    rows:
+      - { loop: 'a.c:1-3', share: 15, vectorization_ratio: 24, paths: 4 }
+      - { loop: 'a.c:5-7', share: 6, vectorization_ratio: 0 }
+    severity: low
+    gain: 6
+  - silent: a little less, beside a small loop
+    rows:
+      - { loop: 'a.c:1-3', share: 19, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 4, vectorization_ratio: 0 }
+  - silent: partly vectorized
+    rows: [{ loop: 'a.c:1-3', share: 90, vectorization_ratio: 26 }]
+  - silent: many branches
+    rows: [{ loop: 'a.c:1-3', share: 90, vectorization_ratio: 0, paths: 5 }]
+  - fires: three error checks
+    rows: [{ loop: 'a.c:1-3', share: 41, vectorization_ratio: 0, exits: 4, paths: 1, stores: 1, fp_operations: 9 }]
+    severity: medium
+  - silent: more ways out than checks would give
+    rows: [{ loop: 'a.c:1-3', share: 90, vectorization_ratio: 0, exits: 5, paths: 1, stores: 1, fp_operations: 9 }]
+  - fires: a plain loop with nearly all the time
+    rows:
+      - { name: scale, share: 81, build: GNU C17 12.2.0 -march=x86-64 -O3 }
+      - { loop: 'a.c:1-3', share: 81, vectorization_ratio: 0, paths: 1, stores: 1, fp_operations: 9 }
+    severity: high
+    explains: [generic-target]

@@ -1,22 +1,28 @@
 id: low-vector-length-use
 title: Vectorized loops use only part of the vector width
-thresholds: { min_share: 20, min_ratio: 50, max_length_use: 30 }
+area: vectorization
+thresholds: { min_share: 20, min_loop_share: 0.5, min_ratio: 50, max_length_use: 30, removable: 0.3, medium_gain: 10, high_gain: 25 }
 let:
+  sse_bits: 128
+  is_held_up: (calls > 0 or recurrences > 0) ?? false
   # Good 256-bit code scores 50% on a 512-bit CPU, but 128-bit code on a wider CPU leaves at least half unused.
-  is_narrow: not is_arm and vector_bits == 128 and run.vector_bits > 128 and (calls ?? 0) + (recurrences ?? 0) == 0
-  is_held_back: flags matches '-mprefer-(vector-width=128|avx128)|-mno-avx2? '
-  is_gathering: (vector_length_use <= max_length_use ?? false) and ((vector_bits ?? 512) > 128 or not (has_generic_target ?? false))
+  is_narrow: (not is_arm and vector_bits == sse_bits and run.vector_bits > sse_bits and not is_held_up) ?? false
+  is_held_back: flags matches '-mprefer-(vector-width=128|avx128)|-mno-avx2?( |$)'
+  may_be_generic: has_generic_target ?? true
+  is_gathering: vector_length_use <= max_length_use and not ((vector_bits <= sse_bits and has_generic_target) ?? false)
   # With the right flags, 128 bits are often all that a loop can fill, as with one complex number at a time.
-  has_cause: (has_generic_target ?? true) or is_held_back or is_gathering
-select: loops where own and self_share >= 0.5 and innermost and vectorization_ratio >= min_ratio and (vector_length_use <= max_length_use or (is_narrow ?? false))
+  has_cause: may_be_generic or is_held_back or is_gathering
+select: >-
+  loops where own and innermost and self_share >= min_loop_share and vectorization_ratio >= min_ratio
+  and (vector_length_use <= max_length_use or is_narrow)
 when: share >= min_share
-gain: share * 0.3
-severity: { high: has_cause and gain >= 25, medium: has_cause and gain >= 10 }
+gain: share * removable
+severity: { high: has_cause and gain >= high_gain, medium: has_cause and gain >= medium_gain }
 confidence: { high: has_generic_target or is_held_back, medium: true }
 explains: [generic-target]
 columns: [vectorization_ratio, vector_length_use, vector_bits]
 locate:
-  - { at: rows where not has_lines, lines: '(?i)omp .*collapse', candidate: true }
+  - { at: rows where not has_lines, omp: collapse, candidate: true }
   - rows
 seen: >-
   {{ if(count == 1, 'A loop', 'Loops') | plain }} with {{ share | percent }} of the time[[{{ count > 1 }} ({{ count }} of them)]]
@@ -26,13 +32,13 @@ why: >-
   Each instruction handles fewer values than it could. Either the build does not target this CPU, or the loop fills its vectors
   one element at a time because the compiler cannot see that the accesses are contiguous.
 advice:
-  - when: is_arm or (has_generic_target ?? true)
+  - when: is_arm or may_be_generic
     text: >-
       {{ if(has_generic_target, 'Build', 'Check the target of the build first: build') | plain }} for the CPU that runs the code, with {{ target_flag }}[[{{ toolchain == 'intel' }} on an Intel CPU]],
       or name that CPU if you build on another.[[{{ run.vector_bits >= 512 and not is_arm }} For its 512-bit vectors, also try
       {{ if(toolchain == 'intel', '-qopt-zmm-usage=high', toolchain == 'nvhpc', '-Mvect=simd:512', '-mprefer-vector-width=512') }}.]]
     changes_results: fused multiply-add rounds once instead of twice
-  - when: is_narrow and not (has_generic_target ?? true) and toolchain in ['gcc', 'clang']
+  - when: is_narrow and not may_be_generic and toolchain in ['gcc', 'clang']
     text: >-
       The build allows wider vectors, but the compiler chose 128 bits. {{ if(is_held_back, 'Remove the flag that tells it to, such as',
       'Look for a flag that tells it to, such as') | plain }} `-mprefer-vector-width=128`, and for a `simdlen` or `safelen` clause. Otherwise try `-mprefer-vector-width=256`.
@@ -79,3 +85,29 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 95, vectorization_ratio: 100, vector_length_use: 50, vector_bits: 256 }]
   - not_checked: no vector metrics
     rows: [{ loop: 'a.c:1-3', share: 95 }]
+  - fires: two loops that are just enough together
+    rows:
+      - { loop: 'a.c:1-3', share: 19.5, vectorization_ratio: 51, vector_length_use: 29 }
+      - { loop: 'a.c:5-7', share: 0.7, vectorization_ratio: 51, vector_length_use: 29 }
+    severity: low
+    gain: 6
+  - silent: a little less, beside a tiny loop
+    rows:
+      - { loop: 'a.c:1-3', share: 19.8, vectorization_ratio: 51, vector_length_use: 29 }
+      - { loop: 'a.c:5-7', share: 0.4, vectorization_ratio: 51, vector_length_use: 29 }
+  - silent: half scalar
+    rows: [{ loop: 'a.c:1-3', share: 90, vectorization_ratio: 49, vector_length_use: 29 }]
+  - silent: a little more of the width
+    rows: [{ loop: 'a.c:1-3', share: 90, vectorization_ratio: 51, vector_length_use: 31 }]
+  - fires: the default target is the cause
+    rows:
+      - { name: series, share: 50, build: GNU C17 12.2.0 -march=x86-64 -O3 }
+      - { loop: 'a.c:1-3', share: 50, vectorization_ratio: 51, vector_length_use: 29 }
+    severity: medium
+    explains: [generic-target]
+  - fires: the last flag forbids wide vectors
+    run: { vector_bits: 256 }
+    rows:
+      - { name: shape, share: 99, build: GNU C17 12.2.0 -O3 -march=znver3 -mno-avx2 }
+      - { loop: 'a.c:1-3', share: 99, vectorization_ratio: 100, vector_length_use: 50, vector_bits: 128 }
+    says: Remove the flag

@@ -1,6 +1,7 @@
 id: strided-access
 title: A hot loop jumps through memory
-thresholds: { min_share: 20, min_stride_bytes: 64 }
+area: loops
+thresholds: { min_share: 20, min_loop_share: 5, min_stride_bytes: 64, removable: 0.5 }
 let:
   # Only perf.data tells how far a stream moves, and whether an outer loop moves it by one element.
   is_traced: known(transposed_streams)
@@ -9,16 +10,18 @@ let:
     if(is_traced,
        max(transposed_streams, if(stride_bytes >= min_stride_bytes, stride_n, 0) + if(is_fortran, 0, stride_unknown)),
        stride_unknown)
-  # An unrolled inner loop leaves its outer loop with a long stride, though every access fills a vector.
-  moves_whole_vectors: (vectorization_ratio >= 90 and gathers == 0) ?? false
   # MAQAO also counts a plain moving pointer as an unknown stride, so its counts need to be clearer.
-  is_clear: if(is_traced, far_streams >= max(1, stride_1) and not moves_whole_vectors, far_streams > max(1, stride_1) and vectorization_ratio < 50 and parent.is_loop)
+  is_clear: if(is_traced, far_streams >= max(1, stride_1), far_streams > max(1, stride_1) and vectorization_ratio < 50 and parent.is_loop)
   can_swap: transposed_streams > 0 ?? parent.is_loop
-select: loops where own and self_share >= 5 and innermost and far_streams >= 1 and (calls ?? 0) == 0 and is_clear
+select: loops where own and self_share >= min_loop_share and innermost and far_streams >= 1 and is_clear
+except:
+  It calls a function: calls > 0
+  # An unrolled inner loop leaves its outer loop with a long stride.
+  Every access fills a vector: is_traced and vectorization_ratio >= 90 and gathers == 0
 when: share >= min_share
-gain: share * 0.5
+gain: share * removable
 confidence: { high: transposed_streams > 0, medium: true }
-explains: [loop-not-vectorized, low-vector-length-use, generic-target]
+explains: [vectorization]
 columns: [stride_1, stride_n, stride_unknown, stride_bytes]
 locate:
   - rows
@@ -69,3 +72,15 @@ tests:
     rows: [{ loop: 'a.f90:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 2, transposed_streams: 0 }]
   - silent: rows that are read as whole vectors
     rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 1, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 99, gathers: 0 }]
+  - fires: two loops that use one element of each cache line
+    rows:
+      - { loop: 'a.c:1-3', share: 16, stride_1: 0, stride_n: 1, stride_bytes: 64, stride_unknown: 0, transposed_streams: 0, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 6, stride_1: 0, stride_n: 1, stride_bytes: 64, stride_unknown: 0, transposed_streams: 0, vectorization_ratio: 0 }
+    gain: 11
+    explains: [loop-not-vectorized]
+  - silent: a little less, beside a small loop
+    rows:
+      - { loop: 'a.c:1-3', share: 19, stride_1: 0, stride_n: 1, stride_bytes: 64, stride_unknown: 0, transposed_streams: 0, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 4, stride_1: 0, stride_n: 1, stride_bytes: 64, stride_unknown: 0, transposed_streams: 0, vectorization_ratio: 0 }
+  - silent: two elements of each line
+    rows: [{ loop: 'a.c:1-3', share: 90, stride_1: 0, stride_n: 1, stride_bytes: 32, stride_unknown: 0, transposed_streams: 0, vectorization_ratio: 0 }]

@@ -1,15 +1,20 @@
 id: short-run
 title: The run is too short to judge
 kind: measurement
-thresholds: { min_seconds: 0.8, min_samples: 200 }
+thresholds:
+  min_seconds: 0.8
+  min_samples: 200
+  margin: 4   # a run is clearly long enough, or far too short, by this factor
 let:
   sampled_seconds: run.profiled_seconds ?? run.wall_seconds
-when: ((run.samples < min_samples) ?? false) or sampled_seconds < min_seconds and (run.samples ?? 0) < 4 * min_samples
+except:
+  It has plenty of samples: run.samples >= margin * min_samples
+when: run.samples < min_samples ?? false or sampled_seconds < min_seconds
 severity:
-  medium: run.samples < min_samples / 4 ?? sampled_seconds < min_seconds / 4
+  medium: run.samples < min_samples / margin ?? sampled_seconds < min_seconds / margin
 # A few dozen samples support no other finding.
 explains: [code]
-covers: functions where run.samples < min_samples / 4
+covers: functions where run.samples < min_samples / margin
 seen: The profile covers only [[{{ sampled_seconds | seconds }}]][[{{ known(sampled_seconds) and known(run.samples) }} and ]][[{{ run.samples }} samples]].
 why: With so few samples the shares are rough, and start-up weighs more than it does in a real run.
 advice:
@@ -24,3 +29,19 @@ tests:
   - silent: ten seconds
     run: { wall_seconds: 10, samples: 9000 }
     rows: [{ name: solve, share: 100 }]
+  - silent: nearly a second
+    run: { wall_seconds: 0.9, samples: 210 }
+    rows: [{ name: solve, share: 100 }]
+  - fires: few samples
+    run: { wall_seconds: 9, samples: 190 }
+    rows: [{ name: solve, share: 100 }]
+    severity: low
+  - fires: a few dozen samples, which support nothing else
+    run: { samples: 45 }
+    rows: [{ name: memcpy, module: libc.so.6, share: 100 }]
+    severity: medium
+    explains: [memory-copy]
+  - fires: somewhat more samples
+    run: { samples: 55 }
+    rows: [{ name: memcpy, module: libc.so.6, share: 100 }]
+    leaves: [memory-copy]

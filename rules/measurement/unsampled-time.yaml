@@ -1,16 +1,16 @@
 id: unsampled-time
 title: Most of the wall time is not in the profile
 kind: measurement
-thresholds: { min_missing: 55, min_seconds: 1 }
+thresholds: { min_missing: 55, medium_missing: 80, min_seconds: 1, removable: 0.33 }
 let:
-  lacks_kernel: not run.has_kernel_samples ?? false
+  lacks_kernel: not run.has_kernel_samples
 applies: not run.is_one_thread and known(run.wall_seconds)
-cost: 100 - 100 * run.profiled_seconds / run.wall_seconds
-cost_seconds: run.wall_seconds - run.profiled_seconds
-# Threads that follow one another are each short, but together they fill the run.
-when: run.wall_seconds >= min_seconds and cost >= min_missing and (run.cpu_seconds ?? 0) <= run.wall_seconds / 2
-gain: cost / 3
-severity: { medium: lacks_kernel or cost >= 80 }
+except:
+  Threads that follow one another fill the run together: run.cpu_seconds > run.wall_seconds / 2
+cost: ledger.unsampled
+when: run.wall_seconds >= min_seconds and cost >= min_missing
+gain: cost * removable
+severity: { medium: lacks_kernel or cost >= medium_missing }
 confidence: medium
 explains: [serial-section, poor-scaling]
 covers: functions
@@ -22,7 +22,7 @@ advice:
   - text: Run the program under `time`. A large `sys` means work in the kernel; little `user` and `sys` means waiting.
   - when: lacks_kernel
     text: Record again with kernel samples, as root or with `kernel.perf_event_paranoid` at 1 or less.
-  - when: not lacks_kernel
+  - except: lacks_kernel
     text: If it waits, `strace -c -w -f` shows in which system calls. If other work took its core, record again on an idle one.
 unless: The program is meant to wait.
 verify: In the new profile, the sampled time should be close to the wall time.
@@ -34,3 +34,21 @@ tests:
   - silent: a busy thread
     run: { wall_seconds: 2.3, profiled_seconds: 2.2 }
     rows: [{ name: calibrate, share: 100 }]
+  - fires: just enough
+    run: { wall_seconds: 1.2, profiled_seconds: 0.5, cpu_seconds: 0.5 }
+    rows: [{ name: solve, share: 100 }]
+    severity: low
+    gain: 19
+  - silent: a little less
+    run: { wall_seconds: 2, profiled_seconds: 0.95, cpu_seconds: 0.95 }
+    rows: [{ name: solve, share: 100 }]
+  - silent: a short run
+    run: { wall_seconds: 0.9, profiled_seconds: 0.1, cpu_seconds: 0.1 }
+    rows: [{ name: solve, share: 100 }]
+  - fires: more threads cannot shorten a sleep
+    earlier:
+      - { run: { wall_seconds: 10, profiled_seconds: 2, threads: 1 }, rows: [{ name: solve, share: 100 }] }
+    run: { wall_seconds: 9.5, profiled_seconds: 1.5, cpu_seconds: 3, threads: 4 }
+    rows: [{ name: solve, share: 100 }]
+    severity: medium
+    explains: [poor-scaling]

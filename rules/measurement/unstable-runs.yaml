@@ -17,3 +17,9 @@ tests:
   - silent: a quiet machine
     run: { variation: 2 }
     rows: [{ name: solve, share: 100 }]
+  - fires: just enough
+    run: { variation: 11 }
+    rows: [{ name: solve, share: 100 }]
+  - silent: a little less
+    run: { variation: 9 }
+    rows: [{ name: solve, share: 100 }]

@@ -12,7 +12,7 @@ why: A launcher or script only starts the real program. This profile says little
 advice:
   - when: run.profiler == 'maqao'
     text: 'Give the launcher as an option and the program after `--`: `maqao oneview -R1 --mpi-command="mpirun -n 8" -- ./app`.'
-  - when: (run.profiler != 'maqao') ?? true
+  - except: run.profiler == 'maqao'
     text: Record where the program runs. If the launcher starts it on other nodes or through a daemon, put `perf record` after the launcher, with an output file for each rank.
 verify: The new profile should list the program's own functions.
 tests:
@@ -23,3 +23,7 @@ tests:
   - silent: a program with a similar name
     run: { program: shallow_water }
     rows: [{ name: step, share: 99 }]
+  - fires: the launcher's own costs mean nothing
+    run: { program: mpirun }
+    rows: [{ name: malloc, module: libc.so.6, share: 60 }]
+    explains: [allocation-churn]

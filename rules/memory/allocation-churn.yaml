@@ -1,14 +1,14 @@
 id: allocation-churn
 title: Memory is allocated and freed in a hot loop
-thresholds: { min_share: 10 }
+thresholds: { min_share: 10, medium_share: 15, high_share: 30 }
 let:
   growth: family('container-growth')
 # Growing many small vectors is one way to churn.
 select: family('allocation') + (growth where family('allocation').share >= growth.share / 2)
 when: share >= min_share
 estimate: true
-severity: { high: share >= 30, medium: share >= 15 }
-explains: [container-growth, serial-section, loop-not-vectorized, poor-scaling]
+severity: { high: share >= high_share, medium: share >= medium_share }
+explains: [container-growth, serial-section, vectorization, poor-scaling]
 locate:
   # A closing brace only frees what was allocated above it.
   - top(callers where share * 20 >= rows.share and not ((source matches '\A\s*\}\s*\z') ?? false), 5)
@@ -67,3 +67,30 @@ tests:
     at: element.cpp:13
   - silent: a function of the user's with a similar name
     rows: [{ name: free_energy, share: 60 }]
+  - fires: just enough
+    rows: [{ name: malloc, module: libc.so.6, share: 11 }]
+    severity: low
+  - silent: a little less
+    rows: [{ name: malloc, module: libc.so.6, share: 9 }]
+  - fires: a medium share
+    rows: [{ name: malloc, module: libc.so.6, share: 16 }]
+    severity: medium
+  - fires: a high share
+    rows: [{ name: malloc, module: libc.so.6, share: 31 }]
+    severity: high
+  - fires: growing vectors are what allocates
+    rows:
+      - { name: malloc, module: libc.so.6, share: 30 }
+      - { name: 'std::vector<int>::_M_default_append(unsigned long)', share: 20 }
+    explains: [container-growth]
+  - fires: the program also sleeps, which no fix shortens
+    run: { wall_seconds: 4, profiled_seconds: 2, cpu_seconds: 2 }
+    rows: [{ name: malloc, module: libc.so.6, share: 80 }]
+    gain: 40
+  - fires: one of two threads sleeps through a serial part
+    run: { wall_seconds: 7, cpu_seconds: 10 }
+    rows:
+      - { name: setup, per_thread: [40, 0] }
+      - { name: malloc, module: libc.so.6, per_thread: [15, 15] }
+      - { name: step._omp_fn.0, per_thread: [15, 15] }
+    gain: 21

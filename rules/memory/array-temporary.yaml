@@ -1,6 +1,6 @@
 id: array-temporary
 title: Fortran copies arrays into hidden temporaries
-thresholds: { min_share: 12 }
+thresholds: { min_share: 12, min_copy_part: 0.2 }
 let:
   allocates_unasked: language == 'fortran' and not (nest_source matches '(?i)allocate *\(')
   rearranges: language == 'fortran' and source matches '(?i)\b(cshift|eoshift|reshape|spread|(un)?pack) *\('
@@ -8,18 +8,18 @@ let:
   only_copies: >-
     fp_operations == 0 and stores > 0 and calls == 0
     and (share_at('(?i)^[ \t]*call\b') * 2 > share or parent.callees matches '^(malloc|realloc)' and allocates_unasked)
-  is_hidden_copy: remarks matches '(?i)array temporary' ?? false or (language == 'fortran' and only_copies) ?? false
+  is_hidden_copy: remarks matches '(?i)array temporary' or language == 'fortran' and only_copies
+  copies_for_allocator: callers.hottest.allocates_unasked and family('allocation').callers.function.name == callers.function.name
+  serves_temporary: >-
+    if(is_loop, is_hidden_copy, family == 'allocation', share >= 0.5 and callers.hottest.allocates_unasked,
+       share >= 1 and (copies_for_allocator or callers.hottest.rearranges))
 applies: family('array-temporary').count > 0 or (own_code.is_fortran ?? true)
-select: >-
-  family('array-temporary') + (hot_loops where is_hidden_copy)
-  + (family('allocation') where share >= 0.5 and callers.hottest.allocates_unasked ?? false)
-  + (family('memory-copy') where share >= 1 and (callers.hottest.allocates_unasked and family('allocation').callers.function.name == callers.function.name) ?? false)
-  + (family('memory-copy') where share >= 1 and callers.hottest.rearranges ?? false)
+select: family('array-temporary') + ((hot_loops + family('allocation', 'memory-copy')) where serves_temporary ?? false)
 # Allocations without any copying are `allocation-churn`.
-when: share >= min_share and (rows where family != 'allocation').share * 5 >= share
+when: share >= min_share and (rows where family != 'allocation').share >= min_copy_part * share
 estimate: true
 confidence: { high: family == 'array-temporary' or known(remarks), medium: true }
-explains: [memory-copy, allocation-churn, strided-access, loop-not-vectorized, low-vector-length-use, page-faults]
+explains: [memory-copy, allocation-churn, page-faults, loops, vectorization]
 covers: family('page-fault', 'page-allocation') where family('page-fault', 'page-allocation').share <= rows.share
 locate:
   - { at: rows where own, sites: sampled }
@@ -30,7 +30,7 @@ why: >-
   A section that is not contiguous is copied in and out when it is passed to an explicit-shape or assumed-size argument.
   Array-valued functions, automatic arrays and assignments that may overlap get a temporary too.
 advice:
-  - when: not (callers.hottest.rearranges ?? false)
+  - except: callers.hottest.rearranges
     text: Pass contiguous sections, by putting the index that is sliced whole first. Or give the dummy argument an assumed shape, so that it takes the section as it is.
     changes_results: false
     example:
@@ -61,3 +61,23 @@ tests:
     never_says: Pass contiguous
   - silent: a copy in C
     rows: [{ name: memcpy, module: libc.so.6, share: 35, stack: ['step at a.c:4'] }, { name: step, share: 65, lines: 'a.c:1-9' }]
+  - fires: just enough
+    rows: [{ name: _gfortran_internal_pack, module: libgfortran.so.5, share: 13 }]
+  - silent: a little less
+    rows: [{ name: _gfortran_internal_pack, module: libgfortran.so.5, share: 11 }]
+  - fires: allocations for the copies
+    rows:
+      - { name: _gfortran_internal_pack, module: libgfortran.so.5, share: 10 }
+      - { name: malloc, module: libc.so.6, share: 30, stack: ['diff at a.f90:3'] }
+    explains: [allocation-churn]
+    sources: &smooth
+      a.f90: |
+        subroutine diff(p, d)
+          real :: p(9), d(9)
+          d = smooth(p) - p
+        end subroutine
+  - silent: allocations with hardly any copying
+    rows:
+      - { name: _gfortran_internal_pack, module: libgfortran.so.5, share: 6 }
+      - { name: malloc, module: libc.so.6, share: 34, stack: ['diff at a.f90:3'] }
+    sources: *smooth

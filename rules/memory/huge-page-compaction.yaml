@@ -19,3 +19,7 @@ tests:
     rows: [{ name: isolate_migratepages_block, module: kernel, share: 15 }]
   - silent: huge pages are only cleared
     rows: [{ name: clear_huge_page, module: kernel, share: 15 }]
+  - fires: just enough
+    rows: [{ name: compact_zone, module: kernel, share: 5.5 }]
+  - silent: a little less
+    rows: [{ name: compact_zone, module: kernel, share: 4.5 }]

@@ -1,12 +1,12 @@
 id: memory-copy
 title: Much of the time goes to copying or filling memory
-thresholds: { min_share: 15 }
+thresholds: { min_share: 15, medium_share: 20, high_share: 35 }
 let:
   is_fill: name matches 'memset|mzero'
 select: family('memory-copy')
 when: share >= min_share
 estimate: true
-severity: { high: share >= 35, medium: share >= 20 }
+severity: { high: share >= high_share, medium: share >= medium_share }
 explains: [serial-section]
 locate:
   - main_callers
@@ -49,3 +49,21 @@ tests:
     says: Swap buffers
   - silent: copies inside MPI
     rows: [{ name: __memmove_avx_unaligned_erms, module: libc.so.6, share: 45, stack: [mca_btl_vader_sendi in mca_btl_vader.so] }]
+  - fires: just enough
+    rows: [{ name: memcpy, module: libc.so.6, share: 16 }]
+    severity: low
+  - silent: a little less
+    rows: [{ name: memcpy, module: libc.so.6, share: 14 }]
+  - fires: a medium share
+    rows: [{ name: memcpy, module: libc.so.6, share: 21 }]
+    severity: medium
+  - fires: a high share
+    rows: [{ name: memcpy, module: libc.so.6, share: 36 }]
+    severity: high
+  - fires: in the serial part of a threaded program
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: memcpy, module: libc.so.6, per_thread: [40, 0] }
+      - { name: step._omp_fn.0, per_thread: [10, 10] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 40] }
+    explains: [serial-section]

@@ -19,3 +19,7 @@ tests:
     rows: [{ name: migrate_misplaced_folio, module: kernel, share: 12 }]
   - silent: ordinary faults
     rows: [{ name: handle_mm_fault, module: kernel, share: 12 }]
+  - fires: just enough
+    rows: [{ name: task_numa_work, module: kernel, share: 5.5 }]
+  - silent: a little less
+    rows: [{ name: task_numa_work, module: kernel, share: 4.5 }]

@@ -1,12 +1,13 @@
 id: page-faults
 title: Fresh memory is mapped again and again
-thresholds: { min_share: 20, min_seconds: 0.1 }
+thresholds: { min_share: 20, min_seconds: 0.1, medium_share: 25, high_share: 40 }
 select: family('page-fault', 'page-allocation')
-# In a very short run, touching the data once is a large share.
-when: share >= min_share and (seconds >= min_seconds ?? true)
+except:
+  In a very short run, touching the data once is a large share: rows.seconds < min_seconds
+when: share >= min_share
 estimate: true
-severity: { high: share >= 40, medium: share >= 25 }
-confidence: { high: share >= 40, medium: true }
+severity: { high: share >= high_share, medium: share >= medium_share }
+confidence: { high: share >= high_share, medium: true }
 explains: [serial-section, poor-scaling, allocation-churn]
 covers: family('allocation')
 locate:
@@ -59,12 +60,26 @@ tests:
       - { name: _raw_spin_unlock_irqrestore, module: kernel, share: 30, stack: [handle_mm_fault in kernel, 'calibrate at frame.c:5'] }
     at: frame.c:5
   - silent: the first touch in a very short run
-    run: { wall_seconds: 0.08 }
+    run: { wall_seconds: 0.15 }
     rows:
-      - { name: clear_page_erms, module: kernel, share: 40, seconds: 0.03, stack: [handle_mm_fault in kernel] }
+      - { name: clear_page_erms, module: kernel, share: 40, seconds: 0.06, stack: [handle_mm_fault in kernel] }
   - silent: pages for a file write
     rows:
       - { name: clear_page_erms, module: kernel, share: 30, stack: [vfs_write in kernel] }
   - not_checked: no kernel samples
     run: { has_kernel_samples: false }
     rows: [{ name: calibrate, share: 100 }]
+  - fires: just enough
+    rows: [{ name: handle_mm_fault, module: kernel, share: 21 }]
+    severity: low
+  - silent: a little less
+    rows: [{ name: handle_mm_fault, module: kernel, share: 19 }]
+  - fires: a medium share of a short run
+    rows: [{ name: handle_mm_fault, module: kernel, share: 26, seconds: 0.15 }]
+    severity: medium
+  - fires: the allocator maps the pages
+    rows:
+      - { name: handle_mm_fault, module: kernel, share: 41 }
+      - { name: malloc, module: libc.so.6, share: 12 }
+    severity: high
+    explains: [allocation-churn]

@@ -1,17 +1,20 @@
 id: mpi-load-imbalance
 title: Some MPI ranks get more work than others
-thresholds: { min_imbalance: 1.25, min_mpi_share: 10 }
+area: balance
+thresholds: { min_imbalance: 1.15, min_mpi_share: 10, min_function_share: 3, sure_seconds: 0.5 }
 let:
   mpi: family('mpi')
   computing: work where family != 'mpi'
   rank_imbalance: process_imbalance ?? if(run.threads == run.processes, max_thread_seconds / even_seconds, 1)
+  # While one thread of a rank waits in MPI, the others are idle too, which only the ledger counts.
+  is_much_in_mpi: mpi.share >= min_mpi_share or ledger.uneven_ranks + ledger.messages >= min_mpi_share
 applies: mpi.count > 0
-select: own_code where mpi.share >= min_mpi_share and share >= 3 and rank_imbalance >= min_imbalance
-cost: min(mpi.share, computing.share * (computing.rank_imbalance - 1))
-when: computing.rank_imbalance >= min_imbalance and cost * 2 >= mpi.share
+select: own_code where is_much_in_mpi and share >= min_function_share and rank_imbalance >= min_imbalance
+cost: ledger.uneven_ranks
+when: computing.rank_imbalance >= min_imbalance and ledger.uneven_ranks >= ledger.messages
 estimate: true
-confidence: { high: run.profiled_seconds >= 0.5, medium: true }
-explains: [mpi-wait, load-imbalance, poor-scaling]
+confidence: { high: run.profiled_seconds >= sure_seconds, medium: true }
+explains: [mpi-wait, poor-scaling]
 covers: mpi
 evidence: rows + top(mpi, 2)
 columns: [max_thread_seconds, imbalance]
@@ -47,3 +50,37 @@ tests:
     rows:
       - { name: push, per_thread: [30, 29] }
       - { name: opal_progress, module: libopen-pal.so.40, per_thread: [20, 21] }
+  - fires: a small function on one rank
+    run: { processes: 2, wall_seconds: 0.6 }
+    rows:
+      - { name: push, per_thread: [46, 27] }
+      - { name: dump, per_thread: [4, 0] }
+      - { name: opal_progress, module: libopen-pal.so.40, per_thread: [0, 23] }
+    says: '`dump`'
+    confidence: high
+    gain: 23
+    explains: [mpi-wait]
+  - fires: a short run, with a tiny function on one rank
+    run: { processes: 2, wall_seconds: 0.4 }
+    rows:
+      - { name: push, per_thread: [28, 7] }
+      - { name: dump, per_thread: [2.8, 0] }
+      - { name: solve, per_thread: [19.6, 19.6] }
+      - { name: opal_progress, module: libopen-pal.so.40, per_thread: [0, 23] }
+    never_says: dump
+    confidence: medium
+  - silent: slightly uneven ranks
+    run: { processes: 2, wall_seconds: 2 }
+    rows:
+      - { name: push, per_thread: [50, 39] }
+      - { name: opal_progress, module: libopen-pal.so.40, per_thread: [0, 11] }
+  - fires: threaded ranks, of which only the first thread waits in MPI
+    run: { processes: 2, wall_seconds: 3, cpu_seconds: 11 }
+    rows:
+      - { name: push._omp_fn.0, per_thread: [27, 27, 19, 19] }
+      - { name: opal_progress, module: libopen-pal.so.40, per_thread: [0, 0, 8, 0] }
+  - silent: little of the run is spent waiting
+    run: { processes: 2, wall_seconds: 7, cpu_seconds: 10 }
+    rows:
+      - { name: push, per_thread: [70, 21] }
+      - { name: opal_progress, module: libopen-pal.so.40, per_thread: [0, 9] }

@@ -1,15 +1,17 @@
 id: mpi-wait
 title: Ranks spend much of their time in MPI
-thresholds: { min_share: 15 }
+thresholds: { min_share: 15, medium_share: 20, high_share: 45, removable: 0.5, short_seconds: 0.5 }
 let:
   has_grown: first_run(run.threads) < run.threads and first_run(family('mpi').share) < share
 applies: family('mpi').count > 0
 select: family('mpi')
 # Starting and ending MPI costs the same in any run.
 cost: share - (share_under('(?i)mpi_(init|finalize)') ?? 0)
-when: cost >= min_share and (cost >= 2 * min_share or run.profiled_seconds >= 0.5 ?? true)
-gain: cost / 2
-severity: { high: cost >= 45, medium: cost >= 20 or has_grown }
+except:
+  In so short a run this much can be start-up: run.profiled_seconds < short_seconds and rows.cost < 2 * min_share
+when: cost >= min_share
+gain: cost * removable
+severity: { high: cost >= high_share, medium: cost >= medium_share or has_grown }
 confidence: medium
 explains: [poor-scaling]
 columns: [max_thread_seconds]
@@ -47,3 +49,25 @@ tests:
     rows: [{ name: unknown_function, module: mca_btl_vader.so, share: 35 }]
   - silent: a little communication
     rows: [{ name: opal_progress, module: libopen-pal.so.40, share: 5 }]
+  - fires: just enough
+    run: { wall_seconds: 0.6 }
+    rows: [{ name: opal_progress, module: libopen-pal.so.40, share: 16 }]
+    severity: low
+    gain: 8
+  - silent: a little less
+    rows: [{ name: opal_progress, module: libopen-pal.so.40, share: 14 }]
+  - silent: a very short run
+    run: { wall_seconds: 0.4 }
+    rows: [{ name: opal_progress, module: libopen-pal.so.40, share: 25 }]
+  - fires: a medium share
+    rows: [{ name: opal_progress, module: libopen-pal.so.40, share: 24 }]
+    severity: medium
+  - fires: more ranks only wait more
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: push, share: 100, threads: 1 }] }
+    run: { wall_seconds: 6, threads: 4 }
+    rows:
+      - { name: push, share: 40 }
+      - { name: opal_progress, module: libopen-pal.so.40, share: 60 }
+    severity: high
+    explains: [poor-scaling]

@@ -7,9 +7,9 @@ let:
   is_behind: behind_percent >= min_difference
   slower_code: functions where share >= 2 and seconds - fastest_run(seconds) >= 0.2 * (elapsed - best)
 applies: run.count > 1
-when: >-
-  is_behind or 100 * (first_run(elapsed) - best) / first_run(elapsed) >= min_difference
-  and ((first_run(run.threads) == run.threads) ?? true)
+except:
+  The last run is only faster for having more threads: not is_behind and first_run(run.threads) != run.threads
+when: is_behind or 100 * (first_run(elapsed) - best) / first_run(elapsed) >= min_difference
 severity: { low: is_behind, info: true }
 confidence: medium
 seen: >-
@@ -30,4 +30,14 @@ tests:
     earlier:
       - { run: { wall_seconds: 13 }, rows: [{ name: resid, share: 100 }] }
     run: { wall_seconds: 13.1 }
+    rows: [{ name: resid, share: 100 }]
+  - fires: just enough
+    earlier:
+      - { run: { wall_seconds: 100 }, rows: [{ name: resid, share: 100 }] }
+    run: { wall_seconds: 106 }
+    rows: [{ name: resid, share: 100 }]
+  - silent: a little less
+    earlier:
+      - { run: { wall_seconds: 100 }, rows: [{ name: resid, share: 100 }] }
+    run: { wall_seconds: 104 }
     rows: [{ name: resid, share: 100 }]

@@ -1,15 +1,16 @@
 id: poor-scaling
 title: More threads or ranks bring little speedup
-thresholds: { max_efficiency: 70, min_lost_share: 15 }
+area: scaling
+thresholds: { max_efficiency: 70, min_lost_share: 15, removable: 0.5 }
 let:
   growth: run.threads / first_run(run.threads)
   speedup: first_run(elapsed) / elapsed
   # Seconds beyond what perfect scaling from the first run would give.
   lost_seconds: seconds - (first_run(seconds) ?? 0) / growth
 applies: not run.is_one_thread and run.threads > 1 and growth > 1
-select: functions where share >= 1 and lost_seconds >= 0.01 * elapsed
+select: functions where share >= 1 and 100 * lost_seconds / elapsed >= 1
 cost: min(100 * sum(rows, lost_seconds) / run.profiled_seconds, 100 - 100 * speedup / growth)
-gain: cost / 2
+gain: cost * removable
 when: 100 * speedup / growth <= max_efficiency and cost >= min_lost_share
 confidence: medium
 locate: ['top(rows where own, 3)']
@@ -37,4 +38,25 @@ tests:
     earlier:
       - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
     run: { wall_seconds: 2.7, threads: 4 }
+    rows: [{ name: triad, share: 100 }]
+  - fires: just enough
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100, threads: 1 }] }
+    run: { wall_seconds: 3.7, threads: 4 }
+    rows: [{ name: triad, share: 100 }]
+    gain: 16
+  - fires: a fifth of the loss is in listed code
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 5, threads: 4 }
+    rows: [{ name: triad, share: 70 }]
+  - silent: little of the loss is in listed code
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 5, threads: 4 }
+    rows: [{ name: triad, share: 60 }]
+  - silent: fair scaling
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 3.4, threads: 4 }
     rows: [{ name: triad, share: 100 }]

@@ -3,20 +3,20 @@ title: Atomic updates of shared data are the bottleneck
 thresholds: { min_share: 8 }
 let:
   # On x86-64 an atomic has no symbol: it shows in the instructions, or else on the sampled lines.
-  inline_share: atomic_share ?? share_at('(?i)omp +atomic.*\n.*')
+  inline_share: atomic_share ?? omp_atomic_share
   helpers: family('atomic') where not (module matches '^lib(g|i)?omp')
-select: helpers + (((loops ?? functions) + functions) where own and self_share >= 1 and inline_share >= 1)
+select: helpers + ((loops + functions) where own and self_share >= 1 and inline_share >= 1)
 cost: sum(rows, if(own, inline_share, share))
 when: cost >= min_share
 estimate: true
 confidence: { high: is_threaded, medium: true }
-explains: [load-imbalance, false-sharing, poor-scaling, loop-not-vectorized, strided-access, function-not-inlined]
+explains: [load-imbalance, false-sharing, poor-scaling, loops, vectorization]
 columns: [atomic_share, max_thread_seconds, threads]
 locate:
-  - { at: rows, lines: '(?i)omp +atomic.*\n.*' }
+  - { at: rows, omp: atomic }
   - { at: rows, sites: atomic }
   - main_callers
-  - { at: hot_code, lines: '(?i)omp +atomic.*\n.*|fetch_add|compare_exchange', candidate: true }
+  - { at: hot_code, omp: atomic, lines: 'fetch_add|compare_exchange', candidate: true }
   - { at: hot_code, candidate: true }
 seen: >-
   {{ cost | percent }} of the time goes to atomic operations, in {{ rows }}[[{{ is_threaded }}, on {{ run.threads }} threads]].
@@ -84,3 +84,10 @@ tests:
     rows:
       - { name: __aarch64_ldadd4_acq_rel, module: libgomp.so.1, share: 12 }
       - { name: solve, share: 88, atomic_share: 2 }
+  - fires: just enough
+    rows: [{ name: __aarch64_cas8_relax, share: 8.8 }]
+  - silent: a little less
+    rows: [{ name: __aarch64_cas8_relax, share: 7.2 }]
+  - fires: the atomics keep the loop scalar
+    rows: [{ loop: 'a.c:1-3', share: 90, vectorization_ratio: 0, atomic_share: 60 }]
+    explains: [loop-not-vectorized]

@@ -1,14 +1,14 @@
 id: false-sharing
 title: Threads write to the same cache lines
-thresholds: { min_slowdown: 1.1, min_share: 30 }
+thresholds: { min_slowdown: 1.1, min_share: 30, min_function_share: 5 }
 applies: is_threaded
-select: own_code where first_run(run.threads) == ranks and share >= 5 and threads > ranks and seconds >= min_slowdown * first_run(seconds)
+select: own_code where first_run(run.threads) == ranks and share >= min_function_share and threads > ranks and seconds >= min_slowdown * first_run(seconds)
 # Limited memory bandwidth stops a speedup. Only sharing makes the same work take longer than on one thread.
 when: share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
 gain: share * (1 - first_run(seconds) * ranks / run.threads / seconds)
 estimate: true
 confidence: { medium: true }
-explains: [poor-scaling, function-not-inlined, loop-not-vectorized, load-imbalance]
+explains: [poor-scaling, function-not-inlined, vectorization, load-imbalance]
 columns: [threads]
 locate:
   - { at: rows, sites: sampled }
@@ -51,3 +51,25 @@ tests:
     run: { wall_seconds: 1.8 }
     rows:
       - { name: follow, per_thread: [50, 50] }
+  - fires: two functions that are just enough together
+    earlier:
+      - { run: { wall_seconds: 1, threads: 1 }, rows: [{ name: follow, share: 15, threads: 1 }, { name: tally, share: 2, threads: 1 }, { name: solve, share: 83, threads: 1 }] }
+    run: { wall_seconds: 1.15 }
+    rows:
+      - { name: solve, per_thread: [34, 34] }
+      - { name: follow, per_thread: [13, 13] }
+      - { name: tally, per_thread: [3, 3] }
+  - silent: a little less, beside a small function
+    earlier:
+      - { run: { wall_seconds: 1, threads: 1 }, rows: [{ name: follow, share: 15, threads: 1 }, { name: tally, share: 2, threads: 1 }, { name: solve, share: 83, threads: 1 }] }
+    run: { wall_seconds: 1.15 }
+    rows:
+      - { name: solve, per_thread: [34, 34] }
+      - { name: follow, per_thread: [14, 14] }
+      - { name: tally, per_thread: [2, 2] }
+  - fires: it is why the run does not scale
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: follow, share: 100, threads: 1 }] }
+    run: { wall_seconds: 12 }
+    rows: [{ name: follow, per_thread: [50, 50] }]
+    explains: [poor-scaling]

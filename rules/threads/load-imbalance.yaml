@@ -1,24 +1,26 @@
 id: load-imbalance
 title: Some threads get more work than others
-thresholds: { min_imbalance: 1.25, min_lost_share: 8, min_moving_share: 25 }
+area: balance
+thresholds:
+  min_lost_share: 8       # of the wall time
+  min_imbalance: 1.25     # a function's slowest thread over its average one
+  min_function_share: 2
+  min_moving_share: 25
+  min_wait_part: 0.33     # of the waiting, to count as its cause
 let:
-  parallel_work: work where not is_serial
   # The slow thread changes from step to step, so the totals are even.
-  is_moving: (has_long_waits and unexplained_wait >= min_moving_share and 3 * unexplained_wait >= 2 * omp_wait.share) ?? false
-  region_source: if(hottest.outlined, hottest.source, hottest.callers.hottest.function_source)
-  has_sections: region_source matches '(?i)omp +(parallel +)?sections' ?? false
-  has_single: region_source matches '(?is)omp +(single|master|masked)[^\n]*\n\W*(do|for)\b' ?? false
+  is_moving: ledger.uneven_steps >= min_moving_share
+  uneven_code: own_code where share >= min_function_share and max_thread_seconds >= min_imbalance * even_seconds
+  region_omp: if(hottest.outlined, hottest.omp, hottest.callers.hottest.function_omp)
+  has_sections: region_omp has 'sections'
 applies: is_threaded
-select: >-
-  own_code where share >= 2 and not is_serial
-  and (max_thread_seconds >= min_imbalance * even_seconds or is_moving and share * 3 >= own_code.hottest.share)
-cost: if(is_moving, omp_wait.share, max(min(sum(rows, uneven_percent), omp_wait.share), parallel_work.uneven_percent))
-# Uneven functions can make up for each other, so the waits or each thread's total must confirm it.
-when: cost >= min_lost_share and (is_moving or sum(rows, uneven_percent) * 3 >= cost)
+select: (uneven_code + (hot_code where is_moving)) where not is_serial
+cost: ledger.uneven_threads + if(is_moving, ledger.uneven_steps, 0)
+when: cost >= min_lost_share and (is_moving or uneven_wait >= min_wait_part * cost)
 estimate: true
 confidence: { high: known(one_thread_percent) and not is_moving, medium: true }
-explains: [omp-barrier-wait, omp-region-overhead, poor-scaling]
-covers: omp_wait where is_moving or 2 * unexplained_wait <= omp_wait.share and 3 * cost >= omp_wait.share
+explains: [scaling]
+covers: omp_wait where cost >= min_wait_part * ledger.waiting and ledger.barriers <= ledger.waiting - ledger.barriers
 columns: [max_thread_seconds, imbalance, threads]
 locate:
   - { at: rows.hottest.children.hottest where share * 2 >= rows.hottest.share, extent: nest }
@@ -35,12 +37,13 @@ advice:
   - when: has_sections
     text: Each `section` runs on one thread, so the longest sets the time. Run the parts one after another, with the loops of each in parallel.
     changes_results: only the order within a floating-point reduction
-  - when: has_single
+  - when: region_omp has 'single-loop'
     text: >-
       One thread runs the loop under `single` or `master` while the others wait. Share it out with
       `omp {{ if(is_fortran, 'do', 'for') | plain }}`, with a `reduction` for each sum.
     changes_results: only the order within a floating-point reduction
-  - when: (outlined or omp_wait.count > 0) and not has_sections
+  - when: outlined or omp_wait.count > 0
+    except: has_sections
     text: >-
       If iterations differ in cost, as in a triangular loop, hand them out as threads become free. Choose a chunk that takes
       at least some microseconds.
@@ -87,3 +90,50 @@ tests:
     rows:
       - { name: left, per_thread: [35, 15] }
       - { name: right, per_thread: [15, 35] }
+  - fires: just enough, in two functions
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: cov._omp_fn.0, per_thread: [13, 22] }
+      - { name: trim._omp_fn.0, per_thread: [0.5, 2.5] }
+      - { name: rest._omp_fn.0, per_thread: [25.5, 25.5] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [11, 0] }
+    says: '`trim`'
+    gain: 11
+    explains: [omp-barrier-wait]
+  - silent: a little less
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: cov._omp_fn.0, per_thread: [8, 15] }
+      - { name: rest._omp_fn.0, per_thread: [35, 35] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [7, 0] }
+  - silent: only a tiny function is clearly uneven
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: cov._omp_fn.0, per_thread: [36, 48.5] }
+      - { name: trim._omp_fn.0, per_thread: [0.3, 1.5] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [13.7, 0] }
+  - fires: a tiny uneven function is not named
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: cov._omp_fn.0, per_thread: [5, 15] }
+      - { name: trim._omp_fn.0, per_thread: [0.3, 1.5] }
+      - { name: rest._omp_fn.0, per_thread: [33.5, 33.5] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [11.2, 0] }
+    never_says: trim
+  - fires: half of the wait is for one uneven function
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: cov._omp_fn.0, per_thread: [2, 10] }
+      - { name: rest._omp_fn.0, per_thread: [32, 40] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [16, 0] }
+  - silent: little of the wait is for the uneven function
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: cov._omp_fn.0, per_thread: [2, 6] }
+      - { name: rest._omp_fn.0, per_thread: [32, 44] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [16, 0] }
+  - silent: long waits that are not much of the run
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [11, 11], stay_percent: 92 }
+      - { name: step._omp_fn.0, per_thread: [39, 39] }

@@ -4,20 +4,21 @@ thresholds: { min_share: 10, min_named_share: 4 }
 let:
   # A stripped OpenMP runtime names the lock's entry points, but not the loop that spins.
   unnamed_spin: omp_wait where name == 'unknown_function' and rows.family == 'omp-lock'
-applies: is_threaded ?? true
 select: family('omp-lock', 'mutex')
+except:
+  With one thread nobody queues: not is_threaded
 cost: share + unnamed_spin.share + family('scheduler').share
 when: share >= min_named_share and cost >= min_share
 estimate: true
 confidence: { high: is_threaded, medium: true }
-explains: [omp-barrier-wait, omp-region-overhead, load-imbalance, poor-scaling]
+explains: [scaling, load-imbalance]
 covers: unnamed_spin + (omp_wait where omp_wait.share < rows.share) + work
 evidence: rows + unnamed_spin
 columns: [threads]
 locate:
-  - { at: main_callers.function, lines: '(?i)omp +(critical|ordered)|omp_set_lock|mutex_lock|lock_guard|unique_lock|scoped_lock' }
+  - { at: main_callers.function, omp: critical, lines: '(?i)omp_set_lock|mutex_lock|lock_guard|unique_lock|scoped_lock' }
   - main_callers
-  - { at: hot_code, lines: '(?i)omp +(critical|ordered)|omp_set_lock|mutex_lock|lock_guard|unique_lock|scoped_lock', candidate: true }
+  - { at: hot_code, omp: critical, lines: '(?i)omp_set_lock|mutex_lock|lock_guard|unique_lock|scoped_lock', candidate: true }
   - { at: hot_code, candidate: true }
 seen: '{{ cost | percent }} of the time goes to taking and releasing locks, in {{ rows + unnamed_spin }}.'
 why: >-
@@ -70,3 +71,16 @@ tests:
     rows:
       - { name: GOMP_critical_start, module: libgomp.so.1, share: 0.5 }
       - { name: unknown_function, module: libgomp.so.1, share: 40 }
+  - fires: just enough, most of it without a name
+    rows:
+      - { name: GOMP_critical_start, module: libgomp.so.1, share: 4.5 }
+      - { name: unknown_function, module: libgomp.so.1, share: 6.5 }
+    explains: [omp-barrier-wait]
+  - silent: too little of it is surely the lock
+    rows:
+      - { name: GOMP_critical_start, module: libgomp.so.1, share: 3.5 }
+      - { name: unknown_function, module: libgomp.so.1, share: 20 }
+  - silent: a little less
+    rows:
+      - { name: GOMP_critical_start, module: libgomp.so.1, share: 4.5 }
+      - { name: unknown_function, module: libgomp.so.1, share: 4.5 }

@@ -1,6 +1,7 @@
 id: omp-barrier-wait
 title: Threads wait at OpenMP barriers
-thresholds: { min_share: 6 }
+area: scaling
+thresholds: { min_share: 6, medium_share: 12, high_share: 40, removable: 0.5 }
 let:
   between_regions: (rows where name == 'gomp_barrier_wait_end' or name == 'gomp_barrier_wait').share
   inside_regions: max((rows where name matches '^gomp_team_barrier').share, barrier_wait ?? 0)
@@ -8,8 +9,8 @@ applies: uses_openmp
 select: omp_wait
 when: share >= min_share
 # A wait is a symptom, so a finding with a known cause of the same size comes first.
-gain: share / 2
-severity: { high: share >= 40, medium: share >= 12 }
+gain: share * removable
+severity: { high: share >= high_share, medium: share >= medium_share }
 confidence: medium
 explains: [poor-scaling]
 columns: [max_thread_seconds, threads]
@@ -35,7 +36,7 @@ advice:
       In {{ hot_code.hottest }} the slowest thread takes {{ hot_code.hottest.imbalance | times }} the average. If the work is even, the cores are not, as with
       performance and efficiency cores: use one kind, or `schedule(dynamic)` with a large chunk.
     changes_results: only the order within a floating-point reduction
-  - when: env('OMP_PROC_BIND') == '' ?? true
+  - except: env('OMP_PROC_BIND') != ''
     text: Bind the threads with `OMP_PROC_BIND=close OMP_PLACES=cores`, on cores that nothing else uses.{{ binding_caution | plain }}
     changes_results: false
   - text: Where neither of two successive loops writes what the other reads or writes, end the first with `nowait`.
@@ -56,3 +57,21 @@ tests:
     rows:
       - { name: 'kmp_flag_64<false, true>::wait(kmp_info*, int, void*)', module: libiomp5.so, share: 4 }
       - { name: main._omp_fn.0, share: 96 }
+  - fires: just enough
+    rows: [{ name: unknown_function, module: libgomp.so.1, share: 6.6 }]
+    severity: low
+    gain: 3
+  - silent: a little less
+    rows: [{ name: unknown_function, module: libgomp.so.1, share: 5.4 }]
+  - fires: a medium share
+    rows: [{ name: unknown_function, module: libgomp.so.1, share: 21 }]
+    severity: medium
+  - fires: more threads only wait more
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: push, share: 100, threads: 1 }] }
+    run: { wall_seconds: 6, threads: 4 }
+    rows:
+      - { name: push, share: 40 }
+      - { name: unknown_function, module: libgomp.so.1, share: 60 }
+    severity: high
+    explains: [poor-scaling]

@@ -1,19 +1,20 @@
 id: omp-region-overhead
 title: Parallel regions are too small to pay for their barriers
-thresholds: { min_share: 30 }
+area: scaling
+thresholds: { min_share: 30, dominant_share: 60 }
 applies: uses_openmp and is_threaded
 select: omp_wait
-# With imbalance or serial code, one thread hardly waits. Here all do.
-when: share >= min_share and unexplained_wait >= min_share and common_wait_percent >= min_share and not has_long_waits
-cost: min(99, share + family('scheduler').share)
-gain: common_wait_percent
+# With imbalance or serial code, one thread hardly waits. Here all do, and briefly.
+when: share >= min_share and ledger.barriers >= min_share
+cost: share + family('scheduler').share
+gain: ledger.barriers
 estimate: true
-confidence: { high: common_wait_percent >= 60, medium: true }
-explains: [omp-barrier-wait, poor-scaling, loop-not-vectorized, low-vector-length-use, generic-target]
-covers: outlined_code where rows.share >= 60
+confidence: { high: ledger.barriers >= dominant_share, medium: true }
+explains: [omp-barrier-wait, poor-scaling, vectorization]
+covers: outlined_code where rows.share >= dominant_share
 columns: [max_thread_seconds, threads]
 locate:
-  - { at: 'top(outlined_code, 3)', lines: '(?i)omp +parallel' }
+  - { at: 'top(outlined_code, 3)', omp: parallel }
   - main_callers
   - { at: 'top(outlined_code, 3)', extent: nest, candidate: true }
   - { at: hot_code, candidate: true }
@@ -70,3 +71,24 @@ tests:
     rows:
       - { name: unknown_function, module: libgomp.so.1, per_thread: [38, 1] }
       - { name: step._omp_fn.0, per_thread: [12, 49] }
+  - fires: just enough
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [16, 16] }
+      - { name: step._omp_fn.0, per_thread: [34, 34] }
+    gain: 32
+    confidence: medium
+    explains: [omp-barrier-wait]
+  - silent: a little less
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [14, 14] }
+      - { name: step._omp_fn.0, per_thread: [36, 36] }
+  - fires: so much that the work in the regions does not matter
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [31, 31] }
+      - { name: step._omp_fn.0, per_thread: [19, 19] }
+      - { loop: 'a.c:1-3', share: 38, vectorization_ratio: 0 }
+    confidence: high
+    explains: [loop-not-vectorized]

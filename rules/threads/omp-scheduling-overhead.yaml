@@ -3,16 +3,16 @@ title: Handing out loop iterations costs more than they do
 thresholds: { min_share: 12 }
 let:
   # In a stripped runtime the hand-out has no name, but the hot code's calls to it do.
-  dynamic_loops: own_code.nest where share >= 1 and (callees matches '(dynamic|runtime)_next|dispatch_next') ?? false
-  unnamed: omp_wait where name == 'unknown_function' and dynamic_loops.count > 0 and common_wait_percent >= min_share
+  dynamic_loops: own_code.nest where share >= 1 and callees matches '(dynamic|runtime)_next|dispatch_next'
+  unnamed: omp_wait where name == 'unknown_function' and dynamic_loops.count > 0 and ledger.barriers + ledger.uneven_steps >= min_share
 applies: uses_openmp
 select: family('omp-scheduling') + (unnamed ?? family('omp-scheduling'))
 when: share >= min_share
 estimate: true
 confidence: { high: family == 'omp-scheduling', medium: true }
-explains: [omp-barrier-wait, omp-region-overhead, poor-scaling]
+explains: [scaling]
 locate:
-  - { at: hot_code, lines: '(?i)schedule *\( *(nonmonotonic *: *)?(dynamic|guided|runtime)' }
+  - { at: hot_code, omp: dynamic-schedule }
   - main_callers
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time goes to fetching the next chunk of a loop, in {{ rows }}.'
@@ -37,3 +37,13 @@ tests:
     rows:
       - { name: gomp_iter_dynamic_next, module: libgomp.so.1, share: 1 }
       - { name: gomp_team_barrier_wait_end, module: libgomp.so.1, share: 30 }
+  - fires: just enough
+    rows: [{ name: gomp_iter_dynamic_next, module: libgomp.so.1, share: 13 }]
+  - silent: a little less
+    rows: [{ name: gomp_iter_dynamic_next, module: libgomp.so.1, share: 11 }]
+  - fires: a stripped runtime, beside a loop that fetches chunks
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [30, 30] }
+      - { name: step._omp_fn.0, per_thread: [20, 20], callees: GOMP_loop_nonmonotonic_dynamic_next }
+    explains: [omp-region-overhead]

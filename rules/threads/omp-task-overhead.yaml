@@ -1,14 +1,14 @@
 id: omp-task-overhead
 title: OpenMP tasks are too small
-thresholds: { min_share: 15 }
+thresholds: { min_share: 15, dominant_share: 30 }
 applies: uses_openmp
 select: family('omp-task')
 when: share >= min_share
 estimate: true
-explains: [omp-barrier-wait, omp-region-overhead, lock-contention, allocation-churn, load-imbalance, serial-section, poor-scaling]
-covers: functions where rows.share >= 30
+explains: [scaling, balance, lock-contention, allocation-churn]
+covers: functions where rows.share >= dominant_share
 locate:
-  - { at: main_callers.function, lines: '(?i)omp +task(loop)?( .*)?$' }
+  - { at: main_callers.function, omp: task }
   - main_callers
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time goes to creating and running tasks, in {{ rows }}.'
@@ -37,3 +37,15 @@ tests:
   - silent: the ordinary entry of a region
     rows:
       - { name: __kmp_invoke_task_func, module: libomp.so, share: 20 }
+  - fires: just enough, which does not account for the waits
+    rows:
+      - { name: GOMP_task, module: libgomp.so.1, share: 16 }
+      - { name: unknown_function, module: libgomp.so.1, share: 20 }
+    leaves: [omp-barrier-wait]
+  - silent: a little less
+    rows: [{ name: GOMP_task, module: libgomp.so.1, share: 14 }]
+  - fires: so much that it does
+    rows:
+      - { name: GOMP_task, module: libgomp.so.1, share: 31 }
+      - { name: unknown_function, module: libgomp.so.1, share: 20 }
+    explains: [omp-barrier-wait]

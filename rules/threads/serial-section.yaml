@@ -1,22 +1,32 @@
 id: serial-section
 title: Serial code leaves the other threads idle
-thresholds: { min_wall_share: 5 }
+area: balance
+thresholds:
+  min_wall_share: 5       # of all serial functions together
+  min_function_share: 0.5
+  min_idle_part: 0.25     # of the time that the serial code takes
+  min_wait_part: 0.4      # of all waiting, to count as its cause
+  high_gain: 25
+  medium_gain: 12
+  startup_seconds: 0.5    # longer serial code is no mere start-up, and matters at a smaller gain
 let:
-  wall_share: min(100, 100 * max_thread_seconds / elapsed)
-  # In a pipeline each function has one thread too, but no thread is idle.
-  idle_percent: 100 - work.share * run.cpu_seconds / workers / elapsed
-  causes_waits: 2 * unexplained_wait <= omp_wait.share and 3 * uneven_percent >= omp_wait.share and (hottest.is_in_region or 2 * (barrier_wait ?? 0) <= omp_wait.share)
+  # Code outside the parallel regions cannot cause the waits at barriers inside them.
+  waits_elsewhere: not hottest.is_in_region and barrier_wait > omp_wait.share - barrier_wait
+  causes_waits: if(waits_elsewhere, false, serial_wait >= min_wait_part * ledger.waiting)
 applies: is_threaded
-select: work where wall_share >= 0.5 and is_serial and module != 'kernel' and not (family in ['mpi', 'system'])
+select: work where wall_share >= min_function_share and is_serial and module != 'kernel' and not (family in ['mpi', 'system'])
+except:
+  The other threads are busy meanwhile, as in a pipeline: rows.serial_wait < min_idle_part * rows.wall_share
+when: wall_share >= min_wall_share
 cost: wall_share
 cost_seconds: max_thread_seconds
-gain: cost * (1 - ranks / workers)
-when: cost >= min_wall_share and (2 * idle_percent >= gain ?? true)
+gain: serial_wait
 estimate: true
-# In a short run, start-up alone is a few percent.
-severity: { high: gain >= 25, medium: gain >= 12 or gain >= 5 and max_thread_seconds >= 0.5 }
-confidence: { high: omp_wait.share * 2 >= gain or known(one_thread_percent), medium: true }
-explains: [omp-barrier-wait, omp-region-overhead, poor-scaling, scalar-math-calls, loop-not-vectorized, low-vector-length-use, generic-target]
+severity:
+  high: gain >= high_gain
+  medium: gain >= medium_gain or gain >= min_wall_share and max_thread_seconds >= startup_seconds
+confidence: { high: causes_waits and omp_wait.count > 0 or known(one_thread_percent), medium: true }
+explains: [scaling, vectorization, scalar-math-calls]
 covers: omp_wait where rows.causes_waits
 columns: [max_thread_seconds, threads]
 locate:
@@ -90,3 +100,73 @@ tests:
   - not_checked: no figures for each thread
     rows:
       - { name: solver, share: 60 }
+  - fires: two functions that are just enough together
+    run: { wall_seconds: 10 }
+    rows:
+      - { name: setup, per_thread: [2.3, 0] }
+      - { name: dump, per_thread: [0.3, 0] }
+      - { name: step._omp_fn.0, per_thread: [47.4, 47.4] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 2.6] }
+    severity: low
+  - silent: a little less, beside a tiny function
+    run: { wall_seconds: 10 }
+    rows:
+      - { name: setup, per_thread: [2.4, 0] }
+      - { name: dump, per_thread: [0.2, 0] }
+      - { name: step._omp_fn.0, per_thread: [47.4, 47.4] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 2.6] }
+  - fires: what may be start-up in a short run
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: setup, per_thread: [10, 0] }
+      - { name: step._omp_fn.0, per_thread: [40, 40] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 10] }
+    severity: low
+    gain: 10
+  - fires: the same share of a longer run
+    run: { wall_seconds: 3 }
+    rows:
+      - { name: setup, per_thread: [10, 0] }
+      - { name: step._omp_fn.0, per_thread: [40, 40] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 10] }
+    severity: medium
+  - fires: a larger share of a short run
+    run: { wall_seconds: 1 }
+    rows:
+      - { name: setup, per_thread: [13, 0] }
+      - { name: step._omp_fn.0, per_thread: [37, 37] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 13] }
+    severity: medium
+  - fires: half of the run
+    run: { wall_seconds: 1 }
+    rows:
+      - { name: setup, per_thread: [26, 0] }
+      - { name: step._omp_fn.0, per_thread: [24, 24] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 26] }
+    severity: high
+  - fires: it is half of all waiting
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: setup, per_thread: [10, 0] }
+      - { name: step._omp_fn.0, per_thread: [35, 35] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [5, 15] }
+    explains: [omp-barrier-wait]
+  - fires: it is a third of all waiting
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: setup, per_thread: [10, 0] }
+      - { name: step._omp_fn.0, per_thread: [30, 30] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [10, 20] }
+    leaves: [omp-barrier-wait]
+  - silent: a pipeline whose second thread is idle at times
+    run: { wall_seconds: 6, cpu_seconds: 10 }
+    rows:
+      - { name: produce, per_thread: [60, 0] }
+      - { name: consume, per_thread: [0, 40] }
+      - { name: exchange._omp_fn.0, per_thread: [1, 1] }
+  - fires: a second thread that is mostly idle
+    run: { wall_seconds: 8.1, cpu_seconds: 10 }
+    rows:
+      - { name: produce, per_thread: [80, 0] }
+      - { name: consume, per_thread: [0, 18] }
+      - { name: exchange._omp_fn.0, per_thread: [1, 1] }

@@ -4,7 +4,7 @@ thresholds: { min_share: 12 }
 select: family('rand')
 when: share >= min_share
 estimate: true
-explains: [lock-contention, load-imbalance, omp-barrier-wait, poor-scaling]
+explains: [scaling, lock-contention, load-imbalance]
 covers: work
 locate:
   - main_callers
@@ -36,3 +36,14 @@ tests:
     rows: [{ name: __random, module: libc.so.6, share: 45 }]
   - silent: a generator with its own state
     rows: [{ name: rand_r, module: libc.so.6, share: 45 }]
+  - fires: just enough
+    rows: [{ name: __random, module: libc.so.6, share: 13 }]
+  - silent: a little less
+    rows: [{ name: __random, module: libc.so.6, share: 11 }]
+  - fires: the threads get unequal turns
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: __random, module: libc.so.6, per_thread: [25, 25] }
+      - { name: walk._omp_fn.0, per_thread: [25, 8] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 17] }
+    explains: [load-imbalance]

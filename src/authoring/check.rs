@@ -19,7 +19,7 @@ pub struct TestReport {
 }
 
 impl Advisor {
-    /// Each rule runs alone, so that a new rule breaks no other's tests.
+    /// Each rule runs alone, or with those that its test names, so that a new rule breaks no other's tests.
     pub fn test_rules(&self) -> Result<TestReport> {
         // A project's thresholds would break the tests that were written for the rule's own.
         let adjustments = &Ordered::default();
@@ -81,7 +81,15 @@ impl TestReport {
 fn run_case(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<()> {
     let (profile, sources) = inputs(case)?;
     let advice = engine::advise(&profile, rules, &[rule], &sources);
-    let Some(problem) = mismatch(case, &advice) else {
+    let beside_others = || {
+        let others: Vec<_> = case.spec.explains.iter().chain(&case.spec.leaves).collect();
+        let is_wanted = |other: &&Rule| other.id == rule.id || others.contains(&&other.id);
+        let together: Vec<_> = rules.rules.iter().filter(is_wanted).collect();
+        let advice =
+            (!others.is_empty()).then(|| engine::advise(&profile, rules, &together, &sources))?;
+        wrong_symptom(rule, case, &advice)
+    };
+    let Some(problem) = mismatch(case, &advice).or_else(beside_others) else {
         return Ok(());
     };
     let error = Error::new(format!("{}: {}: {problem}", rule.id, case.description));
@@ -174,15 +182,63 @@ fn mismatch(case: &Case, advice: &Advice) -> Option<String> {
         .iter()
         .filter(|wanted| *wanted != place)
         .map(|wanted| format!("expected it at {wanted}, but it is at {place}"));
-    let severity = finding.severity.name();
-    let misjudged = spec
-        .severity
-        .filter(|wanted| *wanted != finding.severity)
-        .map(|wanted| format!("expected severity {}, but it is {severity}", wanted.name()));
+    let levels = [
+        ("severity", spec.severity, finding.severity),
+        ("confidence", spec.confidence, finding.confidence),
+    ];
+    let misjudged = levels.into_iter().filter_map(|(key, wanted, found)| {
+        let wanted = wanted.filter(|wanted| *wanted != found)?;
+        Some(format!(
+            "expected {key} {}, but it is {}",
+            wanted.name(),
+            found.name()
+        ))
+    });
+    let gain = finding.gain_percent.map(f64::round);
+    let misranked = spec
+        .gain
+        .filter(|wanted| gain != Some(wanted.round()))
+        .map(|wanted| {
+            let found = gain.map_or("unknown".to_owned(), |gain| gain.to_string());
+            format!("expected a gain of {wanted}, but it is {found}")
+        });
     lacking
         .chain(unwanted)
         .chain(misplaced)
         .chain(misjudged)
+        .chain(misranked)
+        .next()
+}
+
+fn wrong_symptom(rule: &Rule, case: &Case, advice: &Advice) -> Option<String> {
+    let of_rule = |id: &str| -> Vec<_> {
+        advice
+            .findings
+            .iter()
+            .filter(|finding| finding.rule == id)
+            .collect()
+    };
+    let is_explained = |id: &String| {
+        of_rule(&rule.id)
+            .iter()
+            .any(|finding| finding.explains.contains(id))
+    };
+    let unexplained = case
+        .spec
+        .explains
+        .iter()
+        .filter(|id| !is_explained(id))
+        .map(|id| {
+            let fact = if of_rule(id).is_empty() {
+                "does not fire here at all"
+            } else {
+                "still fires"
+            };
+            format!("expected it to account for {id}, which {fact}")
+        });
+    let gone = case.spec.leaves.iter().filter(|id| of_rule(id).is_empty());
+    unexplained
+        .chain(gone.map(|id| format!("expected {id} to fire beside it")))
         .next()
 }
 
@@ -197,3 +253,6 @@ fn all_text(finding: &Finding) -> String {
         .chain(&finding.verify);
     texts.map(String::as_str).collect::<Vec<_>>().join(" ")
 }
+
+#[cfg(test)]
+mod catalogue;

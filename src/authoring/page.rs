@@ -18,6 +18,8 @@ struct RulePage<'a> {
     source: &'a str,
     /// The keys that decide when it fires, as in its file.
     logic: String,
+    area: Option<&'a str>,
+    vetoes: Vec<VetoView<'a>>,
     explains: &'a [String],
     why: Option<String>,
     advice: Vec<RemedyView<'a>>,
@@ -26,8 +28,15 @@ struct RulePage<'a> {
 }
 
 #[derive(Serialize)]
+struct VetoView<'a> {
+    reason: &'a str,
+    when: String,
+}
+
+#[derive(Serialize)]
 struct RemedyView<'a> {
     when: Option<String>,
+    except: Option<String>,
     text: String,
     changes_results: Option<bool>,
     how_results_change: Option<&'a str>,
@@ -126,8 +135,13 @@ fn page(rule: &Rule) -> RulePage<'_> {
     let conditions = keys
         .into_iter()
         .filter_map(|(key, expression)| Some(format!("{key}: {}", source(expression?))));
+    let vetoes = rule.vetoes.iter().map(|(reason, condition)| VetoView {
+        reason,
+        when: source(condition),
+    });
     let remedies = rule.remedies.iter().map(|remedy| RemedyView {
         when: remedy.when.as_ref().map(source),
+        except: remedy.except.as_ref().map(source),
         text: unfilled(&remedy.text),
         changes_results: remedy.changes_results,
         how_results_change: remedy.how_results_change.as_deref(),
@@ -142,6 +156,8 @@ fn page(rule: &Rule) -> RulePage<'_> {
             .chain(conditions)
             .collect::<Vec<_>>()
             .join("\n"),
+        area: rule.area.as_deref(),
+        vetoes: vetoes.collect(),
         explains: &rule.explains,
         why: rule.why.as_ref().map(unfilled),
         advice: remedies.collect(),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::advisor::Advisor;
 use crate::config::Settings;
-use crate::expr::{Field, Function, RunField, Type};
+use crate::expr::{Entry, Field, Function, RunField, Type};
 use crate::profile::{Environment, Metric, RunMetric, Unit};
 use crate::rule::FamilySpec;
 use crate::rule::spec::{RuleSpec, SharedSpec};
@@ -110,6 +110,19 @@ fn built_in_vocabulary() -> String {
         "With several runs, these are the last one's.",
         run_metrics.chain(run_fields),
     );
+    let entries = Entry::ALL.iter().map(|(entry, _, _, meaning)| {
+        (
+            format!("ledger.{}", entry.name()),
+            "%",
+            meaning.trim().to_owned(),
+        )
+    });
+    table(
+        &mut page,
+        "The time ledger",
+        "Each is a percentage of wall time times threads. The first seven add up to 100.",
+        entries,
+    );
     page.push_str("\n## Functions\n\n| Function | Gives |\n|---|---|\n");
     for (usage, meaning) in Function::USAGE {
         let _ = writeln!(page, "| `{usage}` | {meaning} |");
@@ -138,7 +151,7 @@ fn table<'a>(
 }
 
 fn with_choices(meaning: &str, choices: Option<Vec<&str>>) -> String {
-    let choices = choices.map(|choices| format!(" One of `{}`.", choices.join("`, `")));
+    let choices = choices.map(|choices| format!(" Its values are `{}`.", choices.join("`, `")));
     meaning.trim().to_owned() + &choices.unwrap_or_default()
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use crate::engine::{self, Evaluator, Known, Missing, Row, Value, subjects};
+use crate::engine::{self, Evaluator, Known, Missing, Row, Value, subjects, veto};
 use crate::expr::{Expr, Expression, Function, Term, Type};
 use crate::profile::Profile;
 use crate::rule::{Rule, RuleSet};
@@ -31,21 +31,47 @@ pub fn trace(profile: &Profile, set: &RuleSet, rule: &Rule, sources: &Sources) -
         );
         trace_filter(&mut out, select, &select.root, &run);
     }
+    trace_vetoes(&mut out, rule, &run);
     if let Some(when) = &rule.when {
         let subjects = subjects(rule, &run).unwrap_or_default();
         for rows in nearest(subjects, |rows| {
             failures(&when.root, &run.about(rows.clone()), rows)
         }) {
-            let about = if rows.is_empty() {
-                "the run".to_owned()
-            } else {
-                run.table.name_rows(&rows)
-            };
-            let _ = writeln!(out, "when, for {about}:");
+            let _ = writeln!(out, "when, for {}:", name_subject(&run, &rows));
             trace_clauses(&mut out, when, &when.root, &run.about(rows.clone()), &rows);
         }
     }
     out
+}
+
+fn trace_vetoes(out: &mut String, rule: &Rule, run: &Evaluator) {
+    let selected = rule
+        .select
+        .as_ref()
+        .map(|select| run.selection(select).unwrap_or_default());
+    let run = run.about(selected.clone().unwrap_or_default());
+    let candidates = selected
+        .as_ref()
+        .map_or(vec![&[][..]], |rows| rows.chunks(1).collect());
+    let vetoed = candidates
+        .into_iter()
+        .filter_map(|rows| Some((rows, veto(rule, &run, rows)?)));
+    for (rows, (reason, condition)) in vetoed.take(NEAREST) {
+        let _ = writeln!(
+            out,
+            "except, for {}: {reason}",
+            name_subject(&run, &rows.into())
+        );
+        trace_clauses(out, condition, &condition.root, &run, rows);
+    }
+}
+
+fn name_subject(run: &Evaluator, rows: &Rc<[Row]>) -> String {
+    if rows.is_empty() {
+        "the run".to_owned()
+    } else {
+        run.table.name_rows(rows)
+    }
 }
 
 fn trace_filter(out: &mut String, expression: &Expression, selection: &Expr, run: &Evaluator) {

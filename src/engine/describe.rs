@@ -18,7 +18,7 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
     let (rule, evaluator) = (firing.rule, &run.about(firing.rows));
     let text = |prose: &Option<Prose>| prose.as_ref().map(|prose| evaluator.write(prose));
     let cost = cost(rule, evaluator);
-    let gain = evaluator.amount(rule.gain.as_deref());
+    let gain = gain(rule, evaluator);
     let pointed_at = firing
         .located
         .locations
@@ -28,7 +28,8 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
     let remedies = rule
         .remedies
         .iter()
-        .filter(|remedy| evaluator.holds(remedy.when.as_ref()));
+        .filter(|remedy| evaluator.holds(remedy.when.as_ref()))
+        .filter(|remedy| remedy.except.is_none() || !evaluator.holds(remedy.except.as_ref()));
     Finding {
         rule: rule.id.clone(),
         title: rule.title.clone(),
@@ -81,6 +82,19 @@ pub fn rule_cost(rule: &Rule, subjects: &[Rows], run: &Evaluator) -> RuleCost {
     }
 }
 
+/// In percent of the wall time, also where the rule gives a share of the samples.
+fn gain(rule: &Rule, evaluator: &Evaluator) -> Option<f64> {
+    let gain = rule.gain.as_deref()?;
+    let percent = evaluator.amount(Some(gain))?;
+    let is_share =
+        rule.select.is_some() && rule.cost_seconds.is_none() && !gain.root.reads_ledger();
+    Some(if is_share {
+        evaluator.table.in_wall_time(percent, &evaluator.rows)
+    } else {
+        percent
+    })
+}
+
 fn cost(rule: &Rule, evaluator: &Evaluator) -> RunCost {
     let (table, share) = (evaluator.table, evaluator.amount(rule.cost.as_deref()));
     let is_own_share = !evaluator.rows.is_empty()
@@ -88,11 +102,16 @@ fn cost(rule: &Rule, evaluator: &Evaluator) -> RunCost {
     let as_reported = is_own_share
         .then(|| table.metric(&evaluator.rows, Metric::Seconds))
         .flatten();
+    let of_wall_time = || {
+        rule.cost.as_ref().filter(|cost| cost.root.reads_ledger())?;
+        Some(share? * table.wall_seconds().ok()? / 100.0)
+    };
     RunCost {
         label: table.run.label.clone(),
         share_percent: share.map(rounded),
         seconds: evaluator
             .amount(rule.cost_seconds.as_ref())
+            .or_else(of_wall_time)
             .or(as_reported)
             .or_else(|| table.seconds(share?))
             .map(rounded),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::table::Table;
 use super::value::{Known, Memo, Missing, Row, Rows, Value};
 use crate::advice::Level;
-use crate::expr::{Expr, Expression, Function, RunField, Term, Type};
+use crate::expr::{Expr, Expression, Field, Function, RunField, Term, Type};
 use crate::profile::Metric;
 use crate::rule::Grading;
 
@@ -110,6 +110,9 @@ impl<'a> Evaluator<'a> {
                     .metric(subject, *metric)
                     .ok_or(Missing(metric.name()))?,
             ),
+            Term::Ledger(entry) => Value::Number(self.ledger_entry(*entry)?),
+            Term::Field(Field::SerialWait) => Value::Number(self.serial_wait(subject)?),
+            Term::Field(Field::UnevenWait) => Value::Number(self.uneven_wait(subject)?),
             Term::Field(field) => table.field(subject, *field, &self.rows)?,
             Term::RunMetric(metric) => Value::Number(
                 table
@@ -181,6 +184,12 @@ impl<'a> Evaluator<'a> {
             F::NotEqual => self
                 .is_among(arguments, subject)
                 .map(|is_equal| Value::Bool(!is_equal)),
+            F::Has => {
+                let (words, wanted) = (self.text(first, subject)?, self.text(last, subject)?);
+                Ok(Value::Bool(
+                    words.split_whitespace().any(|word| word == &*wanted),
+                ))
+            }
             F::Less => compare(f64::lt),
             F::AtMost => compare(f64::le),
             F::Greater => compare(f64::gt),

@@ -1,11 +1,15 @@
 //! The fields of a set of rows, other than metrics.
 
+use strum::VariantArray;
+
 use super::table::Table;
 use super::value::{Known, Missing, Row, Rows, Value};
 use crate::expr::Field;
+use crate::platform::openmp::Construct;
 use crate::platform::symbol;
 use crate::profile::{Kind, Language, Metric, Node, Note};
 use crate::rule::{Extent, FamilyId};
+use crate::source::Span;
 
 impl Table<'_> {
     pub fn field(&self, rows: &[Row], field: Field, finding: &Rows) -> Known {
@@ -17,6 +21,16 @@ impl Table<'_> {
             Field::MinThreadSeconds => return number(self.min_thread_seconds(rows)),
             Field::OneThreadPercent => return number(self.one_thread_percent(rows)),
             Field::ProcessImbalance => return number(self.process_imbalance(rows)),
+            Field::WallShare => return self.wall_share(rows).map(Value::Number),
+            Field::RegionShare => {
+                return self
+                    .share_under(rows, symbol::is_outlined)
+                    .map(Value::Number);
+            }
+            Field::OmpAtomicShare => {
+                let atomics = |span: &Span| span.constructs(Construct::Atomic);
+                return self.share_at(rows, atomics).map(Value::Number);
+            }
             Field::Rows => finding.clone(),
             Field::Functions => self.functions.clone(),
             Field::Loops => Some(self.loops.clone())
@@ -47,6 +61,16 @@ impl Table<'_> {
         let node = self.node(row);
         let text = |text: &str| Value::Text(text.into());
         let source = |extent| Some(text(self.place(row).widened(extent).span()?.code()));
+        let constructs = |extent| {
+            let place = self.place(row).widened(extent);
+            let span = place.span()?;
+            let found = Construct::VARIANTS
+                .iter()
+                .filter(|&&construct| !span.constructs(construct).is_empty());
+            Some(text(
+                &found.map(Into::into).collect::<Vec<&str>>().join(" "),
+            ))
+        };
         Some(match field {
             Field::OptimizationLevel => {
                 Value::Number(node.build.as_ref()?.optimization_level()?.into())
@@ -68,6 +92,9 @@ impl Table<'_> {
             Field::Source => source(None)?,
             Field::NestSource => source(Some(Extent::Nest))?,
             Field::FunctionSource => source(Some(Extent::Function))?,
+            Field::Omp => constructs(None)?,
+            Field::NestOmp => constructs(Some(Extent::Nest))?,
+            Field::FunctionOmp => constructs(Some(Extent::Function))?,
             Field::Remarks => self.notes(row, Note::Remark)?,
             Field::MaqaoIssues => self.notes(row, Note::MaqaoIssue)?,
             Field::Bottleneck => self.notes(row, Note::Bottleneck)?,

@@ -10,6 +10,7 @@ use super::locate::{Located, locate};
 use super::table::Table;
 use super::value::{Known, Missing, Row, Rows};
 use crate::advice::Level;
+use crate::expr::Expression;
 use crate::profile::{Kind, NodeId};
 use crate::rule::{Rule, RuleKind};
 
@@ -86,14 +87,27 @@ pub fn judge<'a>(rules: &[&'a Rule], evaluator: &Evaluator) -> Verdicts<'a> {
 /// What the rule judges: the run, all selected rows together, or each of them.
 pub fn subjects(rule: &Rule, evaluator: &Evaluator) -> Known<Vec<Rows>> {
     let Some(select) = &rule.select else {
-        return Ok(vec![Rc::new([])]);
+        let is_vetoed = veto(rule, evaluator, &[]).is_some();
+        return Ok(if is_vetoed { vec![] } else { vec![Rc::new([])] });
     };
-    let rows = evaluator.selection(select)?;
+    let selected = evaluator.about(evaluator.selection(select)?);
+    let is_kept = |row: &&Row| veto(rule, &selected, std::slice::from_ref(row)).is_none();
+    let rows: Rows = selected.rows.iter().filter(is_kept).cloned().collect();
     Ok(if rule.each || rows.is_empty() {
         one_by_one(&rows, evaluator.table)
     } else {
         vec![rows]
     })
+}
+
+/// The first of the rule's vetoes that is known to hold.
+pub fn veto<'r>(
+    rule: &'r Rule,
+    evaluator: &Evaluator,
+    subject: &[Row],
+) -> Option<&'r (String, Expression)> {
+    let mut vetoes = rule.vetoes.iter();
+    vetoes.find(|(_, condition)| evaluator.truth(&condition.root, subject) == Ok(true))
 }
 
 /// A compiler makes several loops of one in the source. Those stay together.

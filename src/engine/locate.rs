@@ -51,25 +51,43 @@ pub fn locate(steps: &[LocateStep], evaluator: &Evaluator) -> Located {
 }
 
 fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
+    let picks_lines = step.lines.is_some() || step.construct.is_some();
     let places = match step.sites {
         Some(Sites::Sampled) => table.site_places(row, SiteKind::Sampled),
         Some(Sites::Atomic) => table.site_places(row, SiteKind::Atomic),
         Some(Sites::IntegerDivision) => table.site_places(row, SiteKind::IntegerDivision),
         // The wanted lines can be anywhere in a function, not only in its hottest part.
-        None if step.lines.is_some() && table.node(row).kind == Kind::Function => {
+        None if picks_lines && table.node(row).kind == Kind::Function => {
             vec![table.place(row)]
         }
         None => vec![table.hot_place(row)],
     };
     let places = places.into_iter().map(|place| place.widened(step.extent));
-    let Some(pattern) = &step.lines else {
+    if !picks_lines {
         return places.collect();
-    };
+    }
     let matching = |place: Place| {
-        let spans = place
-            .span()
-            .map(|span| span.matches(pattern.regex()))
-            .unwrap_or_default();
+        let mut spans = Vec::new();
+        if let Some(span) = place.span() {
+            spans.extend(
+                step.construct
+                    .iter()
+                    .flat_map(|&construct| span.constructs(construct)),
+            );
+            spans.extend(
+                step.lines
+                    .iter()
+                    .flat_map(|lines| span.matches(lines.regex())),
+            );
+        }
+        spans.sort_by_key(|span| span.start_line);
+        spans.dedup_by(|next, above| {
+            let is_adjacent = next.start_line <= above.end_line + 1;
+            if is_adjacent {
+                above.end_line = above.end_line.max(next.end_line);
+            }
+            is_adjacent
+        });
         spans.into_iter().map(move |span| place.at(span))
     };
     places.flat_map(matching).collect()

@@ -5,6 +5,7 @@ mod describe;
 mod eval;
 mod field;
 mod judge;
+mod ledger;
 mod locate;
 mod metric;
 mod place;
@@ -16,8 +17,8 @@ mod value;
 use std::cmp::Reverse;
 
 pub use eval::Evaluator;
-pub use judge::subjects;
 use judge::{EarlierRun, Firing, judge};
+pub use judge::{subjects, veto};
 use table::Table;
 pub use value::{Known, Missing, Row, Value};
 
@@ -89,7 +90,7 @@ pub fn tables<'a>(profile: &'a Profile, set: &'a RuleSet, sources: &'a Sources) 
     profile
         .runs
         .iter()
-        .map(|run| Table::new(run, &set.catalogue, sources))
+        .map(|run| Table::new(run, set, sources))
         .collect()
 }
 

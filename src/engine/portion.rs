@@ -9,8 +9,8 @@ use crate::source::Span;
 impl Table<'_> {
     pub fn part_of_share(&self, rows: &[Row], portion: Portion, pattern: &Pattern) -> Known<f64> {
         match portion {
-            Portion::Caller => self.share_under(rows, pattern),
-            Portion::SourceLine => rows.iter().map(|row| self.share_at(row, pattern)).sum(),
+            Portion::Caller => self.share_under(rows, |name| pattern.is_match(name)),
+            Portion::SourceLine => self.share_at(rows, |span| span.matches(pattern.regex())),
             Portion::InlinedFile => rows
                 .iter()
                 .map(|row| self.share_inlined(row, pattern))
@@ -29,7 +29,7 @@ impl Table<'_> {
         Ok(inlined.map(|site| site.share).sum())
     }
 
-    fn share_under(&self, rows: &[Row], pattern: &Pattern) -> Known<f64> {
+    pub fn share_under(&self, rows: &[Row], is_caller: impl Fn(&str) -> bool) -> Known<f64> {
         self.with_stacks(rows)?;
         let mut is_wanted = rustc_hash::FxHashMap::default();
         let stacks = rows
@@ -38,24 +38,24 @@ impl Table<'_> {
             .filter(|stack| {
                 let mut frames = stack.frames.iter();
                 frames.any(|&frame| {
-                    *is_wanted.entry(frame).or_insert_with(|| {
-                        pattern.is_match(&self.run.frames[frame as usize].function)
-                    })
+                    *is_wanted
+                        .entry(frame)
+                        .or_insert_with(|| is_caller(&self.run.frames[frame as usize].function))
                 })
             });
         Ok(stacks.map(|stack| stack.share).sum())
     }
 
-    fn share_at(&self, row: &Row, pattern: &Pattern) -> Known<f64> {
+    pub fn share_at(&self, rows: &[Row], pick: impl Fn(&Span) -> Vec<Span>) -> Known<f64> {
+        rows.iter().map(|row| self.row_share_at(row, &pick)).sum()
+    }
+
+    fn row_share_at(&self, row: &Row, pick: impl Fn(&Span) -> Vec<Span>) -> Known<f64> {
         let sampled = self.own_sites(row, SiteKind::Sampled);
         if sampled.is_empty() {
             return Err(Missing("share_at"));
         }
-        let matches = self
-            .place(row)
-            .span()
-            .ok_or(Missing("source"))?
-            .matches(pattern.regex());
+        let matches = pick(self.place(row).span().ok_or(Missing("source"))?);
         let is_on = |line: &Lines, span: &Span| {
             span.file.path().ends_with(line.file_name())
                 && (span.start_line..=span.end_line).contains(&line.start_line)

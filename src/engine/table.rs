@@ -7,11 +7,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::classify::Classes;
-use super::value::{Call, Memo, Row, Rows};
+use super::ledger::Ledger;
+use super::value::{Call, Known, Memo, Row, Rows};
 use crate::platform::module::is_library;
 use crate::platform::symbol;
 use crate::profile::{FrameId, Kind, Lines, Metric, Node, NodeId, Run, RunMetric};
-use crate::rule::{Catalogue, FamilyId};
+use crate::rule::{Catalogue, FamilyId, LedgerTerms, RuleSet};
 use crate::source::Sources;
 
 pub struct Table<'a> {
@@ -22,6 +23,8 @@ pub struct Table<'a> {
     pub loops: Rows,
     pub uses_openmp: bool,
     pub memo: Memo,
+    pub ledger_terms: &'a LedgerTerms,
+    pub ledger: OnceCell<Known<Ledger>>,
     classes: Classes,
     members: Vec<Vec<Row>>,
     children: Vec<Vec<NodeId>>,
@@ -30,7 +33,8 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(run: &'a Run, catalogue: &'a Catalogue, sources: &'a Sources) -> Self {
+    pub fn new(run: &'a Run, set: &'a RuleSet, sources: &'a Sources) -> Self {
+        let catalogue = &set.catalogue;
         let mut members = vec![Vec::new(); catalogue.ids.len()];
         let classes = Classes::of(run, catalogue, |id, family| {
             members[family].push(Row::Node(id))
@@ -54,6 +58,8 @@ impl<'a> Table<'a> {
             functions: functions.into(),
             loops: loops.into(),
             memo: Memo::default(),
+            ledger_terms: &set.ledger,
+            ledger: OnceCell::new(),
             names: RefCell::default(),
             by_name: OnceCell::new(),
             run,

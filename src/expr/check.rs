@@ -10,12 +10,7 @@ const MAX_DEPTH: usize = 200;
 
 impl Expr {
     pub(super) fn new(term: Term, kind: Type, span: Range<usize>) -> Result<Self, Mistake> {
-        let parts = match &term {
-            Term::Named(named) => std::slice::from_ref(&named.root),
-            Term::Matches(text, _) => std::slice::from_ref(&**text),
-            Term::Call(_, arguments) => arguments,
-            _ => &[],
-        };
+        let parts = term.parts();
         let size = 1 + parts.iter().map(|part| part.size).sum::<usize>();
         let depth = 1 + parts.iter().map(|part| part.depth).max().unwrap_or(0);
         if size > MAX_SIZE || depth > MAX_DEPTH {
@@ -86,6 +81,10 @@ pub fn call(
                 vec![if first == Rows { Number } else { first }; arguments.len()],
                 Condition,
             )
+        }
+        F::Has => {
+            check_choices(&arguments, families)?;
+            (vec![Text; 2], Condition)
         }
         F::Less | F::AtMost | F::Greater | F::AtLeast => (vec![Number; 2], Condition),
         F::Otherwise => (vec![first; 2], first),

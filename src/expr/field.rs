@@ -3,6 +3,7 @@
 use strum::VariantNames;
 
 use super::Type;
+use crate::platform::openmp::Construct;
 use crate::profile::{Architecture, Category, Compiler, Language, Profiler};
 
 macro_rules! fields {
@@ -33,6 +34,16 @@ fields! {
         OneThreadPercent "one_thread_percent" Number,
         /// The slowest process's time over the mean of all processes.
         ProcessImbalance "process_imbalance" Number,
+        /// The time of the thread that spent longest in the rows, in percent of the wall time.
+        WallShare "wall_share" Number,
+        /// The part of `ledger.serial` that the rows cause.
+        SerialWait "serial_wait" Number,
+        /// The part of `ledger.uneven_threads` that the rows cause.
+        UnevenWait "uneven_wait" Number,
+        /// The part of `share` that was reached through the body of an OpenMP region.
+        RegionShare "region_share" Number,
+        /// The part of `share` that was sampled on statements under `omp atomic`.
+        OmpAtomicShare "omp_atomic_share" Number,
         /// From 0 for `-O0` to 3.
         OptimizationLevel "optimization_level" Number,
         /// The function's name without parameters, template arguments or clone suffix: `Grid::halo_pack`, or `mixing::relax` for Fortran's `__mixing_MOD_relax`.
@@ -61,6 +72,12 @@ fields! {
         NestSource "nest_source" Text,
         /// The source of the function around the row.
         FunctionSource "function_source" Text,
+        /// The OpenMP constructs in `source`, to be tested with `has`.
+        Omp "omp" Text,
+        /// Those in `nest_source`.
+        NestOmp "nest_omp" Text,
+        /// Those in `function_source`.
+        FunctionOmp "function_omp" Text,
         /// The compiler's remarks from `--remarks`, one a line.
         Remarks "remarks" Text,
         /// The issue codes of MAQAO's Optimizer, one a line.
@@ -126,11 +143,46 @@ fields! {
     }
 }
 
+fields! {
+    /// A percentage of wall time times threads. The first seven add up to 100.
+    Entry {
+        /// Computing, in the project's code or in libraries.
+        Work "work" Number,
+        /// Waiting while one thread of the process runs serial code.
+        Serial "serial" Number,
+        /// Waiting for a thread or rank that has more work.
+        Uneven "uneven" Number,
+        /// In the OpenMP runtime, locks or MPI, beyond those waits.
+        Overhead "overhead" Number,
+        /// Asleep, as on a file or a timer. Known only where context switches were recorded.
+        Blocked "blocked" Number,
+        /// Ready to run, but without a CPU. Known only where context switches were recorded.
+        Preempted "preempted" Number,
+        /// The rest, with blocked and preempted time where those are unknown.
+        Unexplained "unexplained" Number,
+        /// The part of `uneven` between ranks.
+        UnevenRanks "uneven_ranks" Number,
+        /// The part of `uneven` between threads that shows in their totals.
+        UnevenThreads "uneven_threads" Number,
+        /// The part of `uneven` that shows only as long waits, because another thread is slowest in each step.
+        UnevenSteps "uneven_steps" Number,
+        /// The part of `overhead` in brief waits that all threads share.
+        Barriers "barriers" Number,
+        /// The part of `overhead` in MPI.
+        Messages "messages" Number,
+        /// All waiting among threads: `serial`, `uneven_threads`, `uneven_steps` and `barriers`.
+        Waiting "waiting" Number,
+        /// The wall time for which even the busiest thread has no samples.
+        Unsampled "unsampled" Number,
+    }
+}
+
 impl Field {
     /// The only values it can have, so that a misspelt one fails at load.
     pub fn choices(self) -> Option<Vec<&'static str>> {
         match self {
             Self::Category => Some(Category::VARIANTS.to_vec()),
+            Self::Omp | Self::NestOmp | Self::FunctionOmp => Some(Construct::VARIANTS.to_vec()),
             Self::Language => Some(Language::VARIANTS.to_vec()),
             Self::Compiler => Some(Compiler::VARIANTS.to_vec()),
             _ => None,
@@ -161,6 +213,7 @@ pub enum Function {
     Greater,
     AtLeast,
     In,
+    Has,
     Otherwise,
     Add,
     Subtract,

@@ -10,7 +10,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use field::{Field, Function, RunField};
+pub use field::{Entry, Field, Function, RunField};
 pub use parse::{Scope, parse};
 pub use pattern::{Pattern, WholeNames};
 
@@ -81,6 +81,7 @@ pub enum Term {
     Field(Field),
     RunMetric(RunMetric),
     RunField(RunField),
+    Ledger(Entry),
     /// A name given under `let`.
     Named(Arc<Expression>),
     /// The functions of these families, by index in the catalogue.
@@ -90,6 +91,17 @@ pub enum Term {
     Matches(Box<Expr>, Pattern),
     /// The operator's left side first. Operators are functions with another spelling.
     Call(Function, Vec<Expr>),
+}
+
+impl Term {
+    pub fn parts(&self) -> &[Expr] {
+        match self {
+            Self::Named(named) => std::slice::from_ref(&named.root),
+            Self::Matches(text, _) => std::slice::from_ref(text),
+            Self::Call(_, arguments) => arguments,
+            _ => &[],
+        }
+    }
 }
 
 /// What a pattern is matched against, to pick a part of the rows' time.
@@ -107,6 +119,14 @@ impl Expr {
             Term::Call(Function::And, sides) => sides.iter().flat_map(Self::clauses).collect(),
             _ => vec![self],
         }
+    }
+
+    /// Whether it is worked out from the ledger, whose percentages are of the wall time.
+    pub fn reads_ledger(&self) -> bool {
+        matches!(
+            self.term,
+            Term::Ledger(_) | Term::Field(Field::SerialWait | Field::UnevenWait)
+        ) || self.term.parts().iter().any(Self::reads_ledger)
     }
 
     /// Whether the value can only be text that the rule's author wrote.

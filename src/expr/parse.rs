@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::lex::{Token, tokens};
 use super::{
-    Expr, Expression, Field, Function, Mistake, Pattern, Portion, RunField, Term, Type, check,
+    Entry, Expr, Expression, Field, Function, Mistake, Pattern, Portion, RunField, Term, Type,
+    check,
 };
 use crate::error::Error;
 use crate::profile::{Environment, Metric, RunMetric};
@@ -113,7 +114,9 @@ impl<'a> Parser<'a> {
                 left = Expr::new(term, Type::Condition, self.since(start))?;
                 continue;
             }
-            let Some((operator, power)) = infix(word).filter(|&(_, power)| power > tighter_than)
+            // Stored rules may have a name `has`, so it is an operator only where one is due.
+            let operator = infix(word).or((word == "has").then_some((Function::Has, COMPARISON)));
+            let Some((operator, power)) = operator.filter(|&(_, power)| power > tighter_than)
             else {
                 break;
             };
@@ -169,6 +172,9 @@ impl<'a> Parser<'a> {
                 let name = self.word("a value")?;
                 return match name {
                     "run" => self.run_field(span.start),
+                    "ledger" if self.scope.all_names().all(|(known, _)| known != name) => {
+                        self.ledger_entry(span.start)
+                    }
                     _ if self.accept("(") => self.call(name, span),
                     _ => self.name(name, span),
                 };
@@ -218,6 +224,17 @@ impl<'a> Parser<'a> {
             return Err(Error::unknown("field of the run", name, run_names()).over(span));
         };
         Expr::new(term, kind, self.since(start))
+    }
+
+    fn ledger_entry(&mut self, start: usize) -> Parsed {
+        self.expect(".")?;
+        let span = self.span();
+        let name = self.word("an entry of the ledger")?;
+        let names = Entry::ALL.iter().map(|entry| entry.1);
+        let entry = Entry::ALL.iter().find(|entry| entry.1 == name);
+        let entry =
+            entry.ok_or_else(|| Error::unknown("entry of the ledger", name, names).over(span))?;
+        Expr::new(Term::Ledger(entry.0), Type::Number, self.since(start))
     }
 
     fn call(&mut self, name: &str, span: Range<usize>) -> Parsed {
@@ -394,6 +411,8 @@ mod tests {
             mistake("compiler == 'gnu'"),
             ("unknown value `gnu`".into(), "'gnu'")
         );
+        assert_eq!(mistake("omp has 'atomics'").1, "'atomics'");
+        assert_eq!(mistake("ledger.serials > 1").1, "serials");
         assert_eq!(mistake("name matches '('").1, "'('");
         assert_eq!(
             mistake("share + 1").0,
@@ -413,7 +432,7 @@ mod tests {
 
         #[test]
         fn any_input_parses_or_is_underlined(
-            source in r"((share|name|loops|run|where|and|not|in|if|top|matches|1|'é'|é|[-+.,()\[\]<']|==|\?\?) ?){0,10}"
+            source in r"((share|name|loops|run|where|and|not|in|if|top|matches|has|omp|ledger|work|1|'é'|é|[-+.,()\[\]<']|==|\?\?) ?){0,10}"
         ) {
             let span = match parse(&source, &Scope::default(), None) {
                 Ok(expression) => expression.root.span,

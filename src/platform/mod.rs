@@ -5,6 +5,7 @@
 pub mod command;
 mod language;
 pub mod module;
+pub mod openmp;
 pub mod path;
 pub mod symbol;
 

@@ -140,6 +140,10 @@ metrics! {
         ProfiledSeconds "profiled_seconds" Seconds,
         /// CPU time summed over all threads: what a `share` is a percentage of.
         CpuSeconds "cpu_seconds" Seconds,
+        /// Time that working threads slept outside the waits of OpenMP and MPI, summed over threads.
+        BlockedSeconds "blocked_seconds" Seconds,
+        /// Time that working threads were ready to run and had no CPU, summed over threads.
+        PreemptedSeconds "preempted_seconds" Seconds,
         /// Threads that did work, over all processes.
         Threads "threads" Count,
         /// Processes or MPI ranks.

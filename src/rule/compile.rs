@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::spec::{Adjustment, AdviceSpec, GradingSpec, LocateSpec, RuleSpec};
-use super::{Grading, LocateStep, Origin, Prose, Remedy, Rule};
+use super::spec::{Adjustment, AdviceSpec, GradingSpec, LedgerSpec, LocateSpec, RuleSpec};
+use super::{Grading, LedgerTerms, LocateStep, Origin, Prose, Remedy, Rule};
 use crate::error::{Error, Result};
 use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
 use crate::level::Level;
@@ -88,6 +88,7 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
         .collect();
     Ok(Rule {
         when: own.optional("when", &spec.when, Type::Condition)?,
+        vetoes: own.vetoes(&spec.except)?,
         confidence: own.grading(
             "confidence",
             &spec.confidence.unwrap_or(Either::Short("high".into())),
@@ -108,6 +109,7 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
         id: spec.id,
         title: spec.title,
         kind: spec.kind,
+        area: spec.area,
         is_enabled: adjustment
             .and_then(|(adjustment, _)| adjustment.enabled)
             .unwrap_or(true),
@@ -291,6 +293,39 @@ impl<'a> Compiler<'a> {
             .transpose()
     }
 
+    fn vetoes(&self, specs: &Ordered<String>) -> Result<Vec<(String, Expression)>> {
+        let vetoes = specs.iter().map(|(reason, condition)| {
+            let path = format!("except.{reason}");
+            let condition = self.expression(&path, condition, Some(Type::Condition))?;
+            Ok((reason.to_owned(), condition))
+        });
+        vetoes.collect()
+    }
+
+    pub fn ledger(&self, spec: &LedgerSpec) -> Result<LedgerTerms> {
+        let term = |key: &str, source: &str, kind| {
+            let path = format!("ledger.{key}");
+            let term = self.expression(&path, source, Some(kind))?;
+            if term.root.reads_ledger() {
+                return Err(self.document.at(
+                    &path,
+                    Error::new("the ledger cannot be worked out from itself"),
+                ));
+            }
+            Ok(term)
+        };
+        Ok(LedgerTerms {
+            threads: term("threads", &spec.threads, Type::Number)?,
+            work: term("work", &spec.work, Type::Rows)?,
+            serial: term("serial", &spec.serial, Type::Rows)?,
+            phases: term("phases", &spec.phases, Type::Rows)?,
+            waits: term("waits", &spec.waits, Type::Rows)?,
+            has_long_waits: term("has_long_waits", &spec.has_long_waits, Type::Condition)?,
+            overhead: term("overhead", &spec.overhead, Type::Rows)?,
+            messages: term("messages", &spec.messages, Type::Rows)?,
+        })
+    }
+
     pub fn prose(&self, path: &str, source: &str) -> Result<Prose> {
         let prose = Prose::parse(source, &self.scope)
             .map_err(|mistake| self.underline(path, source, mistake))?;
@@ -386,6 +421,7 @@ impl<'a> Compiler<'a> {
         Ok(LocateStep {
             at: self.expression(&rows_path, &spec.at, Some(Type::Rows))?,
             lines: lines.map_err(|error| self.document.at(&format!("{path}.lines"), error))?,
+            construct: spec.omp,
             sites: spec.sites,
             extent: spec.extent,
             is_candidate: spec.candidate,
@@ -419,6 +455,7 @@ impl<'a> Compiler<'a> {
         };
         Ok(Remedy {
             when: self.optional(&format!("{path}.when"), &spec.when, Type::Condition)?,
+            except: self.optional(&format!("{path}.except"), &spec.except, Type::Condition)?,
             text: self.prose(&text_path, &spec.text)?,
             changes_results,
             how_results_change,

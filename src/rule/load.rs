@@ -149,9 +149,13 @@ impl Files {
         }
     }
 
-    fn add_rule(&mut self, spec: RuleSpec, origin: Origin) -> Result<()> {
+    fn add_rule(&mut self, mut spec: RuleSpec, origin: Origin) -> Result<()> {
         match (self.index_of_id.get(&spec.id), spec.replace) {
-            (Some(&index), true) => self.rules[index] = (spec, origin),
+            (Some(&index), true) => {
+                // Or the causes that name the area would stop accounting for it.
+                spec.area = spec.area.or(self.rules[index].0.area.take());
+                self.rules[index] = (spec, origin);
+            }
             (None, false) => {
                 self.index_of_id.insert(spec.id.clone(), self.rules.len());
                 self.rules.push((spec, origin));
@@ -191,17 +195,17 @@ impl Files {
                 Error::unknown("rule", id, self.ids()),
             ));
         }
-        let is_known = |name: &String| {
-            self.index_of_id.contains_key(name) || RuleKind::NAMES.contains(&name.as_str())
-        };
+        let areas = self
+            .rules
+            .iter()
+            .filter_map(|(spec, _)| spec.area.as_deref());
+        let groups: FxHashSet<_> = areas.chain(RuleKind::NAMES.iter().copied()).collect();
+        let is_known =
+            |name: &String| self.index_of_id.contains_key(name) || groups.contains(name.as_str());
         for (spec, origin) in &self.rules {
             if let Some(index) = spec.explains.iter().position(|name| !is_known(name)) {
                 let name = &spec.explains[index];
-                let error = Error::unknown(
-                    "rule",
-                    name,
-                    self.ids().chain(RuleKind::NAMES.iter().copied()),
-                );
+                let error = Error::unknown("rule", name, self.ids().chain(groups));
                 return Err(origin.document.inside(
                     &format!("explains.{index}"),
                     name,
@@ -216,6 +220,7 @@ impl Files {
     fn compile(self, project: &ProjectRules) -> Result<RuleSet> {
         let families = &self.catalogue.ids;
         let (mut shared_names, mut needs) = (Vec::new(), Vec::new());
+        let mut ledger = None;
         for (spec, document) in &self.shared {
             let mut compiler = Compiler::new(
                 document,
@@ -227,6 +232,9 @@ impl Files {
             );
             compiler.define_all(&spec.definitions)?;
             compiler.has_subject = false;
+            if let Some(spec) = &spec.ledger {
+                ledger = Some(compiler.ledger(spec)?);
+            }
             let compiled = compile::each("needs", &spec.needs, |path, need| {
                 Ok((
                     need.fields.clone(),
@@ -280,6 +288,7 @@ impl Files {
         Ok(RuleSet {
             rules,
             catalogue: self.catalogue,
+            ledger: ledger.expect("the built-in rules define the ledger"),
             shared_names,
             needs,
         })

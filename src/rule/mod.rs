@@ -18,6 +18,7 @@ pub use spec::{Examples, Extent, RuleKind, Sites};
 use crate::error::{Error, Result};
 use crate::expr::{Expression, Pattern};
 use crate::level::Level;
+use crate::platform::openmp::Construct;
 use crate::profile::Metric;
 use crate::yaml::Document;
 
@@ -27,6 +28,7 @@ pub struct RuleSet {
     /// Causes come before the symptoms that they explain.
     pub(crate) rules: Vec<Rule>,
     pub(crate) catalogue: Catalogue,
+    pub(crate) ledger: LedgerTerms,
     pub(crate) shared_names: Vec<(String, Arc<Expression>)>,
     /// What to say when these fields are unknown.
     pub(crate) needs: Vec<(Vec<String>, Prose)>,
@@ -53,6 +55,7 @@ pub struct Rule {
     pub id: String,
     pub title: String,
     pub kind: RuleKind,
+    pub area: Option<String>,
     pub is_enabled: bool,
     pub origin: Origin,
     pub thresholds: Vec<(String, f64)>,
@@ -60,6 +63,8 @@ pub struct Rule {
     pub applies: Option<Expression>,
     /// Absent for a rule about the whole run.
     pub select: Option<Expression>,
+    /// Each reason with its condition.
+    pub vetoes: Vec<(String, Expression)>,
     pub each: bool,
     pub when: Option<Expression>,
     pub cost: Option<Arc<Expression>>,
@@ -88,8 +93,26 @@ impl Rule {
         let by_kind = self.kind != other.kind
             && (other.kind == RuleKind::Fallback
                 || self.explains.iter().any(|name| name == other.kind.name()));
-        by_kind || self.explains.contains(&other.id)
+        let by_area = self.area != other.area
+            && other
+                .area
+                .as_ref()
+                .is_some_and(|area| self.explains.contains(area));
+        by_kind || by_area || self.explains.contains(&other.id)
     }
+}
+
+/// As in [`spec::LedgerSpec`].
+#[derive(Debug)]
+pub struct LedgerTerms {
+    pub threads: Expression,
+    pub work: Expression,
+    pub serial: Expression,
+    pub phases: Expression,
+    pub waits: Expression,
+    pub has_long_waits: Expression,
+    pub overhead: Expression,
+    pub messages: Expression,
 }
 
 #[derive(Debug)]
@@ -110,6 +133,7 @@ pub struct LocateStep {
     pub sites: Option<Sites>,
     pub extent: Option<Extent>,
     pub lines: Option<Pattern>,
+    pub construct: Option<Construct>,
     pub is_candidate: bool,
     pub is_additional: bool,
 }
@@ -117,6 +141,7 @@ pub struct LocateStep {
 #[derive(Debug)]
 pub struct Remedy {
     pub when: Option<Expression>,
+    pub except: Option<Expression>,
     pub text: Prose,
     /// Absent when the rule does not say.
     pub changes_results: Option<bool>,

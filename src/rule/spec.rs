@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::level::Level;
+use crate::platform::openmp::Construct;
 use crate::yaml::{Either, Ordered, Scalar};
 
 /// A perf-advisor rule.
@@ -19,6 +20,8 @@ pub struct RuleSpec {
     pub replace: bool,
     #[serde(default)]
     pub kind: RuleKind,
+    /// A name for a group of rules, such as `loops`, by which `explains` refers to them all.
+    pub area: Option<String>,
     /// Named numbers, which a project can change.
     #[serde(default)]
     pub thresholds: Ordered<f64>,
@@ -30,6 +33,9 @@ pub struct RuleSpec {
     pub applies: Option<String>,
     /// The rows to look at, such as `loops where share >= 5`. Without it, the whole run.
     pub select: Option<String>,
+    /// Vetoes: each reason with a condition. A selected row, or else the run, is left out when one is known to hold.
+    #[serde(default)]
+    pub except: Ordered<String>,
     /// Judge each row alone, and not all of them together.
     #[serde(default)]
     pub each: bool,
@@ -40,7 +46,7 @@ pub struct RuleSpec {
     pub cost: Option<String>,
     /// The same in seconds. Default: that percentage of the profiled time.
     pub cost_seconds: Option<String>,
-    /// The percentage of wall time that a fix could win; findings are ranked by it. Default: `cost`.
+    /// The part of `cost` that a fix could win. Findings are ranked by the wall time that it stands for. Default: `cost`.
     #[schemars(with = "Option<Scalar>")]
     pub gain: Option<String>,
     /// Print the speedup that follows if `gain` is won.
@@ -52,7 +58,7 @@ pub struct RuleSpec {
     /// `high`, `medium` or `low`, or a condition for each. Default: `high`.
     #[schemars(with = "Option<GradingSchema>")]
     pub confidence: Option<GradingSpec>,
-    /// Ids or kinds of the rules whose findings are symptoms of this one.
+    /// Ids, areas or kinds of the rules whose findings are symptoms of this one.
     #[serde(default)]
     pub explains: Vec<String>,
     /// Rows besides its own whose time the finding accounts for.
@@ -130,6 +136,8 @@ pub struct LocateSpec {
     pub extent: Option<Extent>,
     /// Keep only the lines that match this regular expression.
     pub lines: Option<String>,
+    /// Keep only the directives of this OpenMP construct, and any lines that match `lines`.
+    pub omp: Option<Construct>,
     /// The places are a guess, not a measurement.
     #[serde(default)]
     pub candidate: bool,
@@ -159,6 +167,8 @@ pub enum Extent {
 pub struct AdviceSpec {
     /// Give this advice only when the condition is known to hold.
     pub when: Option<String>,
+    /// Leave this advice out when the condition is known to hold.
+    pub except: Option<String>,
     pub text: String,
     /// `false`, `true`, or how the program's results can change.
     #[schemars(with = "Option<Scalar>")]
@@ -217,6 +227,16 @@ pub struct CaseSpec {
     pub at: Option<String>,
     /// The finding's severity.
     pub severity: Option<Level>,
+    /// The finding's confidence.
+    pub confidence: Option<Level>,
+    /// The percentage of wall time by which the finding is ranked, to the nearest whole number.
+    pub gain: Option<f64>,
+    /// Rules that would fire too, and that the finding must account for.
+    #[serde(default)]
+    pub explains: Vec<String>,
+    /// Rules that must still fire beside it.
+    #[serde(default)]
+    pub leaves: Vec<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -253,10 +273,33 @@ pub struct SharedSpec {
     /// The severity of rules that state none.
     #[schemars(with = "Option<GradingSchema>")]
     pub severity: Option<GradingSpec>,
+    /// What the time ledger counts where.
+    pub ledger: Option<LedgerSpec>,
     /// Regular expressions for the paths of files that are not the project's.
     pub foreign_paths: Vec<String>,
     /// What to tell the user when a rule lacks data.
     pub needs: Vec<NeedSpec>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LedgerSpec {
+    /// How many threads should be working.
+    pub threads: String,
+    /// The functions that compute.
+    pub work: String,
+    /// Those of them that one thread of each process runs alone.
+    pub serial: String,
+    /// Those of them after each of which the threads may wait for each other.
+    pub phases: String,
+    /// The functions in which threads wait.
+    pub waits: String,
+    /// Whether those waits are long, which points to uneven work and not to overhead.
+    pub has_long_waits: String,
+    /// The functions that manage locks, loop chunks and tasks.
+    pub overhead: String,
+    /// The functions in which ranks communicate.
+    pub messages: String,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -2,6 +2,7 @@
 
 mod cache;
 mod comments;
+mod construct;
 mod definitions;
 mod directive;
 mod evidence;
