@@ -2,6 +2,7 @@
 
 mod advice;
 mod baseline;
+mod causes;
 mod command;
 mod formats;
 mod gprof;

@@ -403,6 +403,50 @@ fn explain_says_why_a_rule_did_not_fire() {
 }
 
 #[test]
+fn only_a_veto_that_is_known_to_hold_leaves_a_row_out() {
+    let vetoed = |veto: &str| Project::new().with(RULE_FILE, format!("{RULE}except:\n  {veto}\n"));
+    let unknown = vetoed("It calls a function: calls > 0");
+    assert!(rules_of(&particles(&unknown)).contains(&"forces"));
+
+    let held = vetoed("It runs on many threads: threads > 8");
+    assert!(!rules_of(&particles(&held)).contains(&"forces"));
+    let trace = held.output(&["rules", "explain", "forces", &pasted("particles")]);
+    assert_says(
+        &trace,
+        "except, for `computeForces`: It runs on many threads",
+    );
+    assert_says(&trace, "threads = 64");
+
+    let message = vetoed("It is odd: thread > 8").refusal(&["rules", "list"]);
+    assert_eq!(underlined(&message), "thread");
+}
+
+#[test]
+fn an_area_takes_in_a_projects_rules_and_replacements() {
+    let waits = "title: Waits\nselect: omp_wait\nadvice: Wait less.\n";
+    let project = Project::new()
+        .with(RULE_FILE, format!("id: waits\narea: scaling\n{waits}"))
+        .with(
+            ".perf-advisor/rules/barriers.yaml",
+            format!("id: omp-barrier-wait\nreplace: true\n{waits}"),
+        );
+    let advice = project.advice(&[&pasted("kripke")]);
+    assert_eq!(advice["findings"][0]["rule"], "serial-section");
+    assert_eq!(
+        advice["findings"][0]["explains"],
+        serde_json::json!(["waits", "omp-barrier-wait"])
+    );
+}
+
+#[test]
+fn a_ledger_that_reads_itself_is_refused() {
+    let shared = "ledger: { threads: ledger.work, work: work, serial: work, phases: work, \
+        waits: work, has_long_waits: 'false', overhead: work, messages: work }";
+    let project = Project::new().with(".perf-advisor/rules/shared.yaml", shared);
+    assert_says(&project.refusal(&["rules", "list"]), "from itself");
+}
+
+#[test]
 fn a_template_replaces_or_extends_the_page() {
     let page = |template: &str| {
         Project::new().with("page.md", template).output(&[
