@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 pub use crate::level::Level;
+use crate::profile::LostBinary;
 use crate::source::{Linker, Span};
 
 pub const SCHEMA_VERSION: u32 = 1;
@@ -135,6 +136,8 @@ pub struct RunSummary {
     pub compiler: Option<String>,
     pub cpu: Option<String>,
     pub is_one_thread: bool,
+    /// The binaries whose code has no names, because the recorded build was not at hand.
+    pub lost_binaries: Vec<LostBinary>,
     /// Where the time goes, largest first.
     pub time: Vec<TimeSpent>,
 }
@@ -229,6 +232,8 @@ pub struct Location {
     pub function: String,
     /// Whether the file was found under a source root.
     pub is_found: bool,
+    /// Whether the file is there, but has changed so that these lines were not found again.
+    pub is_changed: bool,
     pub excerpt: Option<Excerpt>,
     /// A hash of the code on these lines, which finds them again after they have moved.
     pub digest: Option<String>,

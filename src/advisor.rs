@@ -1,5 +1,6 @@
 //! The pipeline: read, evaluate, locate, render.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Stdio;
@@ -10,8 +11,8 @@ use crate::advice::Advice;
 use crate::baseline::{self, Baseline};
 use crate::config::Config;
 use crate::error::Result;
-use crate::platform::path::HOMES;
-use crate::profile::{Profile, RunMetric};
+use crate::platform::user::names_user;
+use crate::profile::Profile;
 use crate::render::{self, Format, Templates};
 use crate::rule::RuleSet;
 use crate::source::Sources;
@@ -21,9 +22,13 @@ use crate::{accept, engine, read};
 pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
     let mut profile = Profile::default();
     let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
-    for (path, label) in paths.iter().zip(labels(&paths)) {
+    let mut labels = (paths.len() > 1)
+        .then(|| labels(&paths))
+        .into_iter()
+        .flatten();
+    for path in &paths {
         let mut part = read::read(path)?;
-        if let ([run], true) = (&mut part.runs[..], paths.len() > 1) {
+        if let ([run], Some(label)) = (&mut part.runs[..], labels.next()) {
             run.label = label;
         }
         profile.runs.append(&mut part.runs);
@@ -37,8 +42,6 @@ pub fn record_program(command: &[OsString], recording: &Path, stdout: Stdio) -> 
     let recording = crate::record::record(command, recording, stdout)?;
     let mut profile = read::read(&recording.path)?;
     for run in &mut profile.runs {
-        run.metrics
-            .set(RunMetric::WallSeconds, recording.wall_seconds);
         run.context.environment = recording.environment.clone();
     }
     Ok(profile)
@@ -48,22 +51,22 @@ pub fn record_program(command: &[OsString], recording: &Path, stdout: Stdio) -> 
 fn labels(paths: &[&Path]) -> Vec<String> {
     let parts = |steps_back: usize| {
         let parts = paths.iter().map(|path| {
-            let mut outwards = path
-                .iter()
-                .rev()
-                .skip(steps_back)
-                .map(|part| part.to_string_lossy());
-            let part = outwards.next()?.into_owned();
-            let is_user = outwards
-                .next()
-                .is_some_and(|above| HOMES.contains(&&*above));
-            (!is_user).then_some(part)
+            let part = path.ancestors().nth(steps_back)?;
+            Some((
+                part,
+                part.iter().next_back()?.to_string_lossy().into_owned(),
+            ))
         });
         parts.collect::<Option<Vec<_>>>()
+    };
+    let public = |parts: Vec<(&Path, String)>| {
+        let is_private = parts.iter().any(|(part, _)| names_user(part));
+        (!is_private).then(|| Vec::from_iter(parts.into_iter().map(|(_, name)| name)))
     };
     let are_distinct = |labels: &Vec<String>| FxHashSet::from_iter(labels).len() == labels.len();
     (0..)
         .map_while(parts)
+        .filter_map(public)
         .find(are_distinct)
         .unwrap_or_else(|| {
             (1..=paths.len())
@@ -80,7 +83,7 @@ pub struct Advisor {
 }
 
 impl Advisor {
-    /// Any mistake in a rule, the settings or the template is an error here.
+    /// Any mistake in a rule, the settings, a source root or the template is an error here.
     pub fn new(config: Config) -> Result<Self> {
         if let Some((_, error)) = config.settings.mistake() {
             return Err(error);
@@ -97,6 +100,7 @@ impl Advisor {
             rules,
             templates,
         };
+        advisor.sources()?;
         if advisor.config.settings.template.is_some() {
             // tera finds a misspelt field only when it gets there, which a healthy profile never does.
             render::fit(
@@ -122,8 +126,21 @@ impl Advisor {
             .iter()
             .filter(|rule| rule.is_enabled)
             .collect();
-        let sources = self.sources()?;
+        let mut sources = self.sources()?;
         let mut advice = engine::advise(profile, &self.rules, &enabled, &sources);
+        let locations = advice
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.locations);
+        let changed: BTreeSet<_> = locations
+            .filter(|location| location.is_changed)
+            .map(|location| location.path.clone())
+            .collect();
+        if !changed.is_empty() {
+            // The other lines of such a file fitted by chance, and rules may have read them.
+            sources.distrust(changed);
+            advice = engine::advise(profile, &self.rules, &enabled, &sources);
+        }
         if sources.is_partial() {
             advice.warnings.push("The source root was too large to search in full. Name the project's folder with `--source-root`.".into());
         }
@@ -135,7 +152,11 @@ impl Advisor {
     pub fn read_baseline(&self, path: &Path) -> Result<Advice> {
         match baseline::read_baseline(path).map_err(|error| error.within("the baseline"))? {
             Baseline::Saved(advice) => Ok(*advice),
-            Baseline::Report(profile) => self.advise(&profile),
+            // Its lines are not linked, so only what the reader had to say still matters.
+            Baseline::Report(profile) => self.advise(&profile).map(|advice| Advice {
+                warnings: profile.warnings,
+                ..advice
+            }),
         }
     }
 

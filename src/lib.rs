@@ -34,6 +34,7 @@ mod progress;
 mod read;
 mod record;
 mod render;
+mod rotation;
 mod rule;
 mod samples;
 mod source;
@@ -49,6 +50,7 @@ pub use progress::on_progress;
 pub use read::read as read_report;
 pub use read::remarks::attach as attach_remarks;
 pub use render::{Format, Inspection};
+pub use rotation::Rotation;
 pub use source::{LinkStyle, Linker, in_ci};
 
 /// For our own tests and benchmarks, which are crates of their own. It changes freely.

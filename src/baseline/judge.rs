@@ -57,6 +57,8 @@ pub struct Judge<'a> {
     costs_before: FxHashMap<String, Amount>,
     costs_after: FxHashMap<String, Amount>,
     is_trusted: bool,
+    /// Whether the baseline, and this run, lack a binary that took more time than the noise.
+    lacks_code: [bool; 2],
 }
 
 impl<'a> Judge<'a> {
@@ -69,6 +71,7 @@ impl<'a> Judge<'a> {
         is_trusted: bool,
     ) -> Self {
         Self {
+            lacks_code: gauge.lacks_code(),
             gauge,
             rules,
             costs_before: costs(baseline),
@@ -142,6 +145,18 @@ impl<'a> Judge<'a> {
             .copied()
             .filter(|_| !has_moved);
         let before = before.unwrap_or_default();
+        if !has_moved && self.was_hidden(new) {
+            // It may have been there all along, so only a slower run speaks against it.
+            let is_slower = self.can_judge(new)
+                && self.gauge.whole_trend() == Trend::Up
+                && self.gauge.trend(Amount::default(), Amount::of(new), &[new]) == Trend::Up;
+            new.status = Some(if is_slower {
+                Status::Worse
+            } else {
+                Status::Unchanged
+            });
+            return;
+        }
         let trend = match self.gauge.trend(before, Amount::of(new), &[new]) {
             _ if !self.can_judge(new) => Trend::Level,
             _ if has_moved => Trend::Up,
@@ -156,6 +171,12 @@ impl<'a> Judge<'a> {
             Trend::Down if self.gauge.is_timed() => Status::Improved,
             _ => Status::Unchanged,
         });
+    }
+
+    /// Whether the baseline could not have shown the finding.
+    pub fn was_hidden(&self, new: &Finding) -> bool {
+        !self.costs_before.contains_key(&new.rule)
+            || self.lacks_code[0] && !self.gauge.lists(0, new)
     }
 
     /// Some code is always the hottest, also after a fix.
@@ -205,11 +226,16 @@ impl<'a> Judge<'a> {
 
     pub fn was_checked(&self, old: &Finding) -> bool {
         self.costs_after.contains_key(&old.rule)
+            && (!self.lacks_code[1] || self.gauge.lists(1, old))
     }
 
     /// Why a finding that is gone does not count as resolved.
     pub fn doubt(&self, old: &Finding, causes: &Causes) -> Option<String> {
-        let Some(&cost_now) = self.costs_after.get(&old.rule) else {
+        let Some(&cost_now) = self
+            .costs_after
+            .get(&old.rule)
+            .filter(|_| self.was_checked(old))
+        else {
             let is_on = self
                 .rules
                 .get(&*old.rule)

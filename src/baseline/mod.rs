@@ -5,6 +5,8 @@ mod load;
 mod noise;
 mod pairing;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use judge::{Causes, Judge, Rules};
@@ -16,7 +18,7 @@ use crate::advice::{
     Advice, Comparison, Finding, Level, Location, RunSummary, Status, Unconfirmed, Verdict,
 };
 use crate::rule::RuleSet;
-use crate::wording::plain;
+use crate::wording::{code, list, plain};
 
 /// Gives each finding its status and puts the new and worse ones first.
 pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &Noise) {
@@ -37,6 +39,7 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
     let partners = pairing::findings(&earlier, &current);
     let causes = Causes::among(&current);
     let mut is_gone = vec![true; earlier.len()];
+    let mut hidden = BTreeSet::new();
     for (finding, partner) in (advice.findings.iter_mut().chain(&mut advice.accepted)).zip(partners)
     {
         match partner.filter(|&index| !judge.is_elsewhere(earlier[index], finding)) {
@@ -44,7 +47,12 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
                 is_gone[index] = false;
                 judge.grade_known(earlier[index], finding);
             }
-            None => judge.grade_unknown(finding, partner.is_some()),
+            None => {
+                judge.grade_unknown(finding, partner.is_some());
+                if is_trusted && finding.severity > Level::Low && judge.was_hidden(finding) {
+                    hidden.insert(code(&finding.rule));
+                }
+            }
         }
     }
 
@@ -69,6 +77,7 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
         }
     }
 
+    add_warnings(advice, baseline, &Vec::from_iter(hidden));
     excuse_bystanders(advice);
     advice
         .findings
@@ -84,6 +93,23 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
     };
     comparison.verdict = verdict(advice, &comparison);
     advice.comparison = Some(comparison);
+}
+
+/// `hidden` are the rules whose findings the baseline could not have shown.
+fn add_warnings(advice: &mut Advice, baseline: &Advice, hidden: &[String]) {
+    const MARK: &str = "In the baseline: ";
+    // A baseline can hold the warnings of its own baseline.
+    let is_news =
+        |warning: &&String| !warning.starts_with(MARK) && !advice.warnings.contains(warning);
+    let mut warnings: Vec<_> = baseline.warnings.iter().filter(is_news).cloned().collect();
+    if !hidden.is_empty() {
+        let rules = list(hidden);
+        warnings.push(format!(
+            "{rules} could not be checked in full, so what is found now does not count as new."
+        ));
+    }
+    let marked = warnings.iter().map(|warning| format!("{MARK}{warning}"));
+    advice.warnings.extend(marked);
 }
 
 fn differences(before: &RunSummary, after: &RunSummary) -> Vec<String> {
@@ -118,16 +144,27 @@ fn differences(before: &RunSummary, after: &RunSummary) -> Vec<String> {
     differing.collect()
 }
 
-/// Findings which say that a run's figures do not describe the code.
+/// Why a run's figures do not describe the code.
 fn flaws<'a>(advice: &'a Advice, run: &'a str, rules: &'a Rules) -> impl Iterator<Item = String> {
     let fired = advice
         .findings
         .iter()
         .chain(&advice.accepted)
         .filter_map(|finding| rules.get(&*finding.rule).copied());
-    fired
+    let spoilers = fired
         .filter(|rule| rule.spoils_comparison)
-        .map(move |rule| format!("In {run}: {}.", plain(&rule.title)))
+        .map(|rule| plain(&rule.title));
+    let lost = advice
+        .runs
+        .last()
+        .into_iter()
+        .flat_map(|run| &run.lost_binaries);
+    let lost_programs = lost
+        .filter(|lost| lost.is_program)
+        .map(|lost| format!("{} {}", code(&lost.name), lost.cause.phrase()));
+    spoilers
+        .chain(lost_programs)
+        .map(move |flaw| format!("In {run}: {flaw}."))
 }
 
 /// A minor finding's cost is often that of its whole function, so it follows any serious fault there.

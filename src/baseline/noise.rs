@@ -189,6 +189,20 @@ impl<'a> Gauge<'a> {
         amount.share_percent.unwrap_or_else(in_code) <= self.noise.run_percent
     }
 
+    /// For each side, whether more time than the noise is in binaries that were not at hand.
+    pub fn lacks_code(&self) -> [bool; 2] {
+        [self.before, self.after].map(|run| {
+            let lost = run.lost_binaries.iter().map(|lost| lost.share_percent);
+            lost.sum::<f64>() > self.noise.run_percent
+        })
+    }
+
+    /// Whether that side names all the code of the finding.
+    pub fn lists(&self, side: usize, finding: &Finding) -> bool {
+        let mut names = finding.spent_in.iter();
+        names.all(|name| self.code_sizes(name)[side] > 0.0)
+    }
+
     pub fn has_grown(&self, function: &str) -> bool {
         self.step(self.code_sizes(function)) == Trend::Up
     }

@@ -74,6 +74,18 @@ impl LineTable {
         frames.collect()
     }
 
+    pub fn positions(&self, addresses: Range<u64>) -> Vec<(Arc<str>, (u32, u32))> {
+        let rows = self
+            .loader
+            .find_location_range(addresses.start, addresses.end);
+        let positions = rows.into_iter().flatten().filter_map(|(_, _, location)| {
+            let line = location.line.filter(|line| *line > 0)?;
+            let path = self.paths.get(location.file?, str::to_owned);
+            Some((path, (line, location.column.unwrap_or(0))))
+        });
+        positions.collect()
+    }
+
     pub fn lines_of(&self, addresses: Range<u64>) -> Vec<Lines> {
         let rows = self
             .loader

@@ -116,6 +116,12 @@ impl Binary {
             .map_or_else(Vec::new, |lines| lines.lines_of(addresses))
     }
 
+    /// The file, line and column of each row of the line table for some code.
+    pub fn positions(&self, addresses: Range<u64>) -> Vec<(Arc<str>, (u32, u32))> {
+        self.lines()
+            .map_or_else(Vec::new, |lines| lines.positions(addresses))
+    }
+
     /// How the code at `address` was compiled.
     pub fn build_at(&self, address: u64) -> Option<Arc<Build>> {
         let read = || Producers::read(self.with_dwarf());

@@ -10,10 +10,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use miette::{Result, miette};
 use perf_advisor::advice::{Advice, Level};
 use perf_advisor::profile::Profile;
-use perf_advisor::{Advisor, LinkStyle, Linker, Links, read_reports};
+use perf_advisor::{Advisor, LinkStyle, Linker, Links, Rotation, read_reports};
 
 use super::destination::{self, Destination, FormatName};
-use super::{output, project};
+use super::guard::{self, Inputs};
+use super::project;
 
 #[derive(Args)]
 pub struct Options {
@@ -71,29 +72,22 @@ impl Options {
                 "standard input cannot be both the report and the baseline"
             ));
         }
-        let job = self.prepare(reports, FormatName::Markdown)?;
+        let mut inputs = Inputs::default();
+        inputs.add("a report", reports);
+        let job = self.prepare(inputs, &[], FormatName::Markdown)?;
         job.deliver(self.project.with_remarks(read_reports(reports)?)?)
     }
 
     pub fn run(&self, command: &[OsString], recording: &Path) -> Result<ExitCode> {
-        if self
-            .baseline
-            .as_ref()
-            .is_some_and(|baseline| output::is_same_file(baseline, recording))
-        {
-            return Err(miette!(
-                help = "give --recording another file",
-                "the recording {} would replace the baseline",
-                recording.display()
-            ));
-        }
         let is_watched = self.output.is_none() && std::io::stdout().is_terminal();
         let format = if is_watched {
             FormatName::Text
         } else {
             FormatName::Markdown
         };
-        let job = self.prepare(&[recording.to_owned()], format)?;
+        let mut inputs = Inputs::default();
+        inputs.add_command(command);
+        let job = self.prepare(inputs, &Rotation::targets(recording), format)?;
         // Advice that is piped or redirected must not have the program's output in it.
         let is_stdout_taken = !std::io::stdout().is_terminal()
             && job
@@ -110,7 +104,12 @@ impl Options {
     }
 
     /// Finds every mistake in the options before a long program runs.
-    fn prepare(&self, reports: &[PathBuf], default_format: FormatName) -> Result<Job> {
+    fn prepare(
+        &self,
+        mut inputs: Inputs,
+        recordings: &[PathBuf],
+        default_format: FormatName,
+    ) -> Result<Job> {
         let mut config = self.project.config()?;
         let settings = &mut config.settings;
         settings.template = self.template.clone().or(settings.template.take());
@@ -124,14 +123,16 @@ impl Options {
             self.format.unwrap_or(default_format),
             self.output.as_deref(),
         ));
-        let inputs = reports
-            .iter()
-            .chain(&self.baseline)
-            .chain(&self.project.remarks)
-            .chain(&config.settings.rule_folders)
-            .chain(&config.settings.template)
-            .chain(&config.file);
-        destination::check(&destinations, &Vec::from_iter(inputs.map(PathBuf::as_path)))?;
+        inputs.add("the baseline", &self.baseline);
+        inputs.add("the remarks", &self.project.remarks);
+        inputs.add("a rule", &config.settings.rule_folders);
+        inputs.add("the template", &config.settings.template);
+        inputs.add("the settings", &config.file);
+        for recording in recordings {
+            inputs.check("recording", recording)?;
+        }
+        inputs.add("a recording", recordings);
+        destination::check(&destinations, &inputs)?;
 
         let advisor = Advisor::new(config)?;
         let baseline = self
@@ -149,6 +150,11 @@ impl Options {
 impl Job {
     fn deliver(self, profile: Profile) -> Result<ExitCode> {
         let (advisor, settings) = (&self.advisor, &self.advisor.config().settings);
+        for file in self.destinations.iter().flat_map(|output| &output.file) {
+            // The profiled command may have built a program of that name.
+            guard::check_kind(file)?;
+            guard::check_sources(file, &profile)?;
+        }
         let mut advice = advisor.advise(&profile)?;
         if let Some(baseline) = &self.baseline {
             advisor.compare(&mut advice, baseline);

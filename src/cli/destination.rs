@@ -7,6 +7,7 @@ use miette::{Result, miette};
 use perf_advisor::in_ci;
 use perf_advisor::{Format, Links};
 
+use super::guard::{self, Inputs};
 use super::output;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -107,11 +108,13 @@ impl Destination {
     }
 }
 
-/// Fails if an output would replace an input or another output.
-pub fn check(destinations: &[Destination], inputs: &[&Path]) -> Result<()> {
+/// Fails if an output cannot be written, or would replace an input, other work or another output.
+pub fn check(destinations: &[Destination], inputs: &Inputs) -> Result<()> {
     for (index, destination) in destinations.iter().enumerate() {
         if let Some(file) = &destination.file {
-            output::check_target(file, inputs.iter().copied())?;
+            inputs.check("output", file)?;
+            guard::check_kind(file)?;
+            output::check_writable(file)?;
         }
         let collides = |other: &Destination| match (destination.kept_file(), other.kept_file()) {
             (Some(file), Some(other)) => output::is_same_file(file, other),

@@ -2,6 +2,7 @@
 
 mod advise;
 mod destination;
+mod guard;
 mod manual;
 mod output;
 mod project;

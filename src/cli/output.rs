@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use miette::{Report, Result, miette};
 
@@ -32,7 +32,8 @@ pub fn folder_of(file: &Path) -> &Path {
 
 /// Whether writing to `path` adds to a stream, as with /dev/stdout, and replaces no file.
 pub fn is_stream(path: &Path) -> bool {
-    path.starts_with("/dev") && !path.starts_with("/dev/shm")
+    let stays_there = path.components().all(|part| part != Component::ParentDir);
+    path.starts_with("/dev") && !path.starts_with("/dev/shm") && stays_there
         || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
@@ -52,34 +53,21 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
         || name(a).is_some_and(|a| Some(a) == name(b))
 }
 
-/// Whether `file` belongs to an experiment or a rule folder. Advice kept at the top of one does not.
-fn is_part_of(folder: &Path, file: &Path) -> bool {
-    const READ: [&str; 7] = ["cc", "csv", "data", "html", "lua", "yaml", "yml"];
-    let (Ok(folder), Ok(file)) = (folder.canonicalize(), file.canonicalize()) else {
-        return false;
+/// Fails before any work is done if `output` cannot be written.
+pub fn check_writable(output: &Path) -> Result<()> {
+    let trial = if output.is_dir() {
+        Err(io::ErrorKind::IsADirectory.into())
+    } else if is_stream(output) {
+        fs::metadata(output).map(drop)
+    } else {
+        tempfile::tempfile_in(folder_of(&real(output))).map(drop)
     };
-    let extension = file.extension().unwrap_or_default();
-    let is_nested = file.parent() != Some(&folder) && extension != "md";
-    file.starts_with(&folder) && (is_nested || READ.iter().any(|read| extension == *read))
+    trial.map_err(|cause| cannot_write(output, &cause))
 }
 
-/// Fails before any work is done if `output` cannot be written, or is one of the inputs.
-pub fn check_target<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    fs::metadata(folder_of(output)).map_err(|cause| cannot_write(output, &cause))?;
-    if inputs
-        .into_iter()
-        .any(|input| is_same_file(input, output) || is_part_of(input, output))
-    {
-        return Err(miette!(
-            help = "write to another file",
-            "the output {} is also an input",
-            output.display()
-        ));
-    }
-    if output.is_dir() {
-        return Err(cannot_write(output, &io::ErrorKind::IsADirectory.into()));
-    }
-    Ok(())
+/// A link stays, and the file that it leads to is replaced.
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 pub fn replace(path: &Path, text: &str) -> Result<()> {
@@ -94,7 +82,7 @@ fn try_replace(path: &Path, text: &str) -> io::Result<()> {
             text.as_bytes(),
         );
     }
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let target = real(path);
     let mut draft = tempfile::Builder::new()
         .permissions(fs::Permissions::from_mode(0o666))
         .tempfile_in(folder_of(&target))?;
@@ -112,7 +100,7 @@ fn try_replace(path: &Path, text: &str) -> io::Result<()> {
 
 /// Writes a file for the user to edit, never over one that exists.
 pub fn create(path: &Path, text: &str) -> Result<()> {
-    if path.exists() {
+    if path.symlink_metadata().is_ok() {
         return Err(miette!(
             help = "edit it, or move it away first",
             "{} already exists",

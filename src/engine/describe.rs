@@ -214,7 +214,7 @@ fn evidence(rule: &Rule, evaluator: &Evaluator) -> Evidence {
                 Some(node.module.to_string()).filter(|module| !module.is_empty())
             }
             _ => table
-                .lines(row)
+                .lines_today(row)
                 .map(|lines| lines.to_string())
                 .or(node.loop_id.map(|id| format!("loop {id}"))),
         };

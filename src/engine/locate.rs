@@ -96,9 +96,16 @@ fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
 impl Located {
     fn add(&mut self, place: Place, basis: Basis) {
         self.warnings.extend(warning(&place));
+        let changed = match &place.lookup {
+            Lookup::Changed(path) => Some(path),
+            _ => None,
+        };
         let (path, start_line, end_line) = match (place.span(), &place.lines) {
             (Some(span), _) => (span.file.path().to_owned(), span.start_line, span.end_line),
-            (None, Some(lines)) => (public_path(&lines.path), lines.start_line, lines.end_line),
+            (None, Some(lines)) => {
+                let path = changed.cloned().unwrap_or_else(|| public_path(&lines.path));
+                (path, lines.start_line, lines.end_line)
+            }
             (None, None) => return self.add_function(&place.function, basis),
         };
         let is_held = |held: &Location| {
@@ -109,6 +116,7 @@ impl Located {
                 label: Lines::new(&*path, start_line, end_line).to_string(),
                 function: place.function.to_string(),
                 is_found: place.span().is_some(),
+                is_changed: changed.is_some(),
                 excerpt: place
                     .span()
                     .filter(|_| self.locations.is_empty())
@@ -158,8 +166,12 @@ fn warning(place: &Place) -> Option<String> {
             ))
         }
         Lookup::Changed(path) => Some(format!(
-            "{} has no link: it does not fit the profile, so it has probably changed since the run.",
+            "{} has changed since the run, or is another copy: lines that do not fit it have no link.",
             code(path)
+        )),
+        Lookup::Found(span) if span.file.is_edited() => Some(format!(
+            "{} has changed since the build. Its links lead to where the profiled code is now.",
+            code(span.file.path())
         )),
         Lookup::Found(_) | Lookup::Missing => None,
     }

@@ -175,18 +175,25 @@ impl Table<'_> {
 
     /// `file:lines`, or else the function's name.
     pub fn label(&self, row: &Row) -> String {
-        self.lines(row)
+        self.lines_today(row)
             .map_or_else(|| self.name(row).to_string(), |lines| lines.to_string())
+    }
+
+    /// `lines` for people, who look at the file as it is now.
+    pub fn lines_today(&self, row: &Row) -> Option<Lines> {
+        let clues = self.clues(self.node(row));
+        Some(self.sources.renumbered(&self.lines(row)?, clues))
     }
 
     fn are_own_lines(&self, lines: &Lines) -> bool {
         lines.start_line > 0 && self.catalogue.is_own_path(&lines.path)
     }
 
-    fn clues<'n>(&self, node: &'n Node) -> Clues<'n> {
+    fn clues<'n>(&'n self, node: &'n Node) -> Clues<'n> {
         Clues {
             function: &node.name,
             uses_openmp: self.uses_openmp,
+            landmarks: Some(&self.run.landmarks),
         }
     }
 }

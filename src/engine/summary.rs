@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::table::Table;
 use super::value::Row;
 use crate::advice::{RunSummary, TimeSpent};
-use crate::profile::{Metric, Node, RunMetric};
+use crate::profile::{LostBinary, Metric, Node, RunMetric};
 use crate::wording::rounded;
 
 /// Enough to see what moved between two runs.
@@ -45,6 +45,10 @@ pub fn summarize(table: &Table) -> RunSummary {
         }),
         cpu: context.cpu.clone(),
         is_one_thread: context.is_one_thread,
+        lost_binaries: Vec::from_iter(context.lost_binaries.iter().map(|lost| LostBinary {
+            share_percent: rounded(lost.share_percent),
+            ..lost.clone()
+        })),
         time: time_spent(table),
     }
 }

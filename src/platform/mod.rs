@@ -8,6 +8,7 @@ pub mod module;
 pub mod openmp;
 pub mod path;
 pub mod symbol;
+pub mod user;
 
 pub use language::Language;
 

@@ -2,8 +2,12 @@
 
 use super::starts_with_any;
 
-/// Folders whose entries are named after users.
-pub const HOMES: [&str; 4] = ["home", "Users", "users", "scratch"];
+/// Folders whose entries are named after users. Sites number them, as in `/home1` and `/scratch2`.
+const HOMES: [&str; 10] = [
+    "home", "homes", "users", "people", "scratch", "lustre", "gpfs", "nfs", "beegfs", "panfs",
+];
+/// Folders that stand between one of those and the users.
+const AREAS: [&str; 6] = ["data", "fs", "proj", "project", "projects", "work"];
 
 /// Directories that hold the system's and the compilers' own sources.
 #[rustfmt::skip]
@@ -60,6 +64,19 @@ pub fn common_tail(a: &[&str], b: &[&str]) -> usize {
         .count()
 }
 
+/// Whether the entries of the folder with these names are named after users.
+pub fn holds_users(folder: &[&str]) -> bool {
+    let is_among = |known: &[&str], name: &str| {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        known.iter().any(|known| stem.eq_ignore_ascii_case(known))
+    };
+    let mut outwards = folder
+        .iter()
+        .rev()
+        .skip_while(|name| is_among(&AREAS, name));
+    outwards.next().is_some_and(|name| is_among(&HOMES, name))
+}
+
 /// Whether it is a source of the system or of a compiler, and so no project's to change.
 pub fn is_system(path: &str) -> bool {
     let is_within = |path: &str| {
@@ -81,17 +98,15 @@ pub fn is_system(path: &str) -> bool {
 pub fn public_path(reported: &str) -> String {
     const PROJECT_FOLDERS: [&str; 4] = ["src", "source", "Source", "include"];
     let names = components(reported);
-    let user = names
-        .windows(2)
-        .find(|pair| HOMES.contains(&pair[0]))
-        .map(|pair| pair[1]);
+    let users = (1..names.len()).filter(|&at| holds_users(&names[..at]));
+    let users: Vec<_> = users.map(|at| names[at]).collect();
     let is_plain = !reported.starts_with(['/', '\\', '~'])
         && !reported.contains("..")
         && !reported.contains(':');
-    if user.is_none() && is_plain {
+    if users.is_empty() && is_plain {
         return reported.to_owned();
     }
-    if user.is_none()
+    if users.is_empty()
         && reported
             .strip_prefix('/')
             .is_some_and(|rest| starts_with_any(rest, &SYSTEM_ROOTS))
@@ -99,8 +114,7 @@ pub fn public_path(reported: &str) -> String {
         return format!("/{}", names.join("/"));
     }
     let file = names.len().saturating_sub(1);
-    let names_user =
-        |folder: &&str| HOMES.contains(folder) || user.is_some_and(|user| folder.contains(user));
+    let names_user = |folder: &&str| users.iter().any(|user| folder.contains(user));
     // Nearer the top, as in `/src/alice`, the folder is not a project's.
     let start = (2..file).rfind(|&at| PROJECT_FOLDERS.contains(&names[at]));
     let start = start.filter(|&start| !names[start..file].iter().any(names_user));

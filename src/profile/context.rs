@@ -1,6 +1,9 @@
 //! Where and how a run was measured.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+use super::LostBinary;
 
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
@@ -25,6 +28,8 @@ pub struct Context {
     pub has_kernel_samples: Option<bool>,
     /// Whether this form of report gives source lines wherever the program has debug information.
     pub shows_source_lines: bool,
+    /// The program and the libraries with a notable share that could not be read, largest first.
+    pub lost_binaries: Vec<LostBinary>,
     /// Whether code without a symbol in a stripped library gets the nearest exported name.
     pub guesses_names: bool,
     /// Whether loops come from machine code, so that the first `Node::lines` of each is where it is written.
@@ -94,6 +99,28 @@ impl Environment {
         "OPENBLAS_NUM_THREADS",
     ];
 
+    /// That of `command`, which inherits `variables` and can set more, as in `env OMP_NUM_THREADS=2 ./app`.
+    pub(crate) fn of_run(
+        variables: impl IntoIterator<Item = (OsString, OsString)>,
+        command: &[OsString],
+    ) -> Self {
+        let mut environment = Self {
+            is_recorded: true,
+            ..Self::default()
+        };
+        for (name, value) in variables {
+            environment.offer(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        let words = command.iter().filter_map(|word| word.to_str());
+        let settings = words
+            .flat_map(|word| word.split([' ', '\t', '\n', ';']))
+            .filter_map(|word| word.split_once('='));
+        for (name, value) in settings {
+            environment.offer(name, value.trim_matches(['"', '\'']));
+        }
+        environment
+    }
+
     /// Keeps the variable if it is allow-listed.
     pub fn offer(&mut self, name: &str, value: &str) {
         self.is_recorded = true;
@@ -115,5 +142,29 @@ impl Environment {
         self.variables
             .iter()
             .map(|(name, value)| (*name, value.as_str()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_has_a_known_environment_even_when_nothing_is_set() {
+        let empty = Environment::of_run([], &[]);
+        assert!(empty.is_recorded() && empty.iter().next().is_none());
+        let inherited = [
+            ("OMP_NUM_THREADS", "8"),
+            ("OMP_PLACES", "cores"),
+            ("TOKEN", "x"),
+        ];
+        let environment = Environment::of_run(
+            inherited.map(|(name, value)| (name.into(), value.into())),
+            &["sh", "-c", "KEY=y OMP_NUM_THREADS='2' ./app"].map(Into::into),
+        );
+        assert_eq!(
+            Vec::from_iter(environment.iter()),
+            [("OMP_NUM_THREADS", "2"), ("OMP_PLACES", "cores")]
+        );
     }
 }

@@ -60,6 +60,8 @@ metrics! {
         Imbalance "imbalance" Ratio,
         /// Samples in the function's module whose thread was also there at its last sample. From perf.data only.
         StayPercent "stay_percent" Percent,
+        /// Time in a binary that was not found, or was rebuilt after the recording. From perf.data only.
+        LostBinaryShare "lost_binary_share" Share,
         /// Instructions that are vector instructions, of those that could be.
         VectorizationRatio "vectorization_ratio" Percent,
         /// The part of the CPU's vector width that is used. Scalar code scores above 0.

@@ -5,12 +5,17 @@ mod complete;
 mod context;
 mod metric;
 mod node;
+mod origin;
 mod validate;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use build::{Build, Compiler};
 pub use context::{Architecture, Context, Environment, Profiler};
 pub use metric::{Metric, Metrics, RunMetric, Unit};
 pub use node::{CallPath, Category, Frame, Kind, Lines, Node, Note, Site, SiteKind};
+pub use origin::{Landmarks, Loss, LostBinary};
 
 pub use crate::platform::Language;
 pub use crate::platform::path::file_name;
@@ -41,6 +46,8 @@ pub struct Run {
     pub threads: Vec<Thread>,
     /// Every frame that `Node::callers` refers to.
     pub frames: Vec<Frame>,
+    /// By the path of a source file, where the binary was at hand.
+    pub(crate) landmarks: BTreeMap<Arc<str>, Arc<Landmarks>>,
     /// Whether `complete` has run.
     pub(crate) is_complete: bool,
 }

@@ -4,22 +4,18 @@ mod perf;
 mod signals;
 
 use std::ffi::{CStr, OsStr, OsString};
-use std::fs::{self, File};
-use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
 use crate::profile::Environment;
-use crate::read::perf::lifetime;
-use crate::{Error, Result};
+use crate::read::perf::is_complete;
+use crate::{Error, Result, Rotation};
 
 #[derive(Debug)]
 pub struct Recording {
     pub path: PathBuf,
-    /// From the program's start to its end, without perf's own start and finish.
-    pub wall_seconds: f64,
     pub environment: Environment,
 }
 
@@ -32,16 +28,8 @@ pub fn record(command: &[OsString], output: &Path, stdout: Stdio) -> Result<Reco
         Error::new("no program to run").advise("Name it after `--`: perf-advisor run -- ./app")
     })?;
     check_program(program)?;
-    check_output(output)?;
-    let cannot_write = |cause| {
-        Error::io("write", output, cause).advise("Choose another place with --recording FILE.")
-    };
-    let parent = output.parent().unwrap_or(Path::new(""));
-    let folder = tempfile::Builder::new()
-        .prefix(".perf-advisor-")
-        .tempdir_in(parent)
-        .map_err(cannot_write)?;
-    let fresh = folder.path().join("perf.data");
+    let rotation = Rotation::new(output)?;
+    let fresh = rotation.draft();
 
     let mut signals = signals::Forwarder::install();
     let mut perf = perf::recorder(&fresh)?;
@@ -57,17 +45,16 @@ pub fn record(command: &[OsString], output: &Path, stdout: Stdio) -> Result<Reco
     drop(signals);
 
     let program = Path::new(program).file_name().unwrap_or(program).display();
-    let Some(wall_seconds) = lifetime(&fresh) else {
+    if !is_complete(&fresh) {
         let message = format!(
             "perf {} and left no complete recording of {program}",
             ending(status)
         );
         return Err(Error::new(message)
             .advise("Check that the program starts on its own and that the disk has room."));
-    };
+    }
     if !status.success() {
-        let kept = with_suffix(output, ".failed");
-        fs::rename(&fresh, &kept).map_err(cannot_write)?;
+        let kept = rotation.keep_failed()?;
         return Err(
             Error::new(format!("{program} {}", ending(status))).advise(format!(
                 "A failed run may not show the usual work, so there is no advice. \
@@ -76,14 +63,10 @@ pub fn record(command: &[OsString], output: &Path, stdout: Stdio) -> Result<Reco
             )),
         );
     }
-    if output.exists() {
-        fs::rename(output, with_suffix(output, ".old")).map_err(cannot_write)?;
-    }
-    fs::rename(&fresh, output).map_err(cannot_write)?;
+    rotation.keep()?;
     Ok(Recording {
         path: output.to_owned(),
-        wall_seconds,
-        environment: environment(),
+        environment: Environment::of_run(std::env::vars_os(), command),
     })
 }
 
@@ -128,24 +111,6 @@ fn check_program(program: &OsStr) -> Result<()> {
     Err(Error::io("run", path, cause).advise(help))
 }
 
-fn check_output(output: &Path) -> Result<()> {
-    let Ok(existing) = output.metadata() else {
-        return Ok(());
-    };
-    let has_magic = || {
-        let mut magic = [0; 8];
-        File::open(output)
-            .and_then(|mut file| file.read_exact(&mut magic))
-            .is_ok()
-            && &magic == b"PERFILE2"
-    };
-    if existing.is_file() && (existing.len() == 0 || has_magic()) {
-        return Ok(());
-    }
-    Err(Error::io("replace", output, "it is not a perf recording")
-        .advise("Choose another name with --recording FILE."))
-}
-
 fn ending(status: ExitStatus) -> String {
     let Some(signal) = status.signal() else {
         return format!("ended with exit status {}", status.code().unwrap_or(1));
@@ -153,20 +118,4 @@ fn ending(status: ExitStatus) -> String {
     // SAFETY: `strsignal` gives a terminated string for any number, and it is copied at once.
     let name = unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy();
     format!("was killed by signal {signal} ({name})")
-}
-
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
-fn environment() -> Environment {
-    let mut environment = Environment::default();
-    for name in Environment::ALLOWED {
-        if let Ok(value) = std::env::var(name) {
-            environment.offer(name, &value);
-        }
-    }
-    environment
 }

@@ -121,7 +121,11 @@ impl<'a> Page<'a> {
 pub fn lacks_sources(advice: &Advice) -> bool {
     let mut findings = advice.findings.iter();
     findings.any(|finding| {
-        !finding.functions.is_empty() || finding.locations.iter().any(|location| !location.is_found)
+        !finding.functions.is_empty()
+            || finding
+                .locations
+                .iter()
+                .any(|location| !location.is_found && !location.is_changed)
     })
 }
 

@@ -236,8 +236,13 @@ impl fmt::Display for Shown<'_> {
             .flatten()
             .try_for_each(|text| write!(f, "\n{text}"))?;
         let located = finding.locations.iter().map(|location| {
+            let doubt = if location.is_changed {
+                " (the file has changed since)"
+            } else {
+                ""
+            };
             (
-                format!("{}:{}", location.path, location.start_line),
+                format!("{}:{}{doubt}", location.path, location.start_line),
                 location.basis,
             )
         });

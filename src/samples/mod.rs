@@ -6,6 +6,7 @@
 
 mod assemble;
 pub mod intern;
+pub mod landmarks;
 mod launcher;
 pub mod loops;
 mod point;

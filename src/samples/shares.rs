@@ -22,6 +22,8 @@ pub struct Facts {
     pub clock: Clock,
     /// The weight of the whole run, where the text may list only a part of it.
     pub whole_weight: Option<f64>,
+    /// When the recorded command started and ended, on the clock of the samples.
+    pub lifetime: Option<(f64, f64)>,
     pub lost_samples: Option<f64>,
     /// What the event says. Samples in the kernel overrule it.
     pub counts_kernel: Option<bool>,
@@ -134,6 +136,10 @@ impl Samples {
             .unwrap_or_else(|| profiler.name().into());
         run.threads = threads.list;
         let busiest = threads.busiest.or(facts.is_serial.then_some(total));
+        total.add(Activity {
+            span: facts.lifetime,
+            ..Activity::default()
+        });
         let wall_seconds = total.span.map(|(first, last)| last - first);
         for (metric, value) in [
             (RunMetric::WallSeconds, wall_seconds),

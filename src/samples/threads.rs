@@ -3,7 +3,7 @@
 use super::intern::{Map, Set, intern};
 use super::point::Point;
 use super::tally::{Activity, Tally};
-use crate::platform::module;
+use crate::platform::{module, symbol};
 use crate::profile::{Thread, ThreadId};
 
 /// A thread with less than this part of the busiest one's time is a runtime's idle helper...
@@ -39,23 +39,23 @@ impl Threads {
         }
         let activities = workers.values().map(|worker| worker.activity);
         let busiest = activities.max_by(|a, b| a.weight.total_cmp(&b.weight));
-        drop_helpers(&mut workers, busiest.unwrap_or_default().weight);
+        let helpers = idle(&workers, busiest.unwrap_or_default().weight);
+        // The stacks can be many, so they are looked at only when a thread's role is in question.
+        if !helpers.is_empty() || workers.values().any(|worker| worker.pid.is_none()) {
+            let clues: Vec<_> = points.iter().map(clues_in).collect();
+            for &(task, stack) in tally.weights.keys() {
+                if let Some(worker) = tid_of(task as usize).and_then(|tid| workers.get_mut(&tid)) {
+                    let stack = tally.stacks[stack as usize].iter();
+                    worker.clues |= stack.fold(0, |all, point| all | clues[*point as usize]);
+                }
+            }
+        }
+        workers.retain(|tid, worker| !helpers.contains(tid) || worker.ran_parallel_region());
         workers.sort_keys();
 
         let (list, warning) = match stated(&workers) {
             Some(list) => (list, None),
-            None => {
-                let clues: Vec<_> = points.iter().map(clues_in).collect();
-                for &(task, stack) in tally.weights.keys() {
-                    if let Some(worker) =
-                        tid_of(task as usize).and_then(|tid| workers.get_mut(&tid))
-                    {
-                        let stack = tally.stacks[stack as usize].iter();
-                        worker.clues |= stack.fold(0, |all, point| all | clues[*point as usize]);
-                    }
-                }
-                inferred(&workers)
-            }
+            None => inferred(&workers),
         };
         let thread_of = |task| Some(workers.get_index_of(&tid_of(task)?)? as ThreadId);
         Self {
@@ -67,12 +67,25 @@ impl Threads {
     }
 }
 
-fn drop_helpers(workers: &mut Map<u32, Candidate>, busiest: f64) {
-    let is_helper = |weight: &f64| *weight < HELPER_PART * busiest;
-    let weights = workers.values().map(|worker| worker.activity.weight);
-    if weights.clone().filter(is_helper).sum::<f64>() <= ALL_HELPERS_PART * weights.sum::<f64>() {
-        workers.retain(|_, worker| !is_helper(&worker.activity.weight));
+impl Candidate {
+    /// Without call stacks, a region that only calls other functions is not seen itself.
+    fn ran_parallel_region(&self) -> bool {
+        let in_team = IN_THREAD_POOL_LIBRARY | IN_PROGRAM;
+        self.clues & IN_REGION != 0 || self.clues & in_team == in_team
     }
+}
+
+/// The ids of the threads that did next to nothing.
+fn idle(workers: &Map<u32, Candidate>, busiest: f64) -> Set<u32> {
+    let weight = |(_, worker): (&u32, &Candidate)| worker.activity.weight;
+    let idle = workers
+        .iter()
+        .filter(|worker| weight(*worker) < HELPER_PART * busiest);
+    let whole: f64 = workers.iter().map(weight).sum();
+    let are_negligible = idle.clone().map(weight).sum::<f64>() <= ALL_HELPERS_PART * whole;
+    idle.filter(|_| are_negligible)
+        .map(|(tid, _)| *tid)
+        .collect()
 }
 
 fn stated(workers: &Map<u32, Candidate>) -> Option<Vec<Thread>> {
@@ -89,15 +102,22 @@ fn stated(workers: &Map<u32, Candidate>) -> Option<Vec<Thread>> {
 const STARTS_PROCESS: u8 = 1;
 const IN_THREAD_POOL: u8 = 2;
 const IN_MPI: u8 = 4;
+const IN_THREAD_POOL_LIBRARY: u8 = 8;
+const IN_REGION: u8 = 16;
+const IN_PROGRAM: u8 = 32;
 
 fn clues_in(point: &Point) -> u8 {
-    match point.function.as_deref().unwrap_or_default() {
+    let function = point.function.as_deref().unwrap_or_default();
+    match function {
         "main" | "MAIN__" | "__libc_start_call_main" | "__libc_start_main" | "dl_main" => {
             STARTS_PROCESS
         }
         "start_thread" => IN_THREAD_POOL,
-        _ if module::is_thread_pool(&point.module) => IN_THREAD_POOL,
+        "__kmp_invoke_microtask" => IN_THREAD_POOL | IN_REGION,
+        _ if symbol::is_outlined(function) => IN_REGION,
+        _ if module::is_thread_pool(&point.module) => IN_THREAD_POOL | IN_THREAD_POOL_LIBRARY,
         _ if module::carries_messages(&point.module) => IN_MPI,
+        _ if !point.module.is_empty() && module::is_executable(&point.module) => IN_PROGRAM,
         _ => 0,
     }
 }

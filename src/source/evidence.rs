@@ -19,8 +19,10 @@ pub(super) enum PathFit {
     Exact,
     /// They agree as far as both go, or in more than one folder.
     Compatible,
-    /// They name different folders, or files that differ.
+    /// They name different folders.
     Conflicting,
+    /// The recorded path leads to another file, which is not a copy of this one.
+    Differing,
 }
 
 /// The greater the better. Fields are compared in this order.
@@ -78,7 +80,9 @@ impl Claim<'_> {
             _ if !named.is_empty() && wanted.is_distinctive() => true,
             PathFit::Compatible => !named.is_empty() || self.may_be_inlined_from(file),
             // A header is installed and included under other folders than it is kept in.
-            PathFit::Conflicting => !is_translation_unit(file) && self.is_named_after_code(file),
+            PathFit::Conflicting | PathFit::Differing => {
+                !is_translation_unit(file) && self.is_named_after_code(file)
+            }
         };
         if !is_identified {
             return Err(Objection::Unrelated);
@@ -238,22 +242,11 @@ pub(super) fn is_translation_unit_path(path: &str) -> bool {
 /// Whether `callee` can have been inlined into one of `callers`, by way of this file's functions.
 fn is_called_from(file: &SourceFile, callers: &[(&Function, NameFit)], callee: &Function) -> bool {
     let outline = file.outline();
-    let macros = outline
-        .directives
-        .iter()
-        .filter(|directive| directive.word(0) == "define");
-    // A macro that pastes tokens can call any function without naming it.
-    if macros
-        .clone()
-        .any(|definition| file.code(definition.lines).contains("##"))
-    {
+    if file.macros().any(pastes_tokens) {
         return true;
     }
-    let mut pending: Vec<LineRange> = callers
-        .iter()
-        .map(|(caller, _)| caller.lines)
-        .chain(macros.map(|m| m.lines))
-        .collect();
+    let bodies = callers.iter().map(|(caller, _)| file.code(caller.lines));
+    let mut pending: Vec<_> = bodies.chain(file.macros()).collect();
     let mut unreached: Vec<&Function> = outline.functions.iter().collect();
     // Operators are called without their name.
     let mut mentioned = FxHashSet::from_iter([key("operator")]);
@@ -261,13 +254,18 @@ fn is_called_from(file: &SourceFile, callers: &[(&Function, NameFit)], callee: &
         mentioned.extend(
             pending
                 .drain(..)
-                .flat_map(|lines| identifiers(file.code(lines)).map(key)),
+                .flat_map(|code| identifiers(code).map(key)),
         );
         let reached =
             unreached.extract_if(.., |function| mentioned.contains(&key(function.name())));
-        pending.extend(reached.map(|function| function.lines));
+        pending.extend(reached.map(|function| file.code(function.lines)));
     }
     mentioned.contains(&key(callee.name()))
+}
+
+/// Such a macro can call any function without naming it.
+pub(super) fn pastes_tokens(definition: &str) -> bool {
+    definition.contains("##")
 }
 
 fn shape(file: &SourceFile, lines: LineRange) -> Shape {

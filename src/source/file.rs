@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
@@ -21,6 +22,7 @@ pub struct SourceFile {
     code: String,
     line_starts: Vec<usize>,
     outline: OnceLock<Outline>,
+    is_edited: AtomicBool,
 }
 
 impl SourceFile {
@@ -36,6 +38,7 @@ impl SourceFile {
                 .collect(),
             code: without_comments(&text, syntax),
             outline: OnceLock::new(),
+            is_edited: AtomicBool::new(false),
             path,
             location,
             syntax,
@@ -55,6 +58,22 @@ impl SourceFile {
     pub(super) fn outline(&self) -> &Outline {
         self.outline
             .get_or_init(|| Outline::of(&self.code, self.syntax))
+    }
+
+    /// Whether a lookup so far has shown that this is not the text that was compiled.
+    pub fn is_edited(&self) -> bool {
+        self.is_edited.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn mark_edited(&self) {
+        self.is_edited.store(true, Ordering::Relaxed);
+    }
+
+    /// The code of each `#define`.
+    pub(super) fn macros(&self) -> impl Iterator<Item = &str> {
+        let directives = self.outline().directives.iter();
+        let definitions = directives.filter(|directive| directive.word(0) == "define");
+        definitions.map(|definition| self.code(definition.lines))
     }
 
     pub(super) fn all_lines(&self) -> LineRange {

@@ -11,16 +11,20 @@ mod file;
 mod link;
 mod outline;
 mod prepare;
+mod reach;
 mod search;
+mod trail;
 mod tree;
 mod wanted;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use file::Span;
 pub use link::{LinkStyle, Linker, in_ci};
 
-use crate::profile::Lines;
+use crate::profile::{Landmarks, Lines};
 use crate::{Error, Result};
 use cache::Cache;
 use search::Search;
@@ -32,16 +36,28 @@ use wanted::Wanted;
 pub struct Sources {
     tree: Tree,
     path_map: Vec<(String, String)>,
-    answers: Cache<(Target, Option<Lines>, String, bool), Lookup>,
+    /// The files in which some reported lines did not fit, so that the others mean nothing either.
+    distrusted: BTreeSet<String>,
+    answers: Cache<Question, Lookup>,
 }
 
+type Question = (Target, Option<Lines>, String, bool, Option<Arc<Landmarks>>);
+
 /// What else the report says about the code.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Clues<'a> {
     /// The function's name as the report gives it.
     pub function: &'a str,
     /// Whether the run has an OpenMP runtime or outlined regions.
     pub uses_openmp: bool,
+    /// As in `Run`.
+    pub landmarks: Option<&'a BTreeMap<Arc<str>, Arc<Landmarks>>>,
+}
+
+impl<'a> Clues<'a> {
+    fn landmarks_of(self, lines: &Lines) -> Option<&'a Arc<Landmarks>> {
+        self.landmarks?.get(&lines.path)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,6 +75,8 @@ enum Target {
     Loop,
     Line,
     Function,
+    /// Only where the lines are now, which needs no parsing.
+    Position,
 }
 
 impl Sources {
@@ -120,22 +138,44 @@ impl Sources {
         self.find(Target::Function, lines, clues)
     }
 
+    /// The numbers that the lines have today, where an edit has moved them.
+    pub fn renumbered(&self, lines: &Lines, clues: Clues) -> Lines {
+        let position = || self.find(Target::Position, Some(lines), clues);
+        match clues.landmarks_of(lines).map(|_| position()) {
+            Some(Lookup::Found(span)) => {
+                Lines::new(lines.path.clone(), span.start_line, span.end_line)
+            }
+            _ => lines.clone(),
+        }
+    }
+
+    /// From now on, reported lines are not found in these files unless the binary vouches for them.
+    pub fn distrust(&mut self, files: BTreeSet<String>) {
+        self.distrusted = files;
+        self.answers = Cache::default();
+    }
+
     fn find(&self, target: Target, lines: Option<&Lines>, clues: Clues) -> Lookup {
+        let landmarks = lines.and_then(|lines| clues.landmarks_of(lines));
         let question = (
             target,
             lines.cloned(),
             clues.function.to_owned(),
             clues.uses_openmp,
+            landmarks.cloned(),
         );
         self.answers.get_or_insert(question, || {
             let search = Search {
                 tree: &self.tree,
                 path_map: &self.path_map,
+                distrusted: &self.distrusted,
+                landmarks: landmarks.map(|landmarks| &**landmarks),
                 wanted: Wanted::new(clues),
             };
             // Line 0 is how debug information says that it has no line.
             match (target, lines.filter(|lines| lines.start_line > 0)) {
                 (Target::Function, lines) => search.function(lines),
+                (Target::Position, Some(lines)) => search.position(lines),
                 (_, Some(lines)) => search.lines(lines, target == Target::Loop),
                 (_, None) => Lookup::Missing,
             }

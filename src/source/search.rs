@@ -1,5 +1,6 @@
 //! Gathers the files that a report may mean, and picks one if the evidence allows.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,10 +12,12 @@ use super::evidence::{
 };
 use super::extent;
 use super::file::{SourceFile, Span};
+use super::reach::may_call;
+use super::trail::{self, Trail};
 use super::tree::Tree;
 use super::wanted::{NameFit, Wanted};
 use crate::platform::path::{common_tail, components, is_system};
-use crate::profile::Lines;
+use crate::profile::{Landmarks, Lines};
 
 /// More files than this are not parsed for one lookup; they are ambiguous.
 const MAX_CANDIDATES: usize = 64;
@@ -22,6 +25,9 @@ const MAX_CANDIDATES: usize = 64;
 pub(super) struct Search<'a> {
     pub tree: &'a Tree,
     pub path_map: &'a [(String, String)],
+    pub distrusted: &'a BTreeSet<String>,
+    /// Those of the reported file.
+    pub landmarks: Option<&'a Landmarks>,
     pub wanted: Wanted<'a>,
 }
 
@@ -29,16 +35,20 @@ type Verdict = Result<(Score, LineRange), Objection>;
 
 impl Search<'_> {
     pub fn lines(&self, lines: &Lines, is_loop: bool) -> Lookup {
-        let claim = self.claim(lines, is_loop);
         self.by_path(lines, |file, path| {
-            let lines = || {
-                if is_loop {
-                    extent::of_loop(file, claim.lines, &self.wanted)
-                } else {
-                    claim.lines
-                }
-            };
-            vec![claim.judge(file, path).map(|score| (score, lines()))]
+            let verdict = self.judge(lines, is_loop, file, path);
+            vec![verdict.map(|(score, lines)| match is_loop {
+                true => (score, extent::of_loop(file, lines, &self.wanted)),
+                false => (score, lines),
+            })]
+        })
+    }
+
+    /// Finds only lines that have moved.
+    pub fn position(&self, lines: &Lines) -> Lookup {
+        self.by_path(lines, |file, path| match self.trail(lines, file, path) {
+            Trail::Moved(now) => vec![Ok((Score::default(), now))],
+            _ => vec![Err(Objection::Changed)],
         })
     }
 
@@ -55,22 +65,63 @@ impl Search<'_> {
         }
     }
 
-    fn claim(&self, lines: &Lines, is_loop: bool) -> Claim<'_> {
-        let lines = LineRange::new(lines.start_line, lines.end_line.max(lines.start_line));
-        Claim {
+    fn trail(&self, lines: &Lines, file: &SourceFile, path: PathFit) -> Trail {
+        let trail = match self.landmarks {
+            Some(landmarks) => trail::follow(landmarks, file, range(lines), path == PathFit::Exact),
+            None if self.distrusted.contains(file.path()) => Trail::Lost,
+            None => Trail::Unknown,
+        };
+        match trail {
+            Trail::Unknown | Trail::Moved(_) if path == PathFit::Differing => Trail::Lost,
+            trail => trail,
+        }
+    }
+
+    /// Whether the reported lines are in this file, and where.
+    fn judge(&self, lines: &Lines, is_loop: bool, file: &SourceFile, path: PathFit) -> Verdict {
+        let (wanted, trail) = (&self.wanted, self.trail(lines, file, path));
+        let lines = match trail {
+            Trail::Moved(now) => now,
+            _ => range(lines),
+        };
+        let claim = Claim {
             lines,
             is_loop,
-            wanted: &self.wanted,
+            wanted,
+        };
+        let judged = claim.judge(file, path);
+        // Only its path speaks for a header that does not define the function, and a dependency's can have the same.
+        let is_namesake = || {
+            let there = file.outline().function_at(lines.first);
+            path != PathFit::Exact
+                && definitions(file, wanted).is_empty()
+                && there.is_some_and(|there| !may_call(self.tree, wanted, there))
+        };
+        match (judged, trail) {
+            (Err(Objection::Unrelated), _) => Err(Objection::Unrelated),
+            (judged, Trail::Confirmed) if file.all_lines().covers(lines) => {
+                Ok((judged.unwrap_or_default(), lines))
+            }
+            _ if is_namesake() => Err(Objection::Unrelated),
+            (_, Trail::Lost) => {
+                file.mark_edited();
+                Err(Objection::Changed)
+            }
+            (judged, Trail::Moved(_)) => {
+                file.mark_edited();
+                Ok((judged?, lines))
+            }
+            (judged, _) => Ok((judged?, lines)),
         }
     }
 
     fn functions_at(&self, lines: &Lines, file: &SourceFile, path: PathFit) -> Vec<Verdict> {
-        let (wanted, line) = (&self.wanted, lines.start_line);
-        let judged = self.claim(lines, false).judge(file, path);
+        let (wanted, judged) = (&self.wanted, self.judge(lines, false, file, path));
+        let line = judged.map_or(lines.start_line, |(_, lines)| lines.first);
         let there = file.outline().function_at(line);
         let is_own = |there: &_| wanted.name().is_none() || wanted.name_fit(file, there).is_some();
         match (judged, there.filter(|there| is_own(there))) {
-            (Ok(score), Some(there)) => vec![Ok((
+            (Ok((score, _)), Some(there)) => vec![Ok((
                 score,
                 extent::of_function(file, there, Some(line), wanted),
             ))],
@@ -137,7 +188,9 @@ impl Search<'_> {
         let tail = |path: &Path| common_tail(&recorded, &components(&path.to_string_lossy()));
         let path_fit = |path: &Path| {
             let is_compatible = tail(path) >= recorded.len().min(self.tree.depth(path)).min(3);
-            if is_compatible && (recorded_size.is_none() || recorded_size == size(path)) {
+            if recorded_size.is_some() && recorded_size != size(path) {
+                PathFit::Differing
+            } else if is_compatible {
                 PathFit::Compatible
             } else {
                 PathFit::Conflicting
@@ -202,7 +255,11 @@ impl Search<'_> {
     }
 }
 
+fn range(lines: &Lines) -> LineRange {
+    LineRange::new(lines.start_line, lines.end_line.max(lines.start_line))
+}
+
 fn ambiguous(paths: impl Iterator<Item = String>) -> Lookup {
-    let paths: std::collections::BTreeSet<_> = paths.collect();
+    let paths: BTreeSet<_> = paths.collect();
     Lookup::Ambiguous(paths.into_iter().collect())
 }

@@ -13,6 +13,7 @@ use super::comments::{Syntax, without_comments};
 use super::definitions::{Key, defined_names};
 use super::file::SourceFile;
 use crate::platform::path::components;
+use crate::platform::user::deepest_user;
 use crate::profile::Language;
 
 const MAX_ENTRIES: usize = 500_000;
@@ -41,6 +42,7 @@ struct Root {
     folder: PathBuf,
     /// What shown paths are relative to.
     base: PathBuf,
+    is_in_repository: bool,
 }
 
 #[derive(Default)]
@@ -119,6 +121,7 @@ impl Tree {
     pub fn new(folders: Vec<PathBuf>) -> Self {
         let root = |folder: PathBuf| Root {
             base: work_tree(&folder).unwrap_or(&folder).to_owned(),
+            is_in_repository: work_tree(&folder).is_some(),
             folder,
         };
         Self {
@@ -192,9 +195,12 @@ impl Tree {
     }
 
     pub fn shown(&self, path: &Path) -> String {
-        let relative = self
-            .root_of(path)
-            .and_then(|root| path.strip_prefix(&root.base).ok());
+        let relative = self.root_of(path).and_then(|root| {
+            // Outside a repository the root can be any folder, such as the one above the users'.
+            let folder = path.parent().filter(|_| !root.is_in_repository);
+            let user = folder.and_then(|folder| deepest_user(&root.base, folder));
+            path.strip_prefix(user.unwrap_or(&root.base)).ok()
+        });
         relative.unwrap_or(path).to_string_lossy().into_owned()
     }
 

@@ -30,6 +30,7 @@ pub fn run() {
         let clues = Clues {
             function: "f0_777(double*, int)",
             uses_openmp: false,
+            ..Clues::default()
         };
         let time = |case: &str, lookup: &dyn Fn(&Sources) -> Lookup| {
             let sources = || Sources::new(vec![root.path().into()], Vec::new()).unwrap();

@@ -112,14 +112,41 @@ fn several_reports_are_runs_named_by_what_tells_them_apart() {
 #[test]
 fn runs_that_no_part_tells_apart_are_numbered_and_users_are_not_named() {
     let report = std::fs::read(pasted("kripke")).unwrap();
-    let project = Project::new()
-        .with("home/alice/r.txt", &report)
-        .with("home/bob/r.txt", &report);
-    let advice = project.advice(&["home/alice/r.txt", "home/bob/r.txt"]);
-    assert_eq!(
-        [&advice["runs"][0]["label"], &advice["runs"][1]["label"]],
-        ["run 1", "run 2"]
-    );
+    for above in ["home", "lustre", "scratch2", "gpfs/projects"] {
+        let [first, second] = ["alice", "bob"].map(|user| format!("{above}/{user}/r.txt"));
+        let project = Project::new().with(&first, &report).with(&second, &report);
+        let advice = project.advice(&[&first, &second]);
+        assert_eq!(
+            [&advice["runs"][0]["label"], &advice["runs"][1]["label"]],
+            ["run 1", "run 2"]
+        );
+    }
+}
+
+#[test]
+fn no_format_names_the_user_wherever_the_sources_and_the_page_are() {
+    let source = "void bad(int n) {\n  for (int i = 0; i < n; i++)\n    f(i);\n}\n";
+    for folder in ["scratch/bob7/app", "data/runs-ada/app"] {
+        let reports = [format!("{folder}/r.txt"), "data/other/app/r.txt".into()];
+        let report = crate::made_up::report(&[("bad", "a.c:2-3", 4.0)]);
+        let project = Project::new()
+            .with(
+                ".perf-advisor/rules/summed.yaml",
+                crate::made_up::SUMMED_RULE,
+            )
+            .with(&format!("{folder}/a.c"), source)
+            .with(&reports[0], &report)
+            .with(&reports[1], &report);
+        for format in ["markdown", "text", "json", "sarif", "github", "gitlab"] {
+            let mut command = project.command("perf-advisor");
+            command.args(["advise", "--format", format]).args(&reports);
+            let text = Outcome::of(command.env("USER", "ada")).stdout;
+            assert!(
+                text.contains("a.c") && !text.contains("bob7") && !text.contains("runs-ada"),
+                "{text}"
+            );
+        }
+    }
 }
 
 const EACH_RULE: &str = "{ id: halo, title: Halo, select: functions where name == 'halo', when: share >= 30, each: true, advice: Less }";

@@ -43,6 +43,7 @@ pub fn clues(function: &str) -> Clues<'_> {
     Clues {
         function,
         uses_openmp: false,
+        ..Clues::default()
     }
 }
 
@@ -89,6 +90,7 @@ fn the_pragma_tells_a_file_from_its_serial_copy() {
     let threaded = Clues {
         function: "hydro::flux",
         uses_openmp: true,
+        ..Clues::default()
     };
     assert_eq!(
         shown(both.find_line(&Lines::line("flux.cpp", 15), threaded)),
@@ -176,10 +178,9 @@ fn sharing_a_base_name_is_not_enough() {
 
 #[test]
 fn lines_in_another_function_must_be_inlined_ones() {
-    let sources = memory(&[("flux.cpp", FLUX), ("sum.h", SUM)]);
+    let sources = memory(&[("flux.cpp", FLUX)]);
     let line = |path, line| shown(sources.find_line(&Lines::line(path, line), clues(OUTLINED)));
     assert_eq!(line("flux.cpp", 6), "flux.cpp:6-6");
-    assert_eq!(line("sum.h", 4), "sum.h:4-4");
     assert_eq!(line("flux.cpp", 33), "changed flux.cpp");
     assert_eq!(line("flux.cpp", 10), "changed flux.cpp");
     assert_eq!(
@@ -378,6 +379,7 @@ fn public_paths_name_no_user() {
         ("/home/ada/app/src/omp/a.c", "src/omp/a.c"),
         ("/home/ada/src/ada-runs/a.c", "a.c"),
         ("/lustre/p12/ada/a.c", "a.c"),
+        ("gpfs/work/ada/a.c", "a.c"),
         ("../../ada/a.c", "a.c"),
         ("~ada/a.c", "a.c"),
         ("C:\\Users\\ada\\a.c", "a.c"),
@@ -428,4 +430,42 @@ fn a_header_outside_the_root_is_not_taken_for_its_namesake() {
     };
     assert_eq!(lookup("library"), "missing");
     assert_eq!(lookup("copy"), "include/utils.h:3-4");
+}
+
+#[test]
+fn a_header_counts_only_if_the_profiled_function_can_reach_its_code() {
+    let lookup = |body: &str, helpers: &str| {
+        let main =
+            format!("int main() {{\n  return {body};\n}}\nint unrelated() {{ return sum(1); }}\n");
+        let sources = memory(&[
+            ("src/main.cpp", &main),
+            ("include/util/sum.h", SUM),
+            ("include/more.h", helpers),
+        ]);
+        loop_at(&sources, "/far/dep/include/util/sum.h", 3, 4, "main")
+    };
+    let found = "include/util/sum.h:3-4";
+    assert_eq!(lookup("mix(9)", ""), "missing");
+    assert_eq!(lookup("sum(9)", ""), found);
+    assert_eq!(
+        lookup("mean(9)", "int mean(int n) { return sum(n) / n; }"),
+        found
+    );
+    assert_eq!(lookup("TOTAL(9)", "#define TOTAL(n) sum(n)"), found);
+    assert_eq!(
+        lookup("a * b", "int operator*(V a, V b) { return sum(a.n); }"),
+        found
+    );
+}
+
+#[test]
+fn another_checkout_is_not_linked_while_the_profiled_one_is_there_and_differs() {
+    let tree = folder(&[
+        ("a/sum.c", SUM),
+        ("b/sum.c", &SUM.replace("+=", "+= 2 *")),
+        ("c/sum.c", SUM),
+    ]);
+    let recorded = tree.path().join("a/sum.c").display().to_string();
+    let lookup = |root| loop_at(&under(&tree.path().join(root)), &recorded, 3, 4, "sum");
+    assert_eq!([lookup("b"), lookup("c")], ["changed sum.c", "sum.c:3-4"]);
 }

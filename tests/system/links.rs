@@ -47,6 +47,7 @@ fn link(root: &Path, style: LinkStyle, function: &str) -> Option<String> {
         Clues {
             function,
             uses_openmp: false,
+            ..Clues::default()
         },
     ) else {
         panic!("{function} is not found");

@@ -25,14 +25,14 @@ fn wall_time_covers_sleep_and_arguments_meet_no_shell() {
     let command = [
         "sh",
         "-c",
-        r#"sleep 0.3; touch "$0""#,
+        r#"i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; sleep 0.3; touch "$0""#,
         file.to_str().unwrap(),
     ];
     let recording = run(&command, &folder.path().join("perf.data")).unwrap();
-    assert!(
-        (0.3..started.elapsed().as_secs_f64()).contains(&recording.wall_seconds),
-        "{recording:?}"
-    );
+    let elapsed = started.elapsed().as_secs_f64();
+    let profile = perf_advisor::read_report(&recording.path).unwrap();
+    let wall_seconds = profile.runs[0].wall_seconds().unwrap();
+    assert!((0.3..elapsed).contains(&wall_seconds), "{wall_seconds}");
     assert!(file.exists() && recording.path.exists());
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }

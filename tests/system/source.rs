@@ -54,6 +54,7 @@ fn compiled_workloads_lead_back_to_their_sources() {
             let clues = Clues {
                 function,
                 uses_openmp: true,
+                ..Clues::default()
             };
             // What the compiler writes itself has no definition.
             let is_generated = ["_GLOBAL_", "static_init", "::~"]

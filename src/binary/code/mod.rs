@@ -40,6 +40,14 @@ pub use parts::{Code, Part};
 /// Larger functions are not decoded.
 const MAX_FUNCTION_BYTES: usize = 1 << 20;
 
+/// Whether an instruction of the function starts at `address`. `None` where all have one length, so that it says nothing.
+pub fn starts_instruction(binary: &Binary, function: Range<u64>, address: u64) -> Option<bool> {
+    let bytes = binary.bytes(function.clone())?;
+    (binary.architecture()? == Architecture::X86_64).then(|| {
+        x86::starts(function.start, bytes).find(|start| *start >= address) == Some(address)
+    })
+}
+
 fn decode(
     binary: &Binary,
     addresses: Range<u64>,

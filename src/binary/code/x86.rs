@@ -21,6 +21,13 @@ pub fn decode(address: u64, bytes: &[u8]) -> Vec<Instruction> {
         .collect()
 }
 
+/// The address of each instruction.
+pub fn starts(address: u64, bytes: &[u8]) -> impl Iterator<Item = u64> {
+    iced::Decoder::with_ip(64, bytes, address, iced::DecoderOptions::NONE)
+        .into_iter()
+        .map(|raw| raw.ip())
+}
+
 /// The last byte and the target of each call and unconditional jump.
 pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target)> {
     iced::Decoder::with_ip(64, bytes, address, iced::DecoderOptions::NONE)

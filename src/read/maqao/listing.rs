@@ -92,7 +92,9 @@ impl Listing {
 
     pub fn listed_share(&self) -> f64 {
         let functions = self.run.nodes_of(Kind::Function);
-        functions.filter_map(|f| f.metrics.get(Metric::Share)).sum()
+        // The `sum` of no numbers is -0.
+        let shares = functions.filter_map(|f| f.metrics.get(Metric::Share));
+        shares.fold(0.0, |sum, share| sum + share)
     }
 
     fn add_tree(&mut self, records: Vec<Record>, scope: Scope) {

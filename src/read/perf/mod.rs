@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::profile::Profile;
-pub use data::lifetime;
+pub use data::{is_complete, is_recording};
 use text::Form;
 pub use text::HEAD_BYTES;
 

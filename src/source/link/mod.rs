@@ -12,6 +12,7 @@ use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_encode, utf
 use super::Span;
 use super::cache::Cache;
 use super::tree::work_tree;
+use crate::platform::user::deepest_user;
 pub use forge::in_ci;
 use repository::Repository;
 
@@ -63,7 +64,7 @@ impl Linker {
         match &self.style {
             LinkStyle::Relative { from_dir } => {
                 let path = match &span.file.location {
-                    Some(file) => relative(file, from_dir, std::env::home_dir().as_deref())?,
+                    Some(file) => relative(file, from_dir)?,
                     None => span.file.path().into(),
                 };
                 Some(fill("{path}#L{start}[-L{end}]", &path, span))
@@ -136,19 +137,16 @@ fn real_folder(folder: &Path) -> PathBuf {
     folder.ancestors().find_map(resolved).unwrap_or(folder)
 }
 
-/// None if the way leads into the home directory, whose name is the user's.
-fn relative(file: &Path, from: &Path, home: Option<&Path>) -> Option<PathBuf> {
-    if home
-        .map(real_folder)
-        .is_some_and(|home| file.starts_with(&home) && !from.starts_with(&home))
-    {
-        return None;
-    }
+/// None if the way would spell out a user's name. The folders of a repository are public with it.
+fn relative(file: &Path, from: &Path) -> Option<PathBuf> {
     let (steps, common) = from
         .ancestors()
         .enumerate()
         .find(|(_, folder)| file.starts_with(folder))?;
-    Some(Path::new(&"../".repeat(steps)).join(file.strip_prefix(common).ok()?))
+    let folder = file.parent()?;
+    let private = work_tree(folder).unwrap_or(folder);
+    let way = Path::new(&"../".repeat(steps)).join(file.strip_prefix(common).ok()?);
+    deepest_user(common, private).is_none().then_some(way)
 }
 
 #[cfg(test)]
@@ -156,15 +154,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_relative_link_never_spells_out_the_home_directory() {
-        let link = |from| {
-            relative(
-                Path::new("/home/ada/app/a.c"),
-                Path::new(from),
-                Some(Path::new("/home/ada")),
-            )
-        };
-        assert_eq!(link("/home/ada/runs/1"), Some("../../app/a.c".into()));
-        assert_eq!(link("/tmp"), None);
+    fn a_relative_link_never_spells_out_a_user() {
+        for home in ["/home/ada", "/scratch2/ada", "/gpfs/work/ada"] {
+            let home = Path::new(home);
+            let link = |from: &Path| relative(&home.join("app/a.c"), from);
+            assert_eq!(link(&home.join("runs/1")), Some("../../app/a.c".into()));
+            assert_eq!(link(Path::new("/tmp")), None);
+            assert_eq!(link(&home.with_file_name("bob")), None);
+        }
     }
 }

@@ -318,6 +318,53 @@ fn only_a_finding_that_was_checked_and_is_gone_is_resolved() {
 }
 
 #[test]
+fn what_the_baseline_could_not_check_is_never_new() {
+    let unchecked = format!("{SUMMED_RULE}applies: run.samples > 1");
+    let rule = ".perf-advisor/rules/summed.yaml";
+    for (old, status) in [
+        ([BAD, REST], "unchanged"),
+        ([("inlined_here", "b.c:1-2", 4.0), REST], "unchanged"),
+        ([bad(0.1), REST], "worse"),
+    ] {
+        let project = project(&old, &[BAD, REST]).with(rule, &unchecked).saved();
+        let advice = project.with(rule, SUMMED_RULE).against("old.json");
+        assert_eq!(statuses(&advice), [format!("{status} summed a.c:2-4")]);
+        assert_says(
+            &advice["warnings"].to_string(),
+            "In the baseline: `summed` could not be checked",
+        );
+    }
+}
+
+#[test]
+fn a_library_that_one_run_lacks_makes_nothing_new_or_resolved() {
+    let lost = r#""lost_binaries": [{ "name": "libsolver.so", "share_percent": 40 }]"#;
+    let project = project(&[("libsolver.so", "x.c:1-2", 4.0), REST], &[BAD, REST]).saved();
+    assert_eq!(
+        statuses(&project.against("old.json")),
+        ["new summed a.c:2-4"]
+    );
+    let json = project
+        .read("old.json")
+        .replace(r#""lost_binaries": []"#, lost);
+    let project = project.with("old.json", &json);
+    assert_eq!(
+        statuses(&project.against("old.json")),
+        ["unchanged summed a.c:2-4"]
+    );
+
+    let advice = |json: &str| perf_advisor::advice::Advice::from_json(json).unwrap();
+    let (mut now, before) = (
+        advice(&json),
+        advice(&project.advice(&["new.txt"]).to_string()),
+    );
+    Advisor::new(Config::default())
+        .unwrap()
+        .compare(&mut now, &before);
+    assert!(now.resolved.is_empty() && !now.comparison.unwrap().unconfirmed[0].was_checked);
+}
+
+#[test]
 fn an_accepted_finding_does_not_fail_until_it_spreads() {
     let settings = "rules: { hotspot: { enabled: false } }\naccept: [{ rule: summed, function: bad_a, reason: known }]";
     let gate = |new: &[Loop]| {

@@ -31,6 +31,13 @@ impl Recording {
         recording
     }
 
+    /// Marks the first event as one that perf started together with the command.
+    fn started_at_exec(mut self) -> Self {
+        const FLAGS: usize = 16 + 8 + 5 * 8;
+        self.0[FLAGS + 1] |= 1 << 4;
+        self
+    }
+
     fn record(&mut self, kind: u64, misc: u64, words: &[u64]) -> &mut Self {
         let header = kind | misc << 32 | (8 + 8 * words.len() as u64) << 48;
         self.0.extend(
@@ -191,4 +198,24 @@ fn lost_samples_are_counted_once() {
     let profile = read_bytes(&recording.record(2, 0, &[0, 20]).record(13, 0, &[25]).0).unwrap();
     assert_eq!(metric(&profile.runs[0], RunMetric::LostSamples), Some(25.0));
     assert!(profile.warnings[0].starts_with("perf lost 25 samples (25%)"));
+}
+
+#[test]
+fn wall_time_is_the_commands_life_if_all_of_it_was_watched() {
+    let wall_seconds = |mut recording: Recording, exit: Option<u64>| {
+        recording
+            .exec(1000, 1, "/none/app")
+            .samples(0, 2000..2501, (1, 1), 1);
+        if let Some(time) = exit {
+            recording.change((4, 0), time, &[1, 1], "");
+        }
+        metric(&run_of(&recording.0), RunMetric::WallSeconds)
+    };
+    let watched = || Recording::of(&[CYCLES]).started_at_exec();
+    assert_eq!(wall_seconds(watched(), Some(4000)), Some(3.0));
+    assert_eq!(wall_seconds(watched(), None), Some(1.5));
+    assert_eq!(
+        wall_seconds(Recording::of(&[CYCLES]), Some(4000)),
+        Some(0.5)
+    );
 }

@@ -274,3 +274,19 @@ fn broken_folded_stacks_are_refused() {
     assert_refused("main;solve 3 5\nmain;io 1 0\n", "two counts");
     assert_refused("main;solve 0\n", "holds no samples");
 }
+
+#[test]
+fn a_thread_that_ran_a_parallel_region_is_no_helper_however_briefly() {
+    let count = |briefly: &[&str]| {
+        let sample = |tid, at| format!("app 1/{tid} 100.0: 1000 cpu-clock: 401000 {at}\n");
+        let workers = (2..5).flat_map(|tid| briefly.iter().map(move |at| sample(tid, *at)));
+        let text = sample(1, "setup (/w/app)").repeat(1000) + &workers.collect::<String>();
+        run_of(text).threads.len()
+    };
+    let in_runtime = "[unknown] (/lib/libgomp.so.1)";
+    assert_eq!(count(&["solve._omp_fn.0 (/w/app)"]), 4);
+    assert_eq!(count(&[".omp_outlined. (/w/libsolver.so)"]), 4);
+    assert_eq!(count(&["solve_row (/w/app)", in_runtime]), 4);
+    assert_eq!(count(&[in_runtime]), 1);
+    assert_eq!(count(&["write_log (/w/app)"]), 1);
+}

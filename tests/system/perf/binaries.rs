@@ -44,6 +44,25 @@ fn a_rebuilt_binary_never_gives_names() {
 }
 
 #[test]
+fn a_program_without_a_build_id_is_found_beside_the_recording_if_the_samples_fit_it() {
+    let scratch = pair();
+    let build = "gcc -g -Wl,--build-id=none pair.c";
+    scratch.sh(&format!(
+        "mkdir built away; {build} -O1 -o built/app; {RECORD} -o away/perf.data built/app; cp built/app away; rm -r built"
+    ));
+    let inspect = || scratch.sh("$ADVISOR inspect --format json away/perf.data");
+    assert!(inspect().contains("\"blend\""), "{}", inspect());
+    for level in ["-O0", "-O2", "-Os"] {
+        scratch.sh(&format!("{build} {level} -o away/app"));
+        let json = inspect();
+        assert!(
+            json.contains("not shown to be the recorded build") && !json.contains("blend"),
+            "{json}"
+        );
+    }
+}
+
+#[test]
 fn lines_are_found_however_the_debug_information_is_kept() {
     let detach =
         "objcopy --only-keep-debug app app.dbg; strip app; objcopy --add-gnu-debuglink=app.dbg app";

@@ -24,6 +24,7 @@ const READ_GROUP: u64 = 0b0_1000;
 
 const EXCLUDE_KERNEL: u64 = 1 << 5;
 const FREQUENCY: u64 = 1 << 10;
+const ENABLE_ON_EXEC: u64 = 1 << 12;
 const SAMPLE_ID_ALL: u64 = 1 << 18;
 
 const BRANCH_HW_INDEX: u64 = 1 << 17;
@@ -94,6 +95,11 @@ impl Attribute {
 
     pub fn counts_kernel(&self) -> bool {
         self.flags & EXCLUDE_KERNEL == 0
+    }
+
+    /// Whether the event was counted from the moment at which the recorded command started.
+    pub fn starts_at_exec(&self) -> bool {
+        self.flags & ENABLE_ON_EXEC != 0
     }
 
     /// Samples per second of CPU time, unless the event was recorded with a fixed period.

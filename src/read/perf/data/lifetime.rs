@@ -1,37 +1,28 @@
-//! How long the program that perf started was alive. Samples alone would miss its idle ends.
+//! How long the command that was recorded was alive. Samples alone would miss its idle ends.
 
-use std::fs::File;
-use std::path::Path;
-
-use memmap2::Mmap;
-
-use super::header::Header;
 use super::processes::MISC_EXEC;
-use super::records::{COMM, EXIT, SAMPLE};
+use super::records::{COMM, EXIT, Record};
 
-/// The seconds from the first `exec` to the last exit. `None` if the recording is not complete.
-pub fn lifetime(recording: &Path) -> Option<f64> {
-    // SAFETY: the file is only read, and perf has finished writing it.
-    let file = unsafe { Mmap::map(&File::open(recording).ok()?) }.ok()?;
-    let (header, records) = Header::read(&file).ok()?;
-    let (mut start, mut end) = (u64::MAX, 0);
-    let walk = records.each(|record, _| {
-        let time = || header.events[header.event_of(record)?].time_of_other(record.body);
+#[derive(Default)]
+pub struct Lifetime {
+    first_exec: Option<u64>,
+    last_exit: u64,
+}
+
+impl Lifetime {
+    pub fn add(&mut self, record: &Record, time: u64) {
         match record.kind {
-            COMM if record.misc & MISC_EXEC != 0 => start = start.min(time()?),
-            EXIT => end = end.max(time()?),
-            // perf stops recording at Ctrl-C, before the program exits.
-            SAMPLE => {
-                end = end.max(
-                    header.events[header.event_of(record)?]
-                        .sample(record.body)?
-                        .time?,
-                )
+            COMM if record.misc & MISC_EXEC != 0 => {
+                self.first_exec = Some(self.first_exec.map_or(time, |first| first.min(time)));
             }
+            EXIT => self.last_exit = self.last_exit.max(time),
             _ => {}
         }
-        Some(())
-    });
-    walk.ok()?;
-    (start < u64::MAX).then(|| end.saturating_sub(start) as f64 / 1e9)
+    }
+
+    /// The first `exec` and the last exit, in seconds. Ctrl-C ends a recording before any exit.
+    pub fn span(&self) -> Option<(f64, f64)> {
+        let start = self.first_exec?;
+        Some((start as f64 / 1e9, self.last_exit.max(start) as f64 / 1e9))
+    }
 }

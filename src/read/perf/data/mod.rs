@@ -11,11 +11,13 @@ mod kernel;
 mod lifetime;
 mod modules;
 mod processes;
+mod proof;
 mod records;
 mod stacks;
 mod stays;
 mod symbolize;
 
+use std::fs::File;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
@@ -23,16 +25,16 @@ use rustc_hash::FxHashMap;
 use super::event::TimeEvent;
 use crate::Result;
 use crate::binary::code;
-use crate::profile::{Metric, Profile, Profiler, RunMetric};
+use crate::profile::{LostBinary, Metric, Profile, Profiler, RunMetric};
 use crate::progress::Progress;
 use crate::read::bytes::Words;
 use crate::samples::intern::{Map, Set};
 use crate::samples::{
-    Activity, Assembled, Clock, Facts, Point, Samples, Tally, Task, loops, no_samples,
+    Activity, Assembled, Clock, Facts, Point, Samples, Tally, Task, landmarks, loops, no_samples,
 };
 use header::Header;
 pub use header::is_recording;
-pub use lifetime::lifetime;
+use lifetime::Lifetime;
 use modules::Module;
 use processes::{History, Processes};
 use records::Records;
@@ -50,10 +52,11 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
     let mut survey = Survey::of(records, &mut header, &progress)?;
     let (is_read, facts) = survey.choose_events(&header)?;
     let (processes, files) = survey.history.replay();
-    let modules: Vec<_> = files
+    let mut modules: Vec<_> = files
         .iter()
         .map(|file| Module::new(file, &header, path))
         .collect();
+    proof::gather(records, &header, &processes, &mut modules)?;
 
     let mut stacks = Stacks::new(&processes, &modules, header.architecture);
     let (tally, stays) = tally(
@@ -67,16 +70,25 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
     let spots = stacks.spots;
     let mut points = symbolize::points(&spots, &modules, &header, &survey.history, &progress);
     let mut samples = Samples::new(Profiler::Perf, tally, &points, facts)?;
-    samples
-        .warnings
-        .extend(missing_names(&samples, &spots, &points, &modules));
+    note_missing_names(&mut samples, &spots, &points, &modules);
 
     callers::repair(&mut samples, &mut points, &modules);
+    samples.run.landmarks = landmarks::collect(&samples, &points, |module| {
+        let module = &modules[module as usize];
+        Some((module.binary()?, module.built()))
+    });
     let mut assembled = Assembled::new(samples, &points);
     let run = &mut assembled.run;
     for (node, hits) in run.nodes.iter_mut().zip(&assembled.hits) {
-        let percent = stays.percent(spots[hits[0].point as usize]);
-        node.metrics.set(Metric::StayPercent, percent);
+        let spot = spots[hits[0].point as usize];
+        node.metrics.set(Metric::StayPercent, stays.percent(spot));
+        if spot
+            .module()
+            .is_some_and(|id| modules[id as usize].loss().is_some())
+        {
+            let share = node.metrics.get(Metric::Share);
+            node.metrics.set(Metric::LostBinaryShare, share);
+        }
     }
     run.context.cpu = header.cpu;
     run.context.architecture = header.architecture;
@@ -91,10 +103,18 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
     Ok(assembled.into_profile())
 }
 
+/// Whether perf finished writing the file.
+pub fn is_complete(path: &Path) -> bool {
+    // SAFETY: the file is only read, and perf has ended.
+    let file = File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
+    file.is_ok_and(|file| Header::read(&file).is_ok())
+}
+
 /// What the first pass finds.
 #[derive(Default)]
 struct Survey {
     history: History,
+    lifetime: Lifetime,
     sampled_events: Set<usize>,
     /// perf reports losses as they happen and, since 6.1, once more in total.
     lost: [f64; 2],
@@ -116,6 +136,9 @@ impl Survey {
                 records::HEADER_ATTR.. => header.add_record(record)?,
                 _ => {
                     let time = header.events[header.event_of(record)?].time_of_other(record.body);
+                    if let Some(time) = time {
+                        survey.lifetime.add(record, time);
+                    }
                     survey.history.add(record, time.unwrap_or(ordinal))?;
                 }
             }
@@ -150,7 +173,9 @@ impl Survey {
                 Some(frequency) => Clock::SecondsPerSample(1.0 / frequency as f64),
                 None => Clock::Unknown,
             },
-
+            // Where sampling was delayed or attached, the rest of the life was not watched.
+            lifetime: (self.lifetime.span())
+                .filter(|_| read.clone().any(|event| event.starts_at_exec())),
             lost_samples: Some(self.lost[0].max(self.lost[1])),
             counts_kernel: Some(read.any(|event| event.counts_kernel())),
             ..chosen.facts()
@@ -210,13 +235,13 @@ fn tally(
     Ok((tally, stays))
 }
 
-/// Warnings about the binaries that matter and are not as they were recorded.
-fn missing_names(
-    samples: &Samples,
+/// Notes the binaries that matter and are not as they were recorded.
+fn note_missing_names(
+    samples: &mut Samples,
     spots: &Set<Spot>,
     points: &[Point],
     modules: &[Module],
-) -> Vec<String> {
+) {
     let is_program = |module: &Module| samples.run.context.program.as_deref() == Some(&module.name);
     let mut shares: Map<_, f64> = Map::default();
     let mut unnamed_kernel = 0.0;
@@ -229,6 +254,18 @@ fn missing_names(
         }
     }
     shares.sort_by(|_, a, _, b| b.total_cmp(a));
+    let lost = shares.iter().filter_map(|(&module, &share_percent)| {
+        let module = &modules[module];
+        Some(LostBinary {
+            cause: module.loss()?,
+            name: module.name.to_string(),
+            is_program: is_program(module),
+            share_percent,
+        })
+    });
+    let lost = lost
+        .filter(|lost| lost.is_program || lost.share_percent >= NOTABLE_SHARE)
+        .collect();
     let hot = shares
         .iter()
         .filter(|(_, share)| **share >= NOTABLE_SHARE)
@@ -242,9 +279,7 @@ fn missing_names(
         "The kernel's symbols are not readable here, so its {unnamed_kernel:.0}% of the time is not broken down."
     );
     let kernel = (unnamed_kernel >= NOTABLE_SHARE).then_some(kernel);
-    distinct
-        .into_iter()
-        .take(MAX_MODULE_WARNINGS)
-        .chain(kernel)
-        .collect()
+    let warnings = distinct.into_iter().take(MAX_MODULE_WARNINGS).chain(kernel);
+    samples.warnings.extend(warnings);
+    samples.run.context.lost_binaries = lost;
 }

@@ -1,17 +1,23 @@
 //! Finds the binaries that were recorded. Another build would give believable, wrong names.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsStr;
 use std::fs::File;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::header::Header;
+use super::proof;
 use crate::binary::{Binary, BuildId};
 use crate::platform::module::{is_system_library, module_name};
+use crate::profile::Loss;
+use crate::wording::code;
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct MappedFile {
@@ -36,13 +42,15 @@ pub struct Module<'a> {
     is_system_library: bool,
     identity: Identity,
     recording: Option<&'a Path>,
+    /// Only where `needs_proof`.
+    pub sampled_offsets: BTreeSet<u64>,
     found: OnceCell<Found>,
 }
 
 struct Found {
     binary: Option<Binary>,
-    /// Whether another build is now at the recorded path.
-    is_replaced: bool,
+    /// Why the recorded path does not give the recorded build.
+    loss: Option<Loss>,
 }
 
 impl<'a> Module<'a> {
@@ -57,6 +65,7 @@ impl<'a> Module<'a> {
                 (identity, None) => identity,
             },
             recording,
+            sampled_offsets: BTreeSet::new(),
             found: OnceCell::new(),
         }
     }
@@ -69,22 +78,45 @@ impl<'a> Module<'a> {
         self.is_system_library || self.is_made_by_kernel()
     }
 
+    /// Why there is no binary.
+    pub fn loss(&self) -> Option<Loss> {
+        let is_lost = self.binary().is_none() && !self.is_made_by_kernel() && !self.name.is_empty();
+        self.found().loss.filter(|_| is_lost)
+    }
+
+    /// A copy's time says nothing about its build.
+    pub fn built(&self) -> Option<SystemTime> {
+        modified(&self.path).filter(|_| self.found().loss.is_none())
+    }
+
     pub fn warning(&self) -> Option<String> {
-        let name = &self.name;
-        match (self.binary(), self.found().is_replaced) {
-            _ if self.is_made_by_kernel() => None,
-            (Some(_), true) if !self.is_system_library() => Some(format!(
-                "`{name}` was rebuilt after the recording. A copy of the recorded build was used, \
-                 so its lines may not match today's source."
-            )),
-            (Some(_), _) => None,
-            (None, true) => Some(format!(
-                "`{name}` was rebuilt or replaced after the recording, so its functions are unknown; record again."
-            )),
-            (None, false) => Some(format!(
-                "`{name}` was not found, so its functions are unknown; put the recorded build beside the recording."
-            )),
-        }
+        let name = code(&self.name);
+        let Some(loss) = self.loss() else {
+            let is_stale = self.found().loss == Some(Loss::Rebuilt) && !self.is_system_library();
+            return is_stale.then(|| {
+                format!(
+                    "{name} was rebuilt after the recording. A copy of the recorded build was used, \
+                     so the advice is about that build."
+                )
+            });
+        };
+        let remedy = match loss {
+            Loss::Rebuilt => "record again",
+            Loss::Unreadable => "allow it to be read",
+            Loss::Missing if self.beside().is_some() => {
+                "the file of that name beside the recording is not shown to be the recorded build"
+            }
+            Loss::Missing => "put the recorded build beside the recording",
+        };
+        let cause = loss.phrase();
+        Some(format!(
+            "{name} {cause}, so its functions are unknown; {remedy}."
+        ))
+    }
+
+    /// Whether only the samples can show that the file beside the recording is the recorded build.
+    pub fn needs_proof(&self) -> bool {
+        !matches!(self.identity, Identity::Build(_)) && self.beside().is_some()
     }
 
     /// Such as `[vdso]`.
@@ -94,65 +126,88 @@ impl<'a> Module<'a> {
 
     fn found(&self) -> &Found {
         self.found.get_or_init(|| {
-            let at_path = Binary::open(&self.path)
-                .ok()
-                .filter(|_| self.path.is_absolute());
-            let exists = at_path.is_some();
-            let original = at_path.filter(|binary| self.is_recorded(binary));
+            let is_denied = |cause: io::Error| cause.kind() == io::ErrorKind::PermissionDenied;
+            let loss = match Binary::open(&self.path) {
+                _ if !self.path.is_absolute() => Loss::Missing,
+                Ok(binary) if self.is_recorded(&binary, &self.path) => {
+                    return Found {
+                        binary: Some(binary),
+                        loss: None,
+                    };
+                }
+                Ok(_) => Loss::Rebuilt,
+                // A folder that cannot be entered hides whether the file is there at all.
+                Err(_) if self.path.is_file() && File::open(&self.path).is_err_and(is_denied) => {
+                    Loss::Unreadable
+                }
+                Err(_) => Loss::Missing,
+            };
             Found {
-                is_replaced: exists && original.is_none(),
-                binary: original.or_else(|| self.find_copy()),
+                binary: self.find_copy(),
+                loss: Some(loss),
             }
         })
     }
 
-    fn is_recorded(&self, binary: &Binary) -> bool {
+    fn is_recorded(&self, binary: &Binary, path: &Path) -> bool {
         match self.identity {
             Identity::Build(id) => binary.build_id() == Some(&id),
             Identity::Inode { number, generation } => {
-                self.is_inode(number, generation) && !self.is_newer()
+                is_inode(path, number, generation) && !self.is_newer(path)
             }
-            Identity::Unknown => !self.is_newer(),
+            Identity::Unknown => path == self.path && !self.is_newer(path),
         }
     }
 
-    /// A linker's new file often gets the old one's number, but then with another generation.
-    fn is_inode(&self, number: u64, generation: u64) -> bool {
-        let Ok(file) = File::open(&self.path) else {
-            return false;
-        };
-        // Overlay file systems add bits of their own to the upper half.
-        let has_number = file
-            .metadata()
-            .is_ok_and(|file| file.ino() as u32 == number as u32);
-        has_number
-            && (generation == 0
-                || inode_generation(&file).is_none_or(|now| now == generation as u32))
+    /// In another build, about one address in three would start an instruction by chance.
+    fn fits_samples(&self, binary: &Binary, path: &Path) -> bool {
+        let least = if self.is_newer(path) { 3 } else { 2 };
+        proof::instruction_starts(binary, &self.sampled_offsets) >= Some(least)
     }
 
-    fn is_newer(&self) -> bool {
-        let modified = |path: &Path| path.metadata().ok()?.modified().ok();
-        let times = modified(&self.path).zip(self.recording.and_then(modified));
+    fn is_newer(&self, path: &Path) -> bool {
+        let times = modified(path).zip(self.recording.and_then(modified));
         times.is_some_and(|(binary, recording)| binary > recording)
     }
 
+    /// The file of the same name beside the recording, unless that is the recorded path.
+    fn beside(&self) -> Option<PathBuf> {
+        let beside = self.recording?.with_file_name(self.path.file_name()?);
+        let real = beside.canonicalize().ok().filter(|real| real.is_file())?;
+        (Some(real) != self.path.canonicalize().ok()).then_some(beside)
+    }
+
     fn find_copy(&self) -> Option<Binary> {
-        let Identity::Build(id) = self.identity else {
-            return None;
+        let entry = match self.identity {
+            Identity::Build(id) => cache_entry(&id),
+            _ => None,
         };
-        let beside = self
-            .recording
-            .zip(self.path.file_name())
-            .map(|(recording, name)| recording.with_file_name(name));
-        let cached = cache_entry(&id)
+        let cached = entry
             .into_iter()
             .flat_map(|entry| [entry.join("elf"), entry.join("vdso"), entry]);
-        let mut copies = beside
-            .into_iter()
-            .chain(cached)
-            .filter_map(|path| Binary::open(&path).ok());
-        copies.find(|binary| self.is_recorded(binary))
+        self.beside().into_iter().chain(cached).find_map(|path| {
+            let binary = Binary::open(&path).ok()?;
+            (self.is_recorded(&binary, &path) || self.fits_samples(&binary, &path))
+                .then_some(binary)
+        })
     }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}
+
+/// A linker's new file often gets the old one's number, but then with another generation.
+fn is_inode(path: &Path, number: u64, generation: u64) -> bool {
+    let Ok(file) = File::open(path) else {
+        return false;
+    };
+    // Overlay file systems add bits of their own to the upper half.
+    let has_number = file
+        .metadata()
+        .is_ok_and(|file| file.ino() as u32 == number as u32);
+    has_number
+        && (generation == 0 || inode_generation(&file).is_none_or(|now| now == generation as u32))
 }
 
 /// Where `perf record` and `perf archive` keep a copy of a build.

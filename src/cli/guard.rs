@@ -1,0 +1,166 @@
+//! Keeps what a command writes from replacing what it reads, or other work of the user's.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use miette::{Result, miette};
+use perf_advisor::attach_remarks;
+use perf_advisor::profile::{Language, Profile};
+
+use super::output::{is_same_file, is_stream};
+
+/// The files that a command reads or names.
+#[derive(Default)]
+pub struct Inputs {
+    /// Files, and folders whose files are read, with what each is to the user.
+    read: Vec<(PathBuf, &'static str)>,
+    /// What the profiled command may read or write.
+    named: Vec<PathBuf>,
+}
+
+impl Inputs {
+    pub fn add<'a>(&mut self, what: &'static str, paths: impl IntoIterator<Item = &'a PathBuf>) {
+        self.read
+            .extend(paths.into_iter().map(|path| (path.clone(), what)));
+    }
+
+    /// Any word can be a file's name, and so can a part of `--mesh=FILE` or of a shell's script.
+    pub fn add_command(&mut self, command: &[OsString]) {
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        for word in command {
+            let parts = word
+                .as_bytes()
+                .split(|byte| b" \t\n=,:;<>|&()'\"@".contains(byte))
+                .map(OsStr::from_bytes);
+            self.named.extend(parts.chain([&**word]).map(PathBuf::from));
+        }
+        if let Some(program) = command.first() {
+            let on_path = std::env::split_paths(&folders).map(|folder| folder.join(program));
+            self.named.extend(on_path.filter(|path| path.is_file()));
+        }
+        self.named.push("-".into());
+    }
+
+    /// Fails if writing `target` would replace an input. `role` says what it is for.
+    pub fn check(&self, role: &str, target: &Path) -> Result<()> {
+        let is_target = |input: &PathBuf| is_same_file(input, target);
+        let mut read = self.read.iter();
+        let problem = match read.find(|(input, _)| is_target(input) || is_part_of(input, target)) {
+            Some((_, what)) => format!("is also an input, and would replace {what}"),
+            None if self.named.iter().any(is_target) => {
+                "is also a file of the profiled command".into()
+            }
+            None => return Ok(()),
+        };
+        Err(refusal(role, target, &problem))
+    }
+}
+
+/// Fails if `output` holds something that advice cannot be meant to replace.
+pub fn check_kind(output: &Path) -> Result<()> {
+    match kind_of(output) {
+        Some(kind) => Err(refusal("output", output, &format!("is {kind}"))),
+        None => Ok(()),
+    }
+}
+
+/// Only the profile knows a source file that has an unusual suffix.
+pub fn check_sources(output: &Path, profile: &Profile) -> Result<()> {
+    let Some(real) = output.canonicalize().ok().filter(|_| !is_stream(output)) else {
+        return Ok(());
+    };
+    let nodes = profile.runs.iter().flat_map(|run| &run.nodes);
+    let mut lines = nodes.flat_map(|node| &node.lines);
+    if lines.any(|lines| real.file_name() == Some(lines.file_name().as_ref())) {
+        return Err(refusal("output", output, "is a source file"));
+    }
+    Ok(())
+}
+
+fn refusal(role: &str, target: &Path, problem: &str) -> miette::Report {
+    miette!(
+        help = format!("give the {role} another name"),
+        "the {role} {} {problem}",
+        target.display()
+    )
+}
+
+fn kind_of(output: &Path) -> Option<&'static str> {
+    #[rustfmt::skip]
+    const SOURCE_SUFFIXES: [&str; 26] = [
+        "h", "h++", "cuh", "hip", "cl", "inc", "def", "fh", "ftn", "fypp", "cuf", "cppm", "ixx", "s", "asm", "ispc",
+        "rs", "go", "zig", "py", "pyx", "jl", "java", "sh", "cmake", "mk",
+    ];
+    #[rustfmt::skip]
+    const PROJECT_FILES: [&str; 6] = [
+        "makefile", "gnumakefile", "cmakelists.txt", "compile_commands.json", "perf-advisor.yaml", "perf-advisor.yml",
+    ];
+    const HEAD_BYTES: u64 = 512;
+
+    let real = output.canonicalize().ok().filter(|_| !is_stream(output))?;
+    let name = real.file_name()?.to_string_lossy().to_lowercase();
+    let suffix = name.rsplit_once('.').map_or("", |(_, suffix)| suffix);
+    if Language::of_file(&name).is_some() || SOURCE_SUFFIXES.contains(&suffix) {
+        return Some("a source file");
+    }
+    if PROJECT_FILES.contains(&&*name) {
+        return Some("a file of the project's settings");
+    }
+    let mut head = Vec::new();
+    if File::open(&real)
+        .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head))
+        .is_err()
+    {
+        return Some("a file that cannot be read");
+    }
+    if head.starts_with(b"\x7fELF") || head.starts_with(b"#!") {
+        return Some("a program");
+    }
+    // Windows shells save text as UTF-16, whose zero bytes decoding removes.
+    let (text, ..) = encoding_rs::UTF_8.decode(&head);
+    text.contains('\0').then_some("not a text file")
+}
+
+/// Whether `file` belongs to an input folder, directly or as the target of a link in it.
+fn is_part_of(folder: &Path, file: &Path) -> bool {
+    const MAX_ENTRIES: usize = 100_000;
+    let (true, Ok(folder), Ok(file)) =
+        (folder.is_dir(), folder.canonicalize(), file.canonicalize())
+    else {
+        return false;
+    };
+    let entries = ignore::WalkBuilder::new(&folder)
+        .standard_filters(false)
+        .build();
+    let links = entries
+        .take(MAX_ENTRIES)
+        .flatten()
+        .filter(ignore::DirEntry::path_is_symlink);
+    let through_link = |link: ignore::DirEntry| {
+        let rest = file
+            .strip_prefix(fs::canonicalize(link.path()).ok()?)
+            .ok()?;
+        Some(link.path().iter().chain(rest).collect())
+    };
+    std::iter::once(file.clone())
+        .chain(links.filter_map(through_link))
+        .any(|name| {
+            name.strip_prefix(&folder)
+                .is_ok_and(|inner| is_read(inner, &file))
+        })
+}
+
+/// Advice is often kept at the top of an input folder, and pages anywhere in it.
+fn is_read(inner: &Path, file: &Path) -> bool {
+    const SUFFIXES: [&str; 7] = ["cc", "csv", "data", "html", "lua", "yaml", "yml"];
+    const MAQAO_FILES: [&str; 3] = ["config.json", "last_command.txt", "local_vars.txt"];
+    let suffix = inner.extension().unwrap_or_default();
+    suffix != "md"
+        && (inner.iter().count() > 1
+            || SUFFIXES.iter().any(|known| suffix == *known)
+            || MAQAO_FILES.iter().any(|known| inner == Path::new(known))
+            || file.is_file() && attach_remarks(&mut Profile::default(), file).is_ok())
+}

@@ -1,0 +1,59 @@
+//! Tells the names on this machine that would give away a user.
+
+use std::ffi::CStr;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use super::path::holds_users;
+
+/// Whether the last part of `path` is a user's name, or has one in it.
+pub fn names_user(path: &Path) -> bool {
+    let Ok(path) = std::path::absolute(path) else {
+        return false;
+    };
+    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+    let parts: Vec<_> = parts.iter().map(|part| &**part).collect();
+    let Some((name, above)) = parts.split_last() else {
+        return false;
+    };
+    let is_home = || {
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        home.is_some_and(|home| path.canonicalize().is_ok_and(|real| real == home))
+    };
+    let logins = ["USER", "LOGNAME"].map(|variable| std::env::var(variable).ok());
+    let mut logins = logins.into_iter().chain([owner(&path)]).flatten();
+    holds_users(above) || is_home() || logins.any(|login| login != "root" && has_word(name, &login))
+}
+
+/// The longest start of `path` that lies below `folder` and ends in a user's name.
+pub fn deepest_user<'a>(folder: &Path, path: &'a Path) -> Option<&'a Path> {
+    let mut below = path
+        .ancestors()
+        .take_while(|part| !folder.starts_with(part));
+    below.find(|part| names_user(part))
+}
+
+fn has_word(name: &str, word: &str) -> bool {
+    !word.is_empty()
+        && name.match_indices(word).any(|(at, _)| {
+            !name[..at].ends_with(char::is_alphabetic)
+                && !name[at + word.len()..].starts_with(char::is_alphabetic)
+        })
+}
+
+fn owner(path: &Path) -> Option<String> {
+    let id = path.metadata().ok()?.uid();
+    let (mut buffer, mut found) = ([0; 4096], std::ptr::null_mut());
+    // SAFETY: zeroes are a valid `passwd`, and on success its name is a terminated string in `buffer`.
+    unsafe {
+        let mut entry: libc::passwd = std::mem::zeroed();
+        libc::getpwuid_r(
+            id,
+            &mut entry,
+            buffer.as_mut_ptr(),
+            buffer.len(),
+            &mut found,
+        );
+        (!found.is_null()).then(|| CStr::from_ptr(entry.pw_name).to_string_lossy().into_owned())
+    }
+}

@@ -1,0 +1,125 @@
+//! Binaries that were rebuilt, and sources that were edited, since the recording.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::made_up::report;
+use crate::project::{Project, assert_says, findings, in_repository};
+
+const PAIR: &str = include_str!("../../fixtures/perf/pair.c");
+const RULE: &str = "
+id: scrambled
+title: Scrambling
+select: loops where name == 'scramble'
+severity: high
+locate: [rows]
+seen: 'At {{ rows }}.'
+advice: Less.
+";
+
+fn fixture(name: &str) -> Vec<u8> {
+    fs::read(in_repository(&format!("fixtures/perf/{name}"))).unwrap()
+}
+
+/// The sources are written last, so they are newer than the binary, as in a fresh clone.
+fn project(source: &str) -> Project {
+    Project::new()
+        .with(".perf-advisor/rules/scrambled.yaml", RULE)
+        .with("perf.data", fixture("frame_pointers.data"))
+        .with("pair", fixture("pair"))
+        .with("pair.c", source)
+        .with("mix.h", fixture("mix.h"))
+}
+
+fn finding<'a>(advice: &'a Value, rule: &str) -> &'a Value {
+    let found = findings(advice).iter().find(|it| it["rule"] == rule);
+    found.unwrap_or_else(|| panic!("no {rule} in {advice:#}"))
+}
+
+/// The link of the loop in `scramble`, which was built on lines 16 and 17, and the warnings.
+fn link(source: &str) -> (Option<String>, String) {
+    let advice = project(source).advice(&["perf.data"]);
+    let url = finding(&advice, "scrambled")["locations"][0]["url"].as_str();
+    (url.map(Into::into), advice["warnings"].to_string())
+}
+
+fn with_lines(above: usize, text: &str) -> String {
+    let mut lines: Vec<_> = PAIR.lines().collect();
+    lines.insert(above - 1, text);
+    lines.join("\n")
+}
+
+#[test]
+fn the_same_text_is_not_stale_however_new_its_file() {
+    let below = format!("{PAIR}int unused;\n");
+    for source in [PAIR, &PAIR.replace('\n', "\r\n"), &below] {
+        assert_eq!(link(source), (Some("pair.c#L16-L17".into()), "[]".into()));
+    }
+}
+
+#[test]
+fn lines_that_an_edit_moved_are_followed() {
+    for added in 1..=12 {
+        let source = with_lines(2, &vec!["#include <math.h>"; added].join("\n"));
+        let (url, warnings) = link(&source);
+        assert_eq!(url, Some(format!("pair.c#L{}-L{}", 16 + added, 17 + added)));
+        assert_says(&warnings, "`pair.c` has changed since the build");
+    }
+    let page =
+        project(&PAIR.replace("#include <pthread.h>\n", "")).output(&["advise", "perf.data"]);
+    assert_says(&page, "(pair.c#L15-L16)");
+    assert!(!page.contains("pair.c:16-17"), "{page}");
+}
+
+#[test]
+fn lines_that_were_rewritten_get_no_link_and_the_headline_says_so() {
+    let other_loop = "    for (long k = 0; k < 4; k++)\n        sink += k;";
+    let source = with_lines(16, other_loop);
+    assert_eq!(link(&source).0, None);
+    let page = project(&source).output(&["advise", "perf.data"]);
+    assert_says(&page, "`pair.c:16-17` (the file has changed since)");
+}
+
+#[test]
+fn without_a_binary_one_misfit_takes_the_links_from_the_whole_file() {
+    let source = "void bad(int n) {\n\n\n  for (int i = 0; i < n; i++)\n    f(i);\n}\n";
+    let urls = |loops: &[_]| {
+        let project = Project::new()
+            .with(
+                ".perf-advisor/rules/summed.yaml",
+                crate::made_up::SUMMED_RULE,
+            )
+            .with("a.c", source)
+            .with("report.txt", report(loops));
+        let advice = project.advice(&["report.txt"]);
+        let locations = finding(&advice, "summed")["locations"].as_array().unwrap();
+        Vec::from_iter(locations.iter().map(|it| it["url"].is_string()))
+    };
+    let (fits, is_blank) = (("bad", "a.c:4-5", 4.0), ("bad", "a.c:2-3", 3.0));
+    assert_eq!(urls(&[fits]), [true]);
+    assert_eq!(urls(&[fits, is_blank]), [false, false]);
+}
+
+#[test]
+fn a_baseline_without_its_program_is_not_comparable_and_says_why() {
+    let project = project(PAIR).with("main/perf.data", fixture("frame_pointers.data"));
+    project.output(&["advise", "main", "--format", "json", "-o", "main.json"]);
+    for baseline in ["main", "main.json"] {
+        let advice = project.advice(&["perf.data", "--baseline", baseline, "--fail-on", "low"]);
+        assert_eq!(advice["comparison"]["verdict"], "not_comparable");
+        assert_eq!(finding(&advice, "scrambled")["status"], "unchanged");
+        assert_says(
+            &advice["warnings"].to_string(),
+            "In the baseline: `pair` was not found",
+        );
+    }
+}
+
+#[test]
+fn a_lost_program_is_a_fact_of_the_run() {
+    let project = Project::new().with("perf.data", fixture("frame_pointers.data"));
+    let advice = project.advice(&["perf.data"]);
+    let lost = serde_json::json!([{ "name": "pair", "cause": "missing", "share_percent": 100.0, "is_program": true }]);
+    assert_eq!(advice["runs"][0]["lost_binaries"], lost);
+}
