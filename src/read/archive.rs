@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use super::folder::{MAX_FILE_BYTES, Unpacked};
 use crate::{Error, Result};
@@ -62,6 +62,22 @@ impl<R: Read> Read for Rationed<'_, R> {
     }
 }
 
+/// All members of a gzip file. Unlike `MultiGzDecoder`, it accepts the zeros that BSD's tar adds.
+struct Members<'a>(GzDecoder<&'a [u8]>);
+
+impl Read for Members<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let length = self.0.read(buffer)?;
+            let rest = *self.0.get_ref();
+            if length > 0 || buffer.is_empty() || rest.iter().all(|&byte| byte == 0) {
+                return Ok(length);
+            }
+            self.0.reset(rest);
+        }
+    }
+}
+
 struct Unpacker {
     files: Unpacked,
     bytes_left: u64,
@@ -82,7 +98,7 @@ impl Unpacker {
     }
 
     fn gzip(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let mut stream = MultiGzDecoder::new(bytes);
+        let mut stream = Members(GzDecoder::new(bytes));
         let mut start = Vec::new();
         stream.by_ref().take(TAR_BLOCK).read_to_end(&mut start)?;
         let whole = start.as_slice().chain(stream);
@@ -96,7 +112,8 @@ impl Unpacker {
     fn tar(&mut self, stream: impl Read) -> io::Result<()> {
         let allowance = &Cell::new(MAX_TAR_HEADER_BYTES);
         let mut total = 0_u64;
-        for entry in tar::Archive::new(Rationed { stream, allowance }).entries()? {
+        let mut archive = tar::Archive::new(Rationed { stream, allowance });
+        for entry in archive.entries()? {
             let entry = entry?;
             total = total.saturating_add(entry.size());
             if total > MAX_TAR_BYTES {
@@ -108,7 +125,13 @@ impl Unpacker {
                 self.keep(&path, entry.size(), entry)?;
             }
         }
-        Ok(())
+        // The entries end at the first of two empty blocks, or silently where a file is cut
+        // between entries. The checksum of a gzip file comes after both.
+        allowance.set(MAX_BYTES);
+        match io::copy(&mut archive.into_inner(), &mut io::sink())? {
+            0 => Err(io::ErrorKind::UnexpectedEof.into()),
+            _ => Ok(()),
+        }
     }
 
     fn keep(&mut self, path: &str, stated_size: u64, content: impl Read) -> io::Result<()> {
