@@ -24,48 +24,40 @@ pub enum Baseline {
 
 /// Tells the two kinds by content. `-` is standard input.
 pub fn read_baseline(path: &Path) -> Result<Baseline> {
-    let cannot_read = |cause| Error::io("read", path, cause);
-    let is_stdin = path == Path::new("-");
-    if !is_stdin && (path.is_file() || path.is_dir()) {
-        return read_file(path, path);
-    }
-    // A pipe can be read only once, and its beginning is needed twice.
-    let mut copy = tempfile::NamedTempFile::new().map_err(cannot_read)?;
-    if is_stdin {
-        io::copy(&mut io::stdin().lock(), &mut copy)
+    if path == Path::new("-") {
+        read_stream(io::stdin().lock(), path)
+    } else if path.is_dir() {
+        read::read(path).map(Baseline::Report)
     } else {
-        File::open(path).and_then(|mut pipe| io::copy(&mut pipe, &mut copy))
+        let file = File::open(path).map_err(|cause| Error::io("read", path, cause))?;
+        read_stream(file, path)
     }
-    .map_err(cannot_read)?;
-    read_file(copy.path(), path)
 }
 
-fn read_file(file: &Path, shown: &Path) -> Result<Baseline> {
-    let start = |length| {
-        let mut bytes = Vec::new();
-        let read = File::open(file).and_then(|file| file.take(length).read_to_end(&mut bytes));
-        read.map(|_| bytes)
-            .map_err(|cause| Error::io("read", shown, cause))
-    };
-    if file.is_dir()
-        || !encoding_rs::UTF_8
-            .decode(&start(HEAD_BYTES)?)
-            .0
-            .trim_start()
-            .starts_with('{')
-    {
-        return read::read_as(file, shown).map(Baseline::Report);
+fn read_stream(stream: impl Read, path: &Path) -> Result<Baseline> {
+    let shown = read::shown(path);
+    let cannot_read = |cause| Error::io("read", shown, cause);
+    let (mut stream, mut bytes) = (stream.take(HEAD_BYTES), Vec::new());
+    stream.read_to_end(&mut bytes).map_err(cannot_read)?;
+    let head = encoding_rs::UTF_8.decode(&bytes).0;
+    if !head.trim_start().starts_with('{') {
+        // A file is opened again, to be mapped. A pipe can be read only once.
+        let profile = if shown == path && path.is_file() {
+            read::read(path)
+        } else {
+            read::read_open(bytes.as_slice().chain(stream.into_inner()), shown)
+        };
+        return profile.map(Baseline::Report);
     }
-    let saved = if file
-        .metadata()
-        .is_ok_and(|metadata| metadata.len() > MAX_JSON_BYTES)
-    {
+    stream.set_limit(MAX_JSON_BYTES + 1 - bytes.len() as u64);
+    stream.read_to_end(&mut bytes).map_err(cannot_read)?;
+    let saved = if stream.limit() == 0 {
+        let megabytes = MAX_JSON_BYTES >> 20;
         Err(Error::new(format!(
-            "it is above the limit of {} MB",
-            MAX_JSON_BYTES >> 20
+            "it is above the limit of {megabytes} MB"
         )))
     } else {
-        Advice::from_json(&encoding_rs::UTF_8.decode(&start(MAX_JSON_BYTES)?).0)
+        Advice::from_json(&encoding_rs::UTF_8.decode(&bytes).0)
     };
     saved
         .map(|advice| Baseline::Saved(advice.into()))

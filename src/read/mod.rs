@@ -24,31 +24,38 @@ const MAX_PERF_STREAM_BYTES: u64 = 2 << 30;
 
 /// Reads a file, a directory, an archive, or standard input when `path` is `-`.
 pub fn read(path: &Path) -> Result<Profile> {
-    read_as(path, path)
+    if path == Path::new("-") {
+        return read_open(io::stdin().lock(), shown(path));
+    }
+    let outcome = if path.is_dir() {
+        Folder::on_disk(path).map(|folder| {
+            let of_perf = || read_file(&perf::recording_in(path)?).ok();
+            maqao::read_folder(folder)
+                .or_else(of_perf)
+                .unwrap_or_else(|| Err(holds_no_report("directory")))
+        })
+    } else {
+        read_file(path)
+    };
+    finished(outcome, path)
 }
 
-/// Like `read`, but errors name `shown`, of which `path` is a copy.
-pub(crate) fn read_as(path: &Path, shown: &Path) -> Result<Profile> {
-    let is_stdin = path == Path::new("-");
-    let shown = if shown == Path::new("-") {
+/// Reads a report from a pipe, which errors call `shown`.
+pub(crate) fn read_open(stream: impl Read, shown: &Path) -> Result<Profile> {
+    finished(read_stream(stream), shown)
+}
+
+/// What errors call the input at `path`.
+pub(crate) fn shown(path: &Path) -> &Path {
+    if path == Path::new("-") {
         Path::new("standard input")
     } else {
-        shown
-    };
-    let profile = if !is_stdin && path.is_dir() {
-        let folder = Folder::on_disk(path).map_err(|cause| Error::io("read", path, cause))?;
-        let of_perf = || read_file(&perf::recording_in(path)?).ok();
-        maqao::read_folder(folder)
-            .or_else(of_perf)
-            .unwrap_or_else(|| Err(holds_no_report("directory")))
-    } else {
-        let read = if is_stdin {
-            read_stream(io::stdin().lock())
-        } else {
-            read_file(path)
-        };
-        read.map_err(|cause| Error::io("read", shown, cause))?
-    };
+        path
+    }
+}
+
+fn finished(outcome: io::Result<Result<Profile>>, shown: &Path) -> Result<Profile> {
+    let profile = outcome.map_err(|cause| Error::io("read", shown, cause))?;
     profile
         .and_then(completed)
         .map_err(|error| error.within(shown.display()))

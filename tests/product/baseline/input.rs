@@ -72,6 +72,17 @@ fn a_baseline_can_come_through_a_pipe_or_start_with_a_byte_order_mark() {
 }
 
 #[test]
+fn an_endless_baseline_is_refused_and_nothing_is_written() {
+    let project = project(&[REST], &[REST]);
+    for source in ["/dev/zero", "<(echo '{'; cat /dev/zero)"] {
+        let script = format!("TMPDIR=absent perf-advisor advise new.txt --baseline {source} 2>&1");
+        let outcome = Outcome::of(project.command("bash").args(["-c", &script]));
+        assert_eq!(outcome.status, Some(2));
+        assert_says(&outcome.stdout, "256 MB");
+    }
+}
+
+#[test]
 fn no_output_may_replace_the_baseline() {
     let project = project(&[BAD], &[BAD]);
     for output in [
