@@ -3,7 +3,8 @@
 use super::{Kind, Metric, Node, Run, RunMetric};
 
 impl Run {
-    /// Fills in metrics that others imply. A value that the reader set always stays.
+    /// Fills in metrics that others imply. A value that the reader set stays, other than
+    /// the seconds of a run whose threads slept.
     /// Reading and advising both see to this.
     pub fn complete(&mut self) {
         self.complete_shares();
@@ -16,6 +17,7 @@ impl Run {
                 .fill(Metric::Seconds, part(share, profiled_seconds));
             complete_from_threads(node, cpu_seconds);
         }
+        self.charge_idle_time();
         self.is_complete = true;
     }
 

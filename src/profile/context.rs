@@ -34,6 +34,10 @@ pub struct Context {
     pub guesses_names: bool,
     /// Whether loops come from machine code, so that the first `Node::lines` of each is where it is written.
     pub has_decoded_loops: bool,
+    /// Whether the run is one of a series in which the work grows with the threads and ranks.
+    pub is_weak_scaling: bool,
+    /// Whether the report says that its arguments or data differ from those of its first run.
+    pub has_other_input: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]

@@ -50,7 +50,7 @@ metrics! {
         Share "share" Share,
         /// `share` without the inner loops.
         SelfShare "self_share" Share,
-        /// `share` of the profiled time: an average over threads, not a measured duration.
+        /// Its part of the profiled time: the mean over all threads, and more for code that leaves others asleep.
         Seconds "seconds" Seconds,
         /// The time of the thread that spent longest in it.
         MaxThreadSeconds "max_thread_seconds" Seconds,
@@ -150,6 +150,10 @@ metrics! {
         Threads "threads" Count,
         /// Processes or MPI ranks.
         Processes "processes" Count,
+        /// Processes that the experiment's settings asked for. From MAQAO only.
+        RequestedProcesses "requested_processes" Count,
+        /// Threads in each process that the experiment's settings asked for. From MAQAO only.
+        RequestedThreads "requested_threads" Count,
         /// Logical CPUs of the machine, or of all nodes together.
         Cpus "cpus" Count,
         /// The width of the CPU's widest vector registers.

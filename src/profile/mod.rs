@@ -3,6 +3,7 @@
 mod build;
 mod complete;
 mod context;
+mod idle;
 mod metric;
 mod node;
 mod origin;

@@ -91,7 +91,7 @@ fn fingerprints_survive_moved_lines_and_differ_between_findings() {
 fn a_finding_without_lines_is_still_reported() {
     let project = with_report(&std::fs::read_to_string(pasted("particles")).unwrap());
     let issue = &parsed(&project, "gitlab")[0];
-    assert_eq!(issue["location"]["path"], "binary");
+    assert_eq!(issue["location"]["path"], "profile");
     assert_says(
         issue["description"].as_str().unwrap(),
         "look in `computeForces`",

@@ -32,6 +32,7 @@ impl Damage {
     }
 
     pub fn into_warnings(mut self) -> Vec<String> {
+        self.warnings.dedup();
         self.files.sort();
         self.files.dedup();
         if !self.files.is_empty() {

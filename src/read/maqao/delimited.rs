@@ -5,8 +5,8 @@ use super::label::{LoopLabel, unmark};
 use super::table::{Cell, Row};
 
 /// An empty cell or row takes a hundred times its bytes in memory, so the file's size is no bound.
-const MAX_LINES: usize = 1_000_000;
-const MAX_CELLS: usize = 10_000_000;
+pub const MAX_LINES: usize = 1_000_000;
+pub const MAX_CELLS: usize = 10_000_000;
 
 /// Whether `text` has more lines or cells than any report, whichever its separator is.
 pub fn is_too_large(text: &str) -> bool {
@@ -65,6 +65,23 @@ impl Separator {
         let is_rule = |text: &str| text.chars().all(|c| matches!(c, '-' | ':' | '=' | '+'));
         rows.retain(|row| !row.texts().all(is_rule));
         rows
+    }
+
+    /// Whether `text`, which ends with `row` and no line break, shows that the row went on.
+    pub fn ends_inside_row(self, text: &str, header: &Header, row: &Row, others: &[Row]) -> bool {
+        match self {
+            // Browsers and editors drop empty cells at the end of a line.
+            Self::Byte(b'\t') | Self::Spaces => false,
+            Self::Byte(_) => {
+                let fewest = others.iter().map(|other| other.cells.len()).min();
+                row.cells.len() < fewest.unwrap_or(header.columns.len())
+            }
+            Self::Pipe => {
+                let is_closed =
+                    |line: Option<&str>| line.is_some_and(|l| l.trim_end().ends_with('|'));
+                is_closed(text.lines().next()) && !is_closed(text.lines().next_back())
+            }
+        }
     }
 
     /// Undoes what cutting at this separator did wrong to the cells around the name.

@@ -9,6 +9,14 @@ use super::label::file_name;
 use super::number::number;
 use crate::profile::{Architecture, Build, Context, Run, RunMetric};
 
+const TITLE: &str = "OV - ";
+
+/// Whether the line cannot be on the page that gave `context`: it is a title, or sets a variable again.
+pub fn starts_page(context: &Context, line: &str) -> bool {
+    let variable = line.split_once('=').map(|(name, _)| name);
+    line.starts_with(TITLE) || variable.is_some_and(|name| context.environment.get(name).is_some())
+}
+
 /// Takes what a page's title, or a `NAME=value` line of its environment, says.
 pub fn read_line(context: &mut Context, line: &str) {
     if let Some((name, value)) = line.split_once('=') {
@@ -16,7 +24,7 @@ pub fn read_line(context: &mut Context, line: &str) {
         return;
     }
     context.is_one_thread |= line.contains("Profiling node ");
-    if let Some((program, _)) = line.strip_prefix("OV - ").and_then(|l| l.split_once(" - ")) {
+    if let Some((program, _)) = line.strip_prefix(TITLE).and_then(|l| l.split_once(" - ")) {
         context.program = Some(file_name(program).to_owned());
     }
 }
@@ -32,17 +40,19 @@ pub fn adopt(context: &mut Context, surroundings: &Context) {
 
 /// The key in an experiment's files, then the labels on its first page.
 #[rustfmt::skip]
-const METRICS: [(RunMetric, &[&str]); 7] = [
+const METRICS: [(RunMetric, &[&str]); 8] = [
     (RunMetric::WallSeconds, &["application_time", "Total Time (s)"]),
     (RunMetric::ProfiledSeconds, &["profiled_time", "Profiled Time (s)", "Max (Thread Active Time) (s)"]),
     (RunMetric::Threads, THREADS),
-    (RunMetric::Processes, &["number_processes", "Number of processes observed"]),
+    (RunMetric::Processes, PROCESSES),
+    (RunMetric::RequestedProcesses, &["config.number_processes"]),
     (RunMetric::ActivityRatio, &["activity_ratio", "Activity Ratio (%)"]),
     (RunMetric::AffinityStability, &["affinity_stability", "Affinity Stability (%)"]),
     (RunMetric::Variation, &[VARIATION]),
 ];
 
 const THREADS: &[&str] = &["nb_threads", "Number of threads observed"];
+const PROCESSES: &[&str] = &["number_processes", "Number of processes observed"];
 pub const RUN_NAME: &str = "__name";
 pub const VARIATION: &str = "variation";
 
@@ -59,6 +69,68 @@ impl Facts {
                 .entry(key.trim().to_owned())
                 .or_insert_with(|| value.to_owned());
         }
+    }
+
+    /// Adds a setting of the experiment, whose keys are also those of measured values.
+    pub fn add_setting(&mut self, key: &str, value: &str) {
+        self.add(&format!("config.{key}"), value);
+    }
+
+    /// Takes the values that it lacks.
+    pub fn or(mut self, other: &Self) -> Self {
+        other.0.iter().for_each(|(key, value)| self.add(key, value));
+        self
+    }
+
+    /// The percentage of the time that MAQAO found in loops.
+    pub fn share_in_loops(&self) -> Option<f64> {
+        self.positive(&[
+            "loops_time",
+            "Time in analyzed loops (%)",
+            "Time in loops (%)",
+        ])
+    }
+
+    /// Whether the program's arguments or data set differ, other than in the count of threads or ranks.
+    pub fn has_other_input_than(&self, first: &Self) -> Option<bool> {
+        let [ours, theirs] = [self, first].map(|facts| {
+            let command = facts.text(&["config.run_command"])?;
+            Some(command.split_whitespace().skip(1).collect::<Vec<_>>())
+        });
+        let (ours, theirs) = ours.zip(theirs)?;
+        let is_alike = |(a, b): (&&str, &&str)| a == b || self.is_count(a) && first.is_count(b);
+        let has_same_arguments =
+            ours.len() == theirs.len() && ours.iter().zip(&theirs).all(is_alike);
+        let dataset = &["config.dataset"];
+        Some(!has_same_arguments || self.text(dataset) != first.text(dataset))
+    }
+
+    /// Whether the argument is `4`, `-t4` or `--threads=4` in a run of four threads or ranks.
+    fn is_count(&self, argument: &str) -> bool {
+        let option = argument.trim_end_matches(|c: char| c.is_ascii_digit());
+        let count = number(&argument[option.len()..]);
+        let counts = [
+            self.positive(THREADS),
+            self.positive(PROCESSES),
+            self.requested_threads(),
+        ];
+        (option.is_empty() || option.starts_with('-')) && count.is_some() && counts.contains(&count)
+    }
+
+    fn requested_threads(&self) -> Option<f64> {
+        let variables = self.text(&["config.environment_variables"]);
+        let mut entries = variables.unwrap_or_default().split('}');
+        let digits = entries
+            .find(|entry| entry.contains("OMP_NUM_THREADS"))
+            .and_then(|entry| {
+                let mut words = entry.split(|c: char| !c.is_ascii_digit());
+                words.find(|word| !word.is_empty())
+            });
+        let keys = [
+            "config.omp_num_threads",
+            "config.number_threads_per_process",
+        ];
+        digits.and_then(number).or(self.positive(&keys))
     }
 
     fn text(&self, keys: &[&str]) -> Option<&str> {
@@ -79,6 +151,8 @@ impl Facts {
             run.metrics.set(metric, self.positive(keys));
         }
         run.metrics.set(RunMetric::Cpus, self.cpus());
+        run.metrics
+            .set(RunMetric::RequestedThreads, self.requested_threads());
         let mean_seconds = self.positive(&["average_active_time", "Average Active Time (s)"]);
         let threads = self.positive(THREADS);
         let cpu_seconds = mean_seconds

@@ -4,17 +4,22 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::label;
-use super::listing::Listing;
-use crate::profile::{Category, Kind, Metric, Node, NodeId, Profile, Profiler, Run, RunMetric};
+use super::listing::{self, Listing};
+use super::{label, threads};
+use crate::profile::{
+    Category, Kind, Metric, Node, NodeId, Profile, Profiler, Run, RunMetric, Unit,
+};
 
 /// What comparisons and the oldest versions call the executable.
 pub const PROGRAM_ALIAS: &str = "binary";
 
+/// Pages round shares to 0.01.
+const LEAST_PRECISE_SHARE: f64 = 0.2;
+
 pub fn profile(listings: Vec<Listing>, mut warnings: Vec<String>) -> Profile {
     let mut runs = Vec::new();
     let mut labels = FxHashSet::default();
-    let mut least_listed = 100.0_f64;
+    let mut short_totals = Vec::new();
     let count = listings.len();
     for (index, listing) in listings.into_iter().enumerate() {
         let listed = listing.listed_share();
@@ -29,18 +34,20 @@ pub fn profile(listings: Vec<Listing>, mut warnings: Vec<String>) -> Profile {
             }
             continue;
         }
-        if !run.context.is_loops_only {
-            least_listed = least_listed.min(listed);
+        if !run.context.is_loops_only && listing::falls_short(listed, listing.function_rows, 100.0)
+        {
+            short_totals.push(listed);
         }
         run.label = label;
         run.nodes = parents_first(run.nodes);
         inherit_builds(&mut run);
         complete_paths(&mut run);
         derive_imbalance(&mut run);
+        make_counts_whole(&mut run);
         describe(&mut run);
         runs.push(run);
     }
-    if least_listed < 80.0 {
+    if let Some(least_listed) = short_totals.into_iter().reduce(f64::min) {
         warnings.push(format!(
             "The listed functions cover only {least_listed:.0}% of the time, so the table may be \
             filtered or cut off."
@@ -118,11 +125,22 @@ fn derive_imbalance(run: &mut Run) {
     let imbalance = |node: &Node| {
         let get = |metric| node.metrics.get(metric);
         let mean = get(Metric::Share)? / 100.0 * cpu_seconds? / get(Metric::Threads)?;
-        let is_precise = mean >= 0.2 && get(Metric::Share)? >= 0.2;
-        is_precise.then_some((get(Metric::MaxThreadSeconds)? / mean).max(1.0))
+        let is_precise = get(Metric::Share)? >= LEAST_PRECISE_SHARE;
+        threads::imbalance(get(Metric::MaxThreadSeconds)?, mean).filter(|_| is_precise)
     };
     for node in run.nodes.iter_mut().filter(|n| n.per_thread.is_empty()) {
         node.metrics.fill(Metric::Imbalance, imbalance(node));
+    }
+}
+
+/// MAQAO gives the mean over a loop's paths. What any path has counts as a whole one.
+fn make_counts_whole(run: &mut Run) {
+    for metrics in run.nodes.iter_mut().map(|node| &mut node.metrics) {
+        let is_mean =
+            |&(metric, value): &(Metric, f64)| metric.unit() == Unit::Count && value.fract() > 0.0;
+        for (metric, mean) in metrics.iter().filter(is_mean).collect::<Vec<_>>() {
+            metrics.set(metric, mean.ceil());
+        }
     }
 }
 
@@ -137,10 +155,10 @@ fn describe(run: &mut Run) {
     let context = &mut run.context;
     context.profiler = Some(Profiler::Maqao);
     context.guesses_names = true;
-    context.program = module_of(|node| &*node.module == PROGRAM_ALIAS)
-        .or(context.program.take())
-        .or_else(|| module_of(|node| node.category == Some(Category::Executable)))
-        .or_else(|| module_of(|node| node.kind == Kind::Loop));
+    if context.program.is_none() && module_of(|node| &*node.module == PROGRAM_ALIAS).is_none() {
+        context.program = module_of(|node| node.category == Some(Category::Executable))
+            .or_else(|| module_of(|node| node.kind == Kind::Loop));
+    }
     if run.nodes.iter().any(|node| &*node.module == Node::KERNEL) {
         context.has_kernel_samples = Some(true);
     }

@@ -199,6 +199,10 @@ impl Header {
         self.position(field).is_some()
     }
 
+    pub fn lists_only_loops(&self) -> bool {
+        self.has(Field::LoopId)
+    }
+
     /// Versions that tell inclusive from exclusive figures also made the tree's coverage inclusive.
     pub fn states_scopes(&self) -> bool {
         let states = |field| matches!(field, Time(_, Inclusive | Exclusive) | Field::MaxOverWall);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::header::{Field, Quantity, Scope};
+use super::header::{Field, Header, Quantity, Scope};
 use super::nesting;
 use super::record::{self, Record};
 use super::table::Table;
@@ -31,10 +31,19 @@ pub fn gather(
     warnings: &mut Vec<String>,
 ) -> Result<()> {
     let runs = record::read(table, warnings)?;
+    add_runs(listings, &table.header, runs)
+}
+
+/// Like `gather`, for the records of each run that `header` names.
+pub fn add_runs(
+    listings: &mut Vec<Listing>,
+    header: &Header,
+    runs: Vec<Vec<Record>>,
+) -> Result<()> {
     let (known, count) = (listings.len(), runs.len());
-    for (index, (name, records)) in table.header.runs.iter().zip(runs).enumerate() {
+    for (index, (name, records)) in header.runs.iter().zip(runs).enumerate() {
         let same_name = listings[..known].iter().position(|l| l.run.label == *name);
-        let same_place = (known == count && table.lists_only_loops()).then_some(index);
+        let same_place = (known == count && header.lists_only_loops()).then_some(index);
         let at = same_place.or(same_name).unwrap_or_else(|| {
             listings.push(Listing::default());
             listings.len() - 1
@@ -43,22 +52,22 @@ pub fn gather(
         if listing.run.label.is_empty() {
             listing.run.label.clone_from(name);
         }
-        listing.add_records(table, records)?;
+        listing.add_records(header, records)?;
     }
     Ok(())
 }
 
 impl Listing {
-    fn add_records(&mut self, table: &Table, mut records: Vec<Record>) -> Result<()> {
-        let is_shared = table.header.runs.len() > 1;
+    fn add_records(&mut self, header: &Header, mut records: Vec<Record>) -> Result<()> {
+        let is_shared = header.runs.len() > 1;
         let context = &mut self.run.context;
-        context.shows_source_lines |= table.header.has(Field::Location)
+        context.shows_source_lines |= header.has(Field::Location)
             || (records.iter()).any(|record| record.is_loop() && !record.node.module.is_empty());
-        context.is_one_thread |= is_of_one_thread(table, &records);
+        context.is_one_thread |= is_of_one_thread(header, &records);
         self.run
             .metrics
-            .fill(RunMetric::WallSeconds, wall_seconds(table, &records));
-        if table.lists_only_loops() {
+            .fill(RunMetric::WallSeconds, wall_seconds(header, &records));
+        if header.lists_only_loops() {
             if is_shared {
                 self.annotate(&records);
                 records.retain(Record::was_executed);
@@ -73,19 +82,18 @@ impl Listing {
             }
             is_kept
         });
-        let scope = if table.header.states_scopes() {
+        let scope = if header.states_scopes() {
             Scope::Inclusive
         } else {
             nesting::scope_shown_by(&records).unwrap_or(Scope::Exclusive)
         };
         self.add_tree(records, scope);
-        // Each of many small rows can be rounded up.
         let total = self.listed_share();
-        if total > 105.0 + 0.005 * self.functions.len() as f64 {
+        if exceeds_run(total, self.function_rows) {
             let message = format!("the functions add up to {total:.0}% of the run");
-            return Err(
-                Error::new(message).advise("Give one table, once, with its loop rows as they are.")
-            );
+            return Err(Error::new(message).advise(
+                "Give each table with its own header row, and its loop rows as they are.",
+            ));
         }
         Ok(())
     }
@@ -231,6 +239,16 @@ impl Listing {
     }
 }
 
+/// Whether the shares of so many rows are more than one run can have. Each can be rounded up.
+pub fn exceeds_run(total: f64, rows: usize) -> bool {
+    total > 105.0 + 0.005 * rows as f64
+}
+
+/// Whether the shares of so many rows leave out more than MAQAO itself does.
+pub fn falls_short(total: f64, rows: usize, expected: f64) -> bool {
+    total < expected - 3.0 - 0.005 * rows as f64
+}
+
 /// Times are taken over only if both rows agree on whether the loop has inner loops.
 fn fill_in(node: &mut Node, other: Node) {
     use Metric::{Imbalance, MaxThreadSeconds, Seconds, SelfShare, Share, Threads};
@@ -253,22 +271,22 @@ fn fill_in(node: &mut Node, other: Node) {
 }
 
 /// The CSV file of one thread has the columns about all threads, but leaves them empty or 0.
-fn is_of_one_thread(table: &Table, records: &[Record]) -> bool {
+fn is_of_one_thread(header: &Header, records: &[Record]) -> bool {
     let has_time = |wanted| {
         let is_wanted =
             move |field| matches!(field, Field::Time(quantity, _) if quantity == wanted);
         let mut figures = records.iter().flat_map(|record| record.figures.iter());
         figures.any(|(field, seconds)| is_wanted(field) && seconds > 0.0)
     };
-    let mut columns = table.header.columns.iter();
+    let mut columns = header.columns.iter();
     columns.any(|column| matches!(column.field, Field::Time(Quantity::MeanSeconds, _)))
         && has_time(Quantity::Seconds)
         && !has_time(Quantity::MaxSeconds)
 }
 
 /// The slowest thread's time is given both in seconds and in percent of the wall time.
-fn wall_seconds(table: &Table, records: &[Record]) -> Option<f64> {
-    let scope = if table.lists_only_loops() {
+fn wall_seconds(header: &Header, records: &[Record]) -> Option<f64> {
+    let scope = if header.lists_only_loops() {
         Scope::Exclusive
     } else {
         Scope::Inclusive

@@ -15,6 +15,7 @@ mod number;
 mod page;
 mod paste;
 mod record;
+mod series;
 mod table;
 mod threads;
 

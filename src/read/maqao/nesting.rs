@@ -50,6 +50,15 @@ fn opener(records: &[Record]) -> impl Fn(&Record) -> bool + use<> {
     move |record| record.marker == Some(open)
 }
 
+/// Whether the last row of a tree lacks the loops that its glyph announces, while others have theirs.
+pub fn ends_early(records: &[Record]) -> bool {
+    let opens = opener(records);
+    let mut pairs = records.windows(2).filter(|pair| opens(&pair[0])).peekable();
+    records.last().is_some_and(&opens)
+        && pairs.peek().is_some()
+        && pairs.all(|pair| pair[1].is_loop())
+}
+
 /// A function or loop that later rows can still be inside.
 struct Open {
     index: usize,

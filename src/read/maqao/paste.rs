@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::delimited::{self, Separator};
 use super::header::{Field, Header};
-use super::listing::{self, Listing};
+use super::series::{self, Part};
 use super::table::{Row, Table};
 use super::{facts, finish, fused};
 use crate::profile::{Context, Profile};
@@ -29,6 +29,10 @@ struct HeaderLine {
     offset: usize,
     number: usize,
     layout: Layout,
+    /// The last line above it that is not blank.
+    line_above: usize,
+    /// Which of the pasted pages it is on.
+    page: usize,
 }
 
 /// `None` when the text has no table of MAQAO's.
@@ -40,10 +44,10 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
         ));
     }
     let text = as_copied(text);
-    let mut context = Context::default();
-    let mut headers = Vec::new();
+    let mut pages = vec![Context::default()];
+    let mut headers: Vec<HeaderLine> = Vec::new();
     let mut unreadable_header = None;
-    let (mut offset, mut candidates) = (0, 0);
+    let (mut offset, mut candidates, mut line_above) = (0, 0, 0);
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let lowercase = line.to_ascii_lowercase();
         let names_coverage = candidates < MAX_HEADER_CANDIDATES
@@ -51,19 +55,26 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
                 .iter()
                 .any(|word| lowercase.contains(word));
         candidates += usize::from(names_coverage);
+        // A spreadsheet quotes the lines around a table, and pads them with separators.
+        let bare = line.trim_matches(|c: char| c.is_whitespace() || "\",;#".contains(c));
+        let page = pages.len() - 1;
         if let Some(layout) = names_coverage.then(|| layout_of(line)).flatten() {
             headers.push(HeaderLine {
                 offset,
                 number,
                 layout,
+                line_above,
+                page,
             });
         } else if names_coverage && ["module", "loop id"].iter().any(|w| lowercase.contains(w)) {
             unreadable_header = unreadable_header.or(line.contains("(%)").then_some(number));
         } else {
-            // A spreadsheet quotes such lines and pads them with separators.
-            let line = line.trim_matches(|c: char| c.is_whitespace() || "\",;#".contains(c));
-            facts::read_line(&mut context, line);
+            let has_table = headers.last().is_some_and(|header| header.page == page);
+            let is_next = has_table && facts::starts_page(&pages[page], bare);
+            pages.extend(is_next.then(Context::default));
+            facts::read_line(&mut pages[page + usize::from(is_next)], bare);
         }
+        line_above = if bare.is_empty() { line_above } else { number };
         offset += line.len();
     }
     if headers.is_empty() {
@@ -73,7 +84,7 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
         );
         return Some(Err(Error::new(message).advise(COPY_WITH_TABS)));
     }
-    Some(read_tables(&text, &headers, &context))
+    Some(read_tables(&text, &headers, &pages))
 }
 
 /// Undoes what other systems and word processors do to line ends, spaces, dashes and dots.
@@ -109,9 +120,14 @@ fn layout_of(line: &str) -> Option<Layout> {
     (separator.map(Layout::Separated)).or_else(|| fused::header(line).map(|_| Layout::Fused))
 }
 
-fn read_tables(text: &str, headers: &[HeaderLine], context: &Context) -> Result<Profile> {
-    let mut warnings = Vec::new();
-    let mut tables: Vec<Table> = Vec::new();
+fn read_tables(text: &str, headers: &[HeaderLine], pages: &[Context]) -> Result<Profile> {
+    let is_fused = |header: &HeaderLine| matches!(header.layout, Layout::Fused);
+    let inferred = headers
+        .iter()
+        .any(is_fused)
+        .then(|| fused::WARNING.to_owned());
+    let mut warnings = Vec::from_iter(inferred);
+    let (mut parts, mut last_row) = (Vec::new(), 0);
     for (index, header) in headers.iter().enumerate() {
         let end = headers
             .get(index + 1)
@@ -128,26 +144,13 @@ fn read_tables(text: &str, headers: &[HeaderLine], context: &Context) -> Result<
             Layout::Fused => fused::table(section, header.number),
         };
         let Some(table) = table else { continue };
-        match tables.last_mut() {
-            // The header again, as at the top of each printed page.
-            Some(last) if last.header == table.header => last.rows.extend(table.rows),
-            _ => tables.push(table),
-        }
+        let follows_text = header.line_above > last_row;
+        last_row = table.rows.last().map_or(header.number, |row| row.line);
+        let mut part = Part::read(table, &mut warnings)?;
+        (part.follows_text, part.surroundings) = (follows_text, pages[header.page].clone());
+        parts.push(part);
     }
-    if headers
-        .iter()
-        .any(|header| matches!(header.layout, Layout::Fused))
-    {
-        warnings.push(fused::WARNING.to_owned());
-    }
-    tables.sort_by_key(Table::lists_only_loops);
-    let mut listings: Vec<Listing> = Vec::new();
-    for table in &tables {
-        listing::gather(&mut listings, table, &mut warnings)?;
-    }
-    for listing in &mut listings {
-        facts::adopt(&mut listing.run.context, context);
-    }
+    let listings = series::listings(parts, &mut warnings)?;
     Ok(finish::profile(listings, warnings))
 }
 
@@ -173,15 +176,33 @@ pub fn separated_table(text: &str, first_line: usize, separator: Separator) -> O
         }
         is_row
     });
-    // Options that end with the file may have lost their `-O3`.
-    let options = table.header.position(Field::Options);
-    if let Some(row) = table.rows.last_mut().filter(|row| row.line == last_line)
-        && options == Some(row.cells.len() - 1)
-        && let Some(cell) = row.cells.last_mut()
+    if let [others @ .., row] = &mut table.rows[..]
+        && row.line == last_line
     {
-        cell.text.push_str("...");
+        let last = row.cells.len() - 1;
+        if separator.ends_inside_row(text, &table.header, row, others) || lost_decimals(row, others)
+        {
+            row.cells.truncate(1);
+        } else if table.header.position(Field::Options) == Some(last) {
+            // Options that end with the file may have lost their `-O3`.
+            row.cells[last].text.push_str("...");
+        }
     }
     Some(table)
+}
+
+/// Whether the row's last number lacks decimals that the others have even where they are zeros.
+fn lost_decimals(row: &Row, others: &[Row]) -> bool {
+    let column = row.cells.len() - 1;
+    let decimals = |text: &str| {
+        let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
+        whole.parse::<u32>().ok().map(|_| fraction.len())
+    };
+    let texts = others.iter().map(|other| other.text(column));
+    let mut numbers = texts.filter(|text| decimals(text).is_some());
+    decimals(row.text(column)).is_some_and(|count| count < 2)
+        && numbers.clone().all(|text| decimals(text) == Some(2))
+        && numbers.any(|text| text.ends_with('0'))
 }
 
 /// A lone cell is text around the table, unless it looks like the start of a row.

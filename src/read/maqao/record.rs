@@ -9,6 +9,7 @@ use super::header::{Field, Quantity, Scope};
 use super::label::{self, Level, LoopLabel, Marker};
 use super::number::DecimalMark;
 use super::table::{Cell, Row, Table};
+use super::threads;
 use crate::profile::{Build, Kind, Metric, Metrics, Node, Unit};
 use crate::{Error, Result};
 
@@ -44,7 +45,7 @@ pub fn read(table: &Table, warnings: &mut Vec<String>) -> Result<Vec<Vec<Record>
             Err(fault) => {
                 faults.push(format!("line {} {fault}", row.line));
                 let is_loop = |text| LoopLabel::parse(label::unmark(text).1).is_some();
-                has_lost_function |= !table.lists_only_loops() && !row.texts().any(is_loop);
+                has_lost_function |= !table.header.lists_only_loops() && !row.texts().any(is_loop);
             }
         }
     }
@@ -104,7 +105,11 @@ impl<'a> RowReader<'a> {
     fn read(&mut self, row: &'a Row) -> Result<Vec<Record>, String> {
         let header = &self.table.header;
         if row.cells.len() < self.least_cells {
-            return Err("is cut short".into());
+            return Err(if self.table.was_fused {
+                "is cut short, or cannot be split with certainty".into()
+            } else {
+                "is cut short".into()
+            });
         }
         if row
             .texts()
@@ -243,6 +248,13 @@ impl Record {
         get(scope).or(get(Scope::Unstated).filter(|_| scope == unstated))
     }
 
+    /// The figure by which MAQAO sorts a function, or a loop in a list.
+    pub fn share(&self) -> Option<f64> {
+        let share = |scope| self.time(Quantity::Share, scope, Scope::Exclusive);
+        let own = share(Scope::Exclusive).filter(|_| self.is_loop());
+        own.or(share(Scope::Inclusive))
+    }
+
     /// A table of several runs has a row for everything that any of them executed.
     pub fn was_executed(&self) -> bool {
         let counts = |field: Field| field.is_share() || field == Field::Metric(Metric::Threads);
@@ -275,11 +287,9 @@ impl Record {
                 _ => {}
             }
         }
-        // Older versions round to 0.01 s, so the ratio of two small times says nothing.
-        if let Some(mean) = inclusive(Quantity::MeanSeconds).filter(|&mean| mean >= 0.2) {
-            let max = inclusive(Quantity::MaxSeconds);
-            metrics.fill(Metric::Imbalance, max.map(|max| max / mean));
-        }
+        let times = inclusive(Quantity::MaxSeconds).zip(inclusive(Quantity::MeanSeconds));
+        let imbalance = times.and_then(|(max, mean)| threads::imbalance(max, mean));
+        metrics.fill(Metric::Imbalance, imbalance);
         Node {
             metrics,
             ..self.node

@@ -1,6 +1,6 @@
 //! A table of functions or loops as cells of text, whatever it was cut out of.
 
-use super::header::{Field, Header};
+use super::header::Header;
 use super::label::usual_categories;
 use crate::profile::Category;
 
@@ -25,6 +25,8 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// The order of the percentages in a `cats` cell.
     pub categories: Vec<Category>,
+    /// Whether the cells had run together, and were split by their forms.
+    pub was_fused: bool,
 }
 
 impl From<&str> for Cell {
@@ -66,10 +68,7 @@ impl Table {
             header: compared.unwrap_or(header),
             rows,
             categories: usual_categories(has_tbb),
+            was_fused: false,
         })
-    }
-
-    pub fn lists_only_loops(&self) -> bool {
-        self.header.has(Field::LoopId)
     }
 }

@@ -62,6 +62,11 @@ pub fn read_all<'a>(
         .collect()
 }
 
+/// Older versions round to 0.01 s, so the ratio of two small times says nothing.
+pub fn imbalance(max_seconds: f64, mean_seconds: f64) -> Option<f64> {
+    (mean_seconds >= 0.2).then_some((max_seconds / mean_seconds).max(1.0))
+}
+
 /// A few threads of many would look like a run in which the others did nothing.
 pub fn are_most_of(run: &Run, count: usize) -> bool {
     2.0 * count as f64 > run.metrics.get(RunMetric::Threads).unwrap_or_default()

@@ -7,11 +7,6 @@ use tar::{EntryType, Header};
 
 use super::*;
 
-fn assert_refused(outcome: Result<Profile>, cause: &str) {
-    let message = outcome.unwrap_err().to_string();
-    assert!(message.contains(cause), "{message}");
-}
-
 fn tar_header(kind: EntryType, path: &str, size: usize) -> Vec<u8> {
     let mut header = Header::new_gnu();
     header.set_entry_type(kind);
@@ -32,6 +27,24 @@ fn too_many_lines_or_cells() {
     for rows in ["a\n".repeat(1_000_001), ",".repeat(10_000_001)] {
         let table = format!("Name,Module,Coverage (%)\n{rows}");
         assert_refused(read(table), "a million lines or ten million cells");
+    }
+}
+
+#[test]
+fn too_many_rows_cells_or_tooltips_in_a_page() {
+    let tooltip = format!(
+        "<script>var tooltips_texts = ['{}'];</script>",
+        "a".repeat(1 << 20)
+    );
+    for table in [
+        format!("<table>{}", "<tr>".repeat(1_000_000)),
+        format!(
+            "<table id=loop_cmp_table><tr>{}",
+            "<td colspan=32>".repeat(320_000)
+        ),
+        format!("{tooltip}<table><tr><td>{}", "<i tooltip_id=0>".repeat(257)),
+    ] {
+        assert_refused(read(table), "a million rows, ten million cells");
     }
 }
 
@@ -59,7 +72,7 @@ fn a_huge_name_in_an_archive() {
         tar.extend(vec![b'a'; length]);
         tar.extend(tar_header(EntryType::Regular, "table", table.len()));
         tar.extend(table);
-        tar.resize(tar.len().next_multiple_of(512), 0);
+        tar.resize(tar.len().next_multiple_of(512) + 1024, 0);
         read(tar)
     };
     assert_eq!(&*with_name_of(1024).unwrap().runs[0].nodes[0].name, "f");

@@ -1,8 +1,12 @@
 //! MAQAO reports, read into the model.
 
+mod cut;
 mod experiment;
+mod files;
 mod limits;
+mod multirun;
 mod pasted;
+mod series;
 mod variants;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +36,16 @@ fn read(content: impl AsRef<[u8]>) -> Result<Profile> {
 fn only_run(content: impl AsRef<[u8]>) -> Run {
     let [run] = read(content).unwrap().runs.try_into().unwrap();
     run
+}
+
+fn assert_refused(outcome: Result<Profile>, cause: &str) {
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.contains(cause), "{message}");
+}
+
+fn assert_warns(outcome: Result<Profile>, words: &str) {
+    let warnings = outcome.unwrap().warnings.join("\n");
+    assert!(warnings.contains(words), "{words}: {warnings}");
 }
 
 fn function<'a>(run: &'a Run, start: &str) -> &'a Node {

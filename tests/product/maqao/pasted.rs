@@ -96,7 +96,7 @@ fn a_comparison_is_one_run_for_each_build() {
         runs.iter().map(has_start).collect::<Vec<_>>(),
         [false, true, false]
     );
-    assert_eq!(runs[0].context.program.as_deref(), Some("binary"));
+    assert_eq!(runs[0].context.program, None);
     assert!(!runs[0].context.shows_source_lines);
 }
 

@@ -15,7 +15,7 @@ use crate::read::maqao::table::Row;
 /// A text can take half a megabyte, so those of loops too cold for any advice are not read.
 const LEAST_SHARE_FOR_TEXT: f64 = 0.2;
 
-const COUNTS: [(Metric, &str); 15] = [
+const COUNTS: [(Metric, &str); 12] = [
     (Metric::VectorizationRatio, "packed ratio all"),
     (Metric::VectorLengthUse, "vec eff ratio all"),
     (Metric::Paths, "nb paths"),
@@ -27,10 +27,14 @@ const COUNTS: [(Metric, &str); 15] = [
     (Metric::StrideIndirect, "stride_indirect"),
     (Metric::Calls, "CALL count"),
     (Metric::FpOperations, "nb total FP operations"),
-    (Metric::Fmas, "Nb_FLOP_fma"),
-    (Metric::FpDivisions, "Nb_FLOP_div"),
-    (Metric::SquareRoots, "Nb_FLOP_sqrt"),
     (Metric::IntegerDivisions, "Nb scalar IOP: div"),
+];
+
+/// The title of the count of operations, and the start of those of the instructions.
+const OPERATIONS: [(Metric, &str, &str); 3] = [
+    (Metric::Fmas, "Nb_FLOP_fma", "Nb_insn_FMA"),
+    (Metric::FpDivisions, "Nb_FLOP_div", "Nb_insn_DIV"),
+    (Metric::SquareRoots, "Nb_FLOP_sqrt", "Nb_insn_SQRT"),
 ];
 
 const CYCLES_IF: [(Metric, &str); 3] = [
@@ -109,7 +113,16 @@ fn read_counts(node: &mut Node, text: &str) -> Option<()> {
     let cell = |title: &str| Some(average.text(titles.position(title)?));
     let value = |title: &str| number(cell(title)?).filter(|&value| value >= 0.0);
     for (metric, title) in COUNTS {
-        node.metrics.fill(metric, value(title));
+        // The listing can have counted more: `CALL count` has each callee only once.
+        let counts = value(title).into_iter().chain(node.metrics.get(metric));
+        node.metrics.set(metric, counts.reduce(f64::max));
+    }
+    for (metric, operations, start) in OPERATIONS {
+        let kinds = titles.texts().filter(|title| title.starts_with(start));
+        let count: f64 = kinds.filter_map(value).sum();
+        // Only instructions of x86 are counted.
+        let is_known = count > 0.0 || value(operations) == Some(0.0);
+        node.metrics.fill(metric, is_known.then_some(count));
     }
     for (metric, title) in CYCLES_IF {
         let cycles = value("cycles L1")
@@ -181,7 +194,11 @@ fn read_text(node: &mut Node, text: &str) -> Option<()> {
 
 type InstructionTest = fn(&str) -> bool;
 
-const INSTRUCTIONS: [(Metric, InstructionTest); 3] = [
+const INSTRUCTIONS: [(Metric, InstructionTest); 7] = [
+    (Metric::Calls, is_call),
+    (Metric::Fmas, is_fused_multiply_add),
+    (Metric::FpDivisions, is_fp_division),
+    (Metric::SquareRoots, is_square_root),
     (Metric::Atomics, is_atomic),
     (Metric::CompareAndSwaps, is_compare_and_swap),
     (Metric::IntegerDivisions, is_integer_division),
@@ -192,11 +209,36 @@ fn mnemonic(instruction: &str) -> &str {
     instruction.split(' ').next().unwrap_or_default()
 }
 
+/// The `V` of an AVX encoding does not count.
+fn is_among(instruction: &str, starts: &[&str]) -> bool {
+    let name = mnemonic(instruction).trim_start_matches('V');
+    starts.iter().any(|start| name.starts_with(start))
+}
+
+fn is_call(instruction: &str) -> bool {
+    mnemonic(instruction) == "BL" || is_among(instruction, &["CALL", "BLR"])
+}
+
+fn is_fused_multiply_add(instruction: &str) -> bool {
+    let starts = [
+        "FMAD", "FMSUB", "FMSB", "FMLA", "FMLS", "FNMAD", "FNMS", "FNML",
+    ];
+    is_among(instruction, &starts)
+}
+
+fn is_fp_division(instruction: &str) -> bool {
+    is_among(instruction, &["DIVS", "DIVP", "FDIV"])
+}
+
+fn is_square_root(instruction: &str) -> bool {
+    is_among(instruction, &["SQRT", "FSQRT"])
+}
+
 fn is_compare_and_swap(instruction: &str) -> bool {
-    let starts = ["CMPXCHG", "CAS", "LDXR", "LDAXR", "LDXP", "LDAXP"];
-    starts
-        .iter()
-        .any(|start| mnemonic(instruction).starts_with(start))
+    is_among(
+        instruction,
+        &["CMPXCHG", "CAS", "LDXR", "LDAXR", "LDXP", "LDAXP"],
+    )
 }
 
 fn is_atomic(instruction: &str) -> bool {

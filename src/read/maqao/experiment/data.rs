@@ -58,6 +58,11 @@ struct Lua<'a> {
 impl<'a> Lua<'a> {
     fn eat(&mut self, symbol: char) -> bool {
         self.rest = self.rest.trim_start();
+        while let Some(comment) = self.rest.strip_prefix("--") {
+            self.rest = comment
+                .split_once('\n')
+                .map_or("", |(_, rest)| rest.trim_start());
+        }
         let rest = self.rest.strip_prefix(symbol);
         self.rest = rest.unwrap_or(self.rest);
         rest.is_some()
@@ -96,8 +101,8 @@ impl<'a> Lua<'a> {
             let table = (depth < MAX_DEPTH).then(|| self.fields(depth + 1))??;
             return self.eat('}').then_some(table);
         }
-        if self.eat('"') {
-            return self.string().map(Value::from);
+        if let Some(quote) = ['"', '\''].into_iter().find(|&quote| self.eat(quote)) {
+            return self.string(quote).map(Value::from);
         }
         let word = self.word()?;
         Some(word.parse().map_or_else(|_| word.into(), Value::Number))
@@ -112,12 +117,12 @@ impl<'a> Lua<'a> {
         (!word.is_empty()).then_some(word)
     }
 
-    fn string(&mut self) -> Option<String> {
+    fn string(&mut self, quote: char) -> Option<String> {
         let mut string = String::new();
         let mut chars = self.rest.chars();
         loop {
             string.push(match chars.next()? {
-                '"' => break,
+                c if c == quote => break,
                 '\\' => chars.next().map(|c| if c == 'n' { '\n' } else { c })?,
                 c => c,
             });
@@ -166,6 +171,12 @@ mod tests {
             parse("{\"a\": [1, \"\t\",],}"),
             Some(serde_json::json!({"a": [1, "\t"]}))
         );
+    }
+
+    #[test]
+    fn lua_may_have_comments_and_single_quotes() {
+        let value = parse("-- a = 1\nb = '--x \"y\"'\nc = {\n--  {},\n}\n-- end");
+        assert_eq!(value, Some(serde_json::json!({"b": "--x \"y\"", "c": []})));
     }
 
     #[test]

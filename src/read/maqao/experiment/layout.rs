@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use memchr::memmem;
+
 use crate::read::folder::Folder;
 use crate::read::maqao::damage::first_few;
 use crate::read::maqao::page;
@@ -21,12 +23,15 @@ pub struct Layout<'a> {
     pub pages: Option<Folder<'a>>,
     /// Where `cqa`, `hierarchy` and `sources` can be, best first.
     analyses: Vec<Folder<'a>>,
-    pub manifest: Option<Folder<'a>>,
+    /// The experiment's directory.
+    root: Option<Folder<'a>>,
 }
 
 pub struct RunFolders<'a> {
     pub index: usize,
     pub lprof: Folder<'a>,
+    /// `shared/run_N`.
+    pub own: Option<Folder<'a>>,
     /// Where the run's metrics and settings can be, best first.
     pub settings: Vec<Folder<'a>>,
 }
@@ -85,11 +90,19 @@ impl<'a> Layout<'a> {
         let mut runs = Vec::new();
         let lprof_names = shared.folders().filter(|name| name.starts_with("lprof"));
         let lprofs = lprof_names.filter_map(|name| Some((run_index(name), shared.open(name)?)));
-        for (index, lprof) in lprofs.chain([(0, root.clone())]) {
-            if lprof.has(FUNCTIONS) && runs.iter().all(|run: &RunFolders| run.index != index) {
+        let mut lprofs: Vec<_> = lprofs
+            .chain(root.has(FUNCTIONS).then(|| (0, root.clone())))
+            .collect();
+        // A run that lost its table is still a run, unless none has one.
+        lprofs.sort_by_key(|(_, lprof)| !lprof.has(FUNCTIONS));
+        let has_tables = lprofs
+            .first()
+            .is_some_and(|(_, lprof)| lprof.has(FUNCTIONS));
+        for (index, lprof) in lprofs {
+            if has_tables && runs.iter().all(|run: &RunFolders| run.index != index) {
                 let own = shared.open(&format!("run_{index}"));
                 let settings = [
-                    own,
+                    own.clone(),
                     statics.clone(),
                     Some(shared.clone()),
                     Some(root.clone()),
@@ -98,6 +111,7 @@ impl<'a> Layout<'a> {
                 runs.push(RunFolders {
                     index,
                     lprof,
+                    own,
                     settings,
                 });
             }
@@ -123,7 +137,7 @@ impl<'a> Layout<'a> {
                 .into_iter()
                 .flatten()
                 .collect(),
-            manifest: root.open("OTTER"),
+            root: Some(root.clone()),
         })
     }
 
@@ -131,6 +145,40 @@ impl<'a> Layout<'a> {
     pub fn has_merged_pages(&self) -> bool {
         let merges = |pages: &Folder| pages.has("functions.html") && !pages.has(page::TREE);
         self.pages.as_ref().is_some_and(merges)
+    }
+
+    pub fn is_stability_report(&self) -> bool {
+        let manifest = self
+            .root
+            .as_ref()
+            .and_then(|root| root.open("OTTER")?.read("input_manifest.csv"));
+        manifest.is_some_and(|bytes| memmem::find(&bytes, b";report_type;stability").is_some())
+    }
+
+    /// Only the command line tells, which the log repeats.
+    pub fn is_weak_scaling(&self) -> bool {
+        let root = self.root.as_ref();
+        let files = [
+            root.and_then(|root| root.read("last_command.txt")),
+            root.and_then(|root| root.open("logs")?.read("log.txt")),
+            self.pages.as_ref().and_then(|pages| pages.read("log.html")),
+        ];
+        files.into_iter().flatten().any(|bytes| {
+            memmem::find_iter(&bytes, "weak").any(|at| {
+                let end = bytes[..at]
+                    .iter()
+                    .rposition(|byte| !b"= \"'".contains(byte));
+                let option = &bytes[..end.map_or(0, |end| end + 1)];
+                let spellings = ["with-scalability", "with_scalability", "-WS"];
+                let is_value = !bytes
+                    .get(at + 4)
+                    .is_some_and(|&b| b.is_ascii_alphanumeric() || b"_-./".contains(&b));
+                is_value
+                    && spellings
+                        .iter()
+                        .any(|name| option.ends_with(name.as_bytes()))
+            })
+        })
     }
 
     pub fn analysis(&self, name: &str) -> Option<Folder<'a>> {

@@ -19,7 +19,7 @@ use super::finish::{self, PROGRAM_ALIAS};
 use super::listing::{self, Listing};
 use super::table::Table;
 use super::{label, page, paste};
-use crate::profile::{NodeId, Profile, Run, RunMetric};
+use crate::profile::{Kind, Metric, NodeId, Profile, Run, RunMetric};
 use crate::read::folder::Folder;
 use crate::{Error, Result};
 pub use layout::may_be_read;
@@ -47,21 +47,32 @@ fn read_layout(layout: &Layout) -> Result<Profile> {
         Some(pages) => page::facts(pages, listings.len(), &mut damage),
         None => vec![Facts::default(); listings.len()],
     };
-    for (index, (listing, facts)) in listings.iter_mut().zip(&page_facts).enumerate() {
-        facts.apply(&mut listing.run);
-        if let Some(folders) = layout.runs.get(index) {
-            settings::facts(folders, &mut damage).apply(&mut listing.run);
-        }
+    let mut all_facts = Vec::new();
+    for (index, (listing, of_pages)) in listings.iter_mut().zip(page_facts).enumerate() {
+        let of_files = layout
+            .runs
+            .get(index)
+            .map(|folders| settings::facts(folders, &mut damage));
+        let of_files = of_files.unwrap_or_default();
+        of_pages.apply(&mut listing.run);
+        of_files.apply(&mut listing.run);
+        let has_merged_pages = layout.has_merged_pages();
         // The page's figures are rounded, but only they are about all repetitions.
-        if layout.has_merged_pages() {
-            facts.apply(&mut listing.run);
+        if has_merged_pages {
+            of_pages.apply(&mut listing.run);
         }
+        let facts = of_files.or(&of_pages);
+        if !has_merged_pages {
+            check_loops(&listing.run, &facts, &mut damage);
+        }
+        all_facts.push(facts);
     }
+    add_workloads(&mut listings, &all_facts, layout);
     for ((listing, folders), rows) in listings.iter_mut().zip(&layout.runs).zip(&function_rows) {
         add_run_files(listing, folders, rows.as_deref(), &mut damage);
     }
     add_analyses(&mut listings, layout, &mut damage);
-    for (listing, facts) in listings.iter_mut().zip(&page_facts) {
+    for (listing, facts) in listings.iter_mut().zip(&all_facts) {
         if listing.run.nodes.iter().all(|node| node.build.is_none()) {
             facts.apply_module_builds(&mut listing.run);
         }
@@ -69,7 +80,7 @@ fn read_layout(layout: &Layout) -> Result<Profile> {
             name_the_program(&mut listing.run);
         }
     }
-    if is_stability_report(layout) {
+    if layout.is_stability_report() {
         add_variation(&mut listings);
     }
     Ok(finish::profile(listings, damage.into_warnings()))
@@ -149,6 +160,9 @@ fn read_tables(folders: &RunFolders, damage: &mut Damage) -> Tables {
     });
     let mut listings = vec![Listing::default()];
     let mut dropped = Vec::new();
+    if !lprof.has(FUNCTIONS) {
+        damage.note(FUNCTIONS);
+    }
     let is_whole = damage.read(lprof, FUNCTIONS, |text| {
         let text = Some(text).filter(|text| !delimited::is_too_large(text))?;
         let mut table = paste::separated_table(text, 1, Separator::SEMICOLON)?;
@@ -228,12 +242,30 @@ fn name_the_program(run: &mut Run) {
     }
 }
 
-fn is_stability_report(layout: &Layout) -> bool {
-    let manifest = layout
-        .manifest
-        .as_ref()
-        .and_then(|folder| folder.read("input_manifest.csv"));
-    manifest.is_some_and(|bytes| memchr::memmem::find(&bytes, b";report_type;stability").is_some())
+/// Says how the work of the runs compares.
+fn add_workloads(listings: &mut [Listing], facts: &[Facts], layout: &Layout) {
+    let is_weak_scaling = listings.len() > 1 && layout.is_weak_scaling();
+    for (listing, own) in listings.iter_mut().zip(facts) {
+        let context = &mut listing.run.context;
+        context.is_weak_scaling = is_weak_scaling;
+        context.has_other_input = own.has_other_input_than(&facts[0]) == Some(true);
+    }
+}
+
+/// A table of loops that is missing, or cut between two rows, shows only in its sum.
+fn check_loops(run: &Run, facts: &Facts, damage: &mut Damage) {
+    let shares = run
+        .nodes_of(Kind::Loop)
+        .filter_map(|node| node.metrics.get(Metric::SelfShare));
+    let (listed, rows) = shares.fold((0.0, 0), |(sum, rows), share| (sum + share, rows + 1));
+    if let Some(all) = facts
+        .share_in_loops()
+        .filter(|&all| listing::falls_short(listed, rows, all))
+    {
+        damage.warnings.push(format!(
+            "Loops take {all:.0}% of the time but those listed only {listed:.0}%, so their table is filtered, cut off or missing."
+        ));
+    }
 }
 
 /// Without its pages, the repetitions of a stability report are runs of their own.

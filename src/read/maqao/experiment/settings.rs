@@ -55,6 +55,17 @@ pub fn facts(folders: &RunFolders, damage: &mut Damage) -> Facts {
             text.contains("oneview.local_vars").then_some(())
         });
     }
+    // The experiment's own `config` is a template, which the command line overrides.
+    let config = folders
+        .own
+        .as_ref()
+        .and_then(|folder| data::read(folder, &data::file_named(folder, "config")?, damage));
+    let settings = config
+        .as_ref()
+        .and_then(|file| file.get("config").unwrap_or(file).as_object());
+    for (key, value) in settings.into_iter().flatten() {
+        facts.add_setting(key, value.as_str().unwrap_or(&value.to_string()));
+    }
     facts
 }
 

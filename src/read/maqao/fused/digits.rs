@@ -9,8 +9,15 @@ use super::form::{Form, LONGEST_CELL, Times};
 use crate::read::maqao::header::Field;
 
 /// A cell is unknown when another value costs less than this much more.
-const MARGIN: f64 = 1.0;
-/// The most that a last digit, which can belong to either neighbour, changes a value.
+const MARGIN: f64 = 3.0;
+/// A row is presumed whole, until it reads this much better as the start of a longer one.
+const FOR_BEING_CUT: f64 = 6.0;
+const FOR_LOST_STRIDES: f64 = 4.0;
+/// One digit of a number that is cut off.
+const FOR_ANY_DIGIT: f64 = std::f64::consts::LN_10;
+/// A row is dropped when its coverage is in doubt. The other figures of the row check that one, and
+/// its second decimal changes no advice.
+const COVERAGE_MARGIN: f64 = 1.0;
 const LAST_DIGIT: f64 = 0.1;
 /// An outlier is unlikely, never impossible.
 const MOST_FOR_DISAGREEING: f64 = 5.0;
@@ -37,6 +44,12 @@ struct Choice {
 /// such split. The first is the cheapest.
 type Choices = Vec<Vec<Choice>>;
 
+struct Reading {
+    choices: Choices,
+    /// The cost of the best split that runs out of digits before a cell that is used.
+    cost_if_cut: f64,
+}
+
 /// What the rows agree on in a column.
 #[derive(Clone, Copy)]
 enum Agreement {
@@ -61,10 +74,9 @@ pub fn split<'a>(rows: &[&'a str], fields: &[Field], follows_name: bool) -> Vec<
         agreements: vec![Agreement::None; fields.len()],
     };
     let first_pass = |splitter: &Splitter| -> Vec<_> {
-        let choices = |row: &&str| splitter.choices(row, None);
-        rows.iter().map(choices).collect()
+        rows.iter().map(|row| splitter.read(row, None)).collect()
     };
-    let readable = |all: &[Option<Choices>]| all.iter().flatten().count();
+    let readable = |all: &[Option<Reading>]| all.iter().flatten().count();
     let mut all = first_pass(&splitter);
     if readable(&all) < rows.len() {
         splitter.times = Times::Trimmed;
@@ -76,38 +88,25 @@ pub fn split<'a>(rows: &[&'a str], fields: &[Field], follows_name: bool) -> Vec<
         }
     }
     for _ in 0..2 {
-        let read: Vec<_> = all.iter().flatten().collect();
+        let read: Vec<_> = all.iter().flatten().map(|row| &row.choices).collect();
         splitter.agreements = (0..fields.len())
             .map(|c| splitter.agreement(c, &read))
             .collect();
-        for (choices, row) in all.iter_mut().zip(rows) {
-            *choices = choices
+        for (reading, row) in all.iter_mut().zip(rows) {
+            *reading = reading
                 .as_ref()
-                .and_then(|earlier| splitter.refined(row, earlier));
+                .and_then(|earlier| splitter.refined(row, &earlier.choices));
         }
     }
-    drop_cut_off_end(&mut all);
     let splits = all.iter().zip(rows);
     splits
-        .map(|(choices, row)| Some(splitter.settle(row, choices.as_ref()?)))
+        .map(|(reading, row)| splitter.settle(row, reading.as_ref()?))
         .collect()
-}
-
-/// A last row that lost its end can still be split, into wrong values that fit the others badly.
-fn drop_cut_off_end(all: &mut [Option<Choices>]) {
-    let cost = |choices: &Choices| choices[0][0].cost;
-    if let [others @ .., last] = all {
-        let costs: Vec<_> = others.iter().flatten().map(cost).collect();
-        if costs.len() >= 3 {
-            let worst = costs.into_iter().fold(0.0, f64::max);
-            last.take_if(|last| cost(last) > worst + 2.0 * MOST_FOR_DISAGREEING);
-        }
-    }
 }
 
 impl Splitter {
     /// Shortest paths through the row, forwards and then backwards.
-    fn choices(&self, row: &str, coverage: Option<f64>) -> Option<Choices> {
+    fn read(&self, row: &str, coverage: Option<f64>) -> Option<Reading> {
         let columns = self.forms.len();
         if columns > MAX_COLUMNS || row.len() > (columns + 1) * LONGEST_CELL {
             return None;
@@ -128,7 +127,9 @@ impl Splitter {
                 let so_far = before[column][start];
                 let last_end = (start + LONGEST_CELL).min(row.len());
                 for end in (start..=last_end).take_while(|_| so_far.is_finite()) {
-                    if let Some((value, cost)) = form.read(&row[start..end], self.times) {
+                    let missing = self.cost_if_missing(column).filter(|_| start == row.len());
+                    let read = form.read(&row[start..end], self.times);
+                    if let Some((value, cost)) = read.or(missing.map(|cost| (None, cost))) {
                         let cost =
                             cost + value.map_or(0.0, |v| self.disagreement(column, v, coverage));
                         before[column + 1][end] = before[column + 1][end].min(so_far + cost);
@@ -156,11 +157,44 @@ impl Splitter {
             choices.sort_by(|a, b| a.cost.total_cmp(&b.cost));
             after = from_here;
         }
-        choices.iter().all(|c| !c.is_empty()).then_some(choices)
+        choices.iter().all(|c| !c.is_empty()).then(|| Reading {
+            choices,
+            cost_if_cut: self.cost_if_cut(&before),
+        })
+    }
+
+    /// A row that ends among its strides still has all that is used. The last of them bears the cost.
+    fn cost_if_missing(&self, column: usize) -> Option<f64> {
+        let is_stride = |column| self.forms.get(column) == Some(&Form::Stride);
+        is_stride(column).then_some(if is_stride(column + 1) {
+            0.0
+        } else {
+            FOR_LOST_STRIDES
+        })
+    }
+
+    /// `before` has the cost of reaching each column at each place in the row.
+    fn cost_if_cut(&self, before: &[Vec<f64>]) -> f64 {
+        let is_used = |form: &Form| !matches!(form, Form::Stride | Form::Other);
+        let last_used = self.forms.iter().rposition(is_used).unwrap_or_default();
+        let ends = before[..=last_used]
+            .iter()
+            .enumerate()
+            .flat_map(|(column, costs)| {
+                // What is left of the last cell cannot be told from a shorter number.
+                let longest = if column + 1 == self.forms.len() {
+                    0
+                } else {
+                    LONGEST_CELL
+                };
+                let rests = costs.iter().rev().zip(0..=longest);
+                rests.map(|(cost, digits)| cost + FOR_ANY_DIGIT * digits as f64)
+            });
+        ends.fold(f64::INFINITY, f64::min) + FOR_BEING_CUT
     }
 
     /// Times are judged against the coverage, so each likely coverage is tried in turn.
-    fn refined(&self, row: &str, earlier: &Choices) -> Option<Choices> {
+    fn refined(&self, row: &str, earlier: &Choices) -> Option<Reading> {
         let mut coverages = Vec::new();
         for choice in &earlier[self.coverage_column()?] {
             if coverages.len() < 3 && !coverages.contains(&choice.value) {
@@ -169,9 +203,10 @@ impl Splitter {
         }
         let tried = coverages
             .into_iter()
-            .filter_map(|coverage| self.choices(row, coverage));
+            .filter_map(|coverage| self.read(row, coverage));
         tried.reduce(|mut all, other| {
-            for (column, more) in all.iter_mut().zip(other) {
+            all.cost_if_cut = all.cost_if_cut.min(other.cost_if_cut);
+            for (column, more) in all.choices.iter_mut().zip(other.choices) {
                 column.extend(more);
                 column.sort_by(|a, b| a.cost.total_cmp(&b.cost));
             }
@@ -232,14 +267,20 @@ impl Splitter {
         }
     }
 
-    fn settle<'a>(&self, row: &'a str, choices: &Choices) -> Split<'a> {
+    /// `None` when the row may have lost its end, or its coverage is in doubt.
+    fn settle<'a>(&self, row: &'a str, reading: &Reading) -> Option<Split<'a>> {
+        let choices = &reading.choices;
         let cell = |(form, choices): (&Form, &Vec<Choice>)| {
             let best = choices[0];
+            let (margin, tolerance) = match form {
+                Form::Coverage => (COVERAGE_MARGIN, LAST_DIGIT),
+                _ => (MARGIN, 0.0),
+            };
             let differs = |other: &Choice| match (best.value, other.value) {
-                (Some(best), Some(other)) => (best - other).abs() > LAST_DIGIT,
+                (Some(best), Some(other)) => (best - other).abs() > tolerance,
                 (best, other) => best != other,
             };
-            let mut close = choices.iter().take_while(|c| c.cost < best.cost + MARGIN);
+            let mut close = choices.iter().take_while(|c| c.cost < best.cost + margin);
             let is_doubtful = *form == Form::Stride || close.any(differs);
             if is_doubtful {
                 ""
@@ -247,10 +288,16 @@ impl Splitter {
                 &row[best.start..best.end]
             }
         };
-        Split {
-            end_of_name: &row[..choices[0][0].start],
-            cells: self.forms.iter().zip(choices).map(cell).collect(),
-        }
+        let cells: Vec<_> = self.forms.iter().zip(choices).map(cell).collect();
+        let best = choices[0][0];
+        let first_stride = self.forms.iter().position(|&form| form == Form::Stride);
+        let is_certain = best.cost < reading.cost_if_cut
+            && first_stride.is_none_or(|column| choices[column][0].start < row.len())
+            && !cells[self.coverage_column()?].is_empty();
+        is_certain.then_some(Split {
+            end_of_name: &row[..best.start],
+            cells,
+        })
     }
 }
 
@@ -275,7 +322,7 @@ fn usual_threads<'a>(rows: impl Iterator<Item = &'a Vec<Choice>>) -> Agreement {
     })
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }

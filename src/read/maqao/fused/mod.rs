@@ -2,14 +2,15 @@
 
 mod digits;
 mod form;
+mod laws;
 
 use super::header::{self, Field, Header};
 use super::label::{Level, MORE_REGIONS};
 use super::table::{Cell, Row, Table};
 
 pub const WARNING: &str = "The table has lost its cell separators, so its figures are inferred \
-    from each column's form and from agreement between rows: a last digit can be wrong, and cells \
-    that stay ambiguous, such as the strides, are left unknown.";
+    from each column's form and from agreement between rows. Cells that stay ambiguous, such as \
+    the strides, are left unknown.";
 
 /// The columns in front of the numbers. Only these have a form that tells where they end.
 const TEXT_COLUMNS: [Field; 4] = [Field::LoopId, Field::Location, Field::Name, Field::Level];
@@ -98,10 +99,12 @@ pub fn table(text: &str, first_line: usize) -> Option<Table> {
         }
         row.cells.extend(split.cells.into_iter().map(Cell::from));
     }
+    laws::empty_breaking_rows(&header, &mut rows);
     Some(Table {
         header,
         rows,
         categories: Vec::new(),
+        was_fused: true,
     })
 }
 

@@ -1,12 +1,13 @@
 //! Cuts an HTML page into its tables and its few other lines of interest.
 
-use std::convert::Infallible;
-
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 use memchr::memmem;
 
+use crate::read::folder::MAX_FILE_BYTES;
+use crate::read::maqao::delimited::{MAX_CELLS, MAX_LINES};
 use crate::read::maqao::table::{Cell, Row};
+use crate::{Error, Result};
 
 /// A cell spans at most the columns of one run.
 const MAX_SPAN: usize = 32;
@@ -27,6 +28,8 @@ pub struct Page {
     pub lines: Vec<String>,
     /// The line on which the file ends, if it does so inside a table.
     pub cut_at: Option<usize>,
+    /// Whether the file ends early, wherever that is.
+    pub is_cut: bool,
 }
 
 #[derive(Default)]
@@ -36,11 +39,10 @@ pub struct HtmlTable {
 }
 
 pub fn looks_like_a_page(text: &str) -> bool {
-    let has = |tag| memmem::find(text.as_bytes(), tag).is_some();
-    text.trim_start().starts_with('<') && (has(b"<html") || has(b"<table"))
+    text.trim_start().starts_with('<') && (text.contains("<html") || text.contains("<table"))
 }
 
-pub fn parse(html: &str) -> Page {
+pub fn parse(html: &str) -> Result<Page> {
     let mut builder = Builder {
         html,
         tooltips: tooltip_texts(html),
@@ -51,28 +53,44 @@ pub fn parse(html: &str) -> Page {
     let find = |needle: &str, from: usize| {
         memmem::find(&html.as_bytes()[from..], needle.as_bytes()).map(|at| from + at)
     };
-    let mut start = 0;
+    let (mut start, mut is_in_script) = (0, false);
     while start < html.len() {
         let end = find("<script", start).unwrap_or(html.len());
         tokenize(&html[start..end], |event, span| {
             builder.on(event, start + span.start, start + span.end);
+            builder.is_too_large()
         });
+        if builder.is_too_large() {
+            let message =
+                "the page has more than a million rows, ten million cells or 256 MB of tooltips";
+            return Err(Error::new(message).advise("Give the experiment directory."));
+        }
         const SCRIPT_END: &str = "</script>";
-        start = find(SCRIPT_END, end).map_or(html.len(), |at| at + SCRIPT_END.len());
+        let script_end = find(SCRIPT_END, end);
+        is_in_script = end < html.len() && script_end.is_none();
+        start = script_end.map_or(html.len(), |at| at + SCRIPT_END.len());
     }
-    if let Some(table) = builder.open_tables.last_mut() {
+    // MAQAO leaves some tables of a whole page open.
+    builder.page.is_cut = match memmem::rfind(html.as_bytes(), b"<html") {
+        Some(start) => find("</html>", start).is_none(),
+        None => is_in_script || !builder.open_tables.is_empty(),
+    };
+    if let Some(table) = builder
+        .open_tables
+        .last_mut()
+        .filter(|_| builder.page.is_cut)
+    {
         builder.page.cut_at = Some(table.rows.pop().map_or(builder.line, |row| row.line));
     }
     builder.page.tables.append(&mut builder.open_tables);
-    builder.page
+    Ok(builder.page)
 }
 
-fn tokenize(markup: &str, mut on: impl FnMut(CallbackEvent<'_>, Span<usize>)) {
-    let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span| -> Option<Infallible> {
-        on(event, span);
-        None
-    });
-    let Ok(()) = Tokenizer::new_with_emitter(markup, emitter).finish();
+/// Goes on until `is_last` says so of an event.
+fn tokenize(markup: &str, mut is_last: impl FnMut(CallbackEvent<'_>, Span<usize>) -> bool) {
+    let emitter =
+        CallbackEmitter::new(|event: CallbackEvent<'_>, span| is_last(event, span).then_some(()));
+    Tokenizer::new_with_emitter(markup, emitter).next();
 }
 
 /// The array `tooltips_texts` of a script. Its quotes are not always escaped, so it is no JSON.
@@ -88,15 +106,18 @@ fn tooltip_texts(html: &str) -> Vec<&str> {
     } else {
         "',\n'"
     };
-    array.split(separator).collect()
+    array.split(separator).take(MAX_CELLS).collect()
 }
 
 fn plain_text(markup: &str) -> String {
     let mut text = String::new();
-    tokenize(markup, |event, _| match event {
-        CallbackEvent::String { value } => text.push_str(&String::from_utf8_lossy(value)),
-        CallbackEvent::OpenStartTag { name: b"br" } => text.push('\n'),
-        _ => {}
+    tokenize(markup, |event, _| {
+        match event {
+            CallbackEvent::String { value } => text.push_str(&String::from_utf8_lossy(value)),
+            CallbackEvent::OpenStartTag { name: b"br" } => text.push('\n'),
+            _ => {}
+        }
+        false
     });
     text.replace("\\'", "'")
 }
@@ -127,9 +148,18 @@ struct Builder<'a> {
     attribute: Attribute,
     line: usize,
     counted_to: usize,
+    /// Rows, and the tables and other lines that cost as much.
+    rows: usize,
+    cells: usize,
+    /// Any number of cells can name the same tooltip.
+    tooltip_bytes: usize,
 }
 
 impl Builder<'_> {
+    fn is_too_large(&self) -> bool {
+        self.rows > MAX_LINES || self.cells > MAX_CELLS || self.tooltip_bytes > MAX_FILE_BYTES
+    }
+
     fn on(&mut self, event: CallbackEvent<'_>, start: usize, end: usize) {
         match event {
             CallbackEvent::OpenStartTag { name } => self.open(name, start),
@@ -177,6 +207,7 @@ impl Builder<'_> {
         let is_lowercase = self.html.as_bytes().get(start + 1) == name.first();
         let known = MARKUP.iter().find(|tag| tag.as_bytes() == name);
         self.tag = known.filter(|_| is_lowercase).copied().unwrap_or_default();
+        self.rows += usize::from(matches!(name, b"table" | b"tr" | b"title" | b"pre" | b"li"));
         match self.tag {
             "" if self.cell.is_some() => self.false_tag_start = Some(start),
             "table" => {
@@ -232,6 +263,7 @@ impl Builder<'_> {
                     .parse()
                     .ok()
                     .and_then(|id: usize| self.tooltips.get(id));
+                self.tooltip_bytes += text.map_or(0, |text| text.len());
                 cell.tooltip = cell.tooltip.take().or(text.map(|text| plain_text(text)));
             }
             (Attribute::ColumnSpan, Some(table), Some((_, span)))
@@ -260,6 +292,7 @@ impl Builder<'_> {
             if cell.text.trim().len() < cell.text.len() {
                 cell.text = cell.text.trim().to_owned();
             }
+            self.cells += span.max(1);
             row.cells.push(cell);
             row.cells.extend((1..span).map(|_| Cell::default()));
         }
@@ -271,7 +304,7 @@ mod tests {
     use super::*;
 
     fn first_row(cells: &str) -> Vec<Cell> {
-        let mut page = parse(&format!("<table><tr>{cells}"));
+        let mut page = parse(&format!("<table><tr>{cells}")).unwrap();
         page.tables.remove(0).rows.remove(0).cells
     }
 

@@ -9,6 +9,7 @@ use super::damage::Damage;
 use super::facts::{self, Facts};
 use super::header::Scope;
 use super::listing::{self, Listing};
+use super::series::{self, Part};
 use super::table::Table;
 use super::threads::{self, ThreadName, ThreadTimes};
 use super::{finish, record};
@@ -22,6 +23,9 @@ pub const TREE: &str = "fcts_and_loops.html";
 /// In the order they are read. Comparisons and stability reports have the short names.
 pub const TABLE_PAGES: [&str; 4] = [TREE, "functions.html", "loops_index.html", "loops.html"];
 
+const CUT_AFTER_TABLE: &str = "The page is cut off, so later tables are missing, and so is the \
+    full text of shortened names, source ranges and compiler options.";
+
 pub fn are_in(folder: &Folder) -> bool {
     TABLE_PAGES.iter().any(|page| folder.has(page))
 }
@@ -30,26 +34,38 @@ pub fn read_alone(text: &str) -> Result<Profile> {
     let (mut listings, mut warnings) = (Vec::new(), Vec::new());
     add_page(&mut listings, text, &mut warnings)?;
     if listings.is_empty() {
+        let cut = if warnings.is_empty() {
+            ""
+        } else {
+            "is cut off, and "
+        };
         return Err(
-            Error::new("this page has no table of functions or loops").advise(format!(
-                "Give the folder of a ONE View report, or its {TREE} or loops_index.html."
-            )),
+            Error::new(format!("this page {cut}has no table of functions or loops")).advise(
+                format!("Give the folder of a ONE View report, or its {TREE} or loops_index.html."),
+            ),
         );
     }
     Ok(finish::profile(listings, warnings))
 }
 
 fn add_page(listings: &mut Vec<Listing>, text: &str, warnings: &mut Vec<String>) -> Result<()> {
-    let page = html::parse(text);
+    let page = html::parse(text)?;
     if let Some(line) = page.cut_at {
         warnings.push(format!(
             "The page is cut off, so the rows from line {line} on are missing."
         ));
+    } else if page.is_cut {
+        warnings.push(CUT_AFTER_TABLE.to_owned());
     }
     let is_side_by_side = |table: &html::HtmlTable| html::SIDE_BY_SIDE.contains(&&*table.id);
     let (side_by_side, others): (Vec<_>, _) = page.tables.into_iter().partition(is_side_by_side);
-    for table in profile_tables(others) {
-        listing::gather(listings, &table, warnings)?;
+    if listings.is_empty() {
+        let parts = profile_tables(others).map(|table| Part::read(table, warnings));
+        *listings = series::listings(parts.collect::<Result<_>>()?, warnings)?;
+    } else {
+        for table in profile_tables(others) {
+            listing::gather(listings, &table, warnings)?;
+        }
     }
     comparison::add(listings, &side_by_side);
     let mut context = Context::default();
@@ -75,7 +91,7 @@ fn profile_tables(tables: Vec<html::HtmlTable>) -> impl Iterator<Item = Table> {
         .filter_map(|table| Table::from_rows(table.rows))
         .map(|mut table| {
             // Under a listed loop, further rows are its paths.
-            if table.lists_only_loops() {
+            if table.header.lists_only_loops() {
                 table
                     .rows
                     .retain(|row| row.depth.is_none_or(|depth| depth == 0));
@@ -129,18 +145,25 @@ pub fn listings(folder: &Folder, damage: &mut Damage) -> Result<Vec<Listing>> {
 }
 
 fn side_page(folder: &Folder, name: &str, damage: &mut Damage) -> Option<Page> {
-    damage.read(folder, name, |text| {
-        Some(html::parse(text)).filter(|page| page.cut_at.is_none() && text.contains("</html>"))
-    })
+    damage.read(folder, name, whole_page)
 }
 
-/// What `index.html` says about each of the `count` runs.
+fn whole_page(text: &str) -> Option<Page> {
+    let page = html::parse(text).ok()?;
+    (looks_like_a_page(text) && !page.is_cut).then_some(page)
+}
+
+/// What `index.html` and `config.html` say about each of the `count` runs.
 pub fn facts(folder: &Folder, count: usize, damage: &mut Damage) -> Vec<Facts> {
     let facts = damage.read(folder, "index.html", |text| {
-        overview::facts(&html::parse(text))
+        overview::facts(&whole_page(text)?)
     });
     let facts = facts.filter(|facts| facts.len() == count);
-    facts.unwrap_or_else(|| vec![Facts::default(); count])
+    let mut facts = facts.unwrap_or_else(|| vec![Facts::default(); count]);
+    if let Some(page) = side_page(folder, "config.html", damage) {
+        overview::add_configuration(&mut facts, &page);
+    }
+    facts
 }
 
 pub fn add_optimizer_issues(listings: &mut [Listing], folder: &Folder, damage: &mut Damage) {

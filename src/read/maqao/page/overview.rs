@@ -1,6 +1,6 @@
-//! The pages about runs as a whole: `index.html`, `env.html` and `topology.html`.
+//! The pages about runs as a whole: `index.html`, `config.html`, `env.html` and `topology.html`.
 
-use super::html::Page;
+use super::html::{HtmlTable, Page};
 use crate::read::maqao::facts::{self, Facts};
 use crate::read::maqao::label::unmark;
 use crate::read::maqao::listing::Listing;
@@ -13,8 +13,8 @@ pub fn facts(index: &Page) -> Option<Vec<Facts>> {
         .lines
         .iter()
         .filter_map(|line| {
-            let (number, name) = line.trim().strip_prefix('r')?.split_once(": ")?;
-            number.parse::<usize>().is_ok().then_some(name)
+            let (run, name) = line.trim().split_once(':')?;
+            run_number(run).map(|_| name)
         })
         .collect();
     let mut runs = vec![Facts::default(); names.len().max(1)];
@@ -27,16 +27,14 @@ pub fn facts(index: &Page) -> Option<Vec<Facts>> {
         .iter()
         .filter(|table| is_wanted(&table.id))
         .peekable();
-    tables.peek().filter(|_| index.cut_at.is_none())?;
-    for row in tables.flat_map(|table| &table.rows) {
+    tables.peek()?;
+    for table in tables {
         if let [run] = &mut runs[..] {
-            for pair in row.cells.chunks_exact(2) {
+            for pair in table.rows.iter().flat_map(|row| row.cells.chunks_exact(2)) {
                 run.add(&pair[0].text, &pair[1].text);
             }
         } else {
-            for (run, value) in runs.iter_mut().zip(values_by_run(row)) {
-                run.add(row.text(0), value);
-            }
+            for_each_value(table, &mut runs, Facts::add);
         }
     }
     if let Some(variation) = variation(index) {
@@ -45,20 +43,42 @@ pub fn facts(index: &Page) -> Option<Vec<Facts>> {
     Some(runs)
 }
 
-/// The cells after the label, with each `same as r0` looked up.
-fn values_by_run(row: &Row) -> Vec<&str> {
-    let mut values: Vec<&str> = Vec::new();
-    for text in row.texts().skip(1) {
-        let other = text
-            .strip_prefix("same as r")
-            .and_then(|run| run.parse::<usize>().ok());
-        values.push(
-            other
-                .and_then(|run| values.get(run).copied())
-                .unwrap_or(text),
-        );
+pub fn add_configuration(runs: &mut [Facts], page: &Page) {
+    for table in &page.tables {
+        for_each_value(table, runs, Facts::add_setting);
     }
-    values
+}
+
+/// Gives each run the label and its value of every row, with each `same as r1` looked up.
+fn for_each_value<R>(table: &HtmlTable, runs: &mut [R], mut add: impl FnMut(&mut R, &str, &str)) {
+    // Runs are counted from the number that heads the first column, which can also be a name.
+    let counts_from_zero = || {
+        let mut texts = table.rows.iter().flat_map(Row::texts);
+        texts.any(|text| same_as(text) == Some(0))
+    };
+    let heading = table.rows.first().and_then(|row| run_number(row.text(1)));
+    let first = heading.filter(|_| !counts_from_zero()).unwrap_or(0);
+    for row in &table.rows {
+        let named = |&text: &&str| {
+            let cell = row.cells[1..].get(same_as(text)?.checked_sub(first)?)?;
+            Some(cell.text.as_str())
+        };
+        let count = runs.len();
+        for (run, text) in runs.iter_mut().zip(row.texts().skip(1)) {
+            let mut chain = std::iter::successors(Some(text), named).take(count);
+            if let Some(value) = chain.find(|text| same_as(text).is_none()) {
+                add(run, row.text(0), value);
+            }
+        }
+    }
+}
+
+fn same_as(text: &str) -> Option<usize> {
+    run_number(text.strip_prefix("same as ")?)
+}
+
+fn run_number(text: &str) -> Option<usize> {
+    text.strip_prefix('r')?.parse().ok()
 }
 
 /// A stability report has a table of statistics for each metric, that of the total time first.
@@ -79,11 +99,12 @@ fn variation(index: &Page) -> Option<f64> {
 }
 
 pub fn add_environment(listings: &mut [Listing], page: &Page) {
-    for row in page.tables.iter().flat_map(|table| &table.rows) {
-        let values = listings.iter_mut().zip(values_by_run(row));
-        for (listing, value) in values.filter(|(_, value)| !value.is_empty()) {
-            listing.run.context.environment.offer(row.text(0), value);
-        }
+    for table in &page.tables {
+        for_each_value(table, listings, |listing, name, value| {
+            if !value.is_empty() {
+                listing.run.context.environment.offer(name, value);
+            }
+        });
     }
 }
 

@@ -35,7 +35,9 @@ pub fn recognises(lines: &[&str]) -> bool {
         .iter()
         .filter(|line| split(line).is_some())
         .count();
-    lines.iter().any(|line| is_stack(line)) && stacks * 10 >= (lines.len() - title) * 9
+    // The last line of any cut file can look like one stack.
+    let is_enough = title == 0 || stacks > 1;
+    is_enough && lines.iter().any(|line| is_stack(line)) && stacks * 10 >= (lines.len() - title) * 9
 }
 
 fn is_stack(line: &str) -> bool {
