@@ -4,6 +4,8 @@
 
 pub mod command;
 mod language;
+#[allow(dead_code, reason = "the recorder fills it")]
+pub mod machine;
 pub mod module;
 pub mod openmp;
 pub mod path;

@@ -1,5 +1,7 @@
 //! Runs a program under `perf record`.
 
+#[allow(dead_code, reason = "the recorder fills it")]
+pub mod description;
 mod perf;
 mod signals;
 

@@ -9,6 +9,7 @@ use super::records::{self, Record, Records, damaged};
 use crate::binary::BuildId;
 use crate::profile::Architecture;
 use crate::read::bytes::{Bytes, Words};
+use crate::record::description::{DESCRIPTION_SECTION, Description};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"PERFILE2";
@@ -35,6 +36,8 @@ pub struct Header {
     pub architecture: Option<Architecture>,
     pub cpu: Option<String>,
     pub cpus: Option<u32>,
+    /// Only our own recorder writes one.
+    pub description: Option<Description>,
 }
 
 pub fn is_recording(bytes: &[u8]) -> bool {
@@ -58,8 +61,12 @@ impl Header {
             let (bytes, offset) = (&file[PIPE_HEADER_BYTES..], PIPE_HEADER_BYTES);
             return Ok((header, Records { bytes, offset }));
         }
-        let features = words.get(9).ok_or_else(|| damaged("its header"))?;
-        if features >> DIRECTORY_FORMAT & 1 == 1 {
+        words.get(12).ok_or_else(|| damaged("its header"))?;
+        let has_feature = |feature: &u64| {
+            let word = words.get(9 + *feature as usize / 64);
+            word.is_some_and(|word| word >> (feature % 64) & 1 == 1)
+        };
+        if has_feature(&DIRECTORY_FORMAT) {
             return Err(Error::new(
                 "recordings made with `perf record --threads` are not supported",
             )
@@ -75,7 +82,7 @@ impl Header {
         let bytes = section(file, &file[40..]).ok_or_else(|| damaged("the size of its data"))?;
         let offset = words.get(5).unwrap_or_default() as usize;
         let mut table = Bytes(&file[offset + bytes.len()..]);
-        for feature in (0..64).filter(|feature| features >> feature & 1 == 1) {
+        for feature in (0..256).filter(has_feature) {
             let content = table.take(16).and_then(|entry| section(file, entry));
             let added = content.and_then(|content| header.add_feature(feature, Bytes(content)));
             added.ok_or_else(|| damaged("the description at its end"))?;
@@ -151,6 +158,7 @@ impl Header {
                 let (_configured, online) = (content.u32()?, content.u32()?);
                 self.cpus = Some(online).filter(|online| *online > 0);
             }
+            DESCRIPTION_SECTION => self.description = serde_json::from_slice(content.0).ok()?,
             BUILD_IDS => {
                 while !content.0.is_empty() {
                     self.add_build_id(&Record::read(&mut content)?)?;
