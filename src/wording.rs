@@ -57,7 +57,7 @@ pub fn quantity(value: f64, unit: Unit) -> String {
         Unit::Share | Unit::Percent => percent(value),
         Unit::Seconds => seconds(value),
         Unit::Ratio => times(value),
-        Unit::Count | Unit::Bits => number(value),
+        Unit::Count | Unit::Events | Unit::Bits => number(value),
     }
 }
 

@@ -162,6 +162,7 @@ fn unit(unit: Unit) -> &'static str {
         Unit::Percent => "%",
         Unit::Ratio => "ratio",
         Unit::Count => "count",
+        Unit::Events => "events",
         Unit::Bits => "bits",
     }
 }

@@ -166,7 +166,8 @@ impl Table<'_> {
             .map(|node| !Node::is_placeholder(&node.name))
             .max()
         {
-            Some(has_names) => has_names,
+            // A few samples slip into the kernel even where it is not sampled.
+            Some(has_names) => has_names && self.run.context.has_kernel_samples != Some(false),
             None => self.run.context.has_kernel_samples == Some(true),
         }
     }

@@ -7,7 +7,7 @@ use super::value::Row;
 use crate::profile::{Metric, Node, RunMetric, Unit};
 
 impl Table<'_> {
-    /// Times add up, counts give the largest, and ratios a mean that is weighted by time.
+    /// Times and events add up, counts give the largest, and ratios a mean that is weighted by time.
     pub fn metric(&self, rows: &[Row], metric: Metric) -> Option<f64> {
         if let [row] = rows {
             return self.node(row).metrics.get(metric);
@@ -15,10 +15,11 @@ impl Table<'_> {
         if let Some(exact) = self.over_threads(rows, metric) {
             return Some(exact);
         }
-        let includes_inner_loops = matches!(
-            metric,
-            Metric::Share | Metric::Seconds | Metric::MaxThreadSeconds
-        );
+        let includes_inner_loops = metric.unit() == Unit::Events
+            || matches!(
+                metric,
+                Metric::Share | Metric::Seconds | Metric::MaxThreadSeconds
+            );
         let nodes = if includes_inner_loops {
             self.outermost_of(rows)
         } else {
@@ -29,7 +30,7 @@ impl Table<'_> {
             .filter_map(|node| Some((node.metrics.get(metric)?, node)));
         match metric.unit() {
             Unit::Share | Unit::Seconds if rows.is_empty() => Some(0.0),
-            Unit::Share | Unit::Seconds => known
+            Unit::Share | Unit::Seconds | Unit::Events => known
                 .map(|(value, _)| value)
                 .reduce(|sum, value| sum + value),
             Unit::Count | Unit::Bits => known.map(|(value, _)| value).reduce(f64::max),

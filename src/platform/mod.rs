@@ -2,6 +2,7 @@
 //!
 //! Readers and rules both ask here, so that they agree. It imports nothing else of ours.
 
+pub mod arm;
 pub mod command;
 mod language;
 #[allow(dead_code, reason = "the recorder fills it")]

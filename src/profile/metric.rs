@@ -10,7 +10,10 @@ pub enum Unit {
     /// Percent of something in the row itself.
     Percent,
     Ratio,
+    /// Of something in the code. Several rows give the largest.
     Count,
+    /// Counted while the program ran, inner loops included. Adds up over rows.
+    Events,
     Bits,
 }
 
@@ -62,6 +65,16 @@ metrics! {
         StayPercent "stay_percent" Percent,
         /// Time in a binary that was not found, or was rebuilt after the recording. From perf.data only.
         LostBinaryShare "lost_binary_share" Share,
+        /// CPU cycles. This and the next four are known where the recording has the event.
+        Cycles "cycles" Events,
+        /// Instructions that the CPU carried out.
+        RetiredInstructions "retired_instructions" Events,
+        /// Branches that the CPU predicted wrongly.
+        BranchMisses "branch_misses" Events,
+        /// Cache misses, on most CPUs those of the last level.
+        CacheMisses "cache_misses" Events,
+        /// Page faults.
+        PageFaults "page_faults" Events,
         /// Instructions that are vector instructions, of those that could be.
         VectorizationRatio "vectorization_ratio" Percent,
         /// The part of the CPU's vector width that is used. Scalar code scores above 0.

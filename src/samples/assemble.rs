@@ -1,7 +1,9 @@
 //! Turns the samples of any form of perf profile into function nodes, sites and call paths.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::counts::{Count, Counts};
 use super::intern::{Map, Set, intern};
 use super::point::{Point, PointId};
 use super::shares::{Hit, Samples, Stack};
@@ -9,12 +11,17 @@ use crate::profile::{
     CallPath, Frame, FrameId, Metric, Node, NodeId, Profile, Run, Site, SiteKind,
 };
 
+/// A function without time is listed if it has this part of some other event.
+const NOTABLE_PART: f64 = 0.01;
+
 pub struct Assembled {
     /// Its nodes are the functions, hottest first.
     pub run: Run,
     pub warnings: Vec<String>,
-    /// The samples of each of those nodes.
+    /// The samples of each of those nodes that has any.
     pub hits: Vec<Vec<Hit>>,
+    /// The other events of the same nodes.
+    pub counts: Vec<Vec<(PointId, Count)>>,
 }
 
 impl Assembled {
@@ -24,6 +31,8 @@ impl Assembled {
             warnings,
             hits,
             stacks,
+            counts,
+            ..
         } = samples;
         let hits = by_function(hits, points);
         let mut node_of_point = vec![None; points.len()];
@@ -32,11 +41,13 @@ impl Assembled {
             hits.iter()
                 .for_each(|hit| node_of_point[hit.point as usize] = Some(node));
         }
+        let counts = add_counts(&mut run, &counts, &hits, points);
         add_callers(&mut run, stacks, points, &node_of_point);
         Self {
             run,
             warnings,
             hits,
+            counts,
         }
     }
 
@@ -52,11 +63,14 @@ fn share_of(hits: &[Hit]) -> f64 {
     hits.iter().map(|hit| hit.share).sum()
 }
 
+fn function_of(point: &Point) -> (&Arc<str>, &Option<Arc<str>>, Option<u64>) {
+    (&point.module, &point.function, point.function_start)
+}
+
 fn by_function(hits: Vec<Hit>, points: &[Point]) -> Vec<Vec<Hit>> {
     let mut functions: Map<_, Vec<Hit>> = Map::default();
     for hit in hits {
-        let point = &points[hit.point as usize];
-        let function = (&point.module, &point.function, point.function_start);
+        let function = function_of(&points[hit.point as usize]);
         functions.entry(function).or_default().push(hit);
     }
     let mut functions: Vec<_> = functions
@@ -94,6 +108,45 @@ fn function_node(hits: &[Hit], points: &[Point]) -> Node {
     };
     node.sites = lines.into_iter().map(site).collect();
     node
+}
+
+/// Gives every function its events, and returns those of the functions that have `hits`.
+fn add_counts(
+    run: &mut Run,
+    counts: &Counts,
+    hits: &[Vec<Hit>],
+    points: &[Point],
+) -> Vec<Vec<(PointId, Count)>> {
+    let key = |point: PointId| function_of(&points[point as usize]);
+    let mut functions: Map<_, Vec<_>> = Map::default();
+    for (&(point, metric), &events) in &counts.at {
+        functions
+            .entry(key(point))
+            .or_default()
+            .push((point, (metric, events)));
+    }
+    let mut of_nodes = Vec::new();
+    for (node, hits) in run.nodes.iter_mut().zip(hits) {
+        let events = functions
+            .swap_remove(&key(hits[0].point))
+            .unwrap_or_default();
+        counts.set(node, events.iter().map(|(_, count)| *count));
+        of_nodes.push(events);
+    }
+    for events in functions.values() {
+        let point = &points[events[0].0 as usize];
+        let mut node = Node::function(point.name(), point.module.clone());
+        counts.set(&mut node, events.iter().map(|(_, count)| *count));
+        if node
+            .metrics
+            .iter()
+            .any(|(metric, events)| events > NOTABLE_PART * counts.totals[&metric])
+        {
+            node.metrics.set(Metric::Share, 0.0);
+            run.add(node);
+        }
+    }
+    of_nodes
 }
 
 fn add_callers(

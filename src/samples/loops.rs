@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::counts::Count;
 use super::shares::Hit;
 use super::{Assembled, ModuleId, Point};
 use crate::binary::Binary;
 use crate::binary::code::{Code, Part, is_atomic_helper};
-use crate::profile::{Metric, Node, NodeId, Note, Run, RunMetric, Site, SiteKind, ThreadId};
+use crate::profile::{Metric, Node, NodeId, Note, Run, RunMetric, Site, SiteKind, ThreadId, Unit};
 
 /// Source ranges and loops cost a look-up for each row of the line table, so colder functions go without.
 const MIN_SHARE_FOR_DETAIL: f64 = 0.1;
@@ -51,18 +52,23 @@ pub fn describe<'a>(
         if node.metrics.get(Metric::Share) >= Some(MIN_SHARE_FOR_DETAIL) {
             node.lines = binary.lines_of(addresses.clone());
             let hits: Vec<_> = hits.iter().filter_map(on_instruction).collect();
-            add_loops(run, id, binary, addresses, &hits);
+            let counts = assembled.counts[id].iter();
+            let counts = counts
+                .filter_map(|&(point, count)| Some((points[point as usize].address?.1, count)));
+            add_loops(run, id, binary, addresses, &hits, counts);
         }
     }
 }
 
 /// Gives `function` the facts of its code at `addresses`, and adds its sampled loops.
+/// `counts` are its other events, by address.
 pub fn add_loops(
     run: &mut Run,
     function: NodeId,
     binary: &Binary,
     addresses: Range<u64>,
     hits: &[InstructionHit],
+    counts: impl IntoIterator<Item = (u64, Count)>,
 ) {
     // Its callers count it as their atomic instruction.
     if is_atomic_helper(&run.nodes[function].name) {
@@ -70,10 +76,10 @@ pub fn add_loops(
     }
     let samples = run.metrics.get(RunMetric::Samples);
     let sample_share = samples.map_or(1.0, |samples| 100.0 / samples);
-    let counts = hits
+    let samples = hits
         .iter()
         .map(|hit| (hit.address, hit.share / sample_share));
-    let Some(code) = Code::decode(binary, addresses, counts) else {
+    let Some(code) = Code::decode(binary, addresses, samples) else {
         return;
     };
     let (own, total) = hits_by_part(&code, hits);
@@ -107,6 +113,31 @@ pub fn add_loops(
             own.iter().map(|hit| (hit.address, hit.share)),
         );
         add_facts(node, &part, binary, sample_share);
+    }
+    nodes
+        .iter()
+        .filter(|&&id| id != function)
+        .for_each(|&id| clear_counts(run, id, function));
+    for (address, (metric, events)) in counts {
+        for id in code
+            .parts_at(address)
+            .map(|part| nodes[part])
+            .filter(|&id| id != function)
+        {
+            let metrics = &mut run.nodes[id].metrics;
+            metrics.set(metric, metrics.get(metric).map(|sum| sum + events));
+        }
+    }
+}
+
+/// A loop starts with 0 of each event that is known of its function.
+fn clear_counts(run: &mut Run, id: NodeId, function: NodeId) {
+    let known = run.nodes[function].metrics.clone();
+    for (metric, _) in known
+        .iter()
+        .filter(|(metric, _)| metric.unit() == Unit::Events)
+    {
+        run.nodes[id].metrics.set(metric, 0.0);
     }
 }
 

@@ -5,6 +5,7 @@
 //! found the binaries, [`loops`] adds what their machine code shows.
 
 mod assemble;
+mod counts;
 pub mod intern;
 pub mod landmarks;
 mod launcher;
@@ -16,5 +17,6 @@ mod threads;
 
 pub use assemble::Assembled;
 pub use point::{Address, ModuleId, Point, PointId};
-pub use shares::{Clock, Facts, Samples, Stack, no_samples};
-pub use tally::{Activity, MAX_DEPTH, Tally, Task, TaskId};
+pub use shares::{Clock, Facts, Recording, Samples, Stack, no_samples};
+pub use tally::{Activity, MAX_DEPTH, RecordingId, Tally, Task, TaskId};
+pub use threads::ThreadKey;

@@ -3,14 +3,15 @@
 
 use std::sync::Arc;
 
+use super::counts::Counts;
 use super::intern::Map;
 use super::launcher::counted_tasks;
 use super::point::{Point, PointId};
 use super::tally::{Activity, Tally};
-use super::threads::Threads;
+use super::threads::{ThreadKey, Threads};
 use crate::platform::command::COMMAND_LENGTH;
 use crate::platform::module::is_executable;
-use crate::profile::{Node, Profiler, Run, RunMetric, ThreadId};
+use crate::profile::{Metric, Node, Profiler, Run, RunMetric, ThreadId};
 use crate::{Error, Result};
 
 /// Fewer lost samples than this part of all change no share visibly.
@@ -22,14 +23,25 @@ pub struct Facts {
     pub clock: Clock,
     /// The weight of the whole run, where the text may list only a part of it.
     pub whole_weight: Option<f64>,
-    /// When the recorded command started and ended, on the clock of the samples.
-    pub lifetime: Option<(f64, f64)>,
+    /// By `RecordingId`. Empty where the form says no more than its samples.
+    pub recordings: Vec<Recording>,
+    /// The metric that the weights are too, as they are when cycles measure time.
+    pub weight_metric: Option<Metric>,
+    /// The metrics of the events that were not counted in the kernel.
+    pub user_metrics: Vec<Metric>,
     pub lost_samples: Option<f64>,
-    /// What the event says. Samples in the kernel overrule it.
+    /// What the event says. It overrules the few samples that slip into the kernel all the same.
     pub counts_kernel: Option<bool>,
     /// Whether all samples are one thread's, though the form names none.
     pub is_serial: bool,
     pub warnings: Vec<String>,
+}
+
+/// What one recording of the run says about itself.
+#[derive(Default)]
+pub struct Recording {
+    /// When the recorded command started and ended, on the clock of the samples.
+    pub lifetime: Option<(f64, f64)>,
 }
 
 /// How samples turn into CPU time.
@@ -59,6 +71,10 @@ pub struct Samples {
     pub warnings: Vec<String>,
     pub hits: Vec<Hit>,
     pub stacks: Vec<Stack>,
+    pub counts: Counts,
+    /// The recording and the thread id of each of `Run::threads`.
+    #[expect(dead_code, reason = "for readers that know more about each thread")]
+    pub thread_keys: Vec<ThreadKey>,
 }
 
 /// The samples of one thread at one point.
@@ -124,11 +140,8 @@ impl Samples {
         let is_in_kernel = |hit: &Hit| &*points[hit.point as usize].module == Node::KERNEL;
         run.context.profiler = Some(profiler);
         run.context.program = program(&tally, &counted, points, &hits);
-        run.context.has_kernel_samples = hits
-            .iter()
-            .any(is_in_kernel)
-            .then_some(true)
-            .or(facts.counts_kernel);
+        let has_kernel_hits = || hits.iter().any(is_in_kernel).then_some(true);
+        run.context.has_kernel_samples = facts.counts_kernel.or_else(has_kernel_hits);
         run.label = run
             .context
             .program
@@ -136,11 +149,7 @@ impl Samples {
             .unwrap_or_else(|| profiler.name().into());
         run.threads = threads.list;
         let busiest = threads.busiest.or(facts.is_serial.then_some(total));
-        total.add(Activity {
-            span: facts.lifetime,
-            ..Activity::default()
-        });
-        let wall_seconds = total.span.map(|(first, last)| last - first);
+        let wall_seconds = wall_seconds(&tally, &counted, &facts.recordings);
         for (metric, value) in [
             (RunMetric::WallSeconds, wall_seconds),
             (RunMetric::CpuSeconds, facts.clock.seconds(total)),
@@ -154,6 +163,7 @@ impl Samples {
         }
         run.metrics.set(RunMetric::LostSamples, facts.lost_samples);
 
+        let counts = Counts::of(&tally, &counted, &facts);
         let mut warnings = facts.warnings;
         warnings.extend(threads.warning);
         warnings.extend(
@@ -176,8 +186,35 @@ impl Samples {
             warnings,
             hits,
             stacks: stacks.collect(),
+            counts,
+            thread_keys: threads.keys,
         })
     }
+}
+
+/// That of the longest recording, since their clocks are unrelated.
+fn wall_seconds(tally: &Tally, counted: &[bool], recordings: &[Recording]) -> Option<f64> {
+    let lifetimes = recordings.iter().zip(0..).map(|(recording, id)| {
+        let span = recording.lifetime;
+        (
+            id,
+            Activity {
+                span,
+                ..Activity::default()
+            },
+        )
+    });
+    let mut whole: Map<_, _> = lifetimes.collect();
+    for ((task, activity), _) in tally
+        .tasks
+        .iter()
+        .zip(counted)
+        .filter(|(_, is_counted)| **is_counted)
+    {
+        whole.entry(task.recording).or_default().add(*activity);
+    }
+    let spans = whole.values().filter_map(|activity| activity.span);
+    spans.map(|(first, last)| last - first).reduce(f64::max)
 }
 
 pub fn no_samples() -> Error {

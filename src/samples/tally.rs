@@ -4,16 +4,21 @@ use std::sync::Arc;
 
 use super::intern::{Map, Set, intern_slice};
 use super::point::PointId;
+use crate::profile::Metric;
 
 /// Deeper stacks lose their outer frames. The kernel's own default limit is 127.
 pub const MAX_DEPTH: usize = 1024;
 
 pub type TaskId = u32;
 pub type StackId = u32;
+/// An index into the recordings of one run, such as one for each rank.
+pub type RecordingId = u32;
 
 /// A thread while it runs one program. A form of profile may give none of this.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Task {
+    /// Ids and clocks mean something only within one recording.
+    pub recording: RecordingId,
     pub command: Arc<str>,
     pub pid: Option<u32>,
     pub tid: Option<u32>,
@@ -52,7 +57,10 @@ pub struct Tally {
     pub tasks: Map<Task, Activity>,
     /// Each has the sampled point, then its callers outwards.
     pub stacks: Set<Box<[PointId]>>,
+    /// Of the event that measures time.
     pub weights: Map<(TaskId, StackId), f64>,
+    /// Of each other event, by its metric.
+    pub counts: Map<(Metric, TaskId, PointId), f64>,
 }
 
 impl Tally {
@@ -69,7 +77,11 @@ impl Tally {
         self.tasks[task as usize].add(activity);
     }
 
-    /// Adds all of `other`, each of whose stacks passes through `translate` once.
+    pub fn count(&mut self, metric: Metric, task: TaskId, point: PointId, events: f64) {
+        *self.counts.entry((metric, task, point)).or_default() += events;
+    }
+
+    /// Adds the time of `other`, each of whose stacks passes through `translate` once.
     pub fn absorb(&mut self, other: &Self, mut translate: impl FnMut(&[PointId]) -> Vec<PointId>) {
         let mut tasks = Vec::new();
         for (task, activity) in &other.tasks {

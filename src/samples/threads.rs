@@ -2,7 +2,7 @@
 
 use super::intern::{Map, Set, intern};
 use super::point::Point;
-use super::tally::{Activity, Tally};
+use super::tally::{Activity, RecordingId, Tally};
 use crate::platform::{module, symbol};
 use crate::profile::{Thread, ThreadId};
 
@@ -11,9 +11,13 @@ const HELPER_PART: f64 = 0.02;
 /// ...unless such threads together hold more than this part of the run.
 const ALL_HELPERS_PART: f64 = 0.05;
 
+/// A recording, and a thread id in it.
+pub type ThreadKey = (RecordingId, u32);
+
 pub struct Threads {
-    /// In order of thread id.
+    /// In order of key.
     pub list: Vec<Thread>,
+    pub keys: Vec<ThreadKey>,
     pub of_task: Vec<Option<ThreadId>>,
     pub busiest: Option<Activity>,
     pub warning: Option<String>,
@@ -28,11 +32,19 @@ struct Candidate {
 
 impl Threads {
     pub fn of(tally: &Tally, counted: &[bool], points: &[Point]) -> Self {
-        let tid_of = |task: usize| tally.tasks.get_index(task)?.0.tid.filter(|_| counted[task]);
-        let mut workers: Map<u32, Candidate> = Map::default();
+        // A thread that is known only by other events did no work.
+        let key_of = |index: usize| {
+            let (task, activity) = tally.tasks.get_index(index)?;
+            let has_time = activity.weight > 0.0 || activity.samples > 0.0;
+            Some((
+                task.recording,
+                task.tid.filter(|_| counted[index] && has_time)?,
+            ))
+        };
+        let mut workers: Map<ThreadKey, Candidate> = Map::default();
         for (index, (task, activity)) in tally.tasks.iter().enumerate() {
-            if let Some(tid) = tid_of(index) {
-                let worker = workers.entry(tid).or_default();
+            if let Some(key) = key_of(index) {
+                let worker = workers.entry(key).or_default();
                 worker.pid = task.pid;
                 worker.activity.add(*activity);
             }
@@ -44,22 +56,23 @@ impl Threads {
         if !helpers.is_empty() || workers.values().any(|worker| worker.pid.is_none()) {
             let clues: Vec<_> = points.iter().map(clues_in).collect();
             for &(task, stack) in tally.weights.keys() {
-                if let Some(worker) = tid_of(task as usize).and_then(|tid| workers.get_mut(&tid)) {
+                if let Some(worker) = key_of(task as usize).and_then(|key| workers.get_mut(&key)) {
                     let stack = tally.stacks[stack as usize].iter();
                     worker.clues |= stack.fold(0, |all, point| all | clues[*point as usize]);
                 }
             }
         }
-        workers.retain(|tid, worker| !helpers.contains(tid) || worker.ran_parallel_region());
+        workers.retain(|key, worker| !helpers.contains(key) || worker.ran_parallel_region());
         workers.sort_keys();
 
         let (list, warning) = match stated(&workers) {
             Some(list) => (list, None),
             None => inferred(&workers),
         };
-        let thread_of = |task| Some(workers.get_index_of(&tid_of(task)?)? as ThreadId);
+        let thread_of = |task| Some(workers.get_index_of(&key_of(task)?)? as ThreadId);
         Self {
             list,
+            keys: workers.keys().copied().collect(),
             of_task: (0..counted.len()).map(thread_of).collect(),
             busiest,
             warning,
@@ -76,24 +89,24 @@ impl Candidate {
 }
 
 /// The ids of the threads that did next to nothing.
-fn idle(workers: &Map<u32, Candidate>, busiest: f64) -> Set<u32> {
-    let weight = |(_, worker): (&u32, &Candidate)| worker.activity.weight;
+fn idle(workers: &Map<ThreadKey, Candidate>, busiest: f64) -> Set<ThreadKey> {
+    let weight = |(_, worker): (&ThreadKey, &Candidate)| worker.activity.weight;
     let idle = workers
         .iter()
         .filter(|worker| weight(*worker) < HELPER_PART * busiest);
     let whole: f64 = workers.iter().map(weight).sum();
     let are_negligible = idle.clone().map(weight).sum::<f64>() <= ALL_HELPERS_PART * whole;
     idle.filter(|_| are_negligible)
-        .map(|(tid, _)| *tid)
+        .map(|(key, _)| *key)
         .collect()
 }
 
-fn stated(workers: &Map<u32, Candidate>) -> Option<Vec<Thread>> {
+fn stated(workers: &Map<ThreadKey, Candidate>) -> Option<Vec<Thread>> {
     let mut pids = Set::default();
-    let threads = workers.iter().map(|(tid, worker)| {
+    let threads = workers.iter().map(|(&(recording, tid), worker)| {
         Some(Thread {
-            process: intern(&mut pids, worker.pid?),
-            is_main: worker.pid == Some(*tid),
+            process: intern(&mut pids, (recording, worker.pid?)),
+            is_main: worker.pid == Some(tid),
         })
     });
     threads.collect()
@@ -123,7 +136,7 @@ fn clues_in(point: &Point) -> u8 {
 }
 
 /// perf's text gives only thread ids by default, so what each thread ran has to tell its role.
-fn inferred(workers: &Map<u32, Candidate>) -> (Vec<Thread>, Option<String>) {
+fn inferred(workers: &Map<ThreadKey, Candidate>) -> (Vec<Thread>, Option<String>) {
     let all_clues = workers.values().fold(0, |all, worker| all | worker.clues);
     let is_pure_mpi = all_clues & (IN_MPI | IN_THREAD_POOL) == IN_MPI;
     let starts = |worker: &Candidate| is_pure_mpi || worker.clues & (STARTS_PROCESS | IN_MPI) != 0;

@@ -1,5 +1,6 @@
 //! Tests on the reports in `../shared`, many of which are other people's and so stay outside the repository.
 
+mod counters;
 mod diagnoses;
 mod maqao;
 mod perf;

@@ -1,16 +1,32 @@
 //! Which of a recording's events measures time, going by perf's names for them.
 
+use crate::profile::Metric;
 use crate::samples::Facts;
 use crate::{Error, Result};
 
 const CLOCKS: [&str; 2] = ["cpu-clock", "task-clock"];
 const CYCLES: [&str; 4] = ["cycles", "cpu-cycles", "cpu_cycles", "ref-cycles"];
+pub const COUNTERS: [(Metric, &[&str]); 5] = [
+    (Metric::Cycles, &["cycles", "cpu-cycles", "cpu_cycles"]),
+    (
+        Metric::RetiredInstructions,
+        &["instructions", "inst_retired"],
+    ),
+    (
+        Metric::BranchMisses,
+        &["branch-misses", "br_mis_pred_retired"],
+    ),
+    (Metric::CacheMisses, &["cache-misses"]),
+    (Metric::PageFaults, &["page-faults", "faults"]),
+];
 const MODIFIERS: &str = "ukhIGHpPSDWebR";
 
 /// The event whose samples are read.
 pub struct TimeEvent {
-    counter: String,
+    pub counter: String,
     names: Vec<String>,
+    /// Where those stand among the names that it was chosen from.
+    pub positions: Vec<usize>,
     /// Whether it counts in the kernel too, going by its modifiers.
     pub counts_kernel: bool,
     pub warning: Option<String>,
@@ -25,24 +41,16 @@ impl TimeEvent {
                 "Record with perf's default event, or add `-e cycles` or `-e cpu-clock`.",
             ));
         };
-        let (mut read, mut others) = (Vec::<&str>::new(), Vec::new());
-        for name in names {
-            let adds_time = read.iter().all(|earlier| are_disjoint(earlier, name));
-            if time_counter(name) == Some(counter) && adds_time {
-                read.push(name);
-            } else {
-                others.push(*name);
-            }
-        }
-        let warning = format!(
-            "Shares come from the event `{counter}`; samples of {} were left out.",
-            listed(&others)
-        );
+        let positions = distinct(names, |name| time_counter(name) == Some(counter));
+        let read: Vec<_> = positions.iter().map(|&position| names[position]).collect();
+        let others = (0..names.len()).filter(|position| !positions.contains(position));
+        let others: Vec<_> = others.map(|position| names[position]).collect();
         Ok(Self {
             counter: counter.to_owned(),
             names: read.iter().map(ToString::to_string).collect(),
             counts_kernel: !read.iter().all(|name| only_mode(name) == Some('u')),
-            warning: (!others.is_empty()).then_some(warning),
+            warning: left_out(counter, &others),
+            positions,
         })
     }
 
@@ -65,6 +73,35 @@ impl TimeEvent {
     }
 }
 
+/// Says that the `others` were not read.
+pub fn left_out(time_counter: &str, others: &[&str]) -> Option<String> {
+    (!others.is_empty()).then(|| {
+        format!(
+            "Shares come from the event `{time_counter}`; samples of {} were left out.",
+            listed(others)
+        )
+    })
+}
+
+/// The positions of the wanted events, without those that count again what an earlier one does.
+pub fn distinct(names: &[&str], is_wanted: impl Fn(&str) -> bool) -> Vec<usize> {
+    let mut positions: Vec<usize> = Vec::new();
+    for (position, name) in names.iter().enumerate().filter(|(_, name)| is_wanted(name)) {
+        if positions
+            .iter()
+            .all(|&earlier| are_disjoint(names[earlier], name))
+        {
+            positions.push(position);
+        }
+    }
+    positions
+}
+
+/// Whether the event counts one of `counters`, whatever its unit and modifiers.
+pub fn counts(name: &str, counters: &[&str]) -> bool {
+    words(name).any(|word| counters.contains(&word))
+}
+
 pub fn measures_time(name: &str) -> bool {
     time_counter(name).is_some()
 }
@@ -81,7 +118,9 @@ fn time_counter(name: &str) -> Option<&str> {
 /// Whether two events count different parts of the run: `:u` and `:k`, or, on a hybrid CPU,
 /// `cpu_core/cycles/` and `cpu_atom/cycles/`.
 fn are_disjoint(a: &str, b: &str) -> bool {
-    let cores = |name| Some(str::split_once(name, '/')?.0).filter(|unit| !measures_time(unit));
+    let is_counter =
+        |word| measures_time(word) || COUNTERS.iter().any(|(_, names)| names.contains(&word));
+    let cores = |name| Some(str::split_once(name, '/')?.0).filter(|unit| !is_counter(unit));
     cores(a).zip(cores(b)).is_some_and(|(a, b)| a != b)
         || only_mode(a).zip(only_mode(b)).is_some_and(|(a, b)| a != b)
 }

@@ -63,6 +63,18 @@ fn dwarf_stacks_give_each_call_its_line() {
 }
 
 #[test]
+fn a_group_counts_its_other_events_at_each_sample() {
+    // `perf script` prints one line of 44 page faults, which start-up caused before the first sample.
+    let run = fixture_run("group.data");
+    let faults = |kind| {
+        run.nodes_of(kind)
+            .map(|node| node.metrics.get(Metric::PageFaults).unwrap())
+    };
+    assert_eq!(faults(Kind::Function).sum::<f64>(), 44.0);
+    assert_eq!(faults(Kind::Loop).sum::<f64>(), 44.0);
+}
+
+#[test]
 fn a_recording_describes_its_run_and_build() {
     let profile = read(&fixture("frame_pointers.data")).unwrap();
     let run = &profile.runs[0];

@@ -1,9 +1,16 @@
 //! Recordings that a machine without hardware counters cannot make, or not on demand.
 
 use super::*;
+use crate::project::{Project, rules_of};
 
 const CYCLES: u64 = 0;
+const INSTRUCTIONS: u64 = 1;
+const CACHE_REFERENCES: u64 = 2;
 const CACHE_MISSES: u64 = 3;
+/// Added to a counter: the flag that keeps it to user code, and two kinds of core.
+const USER_ONLY: u64 = 1 << 63;
+const BIG_CORE: u64 = 4 << 32;
+const SMALL_CORE: u64 = 7 << 32;
 const MILLISECOND: u64 = 1_000_000;
 
 /// A recording in the form that perf writes to a pipe, sampled at 1,000 Hz.
@@ -17,11 +24,11 @@ impl Recording {
             let (ip_tid_time_period_id, frequency_and_ids) = (0x10107, 1 << 10 | 1 << 18);
             let attribute = [
                 64 << 32,
-                *counter,
+                counter & !USER_ONLY,
                 1000,
                 ip_tid_time_period_id,
                 0,
-                frequency_and_ids,
+                frequency_and_ids | u64::from(counter & USER_ONLY != 0) << 5,
                 0,
                 0,
                 id as u64,
@@ -98,13 +105,13 @@ impl Recording {
         period: u64,
     ) -> &mut Self {
         for time in times {
-            self.record(
-                9,
-                2,
-                &[event, 0x1800, pid | tid << 32, time * MILLISECOND, period],
-            );
+            self.sample(event, time * MILLISECOND, (pid, tid), period);
         }
         self
+    }
+
+    fn sample(&mut self, event: u64, nanoseconds: u64, (pid, tid): (u64, u64), period: u64) {
+        self.record(9, 2, &[event, 0x1800, pid | tid << 32, nanoseconds, period]);
     }
 }
 
@@ -179,7 +186,7 @@ fn launchers_and_idle_helpers_are_left_out() {
 
 #[test]
 fn only_an_event_that_measures_time_is_read() {
-    let mut recording = Recording::of(&[CACHE_MISSES, CYCLES]);
+    let mut recording = Recording::of(&[CACHE_REFERENCES, CYCLES]);
     recording
         .exec(0, 1, "/none/app")
         .samples(0, 1..50, (1, 1), 1);
@@ -218,4 +225,119 @@ fn wall_time_is_the_commands_life_if_all_of_it_was_watched() {
         wall_seconds(Recording::of(&[CYCLES]), Some(4000)),
         Some(0.5)
     );
+}
+
+#[test]
+fn counters_become_figures_of_functions_and_add_up_in_rules() {
+    let mut recording = Recording::of(&[CYCLES, INSTRUCTIONS, CACHE_MISSES]);
+    recording
+        .exec(0, 1, "/none/app")
+        .samples(0, 1..101, (1, 1), 3000)
+        .samples(1, 1..51, (1, 1), 4000);
+    recording
+        .map(200, 1, "/none/libsolver.so")
+        .samples(0, 201..221, (1, 1), 3000)
+        .samples(1, 201..203, (1, 1), 4000)
+        .samples(2, 201..211, (1, 1), 70);
+    // Neither a launcher's events nor a thread that is known only by a counter changes the run.
+    recording
+        .exec(0, 2, "/none/mpirun")
+        .samples(2, 1..9, (2, 2), 70)
+        .samples(1, 201..202, (1, 5), 1000);
+    let profile = read_bytes(&recording.0).unwrap();
+    assert!(!profile.warnings.concat().contains("left out"));
+    let run = &profile.runs[0];
+    let counts = |node: &Node| {
+        [
+            Metric::Cycles,
+            Metric::RetiredInstructions,
+            Metric::CacheMisses,
+            Metric::BranchMisses,
+        ]
+        .map(|metric| node.metrics.get(metric))
+    };
+    assert_eq!(
+        counts(&run.nodes[0]),
+        [Some(3e5), Some(2e5), Some(0.0), None]
+    );
+    assert_eq!(
+        counts(&run.nodes[1]),
+        [Some(6e4), Some(9e3), Some(700.0), None]
+    );
+    assert_eq!(threads(run), [(0, true)]);
+
+    let rule = "{ id: sums, title: Sums, select: functions, when: cycles == 360000 and retired_instructions == 209000, advice: [Look.] }";
+    let project = Project::new()
+        .with("perf.data", &recording.0)
+        .with(".perf-advisor/rules/sums.yaml", rule);
+    assert!(rules_of(&project.advice(&["perf.data"])).contains(&"sums"));
+}
+
+#[test]
+fn both_kinds_of_core_count_and_an_event_given_twice_counts_once() {
+    let read = |counters: [u64; 2]| {
+        let mut recording = Recording::of(&counters);
+        recording
+            .exec(0, 1, "/none/app")
+            .samples(0, 1..101, (1, 1), 1)
+            .samples(1, 101..131, (1, 1), 1);
+        let profile = read_bytes(&recording.0).unwrap();
+        (
+            metric(&profile.runs[0], RunMetric::Samples).unwrap(),
+            profile.warnings.concat().contains("left out"),
+        )
+    };
+    assert_eq!(
+        read([CYCLES | BIG_CORE, CYCLES | SMALL_CORE]),
+        (130.0, false)
+    );
+    assert_eq!(read([CYCLES, CYCLES | USER_ONLY]), (100.0, true));
+    assert_eq!(read([CYCLES, CYCLES]), (100.0, true));
+}
+
+#[test]
+fn a_sample_that_slips_into_the_kernel_does_not_make_it_sampled() {
+    let mut recording = Recording::of(&[CYCLES | USER_ONLY]);
+    recording
+        .exec(0, 1, "/none/app")
+        .samples(0, 1..101, (1, 1), 1);
+    recording.record(
+        9,
+        1,
+        &[0, 0xffff_ffff_8100_0000, 1 | 1 << 32, 101 * MILLISECOND, 1],
+    );
+    let run = run_of(&recording.0);
+    assert_eq!(run.context.has_kernel_samples, Some(false));
+    assert_eq!(
+        (
+            &*run.nodes[1].module,
+            run.nodes[1].metrics.get(Metric::Cycles)
+        ),
+        ("kernel", None)
+    );
+}
+
+#[test]
+fn time_in_the_kernel_is_not_taken_for_that_of_user_cycles() {
+    // For 0.3 s, three quarters of the time go to the kernel, and the period shrinks to keep up the rate.
+    let seconds = |counter| {
+        let mut recording = Recording::of(&[counter]);
+        recording
+            .exec(0, 1, "/none/app")
+            .samples(0, 1..101, (1, 1), 4_000_000)
+            .samples(0, 101..401, (1, 1), 1_000_000);
+        (metric(&run_of(&recording.0), RunMetric::CpuSeconds).unwrap() * 1e3).round()
+    };
+    assert_eq!(seconds(CYCLES | USER_ONLY), 175.0);
+    assert_eq!(seconds(CYCLES), 400.0);
+}
+
+#[test]
+fn the_first_samples_of_a_thread_stand_for_less_than_the_interval() {
+    let mut recording = Recording::of(&[CYCLES]);
+    recording.exec(0, 1, "/none/app");
+    (0..40).for_each(|step| recording.sample(0, 1000 + step * 25_000, (1, 1), 1 << (step / 2)));
+    let run = run_of(&recording.samples(0, 2..6, (1, 1), 3_000_000).0);
+    let seconds = metric(&run, RunMetric::CpuSeconds).unwrap();
+    assert!((0.005..0.006).contains(&seconds), "{seconds}");
 }

@@ -20,8 +20,11 @@ const IDENTIFIER: u64 = 1 << 16;
 
 const READ_TIMES: u64 = 0b0_0011;
 const READ_PER_VALUE: u64 = 0b1_0100;
+const READ_ID: u64 = 0b0_0100;
 const READ_GROUP: u64 = 0b0_1000;
 
+const INHERIT: u64 = 1 << 1;
+const EXCLUDE_USER: u64 = 1 << 4;
 const EXCLUDE_KERNEL: u64 = 1 << 5;
 const FREQUENCY: u64 = 1 << 10;
 const ENABLE_ON_EXEC: u64 = 1 << 12;
@@ -31,8 +34,8 @@ const BRANCH_HW_INDEX: u64 = 1 << 17;
 const BRANCH_COUNTERS: u64 = 1 << 19;
 
 pub struct Attribute {
-    /// The hardware or software counter, where it is one that matters here.
-    pub counter: Option<&'static str>,
+    /// In the form of `perf record -e`, where the counter is one that matters here. A user can rename it.
+    pub name: Option<String>,
     period_or_frequency: u64,
     fields: u64,
     read_format: u64,
@@ -48,6 +51,8 @@ pub struct Sample<'a> {
     pub tid: u32,
     pub time: Option<u64>,
     pub period: u64,
+    /// What the events of its group have counted so far.
+    pub group: Words<'a>,
     pub chain: Words<'a>,
     pub registers: Registers<'a>,
     /// The top of the user stack, from the stack pointer upwards.
@@ -73,17 +78,33 @@ impl Registers<'_> {
 impl Attribute {
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         let words = Words::of(bytes);
-        // Hybrid CPUs name the kind of core in the upper half of the configuration.
-        let counter = match (words.get(0)? as u32, words.get(1)? as u32) {
+        let (kind, configuration) = (words.get(0)? as u32, words.get(1)?);
+        let counter = match (kind, configuration as u32) {
             (0, 0) => Some("cycles"),
+            (0, 1) => Some("instructions"),
+            (0, 3) => Some("cache-misses"),
+            (0, 5) => Some("branch-misses"),
             (0, 9) => Some("ref-cycles"),
             (1, 0) => Some("cpu-clock"),
             (1, 1) => Some("task-clock"),
+            (1, 2) => Some("page-faults"),
+            (1, 3) => Some("context-switches"),
             (1, 9) => Some("dummy"),
             _ => None,
         };
+        let mode = match words.get(5)? & (EXCLUDE_USER | EXCLUDE_KERNEL) {
+            EXCLUDE_KERNEL => "u",
+            EXCLUDE_USER => "k",
+            _ => "",
+        };
+        // Hybrid CPUs number the kind of core in the upper half of the configuration.
+        let name = counter.map(|counter| match (configuration >> 32, mode) {
+            (0, "") => counter.to_owned(),
+            (0, _) => format!("{counter}:{mode}"),
+            (unit, _) => format!("pmu{unit}/{counter}/{mode}"),
+        });
         Some(Self {
-            counter,
+            name,
             period_or_frequency: words.get(2)?,
             fields: words.get(3)?,
             read_format: words.get(4)?,
@@ -150,9 +171,11 @@ impl Attribute {
             } else {
                 1
             };
-            let per_value = 1 + u64::from((self.read_format & READ_PER_VALUE).count_ones());
             bytes.words((self.read_format & READ_TIMES).count_ones().into())?;
-            bytes.words(values.checked_mul(per_value)?)?;
+            let words = bytes.words(values.checked_mul(self.words_per_value() as u64)?)?;
+            if self.reads_group() {
+                sample.group = words;
+            }
         }
         if self.has(CALLCHAIN) {
             let depth = bytes.u64()?;
@@ -173,6 +196,23 @@ impl Attribute {
             }
         }
         Some(sample)
+    }
+
+    /// Whether each sample says what all events of its group have counted, as with `{a,b}:S`.
+    pub fn reads_group(&self) -> bool {
+        self.has(READ) && self.read_format & (READ_GROUP | READ_ID) == READ_GROUP | READ_ID
+    }
+
+    /// Each counter of a sample's group, with its reading. One that threads inherit counts for each apart.
+    pub fn readings(&self, sample: &Sample) -> impl Iterator<Item = ((u64, Option<u32>), u64)> {
+        let thread = (self.flags & INHERIT != 0).then_some(sample.tid);
+        let starts = (0..).step_by(self.words_per_value());
+        starts
+            .map_while(move |at| Some(((sample.group.get(at + 1)?, thread), sample.group.get(at)?)))
+    }
+
+    fn words_per_value(&self) -> usize {
+        1 + (self.read_format & READ_PER_VALUE).count_ones() as usize
     }
 
     fn skip_to_registers(&self, bytes: &mut Bytes) -> Option<()> {

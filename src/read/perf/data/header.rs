@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::attribute::Attribute;
 use super::records::{self, Record, Records, damaged};
 use crate::binary::BuildId;
+use crate::platform::arm;
 use crate::profile::Architecture;
 use crate::read::bytes::{Bytes, Words};
 use crate::record::description::{DESCRIPTION_SECTION, Description};
@@ -22,6 +23,7 @@ const OS_RELEASE: u64 = 4;
 const ARCHITECTURE: u64 = 6;
 const CPU_COUNTS: u64 = 7;
 const CPU_DESCRIPTION: u64 = 8;
+const CPU_ID: u64 = 9;
 const EVENT_DESCRIPTIONS: u64 = 12;
 const DIRECTORY_FORMAT: u64 = 24;
 
@@ -29,7 +31,7 @@ const DIRECTORY_FORMAT: u64 = 24;
 pub struct Header {
     pub events: Vec<Attribute>,
     event_names: Vec<String>,
-    event_of_id: FxHashMap<u64, usize>,
+    pub event_of_id: FxHashMap<u64, usize>,
     /// By the path that the recording gives the binary.
     pub build_ids: FxHashMap<Box<[u8]>, BuildId>,
     pub os_release: Option<String>,
@@ -107,7 +109,8 @@ impl Header {
     pub fn event_name(&self, event: usize) -> &str {
         let described = self.event_names.get(event).map(String::as_str);
         self.events[event]
-            .counter
+            .name
+            .as_deref()
             .or(described)
             .unwrap_or("an unnamed event")
     }
@@ -154,6 +157,7 @@ impl Header {
             OS_RELEASE => self.os_release = Some(content.string()?),
             ARCHITECTURE => self.architecture = Architecture::named(&content.string()?),
             CPU_DESCRIPTION => self.cpu = Some(content.string()?).filter(|cpu| !cpu.is_empty()),
+            CPU_ID if self.cpu.is_none() => self.cpu = arm::cpu_name(&content.string()?),
             CPU_COUNTS => {
                 let (_configured, online) = (content.u32()?, content.u32()?);
                 self.cpus = Some(online).filter(|online| *online > 0);

@@ -25,6 +25,17 @@ pub struct MappedFile {
     pub identity: Identity,
 }
 
+impl MappedFile {
+    /// With the build-id that the header lists for it, if its mapping had none.
+    pub fn identified(self, header: &Header) -> Self {
+        let identity = match (self.identity, header.build_ids.get(&self.path)) {
+            (Identity::Build(id), _) | (_, Some(&id)) => Identity::Build(id),
+            (identity, None) => identity,
+        };
+        Self { identity, ..self }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Identity {
     Build(BuildId),
@@ -54,16 +65,13 @@ struct Found {
 }
 
 impl<'a> Module<'a> {
-    pub fn new(file: &MappedFile, header: &Header, recording: Option<&'a Path>) -> Self {
+    pub fn new(file: &MappedFile, recording: Option<&'a Path>) -> Self {
         let path = file.path.strip_suffix(b" (deleted)").unwrap_or(&file.path);
         Self {
             name: module_name(&String::from_utf8_lossy(path)).into(),
             path: OsStr::from_bytes(path).into(),
             is_system_library: is_system_library(&String::from_utf8_lossy(path)),
-            identity: match (file.identity, header.build_ids.get(&file.path)) {
-                (Identity::Build(id), _) | (_, Some(&id)) => Identity::Build(id),
-                (identity, None) => identity,
-            },
+            identity: file.identity,
             recording,
             sampled_offsets: BTreeSet::new(),
             found: OnceCell::new(),

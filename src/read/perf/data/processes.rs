@@ -43,6 +43,7 @@ enum Change {
 struct Mapping {
     addresses: Range<u64>,
     offset: u64,
+    /// Until the history is replayed, an index into its own files.
     module: ModuleId,
 }
 
@@ -123,15 +124,19 @@ impl History {
         Some(())
     }
 
-    /// The processes, and the files that their `ModuleId`s stand for.
-    pub fn replay(&mut self) -> (Processes, Vec<MappedFile>) {
+    /// `module_of` numbers each file that was mapped.
+    pub fn replay(&mut self, mut module_of: impl FnMut(MappedFile) -> ModuleId) -> Processes {
         self.changes.sort_by_key(|(time, ..)| *time);
-        let files: Vec<_> = self.files.drain(..).collect();
+        let modules = self.files.drain(..).map(|file| {
+            let name: Arc<str> = module_name(&String::from_utf8_lossy(&file.path)).into();
+            (module_of(file), name)
+        });
+        let modules: Vec<_> = modules.collect();
         let mut processes = Processes::default();
         for (time, pid, change) in self.changes.drain(..) {
-            processes.apply(time, pid, change, &files);
+            processes.apply(time, pid, change, &modules);
         }
-        (processes, files)
+        processes
     }
 }
 
@@ -193,7 +198,7 @@ impl Processes {
         ))
     }
 
-    fn apply(&mut self, time: u64, pid: u32, change: Change, files: &[MappedFile]) {
+    fn apply(&mut self, time: u64, pid: u32, change: Change, modules: &[(ModuleId, Arc<str>)]) {
         match change {
             Change::Fork { parent } => {
                 let inherited = self.view(parent, time);
@@ -214,12 +219,11 @@ impl Processes {
                 }
                 self.current(time, pid).command = Some(command);
             }
-            Change::Map(mapping) => {
+            Change::Map(mut mapping) => {
                 let image = self.current(time, pid);
-                let path = &files[mapping.module as usize].path;
-                image
-                    .executable
-                    .get_or_insert_with(|| module_name(&String::from_utf8_lossy(path)).into());
+                let (module, name) = &modules[mapping.module as usize];
+                mapping.module = *module;
+                image.executable.get_or_insert_with(|| name.clone());
                 // A plugin that is loaded over and over lands in the same place.
                 if image
                     .mappings

@@ -1,10 +1,14 @@
 //! Turns a sample's addresses into positions in binaries, unwinding its stack where it has one.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use super::attribute::Sample;
+use super::header::Header;
+use super::kernel::KernelSymbols;
 use super::modules::Module;
-use super::processes::{Processes, View};
+use super::processes::{History, Processes, View};
 use crate::binary::Unwinder;
 use crate::profile::Architecture;
 use crate::read::bytes::Bytes;
@@ -25,7 +29,8 @@ pub enum Spot {
     },
     /// In a module whose binary is missing.
     Somewhere(ModuleId),
-    Kernel(u64),
+    /// An index into `Spots::kernel_functions`, since each boot loads the kernel somewhere else.
+    Kernel(Option<u32>),
     Nowhere,
 }
 
@@ -38,23 +43,36 @@ impl Spot {
     }
 }
 
-pub struct Stacks<'a> {
+/// The spots of all recordings of a run.
+#[derive(Default)]
+pub struct Spots {
     /// A spot's index is its `PointId`.
-    pub spots: Set<Spot>,
+    pub all: Set<Spot>,
+    pub kernel_functions: Set<Box<str>>,
+}
+
+type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
+
+pub struct Stacks<'a> {
+    spots: &'a mut Spots,
     processes: &'a Processes,
     modules: &'a [Module<'a>],
     known: FxHashMap<(View, u64), PointId>,
+    kernel: Lazy<'a, Option<KernelSymbols>>,
+    known_in_kernel: FxHashMap<u64, PointId>,
     /// With perf's numbers for the instruction, stack and frame pointers and the link register.
     unwinder: Option<(Unwinder, [u32; 4])>,
 }
 
 impl<'a> Stacks<'a> {
     pub fn new(
+        spots: &'a mut Spots,
         processes: &'a Processes,
         modules: &'a [Module<'a>],
-        architecture: Option<Architecture>,
+        header: &'a Header,
+        history: &'a History,
     ) -> Self {
-        let unwinder = architecture.map(|architecture| {
+        let unwinder = header.architecture.map(|architecture| {
             let registers = match architecture {
                 // There is no link register, so any will do.
                 Architecture::X86_64 => [8, 7, 6, 8],
@@ -63,7 +81,9 @@ impl<'a> Stacks<'a> {
             (Unwinder::new(architecture), registers)
         });
         Self {
-            spots: Set::default(),
+            spots,
+            kernel: LazyCell::new(Box::new(|| KernelSymbols::find(header, history))),
+            known_in_kernel: FxHashMap::default(),
             processes,
             modules,
             known: FxHashMap::default(),
@@ -125,7 +145,7 @@ impl<'a> Stacks<'a> {
             stack.push(point);
         }
         while stack.len() < MAX_DEPTH {
-            let Spot::Code { module, address } = self.spots[point as usize] else {
+            let Spot::Code { module, address } = self.spot(point) else {
                 break;
             };
             let return_address =
@@ -136,12 +156,27 @@ impl<'a> Stacks<'a> {
         Some(())
     }
 
-    fn point(&mut self, is_kernel: bool, view: Option<View>, address: u64) -> PointId {
+    pub fn spot(&self, point: PointId) -> Spot {
+        self.spots.all[point as usize]
+    }
+
+    pub fn point(&mut self, is_kernel: bool, view: Option<View>, address: u64) -> PointId {
         if is_kernel {
-            return intern(&mut self.spots, Spot::Kernel(address));
+            return self.kernel_point(address);
         }
         let point = view.and_then(|view| self.user_point(view, address));
-        point.unwrap_or_else(|| intern(&mut self.spots, Spot::Nowhere))
+        point.unwrap_or_else(|| intern(&mut self.spots.all, Spot::Nowhere))
+    }
+
+    fn kernel_point(&mut self, address: u64) -> PointId {
+        *self.known_in_kernel.entry(address).or_insert_with(|| {
+            let name = self
+                .kernel
+                .as_ref()
+                .and_then(|kernel| kernel.name_at(address));
+            let function = name.map(|name| intern(&mut self.spots.kernel_functions, name.into()));
+            intern(&mut self.spots.all, Spot::Kernel(function))
+        })
     }
 
     /// Unmapped addresses are not remembered: a derailed stack brings new ones with every sample.
@@ -155,7 +190,7 @@ impl<'a> Stacks<'a> {
             Some(address) => Spot::Code { module, address },
             None => Spot::Somewhere(module),
         };
-        let point = intern(&mut self.spots, spot);
+        let point = intern(&mut self.spots.all, spot);
         self.known.insert((view, address), point);
         Some(point)
     }

@@ -3,14 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::stacks::Spot;
-use crate::samples::ModuleId;
+use crate::samples::{ModuleId, ThreadKey};
 
 /// Fewer samples give no percentage worth stating.
 const MIN_SAMPLES: u64 = 50;
 
 #[derive(Default)]
 pub struct Stays {
-    last_module: FxHashMap<u32, ModuleId>,
+    last_module: FxHashMap<ThreadKey, ModuleId>,
     counts: FxHashMap<ModuleId, Count>,
 }
 
@@ -22,7 +22,7 @@ struct Count {
 
 impl Stays {
     /// A sample in the kernel ends no stay, since the module may have made the call.
-    pub fn add(&mut self, thread: u32, spot: Spot) {
+    pub fn add(&mut self, thread: ThreadKey, spot: Spot) {
         if let Some(module) = spot.module() {
             let count = self.counts.entry(module).or_default();
             count.samples += 1;
@@ -45,8 +45,8 @@ mod tests {
         let mut stays = Stays::default();
         for sample in 0..samples {
             for thread in 0..2 {
-                stays.add(thread, Spot::Somewhere((sample / stay + thread) % 2));
-                stays.add(thread, Spot::Kernel(0));
+                stays.add((0, thread), Spot::Somewhere((sample / stay + thread) % 2));
+                stays.add((0, thread), Spot::Kernel(None));
             }
         }
         stays.percent(Spot::Somewhere(0))

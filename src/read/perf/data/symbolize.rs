@@ -1,33 +1,20 @@
 //! Gives the sampled spots their names and lines.
 
-use std::cell::LazyCell;
-
-use super::header::Header;
-use super::kernel::KernelSymbols;
 use super::modules::Module;
-use super::processes::History;
-use super::stacks::Spot;
+use super::stacks::{Spot, Spots};
 use crate::profile::Node;
 use crate::progress::Progress;
-use crate::samples::intern::Set;
 use crate::samples::{Address, Point};
 
-pub fn points(
-    spots: &Set<Spot>,
-    modules: &[Module],
-    header: &Header,
-    history: &History,
-    progress: &Progress,
-) -> Vec<Point> {
-    let kernel = LazyCell::new(|| KernelSymbols::find(header, history));
-    let points = spots.iter().enumerate().map(|(done, spot)| {
-        progress.step("Reading symbols and lines", done, spots.len());
+pub fn points(spots: &Spots, modules: &[Module], progress: &Progress) -> Vec<Point> {
+    let points = spots.all.iter().enumerate().map(|(done, spot)| {
+        progress.step("Reading symbols and lines", done, spots.all.len());
         match *spot {
             Spot::Code { module, address } => point_at(modules, (module, address)),
             Spot::Somewhere(module) => Point::new(&modules[module as usize].name, None),
-            Spot::Kernel(address) => Point::new(
+            Spot::Kernel(function) => Point::new(
                 Node::KERNEL,
-                kernel.as_ref().and_then(|kernel| kernel.name_at(address)),
+                function.map(|index| &*spots.kernel_functions[index as usize]),
             ),
             Spot::Nowhere => Point::default(),
         }

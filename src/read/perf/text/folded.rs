@@ -138,6 +138,7 @@ fn split_task(stack: &str) -> (Task, &str) {
             command: command.into(),
             pid,
             tid,
+            ..Task::default()
         },
         frames,
     )

@@ -207,6 +207,7 @@ impl Scan {
                 command: text(header.command).into(),
                 pid: header.pid,
                 tid: header.tid,
+                ..Task::default()
             });
         }
         let last = std::mem::replace(last_seconds, header.seconds);
