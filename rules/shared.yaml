@@ -128,7 +128,8 @@ needs:
       the run's name and duration. {{ if(run.profiler == 'maqao', 'Give the whole experiment directory.', 'Give `perf.data`.') | plain }}
   - fields: [flags, compiler, optimization_level]
     text: >-
-      the compiler's flags. Build with `-g`[[{{ toolchain in ['clang', 'arm', ''] }} (with Clang, also `-grecord-gcc-switches`)]][[{{ not known(run.cpu) }},
+      the compiler's flags. {{ if((own_code where known(lost_binary_share)).count > 0, 'They are in the build that was recorded',
+      if(toolchain in ['clang', 'arm', ''], 'Build with `-g` (with Clang, also `-grecord-gcc-switches`)', 'Build with `-g`')) | plain }}[[{{ not known(run.cpu) }},
       and give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data`') | plain }}]].
   - fields: [has_kernel_samples]
     text: named samples from the kernel. Record with perf as root, or with `kernel.perf_event_paranoid` at 1 or less.

@@ -12,10 +12,10 @@ use crate::baseline::{self, Baseline};
 use crate::config::Config;
 use crate::error::Result;
 use crate::platform::user::names_user;
-use crate::profile::Profile;
+use crate::profile::{Profile, Run};
 use crate::render::{self, Format, Templates};
 use crate::rule::RuleSet;
-use crate::source::Sources;
+use crate::source::{Sources, edited_after};
 use crate::{accept, engine, read};
 
 /// Reads reports as runs of one program, in the order given. `-` is standard input.
@@ -31,6 +31,8 @@ pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
         if let ([run], Some(label)) = (&mut part.runs[..], labels.next()) {
             run.label = label;
         }
+        let saved = path.metadata().and_then(|about| about.modified()).ok();
+        part.runs.iter_mut().for_each(|run| run.saved = saved);
         profile.runs.append(&mut part.runs);
         profile.warnings.append(&mut part.warnings);
     }
@@ -73,6 +75,26 @@ fn labels(paths: &[&Path]) -> Vec<String> {
                 .map(|number| format!("run {number}"))
                 .collect()
         })
+}
+
+/// The files that the findings point at and that are not as they were in the run, where no binary can tell what became of their lines.
+fn changed_files(advice: &Advice, run: Option<&Run>) -> BTreeSet<String> {
+    let Some(run) = run.filter(|run| run.landmarks.is_empty()) else {
+        return BTreeSet::new();
+    };
+    let locations = advice
+        .findings
+        .iter()
+        .flat_map(|finding| &finding.locations);
+    let misfits = locations.clone().filter(|location| location.is_changed);
+    let mut changed: BTreeSet<_> = misfits.map(|location| location.path.clone()).collect();
+    let spans = locations.flat_map(|location| &location.span);
+    changed.extend(
+        run.saved
+            .into_iter()
+            .flat_map(|saved| edited_after(saved, spans.clone())),
+    );
+    changed
 }
 
 /// Rules, settings and templates, loaded and checked once for any number of profiles.
@@ -128,16 +150,9 @@ impl Advisor {
             .collect();
         let mut sources = self.sources()?;
         let mut advice = engine::advise(profile, &self.rules, &enabled, &sources);
-        let locations = advice
-            .findings
-            .iter()
-            .flat_map(|finding| &finding.locations);
-        let changed: BTreeSet<_> = locations
-            .filter(|location| location.is_changed)
-            .map(|location| location.path.clone())
-            .collect();
+        let changed = changed_files(&advice, profile.runs.last());
         if !changed.is_empty() {
-            // The other lines of such a file fitted by chance, and rules may have read them.
+            // Lines of such a file fit only by chance, and rules may have read them.
             sources.distrust(changed);
             advice = engine::advise(profile, &self.rules, &enabled, &sources);
         }

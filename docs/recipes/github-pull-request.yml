@@ -13,7 +13,14 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
+          ref: ${{ github.event.pull_request.head.sha }}
+          fetch-depth: 0
+
+      # The tip of the base branch can hold later work, which this change would be blamed for lacking.
+      - name: Go to where the change branched off
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: git checkout --detach "$(git merge-base "$BASE" HEAD)"
 
       - name: Install perf and perf-advisor
         run: |

@@ -6,6 +6,8 @@ let:
   unnamed_share: (rows where name == 'unknown_function').share
 applies: run.shows_source_lines
 select: own_code where share >= 0.5 and (nest where has_lines).count == 0
+except:
+  Its binary is missing or was rebuilt: lost_binary_share > 0
 when: share >= min_share and share >= own_code.share - share
 gain: 0
 severity: { medium: unnamed_share >= min_share }
@@ -22,6 +24,9 @@ tests:
     rows: [{ name: move, share: 99 }, { loop: unknown, share: 99 }]
   - silent: a form of report that never has lines
     rows: [{ name: move, share: 99 }]
+  - silent: a program that was not found may well have lines
+    run: { shows_source_lines: true }
+    rows: [{ name: unknown_function, share: 99, lost_binary_share: 99 }]
   - fires: just enough
     run: { shows_source_lines: true }
     rows: [{ name: move, share: 21 }]

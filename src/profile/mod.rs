@@ -11,6 +11,7 @@ mod validate;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 pub use build::{Build, Compiler};
 pub use context::{Architecture, Context, Environment, Profiler};
@@ -49,6 +50,8 @@ pub struct Run {
     pub frames: Vec<Frame>,
     /// By the path of a source file, where the binary was at hand.
     pub(crate) landmarks: BTreeMap<Arc<str>, Arc<Landmarks>>,
+    /// When the report was saved, if it is a file.
+    pub(crate) saved: Option<SystemTime>,
     /// Whether `complete` has run.
     pub(crate) is_complete: bool,
 }

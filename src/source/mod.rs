@@ -22,7 +22,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use file::Span;
-pub use link::{LinkStyle, Linker, in_ci};
+pub use link::{LinkStyle, Linker, edited_after, in_ci};
 
 use crate::profile::{Landmarks, Lines};
 use crate::{Error, Result};

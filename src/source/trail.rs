@@ -5,7 +5,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
-use super::directive::LineRange;
+use super::directive::{LineRange, identifiers};
 use super::file::SourceFile;
 use crate::profile::Landmarks;
 
@@ -59,30 +59,30 @@ pub(super) fn follow(
 
 fn follow_line(all: &[Position], file: &SourceFile, line: u32) -> Trail {
     let near = around(all, line);
-    let fits = |positions: &[Position], shift: i64| {
-        positions.iter().all(|&(line, column)| {
-            u32::try_from(i64::from(line) + shift).is_ok_and(|line| has_token(file, line, column))
-        })
+    // How many columns agree, if none disagrees.
+    let agreeing = |positions: &[Position], shift: i64| -> Option<usize> {
+        let agrees = |&(line, column): &Position| {
+            let line = u32::try_from(i64::from(line) + shift).ok()?;
+            (line > 0 && file.has_code(line)).then_some(())?;
+            if column == 0 || may_be_expanded(file, line) {
+                return Some(0);
+            }
+            has_token(file, line, column).then_some(1)
+        };
+        positions.iter().map(agrees).sum()
     };
     if near.is_empty() {
-        return if fits(all, 0) {
-            Trail::Unknown
-        } else {
-            Trail::Lost
-        };
+        return agreeing(all, 0).map_or(Trail::Lost, |_| Trail::Unknown);
     }
-    let is_convincing = near.iter().filter(|(_, column)| *column > 0).count() >= CONVINCING;
-    if fits(near, 0) {
-        return if is_convincing {
-            Trail::Confirmed
-        } else {
-            Trail::Unknown
-        };
+    match agreeing(near, 0) {
+        Some(CONVINCING..) => return Trail::Confirmed,
+        Some(_) => return Trail::Unknown,
+        None => {}
     }
     let mut fitting = (1..=file.all_lines().last)
-        .filter(|&now| is_convincing && fits(near, i64::from(now) - i64::from(line)));
+        .filter_map(|now| Some((now, agreeing(near, i64::from(now) - i64::from(line))?)));
     match (fitting.next(), fitting.next()) {
-        (Some(now), None) => Trail::Moved(LineRange::new(now, now)),
+        (Some((now, CONVINCING..)), None) => Trail::Moved(LineRange::new(now, now)),
         _ => Trail::Lost,
     }
 }
@@ -100,31 +100,37 @@ fn around(all: &[Position], line: u32) -> &[Position] {
     &all[start - count(&mut all[..start].iter().rev())..end + count(&mut all[end..].iter())]
 }
 
-fn has_token(file: &SourceFile, line: u32, column: u32) -> bool {
-    if line == 0 || !file.has_code(line) {
-        return false;
-    }
-    let code = file.code(LineRange::new(line, line)).as_bytes();
-    let Some(at) = (column as usize).checked_sub(1) else {
-        return true;
+/// Fortran is preprocessed before it is read, so a macro shifts the columns after it.
+fn may_be_expanded(file: &SourceFile, line: u32) -> bool {
+    let (_, suffix) = file.path().rsplit_once('.').unwrap_or_default();
+    let is_macro = |word: &str| {
+        word.contains(char::is_uppercase) && !word.contains(char::is_lowercase)
+            || file
+                .macros()
+                .any(|code| identifiers(code).nth(1) == Some(word))
     };
+    file.syntax.is_fortran()
+        && (suffix.starts_with('F') || suffix == "fpp")
+        && identifiers(file.code(LineRange::new(line, line))).any(is_macro)
+}
+
+fn has_token(file: &SourceFile, line: u32, column: u32) -> bool {
+    let line = LineRange::new(line, line);
+    let (code, at) = (file.code(line).as_bytes(), column as usize - 1);
     let byte = |at: usize| code.get(at).copied().unwrap_or(b' ');
     let (before, here, after) = (byte(at.wrapping_sub(1)), byte(at), byte(at + 1));
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     let is_token = !here.is_ascii_whitespace();
     let is_start = is_token && !(is_word(before) && is_word(here));
     if file.syntax.is_fortran() {
-        // gfortran points at the end of what it has read, which can be a comment or a blank.
+        // gfortran points at the end of what it has read, which can be a blank or a comment.
         let is_end = is_token && !is_word(after);
-        let is_blank = !is_token && !before.is_ascii_whitespace();
-        is_start
-            || is_end
-            || is_blank
-            || at + 1 == code.len()
-            || FORTRAN_LINE_ENDS.contains(&column)
+        let is_beside = !is_token && !(before.is_ascii_whitespace() && after.is_ascii_whitespace());
+        let is_trailing = (code.trim_ascii_end().len()..code.len()).contains(&at);
+        is_start || is_end || is_beside || is_trailing || FORTRAN_LINE_ENDS.contains(&column)
     } else {
-        // GCC points at the end of a pragma's line.
-        is_start || at == code.len() && code.trim_ascii_start().starts_with(b"#")
+        // Compilers point at the end of a pragma.
+        is_start || at == code.len() && file.outline().directives_in(line).next().is_some()
     }
 }
 
@@ -138,4 +144,45 @@ fn is_older(file: &SourceFile, built: Option<SystemTime>) -> bool {
     changed
         .zip(built)
         .is_some_and(|(changed, built)| changed < built)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each `^` stands before a column that GCC, Clang or gfortran gave.
+    #[test]
+    fn the_odd_columns_of_real_compilers_fit_the_unchanged_text() {
+        for (path, marked) in [
+            (
+                "a.c",
+                "#pragma omp for \\\n    reduction(+:s)   // why^\n\t^s ^+= a^[i];",
+            ),
+            (
+                "a.f90",
+                " ^ function tolowe^r(s^)\nuse^ m\n  sum(a)  ^ ! out\nx = 1 ! las^t",
+            ),
+            (
+                "a.F90",
+                "#define wp 8\nx = 1._8 + real(y, w^p + 10)     \ncall check(f(), __LI^NE__)",
+            ),
+        ] {
+            let positions = marked.lines().zip(1..).flat_map(|(text, line)| {
+                let marks = text.match_indices('^').enumerate();
+                marks.map(move |(earlier, (at, _))| (line, (at - earlier + 1) as u32))
+            });
+            let positions: Vec<_> = positions.collect();
+            let trail =
+                |text: &str| follow_line(&positions, &SourceFile::new(path.into(), None, text), 2);
+            let text = marked.replace('^', "");
+            assert!(
+                matches!(trail(&text), Trail::Unknown | Trail::Confirmed),
+                "{path}"
+            );
+            assert_eq!(
+                trail("longer_name\nlonger_name\nlonger_name\nlonger_name"),
+                Trail::Lost
+            );
+        }
+    }
 }

@@ -117,9 +117,10 @@ fn a_baseline_without_its_program_is_not_comparable_and_says_why() {
 }
 
 #[test]
-fn a_lost_program_is_a_fact_of_the_run() {
+fn a_lost_program_is_a_fact_of_the_run_and_is_not_told_to_add_debug_information() {
     let project = Project::new().with("perf.data", fixture("frame_pointers.data"));
     let advice = project.advice(&["perf.data"]);
     let lost = serde_json::json!([{ "name": "pair", "cause": "missing", "share_percent": 100.0, "is_program": true }]);
     assert_eq!(advice["runs"][0]["lost_binaries"], lost);
+    assert!(!advice.to_string().contains("`-g`"), "{advice:#}");
 }

@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use perf_advisor::internals::{Clues, Lookup, Sources};
 use perf_advisor::{LinkStyle, Linker};
@@ -142,4 +143,43 @@ fn a_relative_link_starts_at_the_page() {
         from_dir: top.path().join("docs/new"),
     };
     assert_eq!(link(top.path(), style, "f").unwrap(), "../../a%231%7C.c#L1");
+}
+
+#[test]
+fn an_edit_after_the_report_takes_the_links_but_a_checkout_or_an_earlier_edit_does_not() {
+    let folder = TempDir::new().unwrap();
+    let top = folder.path();
+    let source = |lead: &str| {
+        format!("void relax(int n) {{\n{lead}  for (int i = 0; i < n; i++) f(i);\n}}\n")
+    };
+    let report = "Name\tModule\tCoverage (%)\nrelax\tapp\t100\nLoop 1 - a.c:2-2 - app\t\t100\n";
+    let rule =
+        "{ id: all, title: Loops, select: loops, severity: high, locate: [rows], advice: Less }";
+    fs::write(top.join("a.c"), source("")).unwrap();
+    repository(top, "https://github.com/lab/app", "other");
+    fs::create_dir_all(top.join(".perf-advisor/rules")).unwrap();
+    fs::write(top.join(".perf-advisor/rules/all.yaml"), rule).unwrap();
+    fs::write(top.join("report.txt"), report).unwrap();
+    let is_linked = |report_age: i64| {
+        let (now, age) = (
+            SystemTime::now(),
+            Duration::from_secs(report_age.unsigned_abs()),
+        );
+        let saved = if report_age > 0 { now - age } else { now + age };
+        let report = fs::File::open(top.join("report.txt")).unwrap();
+        report.set_modified(saved).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_perf-advisor"));
+        command.args(["advise", "report.txt", "--links", "relative"]);
+        let page = String::from_utf8(command.current_dir(top).output().unwrap().stdout).unwrap();
+        assert!(page.contains("a.c:2"), "{page}");
+        page.contains("(a.c#L2)")
+    };
+    assert!(is_linked(60));
+    fs::write(
+        top.join("a.c"),
+        source("  for (int k = 0; k < 4; k++) g(k);\n"),
+    )
+    .unwrap();
+    assert!(!is_linked(60));
+    assert!(is_linked(-60));
 }

@@ -15,6 +15,7 @@ use super::tree::work_tree;
 use crate::platform::user::deepest_user;
 pub use forge::in_ci;
 use repository::Repository;
+pub use repository::edited_after;
 
 const UNSAFE_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')

@@ -1,12 +1,17 @@
 //! What git says about a work tree. It is called four times, however many links there are.
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
+use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
 use super::forge::{Site, variable};
+use crate::source::Span;
+use crate::source::tree::work_tree;
 
 pub(super) struct Repository {
     pub commit: String,
@@ -20,18 +25,7 @@ impl Repository {
         let commit = String::from_utf8(git(top, &["rev-parse", "--verify", "HEAD"])?).ok()?;
         let remotes = String::from_utf8(git(top, &["remote", "--verbose"])?).ok()?;
         let tracked = git(top, &["ls-files", "-z", "-v"])?;
-        let changed = git(
-            top,
-            &[
-                "diff",
-                "-z",
-                "--name-only",
-                "--no-renames",
-                "--ignore-submodules",
-                "HEAD",
-                "--",
-            ],
-        )?;
+        let changed = changed_paths(top, &[])?;
         // Any other tag than `H` is a conflict, or a file whose changes git was told to overlook.
         let watched = tracked
             .split(|&byte| byte == 0)
@@ -51,6 +45,44 @@ impl Repository {
     pub fn is_committed(&self, path: &Path) -> bool {
         self.unchanged.contains(path.as_os_str().as_bytes())
     }
+}
+
+/// The shown paths of the files that were saved after `time` and differ from the commit.
+///
+/// Either alone proves nothing: a checkout has new times, and uncommitted code gets profiled.
+pub fn edited_after<'a>(time: SystemTime, spans: impl Iterator<Item = &'a Span>) -> Vec<String> {
+    let files: BTreeMap<_, _> = spans
+        .filter_map(|span| Some((span.file.location.as_deref()?, span.file.path())))
+        .collect();
+    let mut newer = BTreeMap::<_, Vec<_>>::new();
+    for (file, shown) in files {
+        let modified = file.metadata().and_then(|about| about.modified());
+        if modified.is_ok_and(|modified| modified > time)
+            && let Some(top) = work_tree(file)
+        {
+            newer.entry(top).or_default().push((file, shown));
+        }
+    }
+    let edited = newer.into_iter().flat_map(|(top, files)| {
+        let names = files
+            .iter()
+            .filter_map(|(file, _)| file.strip_prefix(top).ok()?.to_str());
+        let changed = changed_paths(top, &Vec::from_iter(names)).unwrap_or_default();
+        files.into_iter().filter_map(move |(file, shown)| {
+            let mut changed = changed.split(|&byte| byte == 0);
+            changed
+                .any(|path| top.join(OsStr::from_bytes(path)) == file)
+                .then(|| shown.to_owned())
+        })
+    });
+    edited.collect()
+}
+
+/// The files, among `only` if that has any, that differ from the commit. A zero byte ends each.
+fn changed_paths(top: &Path, only: &[&str]) -> Option<Vec<u8>> {
+    #[rustfmt::skip]
+    let diff = ["--literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", "HEAD", "--"];
+    git(top, &[&diff, only].concat())
 }
 
 /// The URL of `origin`, else of the first remote, from lines like `origin<TAB>URL (fetch)`.
