@@ -23,6 +23,17 @@ fn costs(advice: &Advice) -> FxHashMap<String, Amount> {
         .collect()
 }
 
+/// The data is there now if another rule that needed the same has been checked.
+fn lacked_data(baseline: &Advice, advice: &Advice) -> FxHashSet<String> {
+    let unchecked = baseline.not_checked.iter();
+    let met = unchecked
+        .clone()
+        .filter(|it| advice.passed.contains(&it.rule));
+    let met: FxHashSet<_> = met.map(|it| &it.needs).collect();
+    let lacking = unchecked.filter(|it| met.contains(&it.needs));
+    lacking.map(|it| it.rule.clone()).collect()
+}
+
 /// What the current findings account for.
 pub struct Causes {
     by_symptom: FxHashMap<String, String>,
@@ -59,6 +70,8 @@ pub struct Judge<'a> {
     is_trusted: bool,
     /// Whether the baseline, and this run, lack a binary that took more time than the noise.
     lacks_code: [bool; 2],
+    /// The rules for which the baseline lacked data that this run is shown to have.
+    lacked_data: FxHashSet<String>,
 }
 
 impl<'a> Judge<'a> {
@@ -72,6 +85,7 @@ impl<'a> Judge<'a> {
     ) -> Self {
         Self {
             lacks_code: gauge.lacks_code(),
+            lacked_data: lacked_data(baseline, advice),
             gauge,
             rules,
             costs_before: costs(baseline),
@@ -146,9 +160,11 @@ impl<'a> Judge<'a> {
             .filter(|_| !has_moved);
         let before = before.unwrap_or_default();
         if !has_moved && self.was_hidden(new) {
-            // It may have been there all along, so only a slower run speaks against it.
+            // It may have been there all along, so only slower code speaks against it.
             let is_slower = self.can_judge(new)
-                && self.gauge.whole_trend() == Trend::Up
+                && self.gauge.is_timed()
+                && (self.gauge.whole_trend() == Trend::Up
+                    || !new.spent_in.is_empty() && self.gauge.lists(0, new))
                 && self.gauge.trend(Amount::default(), Amount::of(new), &[new]) == Trend::Up;
             new.status = Some(if is_slower {
                 Status::Worse
@@ -175,7 +191,10 @@ impl<'a> Judge<'a> {
 
     /// Whether the baseline could not have shown the finding.
     pub fn was_hidden(&self, new: &Finding) -> bool {
-        !self.costs_before.contains_key(&new.rule)
+        // A rule that lacks data still fires on a library's functions, so their absence counts.
+        let is_told_by_names =
+            !self.lacked_data.contains(&new.rule) && self.gauge.has_grown_family(new);
+        !self.costs_before.contains_key(&new.rule) && !is_told_by_names
             || self.lacks_code[0] && !self.gauge.lists(0, new)
     }
 

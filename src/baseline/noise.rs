@@ -203,6 +203,17 @@ impl<'a> Gauge<'a> {
         names.all(|name| self.code_sizes(name)[side] > 0.0)
     }
 
+    /// Whether the finding's time is in a family of library functions that has grown.
+    pub fn has_grown_family(&self, finding: &Finding) -> bool {
+        let is_family = |name: &str| {
+            self.code
+                .get(self.key(name))
+                .is_some_and(|code| code.is_family)
+        };
+        let mut names = finding.spent_in.iter();
+        names.any(|name| is_family(name) && self.has_grown(name))
+    }
+
     pub fn has_grown(&self, function: &str) -> bool {
         self.step(self.code_sizes(function)) == Trend::Up
     }

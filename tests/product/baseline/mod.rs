@@ -337,6 +337,28 @@ fn what_the_baseline_could_not_check_is_never_new() {
 }
 
 #[test]
+fn a_library_function_is_new_only_if_the_baseline_would_have_named_it() {
+    let status = |event: &str, module: &str, function: &str| {
+        let table = |event, rows: &str| format!("# Samples: 9K of event '{event}'\n{rows}");
+        let old = table(event, "100.00% app app [.] solve\n");
+        let new = table(
+            "cpu-clock",
+            &format!("60.00% app {module} {function}\n40.00% app app [.] solve\n"),
+        );
+        let project = Project::new().with("old.txt", old).with("new.txt", new);
+        statuses(&project.against("old.txt")).remove(0)
+    };
+    assert_eq!(
+        status("cpu-clock", "app", "[.] __aarch64_cas8_relax"),
+        "new atomic-contention"
+    );
+    assert_eq!(
+        status("cpu-clock:u", "[kernel.kallsyms]", "[k] clear_page_erms"),
+        "unchanged page-faults"
+    );
+}
+
+#[test]
 fn a_library_that_one_run_lacks_makes_nothing_new_or_resolved() {
     let lost = r#""lost_binaries": [{ "name": "libsolver.so", "share_percent": 40 }]"#;
     let project = project(&[("libsolver.so", "x.c:1-2", 4.0), REST], &[BAD, REST]).saved();
