@@ -123,7 +123,12 @@ impl Table<'_> {
     }
 
     pub fn process_imbalance(&self, rows: &[Row]) -> Option<f64> {
-        max_over_mean(&self.per_process(&self.thread_shares(rows)?, |sum, share| sum + share))
+        let shares = self.thread_shares(rows)?;
+        let mut threads = self.run.threads.iter().zip(&shares);
+        if self.run.context.has_unplaced_threads && threads.any(|(thread, share)| !thread.is_main && *share > 0.0) {
+            return None;
+        }
+        max_over_mean(&self.per_process(&shares, |sum, share| sum + share))
     }
 
     fn per_process(&self, shares: &[f64], combine: fn(f64, f64) -> f64) -> Vec<f64> {

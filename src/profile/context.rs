@@ -24,6 +24,8 @@ pub struct Context {
     pub lacks_libraries: bool,
     /// Whether loops are listed without their functions, so that no function's own share is known.
     pub has_unplaced_loops: bool,
+    /// Whether only the main threads are known to be in the processes that `Run::threads` gives them.
+    pub has_unplaced_threads: bool,
     /// Whether time in the kernel was sampled.
     pub has_kernel_samples: Option<bool>,
     /// Whether this form of report gives source lines wherever the program has debug information.

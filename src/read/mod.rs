@@ -5,8 +5,10 @@ mod bytes;
 mod folder;
 mod gprof;
 mod maqao;
+mod paste;
 pub mod perf;
 pub mod remarks;
+mod unsupported;
 
 use std::cell::LazyCell;
 use std::fs::File;
@@ -32,6 +34,7 @@ pub fn read(path: &Path) -> Result<Profile> {
             let of_perf = || read_file(&perf::recording_in(path)?).ok();
             maqao::read_folder(folder)
                 .or_else(of_perf)
+                .or_else(|| unsupported::in_folder(path).map(Err))
                 .unwrap_or_else(|| Err(holds_no_report("directory")))
         })
     } else {
@@ -63,7 +66,8 @@ fn finished(outcome: io::Result<Result<Profile>>, shown: &Path) -> Result<Profil
 
 fn read_content(bytes: &[u8], path: Option<&Path>) -> Result<Profile> {
     match archive::unpack(bytes, maqao::may_be_read) {
-        Some(unpacked) => read_unpacked(&unpacked?),
+        Some(unpacked) => read_unpacked(&unpacked?)
+            .map_err(|error| unsupported::in_content(bytes).unwrap_or(error)),
         None => read_report(bytes, path),
     }
 }
@@ -106,10 +110,10 @@ fn read_report(bytes: &[u8], path: Option<&Path>) -> Result<Profile> {
         || Error::new("this is no perf report, and above 256 MB, no table of another profiler");
     let read = READERS.iter().find_map(|reader| match reader {
         Reader::Bytes(read) => read(bytes, path),
-        Reader::Text(_) if bytes.len() > MAX_FILE_BYTES => Some(Err(too_long().advise(FORMATS))),
+        Reader::Text(_) if bytes.len() > MAX_FILE_BYTES => Some(Err(unsupported::in_content(bytes).unwrap_or_else(|| too_long().advise(FORMATS)))),
         Reader::Text(read) => read(&text),
     });
-    read.unwrap_or_else(|| Err(unrecognised()))
+    read.unwrap_or_else(|| Err(unsupported::in_content(bytes).unwrap_or_else(unrecognised)))
 }
 
 fn completed(mut profile: Profile) -> Result<Profile> {

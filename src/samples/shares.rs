@@ -165,6 +165,7 @@ impl Samples {
 
         let counts = Counts::of(&tally, &counted, &facts);
         let mut warnings = facts.warnings;
+        run.context.has_unplaced_threads = threads.warning.is_some();
         warnings.extend(threads.warning);
         warnings.extend(
             facts

@@ -163,7 +163,7 @@ fn inferred(workers: &Map<ThreadKey, Candidate>) -> (Vec<Thread>, Option<String>
             is_main,
         }
     });
-    let warning = "The text has no process ids, so threads were shared evenly among the processes; \
+    let warning = "The text has no process ids, so the work of threads is not compared between processes; \
         `perf script -F +pid` gives them.";
     (
         threads.collect(),

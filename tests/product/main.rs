@@ -21,6 +21,7 @@ mod stale;
 mod stored;
 mod transcript;
 mod tutorial;
+mod unsupported;
 
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 

@@ -1,11 +1,13 @@
 //! What compilers add to a function's name, and how to take it off again.
 
+mod other_languages;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
 use super::Language;
+use other_languages::{is_go, is_rust, short_go_name, short_rust_name};
 
 /// Suffixes of the copies that an optimiser makes of a function.
 const CLONES: [&str; 9] = [
@@ -43,10 +45,14 @@ pub fn short_name(name: &str) -> String {
     }
     let name = without_outlining(bare_name(name));
     let name = name.split("#0x").next().unwrap_or(name);
-    let short = if name.contains(['(', '<', ':', '[']) {
-        without_types(name)
-    } else {
+    let short = if !has_scope_or_types(name) {
         fortran_name(name).unwrap_or_else(|| name.to_owned())
+    } else if is_go(name) {
+        short_go_name(name)
+    } else if is_rust(name) {
+        short_rust_name(name)
+    } else {
+        without_types(name)
     };
     if short.is_empty() {
         name.to_owned()
@@ -60,7 +66,13 @@ pub fn bare_name(name: &str) -> &str {
     let name = &name[..name.find(" [clone").unwrap_or(name.len())];
     let name = &name[..parameter_list(name).map_or(name.len(), |list| list.start)];
     let is_suffix = |at: usize| {
-        name[at..].starts_with('@') || CLONES.iter().any(|clone| name[at..].starts_with(clone))
+        // Go's `main.coldStart` is no clone.
+        let is_clone = |clone| {
+            name[at..]
+                .strip_prefix(clone)
+                .is_some_and(|rest: &str| !rest.starts_with(char::is_alphabetic))
+        };
+        name[at..].starts_with('@') || CLONES.into_iter().any(is_clone)
     };
     let mut marks = memchr::memchr2_iter(b'.', b'@', name.as_bytes());
     name[..marks
@@ -90,8 +102,8 @@ pub fn lasting_name(function: &str) -> &str {
 
 /// The language that the form of a name gives away. A plain name can be any.
 pub fn language_of(name: &str) -> Option<Language> {
-    if name.contains(['(', '<', ':']) {
-        return Some(Language::Cpp);
+    if has_scope_or_types(name) && !name.starts_with('[') {
+        return (!is_go(name) && !is_rust(name)).then_some(Language::Cpp);
     }
     let is_fortran = name.starts_with("MAIN__") || short_name(name).contains("::");
     is_fortran.then_some(Language::Fortran)
@@ -118,6 +130,11 @@ pub fn parameters(name: &str) -> Option<Vec<&str>> {
     }
     types.retain(|name| !name.is_empty());
     Some(types)
+}
+
+/// A lone colon is a JIT compiler's, as in `JS:*render page.js:10`.
+fn has_scope_or_types(name: &str) -> bool {
+    name.contains(['(', '<', '[']) || name.contains("::")
 }
 
 fn without_outlining(name: &str) -> &str {
@@ -193,7 +210,7 @@ const ANONYMOUS: &str = "(anonymous namespace)::";
 
 /// The function's own parameter list, with its parentheses; to the end if it is cut off.
 fn parameter_list(name: &str) -> Option<Range<usize>> {
-    memchr::memchr(b'(', name.as_bytes())?;
+    memchr::memchr(b'(', name.as_bytes()).filter(|_| !is_go(name))?;
     let mut at = 0;
     while let Some(&byte) = name.as_bytes().get(at) {
         if let Some(end) = operator_end(name, at) {

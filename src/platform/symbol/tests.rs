@@ -35,8 +35,42 @@ fn short_names() {
         ),
         ("unknown kernel region", "unknown kernel region"),
         ("[unknown]", "[unknown]"),
+        ("app/store.(*Table).Get", "app/store.(*Table).Get"),
+        (
+            "app.(*Heap[go.shape.[]int]).Push.func1",
+            "app.(*Heap).Push.func1",
+        ),
+        ("slices.Sort[go.shape.struct { a int }]", "slices.Sort"),
+        ("main.coldStart", "main.coldStart"),
+        ("<app::Grid as app::Step>::run", "app::Grid::run"),
+        (
+            "<&mut app::Grid<fn() -> u8> as app::Step<u8>>::run",
+            "app::Grid::run",
+        ),
+        (
+            "<app::Grid>::fill::<f32>::{closure#0}",
+            "app::Grid::fill::{{closure}}",
+        ),
+        (
+            "app::main::{{closure}}::h0123456789abcdef",
+            "app::main::{{closure}}",
+        ),
+        ("core::slice::<impl [T]>::sort", "core::slice::sort"),
+        ("<(A, B) as app::Step>::run", "(A, B)::run"),
+        ("JS:*render page.js:10", "JS:*render page.js:10"),
     ] {
         assert_eq!(short_name(name), short, "{name}");
+    }
+}
+
+#[test]
+fn go_and_rust_are_not_taken_for_cpp() {
+    assert_eq!(
+        super::language_of("Grid::run(int)"),
+        Some(super::Language::Cpp)
+    );
+    for name in ["app.(*Table).Get", "<app::Grid as app::Step>::run"] {
+        assert_eq!(super::language_of(name), None, "{name}");
     }
 }
 

@@ -27,9 +27,7 @@ pub fn is_start_of_report(head: &[u8]) -> bool {
 
 /// Reads the rest of a stream without holding it, if its first `HEAD_BYTES` show a form that allows this.
 pub fn read_stream(head: &[u8], rest: impl Read) -> Option<Result<Profile>> {
-    let is_streamed = !data::is_recording(head)
-        && !text::has_byte_order_mark(head)
-        && Form::of(head) == Some(Form::Script);
+    let is_streamed = !data::is_recording(head) && Form::of(head) == Some(Form::Script);
     is_streamed.then(|| text::read_script_stream(head, rest))
 }
 

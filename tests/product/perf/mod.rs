@@ -2,6 +2,7 @@
 
 mod data;
 mod made_up;
+mod pastes;
 mod report;
 mod script;
 
@@ -186,7 +187,7 @@ proptest! {
         if let Ok(profile) = read_bytes(bytes) {
             let functions = profile.runs[0].nodes_of(Kind::Function);
             let total: f64 = functions.map(|node| node.metrics.get(Metric::Share).unwrap()).sum();
-            prop_assert!(total > 0.0 && total <= 120.0, "{total}");
+            prop_assert!(total > 0.0 && total <= 103.0, "{total}");
         }
     }
 }

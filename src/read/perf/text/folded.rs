@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{decimal, enters_kernel, finish, is_filler, point_named};
+use super::{decimal, enters_kernel, finish, is_filler, point_named, unended_line};
 use crate::platform::command::COMMAND_LENGTH;
 use crate::profile::Profile;
 use crate::samples::intern::{Set, intern};
@@ -108,7 +108,13 @@ pub fn read(text: &str) -> Result<Profile> {
             .for_each(|activity| activity.samples = 0.0);
     }
     let points: Vec<_> = points.into_iter().collect();
-    finish(tally, &points, Facts::default(), false)
+    let cut = "The last stack has no line break after it. If the text was cut there, \
+        its count is too low and later stacks are missing.";
+    let facts = Facts {
+        warnings: unended_line(text).map(|_| cut.into()).into_iter().collect(),
+        ..Facts::default()
+    };
+    finish(tally, &points, facts, false)
 }
 
 /// `stackcollapse-perf` puts `command`, `command-pid` or `command-pid/tid` first.

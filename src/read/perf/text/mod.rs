@@ -2,9 +2,14 @@
 
 mod folded;
 mod report;
+mod report_hierarchy;
+mod report_lines;
 mod report_row;
+mod report_runs;
+mod report_tables;
 mod report_tree;
 mod script;
+mod script_end;
 mod script_header;
 mod script_points;
 
@@ -16,6 +21,7 @@ use encoding_rs::UTF_8;
 use crate::binary::demangle;
 use crate::platform::module::{is_system_library, module_name};
 use crate::profile::{Architecture, Language, Lines, Node, Profile, Profiler, RunMetric};
+use crate::read::paste;
 use crate::samples::{Assembled, Facts, Point, Samples, Tally};
 use crate::{Error, Result};
 
@@ -26,6 +32,8 @@ const HEAD_LINES: usize = 100;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Script,
+    /// Quoted, numbered or in another encoding.
+    PastedScript,
     Report,
     Folded,
 }
@@ -33,17 +41,23 @@ pub enum Form {
 impl Form {
     pub fn of(bytes: &[u8]) -> Option<Self> {
         let head = head(bytes);
-        let whole_lines = match head.rfind('\n') {
+        let whole_lines = paste::plain(match head.rfind('\n') {
             Some(end) if bytes.len() >= HEAD_BYTES => &head[..end],
             _ => &head,
-        };
-        let lines: Vec<_> = lines(whole_lines)
+        });
+        let stacks = paste::unquoted(&whole_lines);
+        let lines: Vec<_> = lines(&stacks)
             .filter(|line| !is_filler(line))
             .take(HEAD_LINES)
             .collect();
         if script::recognises(&lines) {
-            Some(Self::Script)
-        } else if report::recognises(whole_lines, &lines) {
+            let is_as_written = !has_byte_order_mark(bytes) && head.starts_with(&*stacks);
+            Some(if is_as_written {
+                Self::Script
+            } else {
+                Self::PastedScript
+            })
+        } else if report::recognises(&whole_lines) {
             Some(Self::Report)
         } else {
             folded::recognises(&lines).then_some(Self::Folded)
@@ -51,13 +65,13 @@ impl Form {
     }
 
     pub fn read(self, bytes: &[u8]) -> Result<Profile> {
-        let decoded = || UTF_8.decode(bytes).0;
+        let decoded = |read: fn(&str) -> _| read(&paste::plain(&UTF_8.decode(bytes).0));
         let profile = match self {
             // It can be gigabytes long, so only its distinct lines are decoded.
-            Self::Script if !has_byte_order_mark(bytes) => script::read(bytes),
-            Self::Script => script::read(decoded().as_bytes()),
-            Self::Report => report::read(&decoded()),
-            Self::Folded => folded::read(&decoded()),
+            Self::Script => script::read(bytes),
+            Self::PastedScript => decoded(|text| script::read(paste::unquoted(text).as_bytes())),
+            Self::Report => decoded(report::read),
+            Self::Folded => decoded(|text| folded::read(&paste::unquoted(text))),
         };
         Ok(with_machine(profile?, bytes))
     }
@@ -71,11 +85,12 @@ fn head(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(&bytes[..bytes.len().min(HEAD_BYTES)]).0
 }
 
-/// Adds what the comments of `--header` say, such as `# nrcpus online : 8`.
+/// Adds what the comments of the first `--header` say, such as `# nrcpus online : 8`.
 fn with_machine(mut profile: Profile, bytes: &[u8]) -> Profile {
     let run = &mut profile.runs[0];
-    for (key, value) in
-        lines(&head(bytes)).filter_map(|line| line.strip_prefix("# ")?.split_once(" : "))
+    for (key, value) in lines(&head(bytes))
+        .rev()
+        .filter_map(|line| line.strip_prefix("# ")?.split_once(" : "))
     {
         match key {
             "arch" => run.context.architecture = Architecture::named(value),
@@ -87,13 +102,20 @@ fn with_machine(mut profile: Profile, bytes: &[u8]) -> Profile {
     profile
 }
 
-pub fn has_byte_order_mark(bytes: &[u8]) -> bool {
+fn has_byte_order_mark(bytes: &[u8]) -> bool {
     encoding_rs::Encoding::for_bom(bytes).is_some()
 }
 
 /// A carriage return alone ends a line too.
-fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
     text.lines().flat_map(|line| line.split('\r'))
+}
+
+/// The last line, if no line break ends it.
+fn unended_line(text: &str) -> Option<&str> {
+    text.rsplit(['\n', '\r'])
+        .next()
+        .filter(|line| !is_filler(line))
 }
 
 /// An empty line, a comment, or the fence of a Markdown code block.
@@ -163,7 +185,20 @@ fn enters_kernel(symbol: &str) -> bool {
 fn function_name(symbol: &str) -> Option<String> {
     let is_address = symbol.starts_with(|c: char| c.is_ascii_digit())
         || (symbol.len() == 16 && hex(symbol).is_some());
-    (!is_address && !matches!(symbol, "" | "[unknown]" | "unknown")).then(|| demangle(symbol))
+    (!is_address && !matches!(symbol, "" | "[unknown]" | "unknown"))
+        .then(|| demangle(&unescaped_rust(symbol)))
+}
+
+/// Some builds of perf take a Rust name for C++, and leave `_$LT$app..Grid$GT$::run::h0123456789abcdef`.
+fn unescaped_rust(symbol: &str) -> Cow<'_, str> {
+    if !symbol.contains("::") || !symbol.contains("$LT$") && !symbol.contains("$u7b$") {
+        return symbol.into();
+    }
+    let parts = symbol
+        .split("::")
+        .map(|part| format!("{}{part}", part.len()));
+    let mangled = format!("_ZN{}E", parts.collect::<String>());
+    rustc_demangle::try_demangle(&mangled).map_or(symbol.into(), |name| format!("{name:#}").into())
 }
 
 fn hex(digits: &str) -> Option<u64> {

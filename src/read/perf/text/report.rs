@@ -2,51 +2,124 @@
 
 use rustc_hash::FxHashMap;
 
-use super::report_row::{Columns, Row, trim_marks};
-use super::report_tree::{Layout, Rooted, Tree};
-use super::{decimal, enters_kernel, finish, point_named, source_line};
+use super::report_hierarchy::flatten;
+use super::report_lines::{Line, report_lines};
+use super::report_row::{Columns, Figures, Row, level_mark};
+use super::report_runs::{Report, reports};
+use super::report_tables::{AS_TABLE, Parsed, Table};
+use super::report_tree::{Layout, Rooted};
+use super::{enters_kernel, finish, point_named, source_line, unended_line};
 use crate::binary::SourceFrame;
 use crate::profile::Profile;
 use crate::read::perf::event::TimeEvent;
 use crate::samples::intern::{Set, intern};
-use crate::samples::{Activity, Clock, Facts, Point, PointId, Tally};
+use crate::samples::{Activity, Clock, Facts, Point, PointId, Tally, no_samples};
 use crate::{Error, Result};
 
-const AS_TABLE: &str =
-    "Write the report with `perf report --stdio --no-children`, or give the perf.data file.";
-/// Rounding alone never takes a table's rows this far past 100%.
-const MAX_TOTAL: f64 = 120.0;
+/// A wrong name for less of the run than this changes no advice.
+const NOTABLE_SHARE: f64 = 5.0;
 
-pub fn recognises(head: &str, lines: &[&str]) -> bool {
-    lines.iter().any(|line| Row::parse(line, None).is_some())
-        || head.contains("# Total Lost Samples:")
-        || head.contains("# Overhead ")
-}
-
-/// One event's table.
-#[derive(Default)]
-struct Table<'a> {
-    event: Option<&'a str>,
-    samples: Option<f64>,
-    /// The sum of the samples' periods.
-    event_count: Option<f64>,
-    columns: Option<Columns>,
-    rows: Vec<(Row<'a>, Tree<'a>)>,
+pub fn recognises(head: &str) -> bool {
+    let is_of_table = |line: &Line| {
+        Figures::parse(&line.text).is_some_and(|figures| Row::parse(&figures, None).is_some())
+            || Columns::parse(&line.text).is_some_and(|columns| columns.has_symbol)
+    };
+    let has = |marks: &[&str]| marks.iter().any(|mark| head.contains(mark));
+    has(&["# Total Lost Samples:", "# Overhead "])
+        || (has(&["[.", ".]", "[k", "[g]", "[u]", "[H]", "Symbol"])
+            && report_lines(head).iter().any(is_of_table))
 }
 
 pub fn read(text: &str) -> Result<Profile> {
-    let (mut tables, lost_samples) = parse(text);
-    if tables
-        .iter()
-        .filter_map(|table| table.columns.as_ref())
-        .any(|columns| !columns.has_symbol || !columns.has_self)
-    {
-        return Err(
-            Error::new("the report needs a Symbol column, and an Overhead or Self column")
-                .advise(AS_TABLE),
-        );
+    let lines = flatten(report_lines(text));
+    let parsed = Parsed::of(&lines)?;
+    let mut profile = Profile::default();
+    profile.warnings.extend(cut_warning(text, &parsed));
+    profile.warnings.extend(
+        parsed
+            .unread
+            .first()
+            .map(|first| match parsed.unread.len() {
+                1 => format!("Line {first} is not a whole row, and was left out."),
+                count => format!(
+                    "{count} lines, from line {first} on, are not whole rows, and were left out."
+                ),
+            }),
+    );
+    let reports = reports(parsed.tables)?;
+    let (count, mut first_error) = (reports.len(), None);
+    for report in reports {
+        let (label, line) = (report.label.clone(), report.tables[0].line);
+        match run_of(report) {
+            Ok(mut part) => {
+                if count > 1 {
+                    part.runs[0].label = label;
+                }
+                profile.runs.append(&mut part.runs);
+                part.warnings
+                    .retain(|warning| !profile.warnings.contains(warning));
+                profile.warnings.append(&mut part.warnings);
+            }
+            Err(error) => {
+                profile
+                    .warnings
+                    .push(format!("The table at line {line} was left out: {error}."));
+                first_error.get_or_insert(error);
+            }
+        }
     }
-    tables.retain(|table| !table.rows.is_empty());
+    match profile.runs.len() {
+        0 if first_error.is_none() && parsed.lacks_symbols => return Err(lacks_columns()),
+        0 if first_error.is_none() && text.contains('%') => {
+            return Err(Error::new("no row of the table can be read").advise(AS_TABLE));
+        }
+        0 => return Err(first_error.unwrap_or_else(no_samples)),
+        1 => {}
+        runs => profile.warnings.push(format!(
+            "The text was read as {runs} runs of one program, in the order of their tables."
+        )),
+    }
+    Ok(profile)
+}
+
+fn lacks_columns() -> Error {
+    Error::new("the report needs a Symbol column, and an Overhead or Self column").advise(AS_TABLE)
+}
+
+/// A paste can lack its last line break and its small rows, so neither alone shows a cut.
+fn cut_warning(text: &str, parsed: &Parsed) -> Option<String> {
+    let table = parsed.tables.last()?;
+    let (last_row, _) = table.rows.last()?;
+    let unended = unended_line(text).unwrap_or_default();
+    let is_row = level_mark(unended).is_some();
+    let start = unended.trim_start_matches([' ', '\t', '>', '+', '-', '|']);
+    let is_start_of_row = start
+        .split([' ', '%'])
+        .next()
+        .and_then(super::decimal)
+        .is_some()
+        && parsed.ends_in_table
+        && !start.contains("%--");
+    let listed = table.total();
+    if is_start_of_row && !is_row && !unended.contains(last_row.symbol) {
+        Some("The text is cut off inside a row, so that row and any after it are missing.".into())
+    } else if table.lost_samples.is_some()
+        && !text.contains("# (")
+        && listed < 100.0 - NOTABLE_SHARE
+    {
+        Some(format!(
+            "The report is cut off: perf's closing lines are missing, and its rows hold {listed:.0}% of the run."
+        ))
+    } else if is_row && unended.ends_with(last_row.symbol) && last_row.own >= NOTABLE_SHARE {
+        Some("The last row has no line break after it. If the text was cut there, its name is incomplete.".into())
+    } else {
+        None
+    }
+}
+
+fn run_of(report: Report) -> Result<Profile> {
+    let mut tables = report.tables;
+    let lost_samples = tables[0].lost_samples;
     let names: Vec<_> = tables.iter().filter_map(|table| table.event).collect();
     let event = (!names.is_empty())
         .then(|| TimeEvent::among(&names))
@@ -60,7 +133,8 @@ pub fn read(text: &str) -> Result<Profile> {
 
     let (mut tally, mut points) = (Tally::default(), Set::default());
     for table in &tables {
-        table.add_to(&mut tally, &mut points)?;
+        table.check()?;
+        table.add_to(&mut tally, &mut points);
     }
     let has_counts = tables.iter().all(|table| table.event_count.is_some());
     let is_timed = has_counts && event.as_ref().is_some_and(TimeEvent::is_clock);
@@ -82,66 +156,36 @@ pub fn read(text: &str) -> Result<Profile> {
     finish(tally, &points, facts, shows_source_lines)
 }
 
-/// The tables, and the number of lost samples.
-fn parse(text: &str) -> (Vec<Table<'_>>, Option<f64>) {
-    let (mut tables, mut table, mut lost) = (Vec::new(), Table::default(), None);
-    for line in super::lines(text).map(trim_marks) {
-        let label = line.trim_start_matches(['#', ' ', '\t']);
-        if let Some(row) = Row::parse(line, table.columns.as_ref()) {
-            table.rows.push((row, Tree::default()));
-        } else if let Some(count) = label.strip_prefix("Total Lost Samples:") {
-            lost = decimal(count.trim());
-        } else if let Some(title) = label.strip_prefix("Samples:") {
-            tables.push(std::mem::replace(&mut table, Table::titled(title)));
-        } else if label.starts_with("Event count") {
-            table.event_count = event_count(label);
-        } else if label.contains("PerfTop:") {
-            // `perf top --stdio` prints screen after screen, and the last has them all.
-            table = Table::default();
-        } else if let Some(columns) = Columns::parse(line).filter(|_| table.rows.is_empty()) {
-            table.columns = Some(columns);
-        } else if let Some((_, tree)) = table.rows.last_mut() {
-            tree.add_line(line);
-        }
-    }
-    tables.push(table);
-    (tables, lost)
-}
-
-fn event_count(text: &str) -> Option<f64> {
-    let (_, count) = text.split_once("(approx.):")?;
-    decimal(count.split_whitespace().next()?).filter(|count| *count > 0.0)
-}
-
-impl<'a> Table<'a> {
-    /// From ` 1K of event 'cycles'`. `perf top` adds a frequency, and lets its counts decay.
-    fn titled(title: &'a str) -> Self {
-        let count = title.split_whitespace().next().unwrap_or_default();
-        let units = [("K", 1e3), ("M", 1e6), ("G", 1e9), ("", 1.0)];
-        // Of `anon group { a, b }`, the first column is read, which is the leader's.
-        let leader = |events: &'a str| events.rsplit("{ ").next()?.split(", ").next();
-        Self {
-            event: title.split('\'').nth(1).and_then(leader),
-            samples: units
-                .iter()
-                .find_map(|(unit, size)| Some(decimal(count.strip_suffix(unit)?)? * size)),
-            event_count: event_count(title).filter(|_| !title.contains(" drop:")),
-            ..Self::default()
-        }
-    }
-
+impl Table<'_> {
     fn weight(&self) -> f64 {
         self.event_count.unwrap_or(100.0)
     }
 
-    fn add_to(&self, tally: &mut Tally, points: &mut Set<Point>) -> Result<()> {
-        let total: f64 = self.rows.iter().map(|(row, _)| row.own).sum();
-        if total > MAX_TOTAL {
-            let message = format!(
+    /// Whether the rows are shares of one run's own time.
+    fn check(&self) -> Result<()> {
+        let total = self.total();
+        let problem = if self
+            .columns
+            .as_ref()
+            .is_some_and(|columns| !columns.has_self)
+        {
+            return Err(lacks_columns());
+        } else if self.columns.is_none()
+            && self.rows.iter().any(|(row, _)| row.own > row.rank() + 1.0)
+        {
+            "the rows have two percentages that are not Children and Self, and no header names them"
+                .into()
+        } else if !Table::fits(total, self.rows.len()) {
+            format!(
                 "the rows add up to {total:.0}%, so they include their callees or come from several reports"
-            );
-            return Err(Error::new(message).advise(AS_TABLE));
-        }
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(problem).advise(AS_TABLE))
+    }
+
+    fn add_to(&self, tally: &mut Tally, points: &mut Set<Point>) {
         let trees = self.rows.iter().map(|(row, tree)| Rooted {
             tree,
             symbol: row.symbol,
@@ -187,7 +231,6 @@ impl<'a> Table<'a> {
             }
             tally.add(task, &[own], activity(without_callers.max(0.0)));
         }
-        Ok(())
     }
 }
 

@@ -7,10 +7,26 @@ use crate::samples::Task;
 
 /// The marks before a symbol: user, kernel, and those of virtual machines.
 const LEVELS: [&str; 5] = ["[.]", "[k]", "[g]", "[u]", "[H]"];
+/// A header has one of these, where a sentence that starts alike has none.
+const TITLES: [&str; 8] = [
+    "Self",
+    "Samples",
+    "Command",
+    "Shared",
+    "Symbol",
+    "Source:Line",
+    "Delta",
+    "CPU",
+];
+/// These words make a sentence of `12% of the time is in [k] clear_page`.
+const PROSE: [&str; 3] = ["of", "in", "is"];
+/// How people start a remark beside a row.
+const REMARKS: [&str; 6] = [" <-", " <==", " <<", " ←", " # ", " // "];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
     Samples,
+    Period,
     Command,
     ThreadAndCommand,
     Object,
@@ -19,22 +35,28 @@ enum Column {
 }
 
 /// The columns after the percentages.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Columns {
     before_symbol: Vec<Column>,
     after_symbol: Vec<Column>,
     pub has_symbol: bool,
     pub has_children: bool,
     pub has_self: bool,
+    pub is_hierarchy: bool,
+    pub is_diff: bool,
+    /// Whether `perf diff` gives a change in percent, and for one pair of recordings.
+    pub has_one_delta: bool,
 }
 
 impl Columns {
     pub fn parse(line: &str) -> Option<Self> {
-        let line = trim_marks(line).trim_start_matches(['#', ' ', '\t']);
-        if !matches!(
-            line.split_whitespace().next()?,
-            "Overhead" | "Children" | "Self"
-        ) {
+        let line = line.trim_start_matches(|c: char| !c.is_alphabetic());
+        let mut words = line.split_whitespace();
+        let starts = matches!(
+            words.next()?,
+            "Overhead" | "Children" | "Self" | "Baseline" | "Baseline/0"
+        );
+        if !starts || !words.any(|word| TITLES.iter().any(|title| word.ends_with(title))) {
             return None;
         }
         let mut columns = Self::default();
@@ -48,7 +70,11 @@ impl Columns {
                 "Children" => columns.has_children = true,
                 "Overhead" | "Self" => columns.has_self = true,
                 "Symbol" => columns.has_symbol = true,
-                "Shared" | "sys" | "usr" => {}
+                "Shared" | "sys" | "usr" | "Abs" | "Latency" => {}
+                "/" => columns.is_hierarchy = true,
+                "Baseline" | "Baseline/0" => (columns.is_diff, columns.has_self) = (true, true),
+                "Delta" => columns.has_one_delta = true,
+                "Period" => side.push(Column::Period),
                 "Samples" => side.push(Column::Samples),
                 "Command" => side.push(Column::Command),
                 "Pid:Command" | "Tid:Command" => side.push(Column::ThreadAndCommand),
@@ -57,61 +83,144 @@ impl Columns {
                 _ => side.push(Column::Other),
             }
         }
+        columns.has_one_delta &= !columns.before_symbol.contains(&Column::Period);
         Some(columns)
+    }
+
+    /// Where the symbol starts in a row that was typed without its mark.
+    fn symbol_in(&self, row: &str) -> Option<usize> {
+        let (cells, before) = (cells(row), self.before_symbol.len());
+        let fits =
+            self.has_symbol && before > 0 && cells.len() == before + 1 + self.after_symbol.len();
+        let symbol = cells
+            .get(before)
+            .filter(|cell| fits && !cell.starts_with('['))?;
+        Some(symbol.as_ptr().addr() - row.as_ptr().addr())
     }
 }
 
-#[derive(Default)]
+/// The percentages that start a row, a group of rows or a branch of a call tree.
+pub struct Figures<'a> {
+    /// What stands before them: marks, or a label such as `After:`.
+    pub margin: &'a str,
+    /// Where the first ends.
+    pub column: usize,
+    /// At least one.
+    pub percents: Vec<f64>,
+    /// The signed percentage that `perf diff` puts after them.
+    pub change: Option<f64>,
+    pub rest: &'a str,
+}
+
+impl<'a> Figures<'a> {
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let column = line.find('%')?;
+        let number = line[..column].trim_end();
+        let margin = number.trim_end_matches(|c: char| c.is_ascii_digit() || ".,".contains(c));
+        let is_margin = !margin.contains(char::is_alphabetic) || label_in(margin).is_some();
+        let mut figures = Self {
+            margin,
+            column,
+            percents: vec![decimal(&number[margin.len()..]).filter(|_| is_margin)?],
+            change: None,
+            rest: line[column + 1..].trim_start(),
+        };
+        while let Some((number, after)) = figures.rest.split_once('%') {
+            let number = number.trim_end();
+            match (
+                number.strip_prefix(['+', '-']).and_then(decimal),
+                decimal(number),
+            ) {
+                (Some(size), _) if figures.change.is_none() => {
+                    figures.change = Some(if number.starts_with('-') { -size } else { size });
+                }
+                (_, Some(percent)) => figures.percents.push(percent),
+                _ => break,
+            }
+            figures.rest = after.trim_start();
+        }
+        Some(figures)
+    }
+}
+
+/// `After` in `After:`, or the file's name that `grep` puts before a line and its number.
+pub fn label_in(margin: &str) -> Option<&str> {
+    let label = margin
+        .trim_end_matches([' ', '\t', '+', '-'])
+        .strip_suffix(':')?;
+    let label = label.rsplit_once(':').map_or(label, |(file, _)| file);
+    Some(label).filter(|label| label.contains(char::is_alphabetic))
+}
+
+/// Where the mark before a symbol is.
+pub fn level_mark(text: &str) -> Option<usize> {
+    text.match_indices('[').map(|(at, _)| at).find(|&at| {
+        LEVELS.iter().any(|level| text[at..].starts_with(level))
+            && (at == 0 || text[..at].ends_with([' ', '\t']))
+    })
+}
+
+#[derive(Default, Clone)]
 pub struct Row<'a> {
+    pub margin: &'a str,
     /// Percent of the run in the function itself.
     pub own: f64,
     /// With its callees, where the report shows that.
     pub children: Option<f64>,
+    /// As in `Figures`.
+    pub change: Option<f64>,
     pub samples: Option<f64>,
     pub task: Task,
     pub object: &'a str,
     pub symbol: &'a str,
     pub is_kernel: bool,
     pub source: Option<&'a str>,
+    /// Its cell in a column such as `CPU` or `Time`.
+    other: &'a str,
 }
 
+/// What a table has one row for, apart from overloads and static functions of one name.
+pub type Key<'a> = (Task, [&'a str; 3], Option<&'a str>);
+
 impl<'a> Row<'a> {
-    pub fn parse(line: &'a str, columns: Option<&Columns>) -> Option<Self> {
-        let mut rest = trim_marks(line).trim_start_matches(['+', '-', ' ', '\t']);
-        let mut percents = Vec::new();
-        while let Some((percent, after)) = rest
-            .split_once('%')
-            .and_then(|(number, after)| Some((decimal(number.trim_end())?, after)))
-        {
-            percents.push(percent);
-            rest = after.trim_start();
+    pub fn parse(figures: &Figures<'a>, columns: Option<&Columns>) -> Option<Self> {
+        let (percents, rest) = (&figures.percents, figures.rest);
+        let (before, from_symbol) = match level_mark(rest) {
+            Some(level) => (&rest[..level], &rest[level + 3..]),
+            None => rest.split_at(columns?.symbol_in(rest)?),
+        };
+        if before.split(' ').any(|word| PROSE.contains(&word)) {
+            return None;
         }
-        let first = *percents.first()?;
-        let level = rest
-            .match_indices('[')
-            .map(|(at, _)| at)
-            .find(|&at| LEVELS.iter().any(|level| rest[at..].starts_with(level)))?;
         // A group of events repeats each percentage for every event, the leader first.
-        let has_children = columns.map_or(percents.len() > 1, |columns| columns.has_children);
+        let has_children = columns.map_or(percents.len() % 2 == 0, |columns| columns.has_children);
         let mut row = Self {
-            own: if has_children {
-                percents[percents.len() / 2]
-            } else {
-                first
-            },
-            children: has_children.then_some(first),
-            is_kernel: rest[level..].starts_with("[k]"),
+            margin: figures.margin,
+            own: percents[if has_children { percents.len() / 2 } else { 0 }],
+            children: has_children.then_some(percents[0]),
+            change: figures.change,
+            is_kernel: rest[before.len()..].starts_with("[k]"),
             ..Self::default()
         };
         row.read_before_symbol(
-            &rest[..level],
+            without_address(before),
             columns.map_or(&[], |columns| &columns.before_symbol),
         );
         row.read_from_symbol(
-            &rest[level + 3..],
+            without_remark(from_symbol),
             columns.map(|columns| &*columns.after_symbol),
         );
-        Some(row)
+        (!row.symbol.is_empty()).then_some(row)
+    }
+
+    /// The percentage that perf sorts by.
+    pub fn rank(&self) -> f64 {
+        self.children.unwrap_or(self.own)
+    }
+
+    pub fn key(&self) -> Key<'a> {
+        let cells = [self.object, self.symbol, self.other];
+        (self.task.clone(), cells, self.source)
     }
 
     fn read_before_symbol(&mut self, text: &'a str, columns: &[Column]) {
@@ -170,10 +279,38 @@ impl<'a> Row<'a> {
                 self.task.command = split.map_or(cell, |(_, command)| command).into();
             }
             Column::Object => self.object = cell,
-            Column::SourceLine => self.source = Some(cell).filter(|cell| cell.contains([':', '['])),
-            Column::Other => {}
+            Column::SourceLine => self.source = Some(cell).filter(|cell| is_source(cell)),
+            Column::Other => self.other = cell,
+            Column::Period => {}
         }
     }
+}
+
+/// `forces.c:19`, `??:?` or `libm.so.6[2f3a0]`.
+pub fn is_source(cell: &str) -> bool {
+    let line = cell.split_once(':').map(|(_, line)| line);
+    line.is_some_and(|line| line.starts_with(|c: char| c.is_ascii_digit() || c == '?'))
+        || (cell.ends_with(']') && !cell.starts_with('['))
+}
+
+/// `perf report -v` puts an address and a letter before the symbol's mark.
+fn without_address(text: &str) -> &str {
+    match text.rsplit_once(" 0x") {
+        Some((before, after))
+            if after
+                .split_whitespace()
+                .nth(1)
+                .is_some_and(|word| word.len() == 1) =>
+        {
+            before
+        }
+        _ => text,
+    }
+}
+
+fn without_remark(text: &str) -> &str {
+    let starts = REMARKS.iter().filter_map(|remark| text.find(remark));
+    &text[..starts.filter(|at| *at > 0).min().unwrap_or(text.len())]
 }
 
 /// Cells are two spaces or a tab apart.

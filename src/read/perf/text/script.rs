@@ -9,6 +9,7 @@ use std::thread;
 
 use rustc_hash::FxHashMap;
 
+use super::script_end::{CUT_WARNING, is_cut_line, is_cut_stack};
 use super::script_header::Header;
 use super::script_points::{Points, Row};
 use super::{finish, is_filler};
@@ -50,7 +51,8 @@ pub fn read(bytes: &[u8]) -> Result<Profile> {
             .min(wanted)
             .min(MAX_THREADS),
     };
-    let parts = split(bytes, threads);
+    let (whole_lines, unended) = split_unended(bytes);
+    let parts = split(whole_lines, threads);
     let scans = thread::scope(|scope| {
         let others: Vec<_> = parts[1..]
             .iter()
@@ -65,7 +67,7 @@ pub fn read(bytes: &[u8]) -> Result<Profile> {
         });
         [first].into_iter().chain(others).collect()
     });
-    merge(scans)
+    merge(scans, unended)
 }
 
 /// Holds one block of the text at a time.
@@ -88,9 +90,14 @@ pub fn read_stream(mut stream: impl Read) -> Result<Profile> {
         scan.feed(&block[..end]);
         block.drain(..=end);
     }
-    scan.feed(&block);
-    scan.close_sample();
-    merge(vec![scan])
+    let (whole_lines, unended) = split_unended(&block);
+    scan.feed(whole_lines);
+    merge(vec![scan], unended)
+}
+
+/// The whole lines, and the last if no line break ends it.
+fn split_unended(bytes: &[u8]) -> (&[u8], &[u8]) {
+    bytes.split_at(memchr::memrchr2(b'\n', b'\r', bytes).map_or(0, |at| at + 1))
 }
 
 /// Parts of about equal size, each of which starts with a sample.
@@ -143,8 +150,21 @@ impl Scan {
             scan.feed(&bytes[done..end]);
             done = end;
         }
-        scan.close_sample();
         scan
+    }
+
+    /// Reads the text's last line unless it is cut off, and tells whether the text is.
+    fn end(&mut self, unended: &[u8]) -> bool {
+        let tallies = self.events.values().flatten();
+        let tasks = tallies.flat_map(|tally| tally.tasks.keys());
+        if is_cut_line(unended, &self.rows, tasks.map(|task| &*task.command)) {
+            return true;
+        }
+        self.feed(unended);
+        let tally = self
+            .open
+            .and_then(|(event, ..)| self.events[event].as_ref());
+        tally.is_some_and(|tally| is_cut_stack(&self.stack, &tally.stacks))
     }
 
     fn feed(&mut self, lines: &[u8]) {
@@ -233,8 +253,15 @@ impl Scan {
     }
 }
 
-fn merge(scans: Vec<Scan>) -> Result<Profile> {
+fn merge(mut scans: Vec<Scan>, unended: &[u8]) -> Result<Profile> {
+    let last = scans.iter_mut().rfind(|scan| !scan.events.is_empty());
+    let is_cut = match last {
+        Some(scan) => scan.end(unended),
+        None => scans[0].end(unended),
+    };
+    scans.iter_mut().for_each(Scan::close_sample);
     let (event, mut facts) = facts(&scans)?;
+    facts.warnings.extend(is_cut.then(|| CUT_WARNING.into()));
     let mut lines = Set::default();
     let renumbered: Vec<Vec<_>> = scans
         .iter()

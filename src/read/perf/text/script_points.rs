@@ -43,6 +43,11 @@ pub struct FrameRow<'a> {
 }
 
 impl<'a> Row<'a> {
+    /// Whether it is a frame that ends in its module or in `(inlined)`.
+    pub fn is_closed(&self) -> bool {
+        matches!(self, Self::Frame(frame) if frame.object.is_some() || frame.is_inlined)
+    }
+
     pub fn parse(line: &'a str) -> Self {
         let line = line.trim();
         let (line, is_inlined) = line

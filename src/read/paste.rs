@@ -1,0 +1,82 @@
+//! Undoes what mail, web pages and terminals do to the text of any profiler.
+
+use std::borrow::Cow;
+
+/// A heading can hold a prompt or a path, so only these words of it become a run's label.
+const CAPTIONS: [&str; 8] = [
+    "before",
+    "after",
+    "old",
+    "new",
+    "baseline",
+    "unpatched",
+    "patched",
+    "without",
+];
+
+/// Without a terminal's colours, and with plain spaces for a web page's.
+pub fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains('\x1b') && !text.contains('\u{a0}') {
+        return text.into();
+    }
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next();
+    let after_codes = pieces.map(|piece| {
+        piece
+            .split_once(|c: char| c.is_ascii_alphabetic())
+            .map_or("", |(_, rest)| rest)
+    });
+    let text: String = first.into_iter().chain(after_codes).collect();
+    text.replace('\u{a0}', " ").into()
+}
+
+/// The same lines without quote marks or line numbers. A report's own lines can start with a
+/// number, so only a count from 1 is taken for numbering.
+pub fn unquoted(text: &str) -> Cow<'_, str> {
+    let numbers = text.lines().take(3).map(|line| split_number(line).0);
+    let is_numbered = numbers.eq(["1", "2", "3"]);
+    if !is_numbered && !text.lines().any(|line| split_quotes(line).0 > 0) {
+        return text.into();
+    }
+    let bare = text.split('\n').map(|line| {
+        let line = if is_numbered {
+            split_number(line).1
+        } else {
+            line
+        };
+        match split_quotes(line) {
+            (0, line) => line,
+            (_, line) => line.strip_prefix(' ').unwrap_or(line),
+        }
+    });
+    bare.collect::<Vec<_>>().join("\n").into()
+}
+
+fn split_number(line: &str) -> (&str, &str) {
+    let line = line.trim_start_matches(' ');
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let number = &line[..line.len() - rest.len()];
+    (number, rest.strip_prefix([' ', '\t', ':']).unwrap_or(rest))
+}
+
+/// How many times mail has quoted a line, and the line.
+pub fn split_quotes(mut line: &str) -> (usize, &str) {
+    let mut quotes = 0;
+    while let Some(rest) = line.trim_start_matches(' ').strip_prefix('>') {
+        (quotes, line) = (quotes + 1, rest);
+    }
+    (quotes, line)
+}
+
+/// What a short heading such as `After the patch:` calls the run below it.
+pub fn caption(heading: &str) -> Option<&'static str> {
+    const MAX_WORDS: usize = 3;
+    let mut words = heading
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let first = words.next()?;
+    let caption = CAPTIONS
+        .into_iter()
+        .find(|caption| first.eq_ignore_ascii_case(caption));
+    caption.filter(|_| words.count() < MAX_WORDS)
+}

@@ -1,0 +1,124 @@
+//! Which of a text's tables make a run together: those of different events in one report.
+
+use rustc_hash::FxHashSet;
+
+use super::report_row::Row;
+use super::report_tables::Table;
+use super::report_tree::Tree;
+use crate::{Error, Result};
+
+const MAX_RUNS: usize = 200;
+
+pub struct Report<'a> {
+    pub label: String,
+    /// At least one.
+    pub tables: Vec<Table<'a>>,
+}
+
+pub fn reports<'a>(tables: Vec<Table<'a>>) -> Result<Vec<Report<'a>>> {
+    let mut runs: Vec<Vec<Table>> = Vec::new();
+    // `perf diff` gives two runs for each of its events.
+    let mut width = 0;
+    for table in without_repeats(tables) {
+        let start = runs.len() - width;
+        let is_new_event = |run: &Vec<Table>| {
+            run.iter()
+                .all(|earlier| earlier.event.is_some() && earlier.event != table.event)
+        };
+        let is_adjacent = !table.follows_prose && table.lost_samples.is_none();
+        let adds_event = is_adjacent && runs.last().is_some_and(is_new_event);
+        // `perf top --stdio` prints screen after screen, and the last has them all.
+        let is_next_screen =
+            is_adjacent && table.is_screen && runs.last().is_some_and(|run| run[0].is_screen);
+        let sides = if table.is_diff() {
+            sides_of_diff(table)?
+        } else {
+            vec![table]
+        };
+        if adds_event && sides.len() == width && runs[start].len() < MAX_RUNS {
+            runs[start..]
+                .iter_mut()
+                .zip(sides)
+                .for_each(|(run, side)| run.push(side));
+            continue;
+        }
+        if is_next_screen {
+            runs.truncate(start);
+        }
+        width = sides.len();
+        runs.extend(sides.into_iter().map(|side| vec![side]));
+        if runs.len() > MAX_RUNS {
+            let error = Error::new(format!("the text holds more than {MAX_RUNS} tables"));
+            return Err(error.advise("Give only those of the runs to compare."));
+        }
+    }
+    let labels: FxHashSet<_> = runs.iter().filter_map(|run| run[0].label).collect();
+    let are_labelled = labels.len() == runs.len();
+    let report = |(tables, number): (Vec<Table<'a>>, usize)| Report {
+        label: match tables[0].label {
+            Some(label) if are_labelled => label.into(),
+            _ => format!("run {number}"),
+        },
+        tables,
+    };
+    Ok(runs.into_iter().zip(1..).map(report).collect())
+}
+
+/// An answer quotes rows of a table that the message has already shown.
+fn without_repeats<'a>(mut tables: Vec<Table<'a>>) -> Vec<Table<'a>> {
+    let mut first_quotes = rustc_hash::FxHashMap::default();
+    if tables.iter().any(|table| table.quotes > 0) {
+        tables.retain(|table| {
+            let is_repeat = |row: &&(Row<'a>, _)| {
+                let (row, _) = row;
+                *first_quotes
+                    .entry((row.key(), row.own.to_bits()))
+                    .or_insert(table.quotes)
+                    != table.quotes
+            };
+            table.rows.iter().filter(is_repeat).count() < table.rows.len()
+        });
+    }
+    tables
+}
+
+/// A row of `perf diff` has the baseline's share, the change, or both. Without a change, the
+/// function is gone; with only a change, it is new.
+fn sides_of_diff(table: Table<'_>) -> Result<Vec<Table<'_>>> {
+    let has_more_figures =
+        |(row, _): &(Row, _)| row.task.command.contains('%') || row.object.contains('%');
+    if table
+        .columns
+        .as_ref()
+        .is_some_and(|columns| !columns.has_one_delta)
+        || table.rows.iter().any(has_more_figures)
+    {
+        let error = Error::new("this `perf diff` does not give the shares of two recordings");
+        return Err(
+            error.advise("Give the recordings themselves, or a plain `perf diff` of two of them.")
+        );
+    }
+    let side = |label, share: fn(&Row) -> f64| {
+        let rows = table.rows.iter().map(|(row, _)| {
+            let mut row = row.clone();
+            row.own = share(&row).max(0.0);
+            (row, Tree::default())
+        });
+        let mut side = Table::default();
+        (side.line, side.event) = (table.line, table.event);
+        (side.label, side.rows) = (Some(label), rows.collect());
+        side
+    };
+    Ok(vec![
+        side("before", |row| if is_new(row) { 0.0 } else { row.own }),
+        side("after", |row| match row.change {
+            Some(change) => row.own + change,
+            None if is_new(row) => row.own,
+            None => 0.0,
+        }),
+    ])
+}
+
+fn is_new(row: &Row) -> bool {
+    row.change.is_none() && row.margin.ends_with('+')
+}

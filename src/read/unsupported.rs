@@ -1,0 +1,88 @@
+//! Names the formats that people give us and we do not read, with what to do instead.
+
+use std::path::Path;
+
+use memchr::memmem;
+
+use super::folder::Folder;
+use crate::Error;
+
+/// Every mark stands this near to the start or the end of its file.
+const REACH: usize = 64 << 10;
+const PROFILE_AGAIN: &str = "Profile the program with `perf-advisor run -- COMMAND`, \
+    or give a perf.data file or a MAQAO experiment.";
+const PROFILE_RANKS: &str = "Profile the job with perf or MAQAO ONE View, and give that report.";
+
+struct Format {
+    what: &'static str,
+    /// How the file starts.
+    magic: &'static [u8],
+    /// Parts of its text, or of the names of the files in its folder.
+    marks: &'static [&'static str],
+    instead: &'static str,
+}
+
+const fn packed(what: &'static str, magic: &'static [u8], instead: &'static str) -> Format {
+    Format {
+        what,
+        magic,
+        marks: &[],
+        instead,
+    }
+}
+
+const fn marked(
+    what: &'static str,
+    marks: &'static [&'static str],
+    instead: &'static str,
+) -> Format {
+    Format {
+        what,
+        magic: b"",
+        marks,
+        instead,
+    }
+}
+
+#[rustfmt::skip]
+const FORMATS: [Format; 11] = [
+    packed("packed with xz", b"\xfd7zXZ\0", "Unpack it with `xz -d`, or `tar xf` for an archive."),
+    packed("packed with zstd", b"\x28\xb5\x2f\xfd", "Unpack it with `zstd -d`, or `tar xf` for an archive."),
+    packed("packed with bzip2", b"BZh", "Unpack it with `bzip2 -d`, or `tar xf` for an archive."),
+    marked("the output of `perf annotate`", &["Source code & Disassembly", "[percent: ", "Disassembly of section"],
+        "It shows single functions. Give the perf.data file that it was made from."),
+    marked("the output of `perf stat`",
+        &["Performance counter stats", "seconds time elapsed", "CPUs utilized", "insn per cycle", "\"counter-value\"", ",,cycles", "counts unit events"],
+        "Its totals do not say where the time goes. Use `perf-advisor run -- COMMAND`, or `perf record`."),
+    marked("from VTune", &["vtune: ", "amplxe: ", "Top Hotspots", "CPU Time:Effective Time", "CPU Time:Self", "Function (Full)", ".vtune\n", ".amplxe\n"], PROFILE_AGAIN),
+    marked("from callgrind or cachegrind", &["# callgrind format", "creator: callgrind", "events: Ir", "PROGRAM TOTALS", "\ncallgrind.out."], PROFILE_AGAIN),
+    // The last mark is an entry in the string table of its binary form.
+    marked("from pprof", &["flat%", "Showing nodes accounting for", "\x32\x0bnanoseconds"], PROFILE_AGAIN),
+    marked("from Score-P", &["Estimated aggregate size of event trace", "max_buf[B]", "</cube>", "anchor.xml", ".cubex\n", "scorep.cfg\n", ".otf2\n"], PROFILE_RANKS),
+    marked("from mpiP", &["@ mpiP", "@--- MPI Time", "@--- Aggregate Time"], PROFILE_RANKS),
+    marked("from CrayPat", &["CrayPat", "Profile by Function", "Samp% |", ".ap2\n", "xf-files\n"], PROFILE_RANKS),
+];
+
+/// For a file that no reader takes.
+pub fn in_content(bytes: &[u8]) -> Option<Error> {
+    let head = &bytes[..bytes.len().min(REACH)];
+    let tail = &bytes[bytes.len().saturating_sub(REACH)..];
+    let holds = |mark: &&str| {
+        [head, tail]
+            .iter()
+            .any(|part| memmem::find(part, mark.as_bytes()).is_some())
+    };
+    let format = FORMATS.iter().find(|format| match format.magic {
+        [] => format.marks.iter().any(holds),
+        magic => head.starts_with(magic),
+    })?;
+    Some(Error::new(format!("this is {}, which is not read", format.what)).advise(format.instead))
+}
+
+/// For a folder that no reader takes.
+pub fn in_folder(path: &Path) -> Option<Error> {
+    let folder = Folder::on_disk(path).ok()?;
+    let names = folder.files().chain(folder.folders());
+    let listing: String = names.flat_map(|name| ["\n", name, "\n"]).collect();
+    in_content(listing.as_bytes())
+}

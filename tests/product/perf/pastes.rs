@@ -1,0 +1,410 @@
+//! perf's text as people post it: in mail, issues and commit messages.
+
+use super::*;
+
+const BEFORE: &str =
+    "    34.10%  app  app        [.] scan_bits\n     5.10%  app  libc.so.6  [.] _int_malloc\n";
+const AFTER: &str =
+    "     8.20%  app  libc.so.6  [.] _int_malloc\n     5.90%  app  app        [.] scan_bits\n";
+const BOTH: [&str; 2] = [
+    "34.10 scan_bits [app], 5.10 _int_malloc [libc.so.6]",
+    "8.20 _int_malloc [libc.so.6], 5.90 scan_bits [app]",
+];
+const HEADER: &str = "# Overhead  Command  Shared Object  Symbol\n";
+
+/// The rows of each run.
+#[track_caller]
+fn runs(text: impl AsRef<[u8]>) -> Vec<String> {
+    let profile = read_bytes(text).unwrap();
+    profile
+        .runs
+        .iter()
+        .map(|run| rows(run).join(", "))
+        .collect()
+}
+
+fn warnings(text: impl AsRef<[u8]>) -> String {
+    read_bytes(text).unwrap().warnings.join(" ")
+}
+
+fn text_of(name: &str) -> String {
+    fs::read_to_string(fixture(name)).unwrap()
+}
+
+fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
+    text.lines()
+        .zip(1..)
+        .map(|(line, number)| change(number, line) + "\n")
+        .collect()
+}
+
+fn prefixed(prefix: &str, text: &str) -> String {
+    each_line(text, |_, line| format!("{prefix}{line}"))
+}
+
+fn titled(event: &str, rows: &str) -> String {
+    format!("# Samples: 1K of event '{event}'\n# Event count (approx.): 1000\n#\n{HEADER}{rows}\n")
+}
+
+#[test]
+fn posted_messages_give_their_figures() {
+    for (name, hottest) in [
+        (
+            "before-after-summed",
+            &[
+                "34.10 scan_bits [router]",
+                "11.00 unknown_function [kernel]",
+            ][..],
+        ),
+        (
+            "before-after-refused",
+            &[
+                "98.10 next_random [gateway]",
+                "19.00 __printf_buffer [libc.so.6]",
+            ],
+        ),
+        (
+            "perf-diff",
+            &[
+                "3.40 offset_to_pos [indexer]",
+                "45.00 _int_malloc [libc.so.6]",
+            ],
+        ),
+        (
+            "hierarchy",
+            &[
+                "57.00 dgemm_kernel_SANDYBRIDGE [libopenblasp-r0.3.18.so], 30.00 unknown_function [libgomp.so.1.0.0]",
+            ],
+        ),
+        ("mail-quoted", &["46.00 isolate_freepages_block [kernel]"]),
+        ("mail-wrapped", &["97.50 __aarch64_ldadd4_relax [tally]"]),
+        (
+            "markdown-table",
+            &["41.30 _int_malloc [libc.so.6], 20.10 store::Table::get [kvbench]"],
+        ),
+        (
+            "go-rust-names",
+            &["30.00 app/store.(*Table).Get [tool], 25.00 app/store.(*Index).Put [tool]"],
+        ),
+    ] {
+        let runs = runs(text_of(&format!("pastes/{name}.txt")));
+        assert_eq!(runs.len(), hottest.len(), "{name}");
+        for (run, start) in runs.iter().zip(hottest) {
+            assert!(run.starts_with(start), "{name}: {run}");
+        }
+    }
+}
+
+#[test]
+fn several_tables_are_several_runs() {
+    let between = [
+        "",
+        "\n",
+        "After:\n",
+        "\nIt is better now\n\n",
+        "-----\n",
+        "```\n```\n",
+        "...\n",
+        "# patched\n",
+        HEADER,
+    ];
+    let mut texts = between
+        .map(|between| format!("{BEFORE}{between}{AFTER}"))
+        .to_vec();
+    texts.extend([
+        titled("cycles", BEFORE) + &titled("cycles", AFTER),
+        titled("cycles", BEFORE) + "And now:\n" + &titled("cycles:u", AFTER),
+        titled("cycles", BEFORE) + AFTER,
+        prefixed("> ", BEFORE) + AFTER,
+        prefixed("a.txt:", BEFORE) + &prefixed("b.txt:", AFTER),
+        prefixed("    ", &format!("Before\n{BEFORE}\nAfter\n{AFTER}")),
+        format!("{HEADER}{BEFORE}{}", prefixed("  50.00%", AFTER)),
+        "@@ -1,2 +1,2 @@\n-34.10%  app  app  [.] scan_bits\n+ 5.90%  app  app  [.] scan_bits\n\
+         - 5.10%  app  libc.so.6  [.] _int_malloc\n+ 8.20%  app  libc.so.6  [.] _int_malloc\n"
+            .into(),
+    ]);
+    for text in texts {
+        assert_eq!(runs(&text), BOTH, "{text}");
+        assert!(warnings(&text).contains("read as 2 runs"), "{text}");
+    }
+    // Neither order nor a sum gives these away.
+    assert_eq!(
+        runs("60.00%  app  [.] slow\nNow:\n20.00%  app  [.] fast\n").len(),
+        2
+    );
+    assert_eq!(
+        runs("60.00%  app  [.] scan\n\n20.00%  app  [.] scan\n").len(),
+        2
+    );
+    assert_refused(
+        format!("{BEFORE}Next:\n").repeat(201),
+        "more than 200 tables",
+    );
+}
+
+#[test]
+fn runs_take_only_known_words_as_labels() {
+    let labels = |first: &str, second: &str| {
+        let profile = read_bytes(format!("{first}\n{BEFORE}\n{second}\n{AFTER}")).unwrap();
+        profile
+            .runs
+            .into_iter()
+            .map(|run| run.label)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        labels("**Before:**", "After the patch"),
+        ["before", "after"]
+    );
+    assert_eq!(
+        labels("ada@host:~$ perf report", "After"),
+        ["run 1", "run 2"]
+    );
+}
+
+#[test]
+fn one_table_stays_one_run() {
+    let (first, second) = BEFORE.split_at(BEFORE.find('\n').unwrap() + 1);
+    let mut texts = [
+        "\n",
+        "...\n",
+        "\n[snip]\n\n",
+        "            |\n            ---scan_bits\n               main\n\n",
+    ]
+    .map(|between| format!("{first}{between}{second}"))
+    .to_vec();
+    texts.extend([
+        format!("{second}{first}"),
+        format!("> {first}\nThat is mine.\n\n> {second}"),
+        format!("{BEFORE}\nYou wrote:\n> {first}"),
+        titled("cycles", BEFORE) + &titled("cache-misses", AFTER),
+        titled("instructions", AFTER) + &titled("cycles", BEFORE),
+        titled("cycles", BEFORE) + "And the misses:\n" + &titled("cache-misses", AFTER),
+        format!(
+            "# Overhead  Shared Object\n    70.00%  app\n    30.00%  libc.so.6\n\n{HEADER}{BEFORE}"
+        ),
+        format!("About 34.1% of the time is in [.] scan_bits:\n{BEFORE}"),
+    ]);
+    for text in texts {
+        assert_eq!(runs(&text), BOTH[..1], "{text}");
+    }
+    let overloads = "30.00%  app  [.] add\n20.00%  app  [.] add\n";
+    assert_eq!(runs(overloads), ["50.00 add [app]"]);
+    let slices = "# Overhead  Time  Symbol\n20.00%  1.100000  [.] add\n30.00%  1.200000  [.] add\n";
+    assert_eq!(runs(slices), ["50.00 add []"]);
+    let hybrid = titled("cpu_core/cycles/", BEFORE) + &titled("cpu_atom/cycles/", AFTER);
+    assert_eq!(
+        runs(hybrid),
+        ["20.00 scan_bits [app], 6.65 _int_malloc [libc.so.6]"]
+    );
+}
+
+#[test]
+fn margins_change_no_row_and_no_caller() {
+    let margins: [fn(usize, &str) -> String; 10] = [
+        |_, line| format!("> > {line}"),
+        |_, line| format!(">>{line}"),
+        |number, line| format!("{number:6}\t{line}"),
+        |number, line| format!("{number}:{line}"),
+        |_, line| format!("\x1b[31m{line}\x1b[m"),
+        |_, line| line.replace(' ', "\u{a0}"),
+        |_, line| format!("        {line}"),
+        |_, line| format!("+{line}"),
+        |number, line| format!("{:4} {line}", number + 95),
+        |_, line| format!("2026-03-01T10:00:00.1234567Z {line}"),
+    ];
+    for (name, count) in [
+        ("tree.report.txt", 10),
+        ("tree_self.report.txt", 10),
+        ("script.txt", 7),
+        ("stacks.folded", 7),
+    ] {
+        let clean = read(&fixture(name)).unwrap();
+        for margin in &margins[..count] {
+            let text = each_line(&text_of(name), margin);
+            let (pasted, shown) = (
+                read_bytes(&text).unwrap(),
+                format!("{name}: {}", margin(1, "")),
+            );
+            assert_eq!(runs(&text), [rows(&clean.runs[0]).join(", ")], "{shown}");
+            assert_eq!(
+                callers(&pasted.runs[0], "blend"),
+                callers(&clean.runs[0], "blend"),
+                "{shown}"
+            );
+            assert_eq!(pasted.warnings, clean.warnings, "{shown}");
+        }
+    }
+}
+
+#[test]
+fn a_row_is_read_however_it_was_set() {
+    for paste in [
+        "| 62.50% | app | libm.so.6 | [.] exp |\n",
+        "| **62,50%** | app | `libm.so.6` | \\[.\\] **exp** |\n",
+        "Overhead | Shared Object | Symbol\n--- | --- | ---\n62.50% | libm.so.6 | exp\n",
+        "# Overhead,Command,Shared Object,Symbol\n 62.50% ,app    ,libm.so.6 ,[.] exp\n",
+        "1. `62.50%  app  libm.so.6  [.] exp`\n",
+        " * 62.50%  app  libm.so.6  [.] exp <-- note: here\n",
+        "62.50%  app  /usr/lib/libm.so.6  0x702c0  D [.] exp\n",
+        "> 62.50%  app  libm.so.6\n> [.] exp\n",
+        "62.50%  app\nlibm.so.6\n[.]\nexp\n",
+        "# Overhead  Command  Shared Object\nSymbol\n62.50%  app  libm.so.6  [.] \nexp\n",
+    ] {
+        assert_eq!(runs(paste), ["62.50 exp [libm.so.6]"], "{paste}");
+        assert_eq!(warnings(paste), "", "{paste}");
+    }
+    assert_eq!(
+        runs(
+            "9.00%  app  [.]\nstd::map<int, long,\nstd::less<int> >::find\n5.00%  app  [.] operator\nnew\n"
+        ),
+        ["9.00 std::map<int, long, std::less<int> >::find [app], 5.00 operator new [app]"]
+    );
+    assert_eq!(
+        runs("9.00%  app  [.] _$LT$app..Grid$u20$as$u20$app..Step$GT$::run::h0123456789abcdef\n"),
+        ["9.00 <app::Grid as app::Step>::run [app]"]
+    );
+}
+
+#[test]
+fn a_terminal_can_break_a_row_anywhere() {
+    for padding in 20..70 {
+        let row = |share, name| {
+            format!(
+                "{share}%  app{:padding$}libc.so.6  [.] __memmove_{name}_unaligned_erms",
+                ""
+            )
+        };
+        let whole = format!("{}\n{}\n", row("40.00", "avx"), row("30.00", "evex"));
+        let broken = each_line(&whole, |_, line| match line.split_at_checked(80) {
+            Some((start, rest)) if !rest.is_empty() => format!("{start}\n{rest}"),
+            _ => line.into(),
+        });
+        assert_eq!(runs(&broken), runs(&whole), "{broken}");
+    }
+}
+
+#[test]
+fn a_hierarchy_gives_each_symbol_its_groups() {
+    let nested = "   100.00%  9  app\n       60.00%  5  app\n          34.10%  3  [.] scan_bits\n\
+        \x20      40.00%  4  libc.so.6\n           5.10%  1  [.] _int_malloc\n";
+    let header = "#  Overhead  Samples  Command / Shared Object / Symbol\n";
+    let by_symbol = "# Overhead  Symbol / Shared Object\n    34.10%     [.] scan_bits\n       34.10%     app\n\
+        \x20    5.10%     [.] _int_malloc\n        5.10%     libc.so.6\n";
+    let by_line = format!("{header}{nested}").replace("Symbol", "Symbol / Source:Line").replace(
+        "scan_bits\n",
+        "scan_bits\n             30.00%  2  a.c:4\n            |\n            ---main\n\n              4.10%  1  a.c:5\n",
+    );
+    for text in [nested, &format!("{header}{nested}"), by_symbol, &by_line] {
+        assert_eq!(runs(text), BOTH[..1], "{text}");
+    }
+    assert_eq!(runs(nested.repeat(2)), [BOTH[0], BOTH[0]]);
+    let folded = "- 100.00%  app\n   +  70.00%  libgomp.so.1\n   -  30.00%  app\n        30.00%  [.] solve\n";
+    assert_eq!(
+        runs(folded),
+        ["70.00 unknown_function [libgomp.so.1], 30.00 solve [app]"]
+    );
+}
+
+#[test]
+fn perf_diff_is_two_runs() {
+    let header = "# Event 'cycles'\n#\n# Baseline  Delta Abs  Shared Object  Symbol\n";
+    let table = "    77.00%    -76.00%  libm.so.6  [.] sin\n              +41.00%  libc.so.6  [.] malloc\n\
+        \x20   18.00%     +2.00%  app        [.] spin\n     3.00%             app        [.] scan\n";
+    for text in [table, &format!("{header}{table}"), &prefixed("> ", table)] {
+        let expected = [
+            "77.00 sin [libm.so.6], 18.00 spin [app], 3.00 scan [app]",
+            "41.00 malloc [libc.so.6], 20.00 spin [app], 1.00 sin [libm.so.6]",
+        ];
+        assert_eq!(runs(text), expected, "{text}");
+    }
+    for other in [
+        "# Baseline  Ratio  Shared Object  Symbol\n    18.00%  0.967033  app  [.] spin\n",
+        "# Baseline/0  Delta/1  Delta/2  Shared Object  Symbol\n    18.00%  +1.00%  +2.00%  app  [.] spin\n",
+        "    18.00%  +1.00%  +2.00%  app  [.] spin\n",
+    ] {
+        assert_refused(other, "`perf diff`");
+    }
+}
+
+#[test]
+fn what_cannot_be_told_apart_is_refused_or_counted() {
+    assert_refused(
+        "34.10%  [.] scan     8.20%  [.] malloc\n",
+        "line 1 holds several rows",
+    );
+    assert_refused("5.10%  8.20%  app  [.] malloc\n", "not Children and Self");
+    assert_refused(
+        "98.00%  app  [.] slow\n15.00%  app  [.] fast\n",
+        "add up to 113%",
+    );
+    assert!(
+        warnings(format!("{BEFORE}     2.00%  app  app  [.]\n"))
+            .contains("Line 3 is not a whole row")
+    );
+}
+
+/// Whatever the cut, the result is whole, or an error or a new warning says that it is not.
+#[test]
+fn text_that_is_cut_inside_a_line_says_so() {
+    let paste =
+        "    65.70%  app  app  [.] solve\n    34.30%  app  libc.so.6  [.] malloc\n".to_owned();
+    let names = [
+        "script.txt",
+        "frame_pointers.report.txt",
+        "tree_self.report.txt",
+        "stacks.folded",
+    ];
+    for text in names.map(text_of).into_iter().chain([paste]) {
+        let whole = read_bytes(&text).unwrap();
+        let cuts = (text.len() / 2..text.len()).step_by(text.len() / 1000 + 1);
+        // A cut beside a line's end leaves what a whole paste looks like.
+        let is_inside = |at: &usize| {
+            let (start, rest) = (text[..*at].rsplit('\n').next(), text[*at..].lines().next());
+            [start, rest]
+                .iter()
+                .all(|part| !part.unwrap_or_default().trim().is_empty())
+        };
+        for at in cuts.filter(is_inside) {
+            if let Ok(cut) = read_bytes(&text[..at]) {
+                let is_same = rows(&cut.runs[0]) == rows(&whole.runs[0]);
+                assert!(
+                    is_same
+                        || ["cut", "not a whole row"]
+                            .iter()
+                            .any(|word| cut.warnings.join(" ").contains(word)),
+                    "{}",
+                    &text[at.saturating_sub(300)..at]
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_cut_between_lines_is_told_from_a_lost_line_break() {
+    let (script, report) = (text_of("script.txt"), text_of("frame_pointers.report.txt"));
+    for text in [&script, &report] {
+        assert_eq!(warnings(text.trim_end()), warnings(text));
+    }
+    let last_frame = script.trim_end().rfind("\n\t").unwrap();
+    assert!(warnings(&script[..=last_frame]).contains("cut off inside a sample"));
+    let second_row = report.match_indices("%  ").nth(1).unwrap().0;
+    assert!(
+        warnings(&report[..=report[..second_row].rfind('\n').unwrap()]).contains("closing lines")
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::fixed_cases(500))]
+
+    #[test]
+    fn no_mix_of_a_message_s_parts_gives_a_run_more_than_all_of_its_time(
+        text in r"( {0,6}(> |\+|-|\| ?|é: |7 )?([1-9]?[0-9][.,]5%  ?){0,2}(\+3\.0%  )?(app  |lib\.so\||é|--|`\\)?(\[\.\] ?)?(f|g<|é|:|Overhead  Symbol( / Shared Object)?|Samples: 1 of event 'cycles')?\n){1,12}",
+    ) {
+        for run in read_bytes(text).map_or(Vec::new(), |profile| profile.runs) {
+            let total: f64 = run.nodes.iter().filter_map(|node| node.metrics.get(Metric::Share)).sum();
+            prop_assert!(total <= 103.0, "{total}");
+        }
+    }
+}
