@@ -122,7 +122,7 @@ needs:
   - fields: [threads, max_thread_seconds, one_thread_percent, min_thread_seconds, process_imbalance, imbalance, processes, cpu_seconds, cpus]
     text: >-
       each thread's time. {{ if(run.profiler == 'maqao', 'Give the whole experiment directory.',
-      'Give `perf.data`, or the output of `perf script`.') | plain }}
+      'Give `perf.data`, or the output of `perf script -F +pid`.') | plain }}
   - fields: [wall_seconds, profiled_seconds, seconds, program]
     text: >-
       the run's name and duration. {{ if(run.profiler == 'maqao', 'Give the whole experiment directory.', 'Give `perf.data`.') | plain }}
