@@ -125,7 +125,9 @@ impl Table<'_> {
     pub fn process_imbalance(&self, rows: &[Row]) -> Option<f64> {
         let shares = self.thread_shares(rows)?;
         let mut threads = self.run.threads.iter().zip(&shares);
-        if self.run.context.has_unplaced_threads && threads.any(|(thread, share)| !thread.is_main && *share > 0.0) {
+        if self.run.context.has_unplaced_threads
+            && threads.any(|(thread, share)| !thread.is_main && *share > 0.0)
+        {
             return None;
         }
         max_over_mean(&self.per_process(&shares, |sum, share| sum + share))

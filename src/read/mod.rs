@@ -110,7 +110,10 @@ fn read_report(bytes: &[u8], path: Option<&Path>) -> Result<Profile> {
         || Error::new("this is no perf report, and above 256 MB, no table of another profiler");
     let read = READERS.iter().find_map(|reader| match reader {
         Reader::Bytes(read) => read(bytes, path),
-        Reader::Text(_) if bytes.len() > MAX_FILE_BYTES => Some(Err(unsupported::in_content(bytes).unwrap_or_else(|| too_long().advise(FORMATS)))),
+        Reader::Text(_) if bytes.len() > MAX_FILE_BYTES => Some(Err(unsupported::in_content(
+            bytes,
+        )
+        .unwrap_or_else(|| too_long().advise(FORMATS)))),
         Reader::Text(read) => read(&text),
     });
     read.unwrap_or_else(|| Err(unsupported::in_content(bytes).unwrap_or_else(unrecognised)))

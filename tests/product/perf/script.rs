@@ -204,22 +204,39 @@ fn without_process_ids_the_libraries_tell_ranks_from_threads() {
 fn threads_of_unknown_processes_show_no_uneven_ranks() {
     let rules = |ids: fn(u32, u32) -> String| {
         let mut script = String::new();
-        let threads = [(700, 700, 90), (701, 701, 40), (700, 702, 90), (701, 703, 40)];
-        for ((pid, tid, busy), tick) in threads.into_iter().flat_map(|thread| (0..100).map(move |tick| (thread, tick))) {
+        let threads = [
+            (700, 700, 90),
+            (701, 701, 40),
+            (700, 702, 90),
+            (701, 703, 40),
+        ];
+        for ((pid, tid, busy), tick) in threads
+            .into_iter()
+            .flat_map(|thread| (0..100).map(move |tick| (thread, tick)))
+        {
             let place = match (tick < busy, pid == tid) {
                 (true, _) => "push._omp_fn.0 (/bin/app)",
                 (false, true) => "opal_progress (/lib/libopen-pal.so.40)",
                 (false, false) => "gomp_barrier_wait_end (/lib/libgomp.so.1)",
             };
-            script += &format!("app {} 1.{tick:02}: 10000000 cpu-clock: 11d6 {place}\n", ids(pid, tid));
+            script += &format!(
+                "app {} 1.{tick:02}: 10000000 cpu-clock: 11d6 {place}\n",
+                ids(pid, tid)
+            );
         }
         let file = NamedTempFile::new().unwrap();
         fs::write(&file, script).unwrap();
         let mut advise = Command::new(env!("CARGO_BIN_EXE_perf-advisor"));
-        let output = advise.args(["advise", "--format", "json"]).arg(file.path()).output().unwrap();
+        let output = advise
+            .args(["advise", "--format", "json"])
+            .arg(file.path())
+            .output()
+            .unwrap();
         let json: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
         let findings = json["findings"].as_array().unwrap().iter();
-        findings.map(|finding| finding["rule"].to_string()).collect::<String>()
+        findings
+            .map(|finding| finding["rule"].to_string())
+            .collect::<String>()
     };
     assert!(rules(|pid, tid| format!("{pid}/{tid}")).contains("mpi-load-imbalance"));
     assert!(!rules(|_, tid| tid.to_string()).contains("mpi-load-imbalance"));
