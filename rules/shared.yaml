@@ -2,6 +2,9 @@
 
 severity: { high: gain >= 25, medium: gain >= 10 }
 
+# The samples that a finding must rest on to keep its confidence. By chance alone, a count of 100 is off by up to a fifth.
+min_samples: { high: 100, medium: 20 }
+
 let:
   own_code: functions where own
   outlined_code: own_code where outlined

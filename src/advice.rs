@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::level::Level;
+pub use crate::level::{Level, RunVerdict};
 use crate::profile::LostBinary;
 use crate::source::{Linker, Span};
 
@@ -15,6 +15,10 @@ pub const SCHEMA_VERSION: u32 = 1;
 #[non_exhaustive]
 pub struct Advice {
     pub schema_version: u32,
+    /// Absent only in advice that was saved before there were verdicts.
+    pub verdict: Option<RunVerdict>,
+    /// What a verdict other than `findings` rests on, and what to do about it.
+    pub grounds: Option<Finding>,
     pub runs: Vec<RunSummary>,
     /// What holds in the last run, in reading order.
     pub findings: Vec<Finding>,
@@ -128,6 +132,8 @@ pub struct RunSummary {
     pub profiled_seconds: Option<f64>,
     pub threads: Option<u32>,
     pub processes: Option<u32>,
+    /// CPU time over wall time.
+    pub busy_cores: Option<f64>,
     pub samples: Option<u64>,
     /// How many points a share of 50% can be off by chance, 19 times in 20.
     pub sampling_error: Option<f64>,
@@ -149,8 +155,29 @@ pub struct RunSummary {
 pub struct TimeSpent {
     pub name: String,
     pub is_family: bool,
+    /// Whether it is the project's own code.
+    pub is_own: bool,
+    /// Whether it is code without names. `name` is then its module, if that is known.
+    pub is_unnamed: bool,
     pub share_percent: f64,
     pub seconds: Option<f64>,
+    /// A family's hottest functions. This and the rest are given for the largest entries of the last run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<FunctionShare>,
+    /// For code that is not the project's: the project's function through which most of it is reached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caller: Option<FunctionShare>,
+    /// The caller's line, or else the project's hottest lines in the code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FunctionShare {
+    pub name: String,
+    pub share_percent: f64,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -364,7 +391,21 @@ impl Advice {
 
     fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
         let findings = self.findings.iter_mut().chain(&mut self.accepted);
-        findings.flat_map(|finding| &mut finding.locations)
+        let time = self.runs.iter_mut().flat_map(|run| &mut run.time);
+        findings
+            .chain(&mut self.grounds)
+            .flat_map(|finding| &mut finding.locations)
+            .chain(time.flat_map(|spent| &mut spent.location))
+    }
+
+    /// Whether the report cannot support a verdict, so that no gate may pass on it.
+    pub fn is_unusable(&self) -> bool {
+        self.verdict == Some(RunVerdict::Unusable)
+    }
+
+    /// The code with the most time in the last run.
+    pub fn hottest(&self) -> Option<&TimeSpent> {
+        self.runs.last()?.time.first()
     }
 
     /// The findings to act on: all, or with a comparable baseline the new and worse ones.

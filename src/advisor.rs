@@ -16,7 +16,7 @@ use crate::profile::{Profile, Run};
 use crate::render::{self, Format, Templates};
 use crate::rule::RuleSet;
 use crate::source::{Sources, edited_after};
-use crate::{accept, engine, read};
+use crate::{accept, engine, read, verdict};
 
 /// Reads reports as runs of one program, in the order given. `-` is standard input.
 pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
@@ -124,7 +124,7 @@ impl Advisor {
         };
         advisor.sources()?;
         if advisor.config.settings.template.is_some() {
-            // tera finds a misspelt field only when it gets there, which a healthy profile never does.
+            // tera finds a misspelt field only when it gets there, which it never does for a profile without findings.
             render::fit(
                 &advisor.templates,
                 &advisor.sample_advice()?,
@@ -160,6 +160,7 @@ impl Advisor {
             advice.warnings.push("The source root was too large to search in full. Name the project's folder with `--source-root`.".into());
         }
         accept::apply(&self.config.settings.accept, &mut advice);
+        verdict::decide(&mut advice, &self.rules);
         Ok(advice)
     }
 

@@ -38,6 +38,7 @@ mod rotation;
 mod rule;
 mod samples;
 mod source;
+mod verdict;
 mod wording;
 mod yaml;
 

@@ -30,14 +30,15 @@ pub fn signed(value: f64, write: fn(f64) -> String) -> String {
 /// A whole number as it is, any other like a measure.
 pub fn number(value: f64) -> String {
     if value.fract() == 0.0 {
-        format!("{value:.0}")
+        // The sum of no numbers is -0.
+        format!("{:.0}", value + 0.0)
     } else {
         measure(value)
     }
 }
 
 /// About three significant digits: profiles are not more exact than that.
-fn measure(value: f64) -> String {
+pub fn measure(value: f64) -> String {
     let decimals = match value.abs() {
         100.0.. => 0,
         10.0.. => 1,

@@ -19,7 +19,7 @@ locate:
   - { at: rows where not known(inner.atomics), omp: atomic, candidate: true }
   - rows
 seen: >-
-  {{ rows }} takes {{ share | percent }} of the time, and no rule found a fault in it.
+  {{ rows }} takes {{ share | percent }} of the time, and no rule found a serious fault in it.
   [[{{ has_short_inner_loop }}{{ self_share | percent }} of the run is in this loop's own body, outside its inner loop, which suggests that the
   inner loop is very short.]]
 why: Whatever else is changed, the run cannot get much faster unless this code does.

@@ -14,6 +14,7 @@ severity: { medium: lacks_kernel or cost >= medium_missing }
 confidence: medium
 explains: [serial-section, poor-scaling]
 covers: functions
+spoils_verdict: true
 seen: Of {{ run.wall_seconds | seconds }}, even the busiest thread has samples for only {{ run.profiled_seconds | seconds }}.
 why: >-
   A CPU profile does not see a program that sleeps, waits for files or has lost its core[[{{ lacks_kernel }}, and this one does not see the

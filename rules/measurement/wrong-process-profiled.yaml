@@ -6,6 +6,7 @@ severity: high
 explains: [code, build, missing-debug-info]
 covers: functions
 spoils_comparison: true
+spoils_verdict: true
 evidence: top(functions, 3)
 seen: The profiler took {{ run.program }} for the program, so it did not analyse the program's own functions and loops.
 why: A launcher or script only starts the real program. This profile says little about the code.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::profile::{
-    Architecture, Build, CallPath, Category, Environment, Frame, Kind, Lines, Metric, Node, NodeId,
-    Note, Profile, Profiler, Run, RunMetric, Thread,
+    Architecture, Build, CallPath, Category, Environment, Frame, Kind, Lines, LostBinary, Metric,
+    Node, NodeId, Note, Profile, Profiler, Run, RunMetric, Thread,
 };
 use crate::rule::spec::{CaseSpec, Cells, RuleSpec};
 use crate::rule::{Rule, each};
@@ -88,10 +88,11 @@ impl Rule {
     }
 }
 
-const RUN_KEYS: [&str; 8] = [
+const RUN_KEYS: [&str; 9] = [
     "label",
     "profiler",
     "program",
+    "program_loss",
     "cpu",
     "architecture",
     "is_one_thread",
@@ -154,6 +155,11 @@ fn set_run_field(run: &mut Run, key: &str, value: &str) -> Result<()> {
     match key {
         "label" => run.label = value.into(),
         "program" => context.program = Some(value.into()),
+        "program_loss" => context.lost_binaries.push(LostBinary {
+            cause: value.parse().map_err(|_| wrong())?,
+            is_program: true,
+            ..LostBinary::default()
+        }),
         "cpu" => context.cpu = Some(value.into()),
         "profiler" => {
             let profiler = value.parse().map_err(|_| wrong())?;

@@ -9,7 +9,7 @@ use crate::profile::Profile;
 use crate::rule::{FamilyId, Layer, ProjectRules, Rule, RuleSet};
 use crate::source::Sources;
 use crate::yaml::Ordered;
-use crate::{engine, read};
+use crate::{engine, read, verdict};
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -60,7 +60,9 @@ impl Advisor {
                 .find(|case| case.spec.at.is_some() && !case.spec.sources.is_empty())
             {
                 let (profile, sources) = inputs(case)?;
-                return Ok(engine::advise(&profile, &self.rules, &[rule], &sources));
+                let mut advice = engine::advise(&profile, &self.rules, &[rule], &sources);
+                verdict::decide(&mut advice, &self.rules);
+                return Ok(advice);
             }
         }
         Err(Error::new(

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::trace::trace;
-use crate::advice::Advice;
+use crate::advice::{Advice, RunVerdict};
 use crate::advisor::Advisor;
 use crate::error::Result;
 use crate::expr::{Expression, Type};
@@ -21,6 +21,7 @@ struct RulePage<'a> {
     area: Option<&'a str>,
     vetoes: Vec<VetoView<'a>>,
     explains: &'a [String],
+    verdict: Option<RunVerdict>,
     why: Option<String>,
     advice: Vec<RemedyView<'a>>,
     unless: Option<String>,
@@ -83,6 +84,15 @@ fn outcome(rule: &Rule, advice: &Advice) -> String {
     let causes: Vec<_> = causes.map(|finding| finding.rule.clone()).collect();
     if !rule.is_enabled {
         "is turned off.".to_owned()
+    } else if let Some(verdict) = rule.verdict {
+        let is_grounds = advice
+            .grounds
+            .as_ref()
+            .is_some_and(|grounds| grounds.rule == rule.id);
+        format!(
+            "{} the verdict {verdict}.",
+            if is_grounds { "gives" } else { "does not give" }
+        )
     } else if let Some(finding) = advice
         .findings
         .iter()
@@ -159,6 +169,7 @@ fn page(rule: &Rule) -> RulePage<'_> {
         area: rule.area.as_deref(),
         vetoes: vetoes.collect(),
         explains: &rule.explains,
+        verdict: rule.verdict,
         why: rule.why.as_ref().map(unfilled),
         advice: remedies.collect(),
         unless: rule.unless.as_ref().map(unfilled),

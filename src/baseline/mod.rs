@@ -150,6 +150,12 @@ fn flaws<'a>(advice: &'a Advice, run: &'a str, rules: &'a Rules) -> impl Iterato
         .findings
         .iter()
         .chain(&advice.accepted)
+        .chain(
+            advice
+                .grounds
+                .iter()
+                .filter(|grounds| advice.findings.iter().all(|it| it.rule != grounds.rule)),
+        )
         .filter_map(|finding| rules.get(&*finding.rule).copied());
     let spoilers = fired
         .filter(|rule| rule.spoils_comparison)

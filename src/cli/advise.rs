@@ -181,6 +181,17 @@ impl Job {
         for (destination, text) in self.destinations.iter().zip(texts) {
             destination.write(&text)?;
         }
+        if let Some(grounds) = &advice.grounds
+            && advice.is_unusable()
+            && settings.fail_on.is_some()
+        {
+            let error = miette!(
+                help = grounds.seen.clone().unwrap_or_default(),
+                "`--fail-on` cannot be checked, because the report is unusable. {}.",
+                grounds.title
+            );
+            return Err(error);
+        }
         let fails = settings
             .fail_on
             .is_some_and(|severity| advice.reaches(severity));

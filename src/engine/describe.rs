@@ -5,7 +5,7 @@ use super::judge::{EarlierRun, Firing, subjects};
 use super::summary::spent_in;
 use super::table::Table;
 use super::value::{Known, Missing, Row, Rows, Value};
-use crate::advice::{Evidence, EvidenceRow, Example, Finding, Remedy, RuleCost, RunCost};
+use crate::advice::{Evidence, EvidenceRow, Example, Finding, Level, Remedy, RuleCost, RunCost};
 use crate::expr::Expression;
 use crate::profile::{Kind, Language, Metric, RunMetric};
 use crate::rule::{self, Filter, Part, Prose, Rule};
@@ -34,7 +34,9 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         rule: rule.id.clone(),
         title: rule.title.clone(),
         severity: evaluator.grade(&rule.severity),
-        confidence: evaluator.grade(&rule.confidence),
+        confidence: evaluator
+            .grade(&rule.confidence)
+            .min(supported_confidence(rule, evaluator, &cost)),
         subject: evaluator
             .rows
             .first()
@@ -62,6 +64,22 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         spent_in: spent_in(run.table, &evaluator.rows),
         status: None,
         baseline: None,
+    }
+}
+
+/// The most confidence that the samples behind a finding allow. A rule about the whole run rests on other facts.
+fn supported_confidence(rule: &Rule, evaluator: &Evaluator, cost: &RunCost) -> Level {
+    let table = evaluator.table;
+    let samples = || {
+        rule.select.as_ref()?;
+        let in_rows = table.metric(&evaluator.rows, Metric::Share)?;
+        let share = cost.share_percent.map_or(in_rows, |cost| cost.min(in_rows));
+        Some((share / 100.0 * table.run.metrics.get(RunMetric::Samples)?).round() as u32)
+    };
+    match samples() {
+        Some(samples) if samples < table.min_samples.medium => Level::Low,
+        Some(samples) if samples < table.min_samples.high => Level::Medium,
+        _ => Level::High,
     }
 }
 

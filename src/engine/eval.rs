@@ -151,6 +151,10 @@ impl<'a> Evaluator<'a> {
             RunField::Label => text(&run.label),
             RunField::Profiler => text(context.profiler?.name()),
             RunField::Program => text(context.program.as_ref()?),
+            RunField::ProgramLoss => {
+                let lost = context.lost_binaries.iter().find(|lost| lost.is_program);
+                text(lost.map_or("", |lost| lost.cause.into()))
+            }
             RunField::Cpu => text(context.cpu.as_ref()?),
             RunField::Architecture => text(context.architecture?.name()),
             RunField::IsOneThread => Value::Bool(context.is_one_thread),

@@ -19,6 +19,7 @@ pub struct Firing<'a> {
     pub rows: Rows,
     pub explains: Vec<String>,
     pub located: Located,
+    is_serious: bool,
     /// The nodes whose time it accounts for, with the loops around and inside them.
     covered: FxHashSet<NodeId>,
 }
@@ -70,6 +71,8 @@ pub fn judge<'a>(rules: &[&'a Rule], evaluator: &Evaluator) -> Verdicts<'a> {
                     .firings
                     .iter_mut()
                     .filter(|cause| cause.rule.is_cause_of(rule))
+                    // A minor finding must not hide the hottest code.
+                    .filter(|cause| cause.is_serious || rule.kind != RuleKind::Fallback)
                     .collect();
                 let unexplained = subjects
                     .into_iter()
@@ -194,6 +197,7 @@ impl<'a> Firing<'a> {
             rows: evaluator.rows.clone(),
             explains: Vec::new(),
             located,
+            is_serious,
             covered,
         }
     }

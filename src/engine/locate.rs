@@ -94,7 +94,7 @@ fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
 }
 
 impl Located {
-    fn add(&mut self, place: Place, basis: Basis) {
+    pub fn add(&mut self, place: Place, basis: Basis) {
         self.warnings.extend(warning(&place));
         let changed = match &place.lookup {
             Lookup::Changed(path) => Some(path),

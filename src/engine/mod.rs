@@ -47,6 +47,8 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
             .iter()
             .flat_map(|firing| firing.located.warnings.iter().cloned()),
     );
+    let (runs, unlinked) = summary::summaries(&tables);
+    warnings.extend(unlinked);
     let mut seen = rustc_hash::FxHashSet::default();
     warnings.retain(|warning| seen.insert(warning.clone()));
 
@@ -69,7 +71,9 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
 
     Advice {
         schema_version: SCHEMA_VERSION,
-        runs: tables.iter().map(summary::summarize).collect(),
+        verdict: None,
+        grounds: None,
+        runs,
         earlier: only_earlier(&earlier, &verdicts.passed),
         findings: in_reading_order(verdicts.firings, last, &earlier),
         accepted: Vec::new(),

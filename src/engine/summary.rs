@@ -2,18 +2,42 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::locate::Located;
 use super::table::Table;
 use super::value::Row;
-use crate::advice::{RunSummary, TimeSpent};
-use crate::profile::{LostBinary, Metric, Node, RunMetric};
+use crate::advice::{Basis, FunctionShare, RunSummary, TimeSpent};
+use crate::profile::{LostBinary, Metric, Node, RunMetric, SiteKind};
 use crate::wording::rounded;
 
 /// Enough to see what moved between two runs.
 const LISTED_FUNCTIONS: usize = 50;
+/// Each one can cost a search of the sources.
+const LOCATED_ENTRIES: usize = 3;
+/// Below this share only the first entry is located.
+const LOCATED_SHARE: f64 = 5.0;
+const NAMED_MEMBERS: usize = 3;
 
-pub fn summarize(table: &Table) -> RunSummary {
+/// Each run, and why code of the last one has no link.
+pub fn summaries(tables: &[Table]) -> (Vec<RunSummary>, Vec<String>) {
+    let mut warnings = Vec::new();
+    let runs = tables.iter().enumerate().map(|(index, table)| {
+        let mut time = time_spent(table);
+        if index + 1 == tables.len() {
+            for (rank, (spent, rows)) in time.iter_mut().take(LOCATED_ENTRIES).enumerate() {
+                if rank == 0 || spent.share_percent >= LOCATED_SHARE {
+                    warnings.extend(look_into(spent, rows, table));
+                }
+            }
+        }
+        summarize(table, time.into_iter().map(|(spent, _)| spent).collect())
+    });
+    (runs.collect(), warnings)
+}
+
+fn summarize(table: &Table, time: Vec<TimeSpent>) -> RunSummary {
     let (run, context) = (table.run, &table.run.context);
     let metric = |metric| run.metrics.get(metric);
     let profiled_seconds = metric(RunMetric::ProfiledSeconds);
@@ -28,6 +52,10 @@ pub fn summarize(table: &Table) -> RunSummary {
         profiled_seconds: profiled_seconds.map(rounded),
         threads: metric(RunMetric::Threads).map(|count| count as u32),
         processes: metric(RunMetric::Processes).map(|count| count as u32),
+        busy_cores: metric(RunMetric::CpuSeconds)
+            .zip(metric(RunMetric::WallSeconds))
+            .filter(|&(_, wall)| wall > 0.0 && !context.is_one_thread)
+            .map(|(cpu, wall)| rounded(cpu / wall)),
         samples: metric(RunMetric::Samples).map(|count| count as u64),
         sampling_error: metric(RunMetric::Samples)
             .filter(|count| *count > 0.0)
@@ -49,7 +77,7 @@ pub fn summarize(table: &Table) -> RunSummary {
             share_percent: rounded(lost.share_percent),
             ..lost.clone()
         })),
-        time: time_spent(table),
+        time,
     }
 }
 
@@ -74,7 +102,8 @@ fn group(table: &Table, row: &Row) -> (Arc<str>, bool) {
     (name, family.is_some())
 }
 
-fn time_spent(table: &Table) -> Vec<TimeSpent> {
+/// Each entry with its rows, the largest first.
+fn time_spent(table: &Table) -> Vec<(TimeSpent, Vec<Row>)> {
     let mut groups = FxHashMap::<(Arc<str>, bool), Vec<_>>::default();
     for row in table
         .functions
@@ -86,20 +115,82 @@ fn time_spent(table: &Table) -> Vec<TimeSpent> {
             .or_default()
             .push(row.clone());
     }
-    let spent = groups
-        .into_iter()
-        .map(|((name, is_family), rows)| TimeSpent {
+    let spent = groups.into_iter().map(|((name, is_family), rows)| {
+        let spent = TimeSpent {
             name: name.to_string(),
             is_family,
+            is_own: table.is_own(&rows[0]),
+            is_unnamed: !is_family && Node::is_placeholder(&table.node(&rows[0]).name),
             share_percent: rounded(rows.iter().map(|row| table.share(row)).sum()),
             seconds: table.metric(&rows, Metric::Seconds).map(rounded),
-        });
+            ..TimeSpent::default()
+        };
+        (spent, rows)
+    });
     let mut spent: Vec<_> = spent.collect();
-    spent.sort_by(|a, b| {
+    spent.sort_by(|(a, _), (b, _)| {
         b.share_percent
             .total_cmp(&a.share_percent)
             .then_with(|| (&a.name, a.is_family).cmp(&(&b.name, b.is_family)))
     });
     spent.truncate(LISTED_FUNCTIONS);
     spent
+}
+
+/// Names the functions behind a family's title, and finds the project's lines. Returns why they have no link.
+fn look_into(spent: &mut TimeSpent, rows: &[Row], table: &Table) -> Vec<String> {
+    if spent.is_family {
+        spent.functions = hottest_members(rows, table);
+    }
+    let is_named_own = spent.is_own && !spent.is_unnamed;
+    let callers = table.callers(if is_named_own { &[] } else { rows });
+    // A few stray stacks do not tell where the time comes from.
+    let caller = callers
+        .first()
+        .filter(|caller| table.share(caller) * 10.0 >= spent.share_percent);
+    spent.caller = caller.map(|caller| FunctionShare {
+        name: table.name(caller).to_string(),
+        share_percent: rounded(table.share(caller)),
+    });
+    let (place, basis) = match caller {
+        Some(row @ Row::Call(call)) if call.is_inferred => {
+            (Some(table.place(row)), Basis::Candidate)
+        }
+        Some(row) => (Some(table.place(row)), Basis::Measured),
+        None if is_named_own => (Some(table.hot_place(&rows[0])), Basis::Measured),
+        // The project's code gets inlined into a library's templates.
+        None => {
+            let inlined = table.site_places(&rows[0], SiteKind::Sampled);
+            (inlined.into_iter().next(), Basis::Measured)
+        }
+    };
+    let mut located = Located::default();
+    place
+        .into_iter()
+        .for_each(|place| located.add(place, basis));
+    spent.location = located.locations.pop();
+    located.warnings
+}
+
+/// The instances of a template count as one function.
+fn hottest_members(rows: &[Row], table: &Table) -> Vec<FunctionShare> {
+    // Naming a row takes time, and rows this much smaller than the first change nothing.
+    let telling = rows
+        .iter()
+        .take_while(|row| table.share(row) * 100.0 >= table.share(&rows[0]));
+    let mut shares = IndexMap::<_, f64>::new();
+    for row in telling {
+        if let Some(name) = table.sure_name(row) {
+            *shares.entry(name).or_default() += table.share(row);
+        }
+    }
+    shares.sort_by(|_, a, _, b| b.total_cmp(a));
+    let members = shares.into_iter().take(NAMED_MEMBERS);
+    members
+        .filter(|(_, share)| share * 5.0 >= table.share(&rows[0]))
+        .map(|(name, share)| FunctionShare {
+            name: name.to_string(),
+            share_percent: rounded(share),
+        })
+        .collect()
 }

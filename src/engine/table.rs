@@ -12,6 +12,7 @@ use super::value::{Call, Known, Memo, Row, Rows};
 use crate::platform::module::is_library;
 use crate::platform::symbol;
 use crate::profile::{FrameId, Kind, Lines, Metric, Node, NodeId, Run, RunMetric};
+use crate::rule::spec::MinSamples;
 use crate::rule::{Catalogue, FamilyId, LedgerTerms, RuleSet};
 use crate::source::Sources;
 
@@ -23,6 +24,7 @@ pub struct Table<'a> {
     pub loops: Rows,
     pub uses_openmp: bool,
     pub memo: Memo,
+    pub min_samples: MinSamples,
     pub ledger_terms: &'a LedgerTerms,
     pub ledger: OnceCell<Known<Ledger>>,
     classes: Classes,
@@ -58,6 +60,7 @@ impl<'a> Table<'a> {
             functions: functions.into(),
             loops: loops.into(),
             memo: Memo::default(),
+            min_samples: set.min_samples,
             ledger_terms: &set.ledger,
             ledger: OnceCell::new(),
             names: RefCell::default(),

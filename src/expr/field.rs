@@ -130,6 +130,8 @@ fields! {
         Profiler "profiler" Text,
         /// The executable's file name.
         Program "program" Text,
+        /// Why the recorded build of the program is not at hand: `rebuilt`, `missing` or `unreadable`. Otherwise empty.
+        ProgramLoss "program_loss" Text,
         /// The CPU's model name.
         Cpu "cpu" Text,
         /// The CPU's architecture.

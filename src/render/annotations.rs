@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use crate::advice::{Advice, Basis, Finding, Level, Location, Verdict, digest};
+use super::verdict::Statement;
+use crate::advice::{Advice, Basis, Finding, Level, Location, RunVerdict, Verdict, digest};
 use crate::platform::symbol::lasting_name;
 use crate::wording::{code, one_line, percent, seconds};
 
@@ -22,11 +23,10 @@ pub struct Mark<'a> {
 }
 
 pub fn marks(advice: &Advice) -> Vec<Mark<'_>> {
-    let program = advice.runs.last().and_then(|run| run.program.as_deref());
     let marks = advice.findings.iter().map(|finding| {
         let location = best_location(finding);
         Mark {
-            path: location.map_or(program.unwrap_or("profile"), |location| &location.path),
+            path: location.map_or(stand_in(advice), |location| &location.path),
             fingerprint: String::new(),
             finding,
             location,
@@ -48,6 +48,11 @@ pub fn marks(advice: &Advice) -> Vec<Mark<'_>> {
         mark.fingerprint = digest(&format!("{identity}\0{count}"));
     }
     marks
+}
+
+fn stand_in(advice: &Advice) -> &str {
+    let program = advice.runs.last().and_then(|run| run.program.as_deref());
+    program.unwrap_or("profile")
 }
 
 fn best_location(finding: &Finding) -> Option<&Location> {
@@ -127,6 +132,20 @@ pub fn github(advice: &Advice) -> String {
         out += &format!("::notice title=The runs are not comparable::{message}\n");
     }
     let (mut counts, mut left_out) = (FxHashMap::<_, usize>::default(), 0);
+    let statement = Statement::of(advice);
+    // Findings have annotations of their own, and a pull request that changes nothing gets none.
+    let verdict_level = match advice.verdict {
+        Some(RunVerdict::Unusable) => Some("warning"),
+        Some(RunVerdict::Findings) => None,
+        _ => verdict.is_none().then_some("notice"),
+    };
+    if let Some((level, statement)) = verdict_level.zip(statement.as_ref()) {
+        counts.insert(level, 1);
+        out += &format!(
+            "::{level} title=perf-advisor::{}\n",
+            escape(&statement.message())
+        );
+    }
     for finding in advice.actionable() {
         let level = match finding.severity {
             Level::High => "error",
@@ -145,6 +164,9 @@ pub fn github(advice: &Advice) -> String {
         out += &format!(
             "perf-advisor: {left_out} more findings do not fit GitHub's limit of annotations.\n"
         );
+    }
+    if let Some(statement) = statement.filter(|_| verdict_level.is_none()) {
+        out += &format!("perf-advisor: {}.\n", statement.label());
     }
     out
 }
@@ -202,5 +224,20 @@ pub fn gitlab(advice: &Advice) -> String {
             "location": { "path": mark.path, "lines": { "begin": mark.start_line(), "end": mark.end_line() } },
         })
     };
-    super::json(&marks(advice).into_iter().map(issue).collect::<Vec<_>>())
+    let issues = marks(advice).into_iter().map(issue);
+    super::json(&issues.chain(gitlab_verdict(advice)).collect::<Vec<_>>())
+}
+
+/// The report is only a list, and a list without serious findings would read as an all-clear.
+fn gitlab_verdict(advice: &Advice) -> Option<serde_json::Value> {
+    let statement = Statement::of(advice).filter(|it| it.verdict != RunVerdict::Findings)?;
+    let hottest = advice.hottest().and_then(|spent| spent.location.as_ref());
+    let (path, line) = hottest.map_or((stand_in(advice), 1), |at| (&at.path, at.start_line.max(1)));
+    Some(json!({
+        "description": statement.message(),
+        "check_name": "verdict",
+        "fingerprint": digest(&statement.label()),
+        "severity": if advice.is_unusable() { "major" } else { "info" },
+        "location": { "path": path, "lines": { "begin": line } },
+    }))
 }

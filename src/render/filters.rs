@@ -13,7 +13,8 @@ type WriteNumber = fn(f64) -> String;
 type WriteText = fn(&str) -> String;
 
 pub fn register(tera: &mut Tera) {
-    let numbers: [(_, WriteNumber); 5] = [
+    let numbers: [(_, WriteNumber); 6] = [
+        ("measure", wording::measure),
         ("percent", wording::percent),
         ("seconds", wording::seconds),
         ("times", wording::times),

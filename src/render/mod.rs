@@ -8,6 +8,7 @@ mod page;
 mod sarif;
 mod templates;
 mod text;
+mod verdict;
 
 pub use annotations::{github, gitlab};
 pub use fit::{COMMENT_BYTES, LEAST_BYTES, fit};

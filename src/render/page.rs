@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use super::verdict::{self, Statement};
 use crate::advice::{
-    Advice, Comparison, EarlierFinding, Finding, NotChecked, RuleCost, RunSummary, Status,
-    TimeSpent,
+    Advice, Comparison, EarlierFinding, Finding, Location, NotChecked, RuleCost, RunSummary,
+    RunVerdict, Status, TimeSpent,
 };
 
 const TIME_ROWS: usize = 6;
@@ -14,6 +15,10 @@ const SHORT_LIST: usize = 10;
 #[derive(Serialize)]
 pub struct Page<'a> {
     schema_version: u32,
+    verdict: Option<RunVerdict>,
+    grounds: Option<&'a Finding>,
+    /// The grounds of the verdict and the hottest code, in Markdown.
+    reason: Option<String>,
     runs: &'a [RunSummary],
     findings: &'a [Finding],
     accepted: &'a [Finding],
@@ -34,7 +39,7 @@ pub struct Page<'a> {
     run: Option<&'a RunSummary>,
     time: Vec<TimeRow<'a>>,
     needs: Vec<Need<'a>>,
-    /// Whether a finding points at code that was not found under a source root.
+    /// Whether the hottest code, or that of a finding, was not found under a source root.
     lacks_sources: bool,
 }
 
@@ -55,6 +60,8 @@ pub struct TimeRow<'a> {
     #[serde(flatten)]
     pub last: &'a TimeSpent,
     seconds_per_run: Vec<Option<f64>>,
+    /// Its hottest functions and its place, in Markdown.
+    detail: String,
 }
 
 /// The rules that lack the same data.
@@ -75,6 +82,9 @@ impl<'a> Page<'a> {
         };
         Self {
             schema_version: advice.schema_version,
+            verdict: advice.verdict,
+            grounds: advice.grounds.as_ref(),
+            reason: Statement::of(advice).map(|statement| statement.with_links().reason()),
             runs: &advice.runs,
             findings: &advice.findings,
             accepted: &advice.accepted,
@@ -119,14 +129,16 @@ impl<'a> Page<'a> {
 }
 
 pub fn lacks_sources(advice: &Advice) -> bool {
+    let is_lacking = |location: &Location| !location.is_found && !location.is_changed;
+    let lacks_hottest = advice.hottest().is_some_and(|spent| match &spent.location {
+        Some(location) => is_lacking(location),
+        None => spent.is_own && !spent.is_unnamed || spent.caller.is_some(),
+    });
     let mut findings = advice.findings.iter();
-    findings.any(|finding| {
-        !finding.functions.is_empty()
-            || finding
-                .locations
-                .iter()
-                .any(|location| !location.is_found && !location.is_changed)
-    })
+    lacks_hottest
+        || findings.any(|finding| {
+            !finding.functions.is_empty() || finding.locations.iter().any(is_lacking)
+        })
 }
 
 pub fn time_rows(advice: &Advice) -> Vec<TimeRow<'_>> {
@@ -145,12 +157,14 @@ pub fn time_rows(advice: &Advice) -> Vec<TimeRow<'_>> {
             .collect();
         TimeRow {
             last,
+            detail: verdict::detail(last, true),
             seconds_per_run,
         }
     };
     largest
-        .filter(|spent| spent.share_percent >= 0.5)
-        .map(row)
+        .enumerate()
+        .filter(|(rank, spent)| *rank == 0 || spent.share_percent >= 0.5)
+        .map(|(_, spent)| row(spent))
         .collect()
 }
 

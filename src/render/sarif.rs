@@ -5,6 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::annotations::{Mark, marks};
+use super::verdict::Statement;
 use crate::advice::{Advice, Finding, Level, Location, Status};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
@@ -38,6 +39,16 @@ pub fn sarif(advice: &Advice) -> String {
             "columnKind": "unicodeCodePoints",
         }],
     });
+    if let Some(statement) = Statement::of(advice) {
+        log["runs"][0]["properties"] = json!({ "verdict": statement.verdict });
+        log["runs"][0]["invocations"] = json!([{
+            "executionSuccessful": !advice.is_unusable(),
+            "toolExecutionNotifications": [{
+                "level": if advice.is_unusable() { "error" } else { "note" },
+                "message": { "text": escape(&statement.message()) },
+            }],
+        }]);
+    }
     // `json!` would copy them.
     log["runs"][0]["results"] = results.into();
     super::json(&log)
@@ -100,8 +111,13 @@ fn result(mark: &Mark, rule_index: usize) -> Value {
         "message": { "text": message },
         "locations": [{ "physicalLocation": place(mark.path, mark.start_line(), mark.end_line(), mark.location) }],
         "relatedLocations": related,
-        "partialFingerprints": { "primaryLocationLineHash": format!("{}:1", mark.fingerprint) },
+        "partialFingerprints": { "perfAdvisor/v1": mark.fingerprint },
     });
+    // GitHub's upload action works this one out from the file, and warns about any other value.
+    if !mark.location.is_some_and(|location| location.is_found) {
+        result["partialFingerprints"]["primaryLocationLineHash"] =
+            format!("{}:1", mark.fingerprint).into();
+    }
     if let Some(status) = finding.status {
         result["baselineState"] = json!(match status {
             Status::New => "new",

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Arc, OnceLock, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use tera::{Context, ErrorKind, Tera};
@@ -14,6 +14,9 @@ use crate::{wording, yaml};
 
 const MAX_OUTPUT_BYTES: usize = 64 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(5);
+const MEMORY_LIMIT_BYTES: u64 = 512 << 20;
+/// A template cannot fill much memory in this time.
+const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A project's template extends this name.
 const PAGE: &str = "report.md";
@@ -56,7 +59,7 @@ impl Templates {
     pub fn page(&self, page: &Page) -> Result<String> {
         let layout = page.comparison.map_or(Layout::Report, |_| Layout::Review);
         match &self.project {
-            Some((name, _)) => self.render_within_time(layout, name, page),
+            Some((name, _)) => self.render_within_limits(layout, name, page),
             None => self.render_in(layout, PAGE, page),
         }
     }
@@ -72,8 +75,8 @@ impl Templates {
             .map_err(|error| self.explain(layout, &error))
     }
 
-    /// tera cannot be interrupted, so a template that never ends is left behind on its thread.
-    fn render_within_time(
+    /// tera cannot be interrupted, so a template that passes a limit is left behind on its thread.
+    fn render_within_limits(
         &self,
         layout: Layout,
         name: &str,
@@ -83,18 +86,27 @@ impl Templates {
             Context::from_serialize(data).map_err(|error| self.explain(layout, &error))?;
         let (tera, owned_name, (sender, receiver)) =
             (self.tera(layout)?.clone(), name.to_owned(), mpsc::channel());
+        let (start, memory_before) = (Instant::now(), resident_bytes());
         std::thread::spawn(move || sender.send(render(&tera, &owned_name, &context)));
-        let too_slow = |_| {
-            Error::new(format!(
-                "it did not finish within {} s",
-                TIME_LIMIT.as_secs()
-            ))
-            .within(name)
+        let problem = loop {
+            match receiver.recv_timeout(CHECK_INTERVAL) {
+                Ok(page) => return page.map_err(|error| self.explain(layout, &error)),
+                Err(mpsc::RecvTimeoutError::Disconnected) => {
+                    break "it could not be rendered".to_owned();
+                }
+                Err(_) if resident_bytes() > memory_before + MEMORY_LIMIT_BYTES => {
+                    break format!(
+                        "it uses more than the limit of {} MB of memory",
+                        MEMORY_LIMIT_BYTES >> 20
+                    );
+                }
+                Err(_) if start.elapsed() > TIME_LIMIT => {
+                    break format!("it did not finish within {} s", TIME_LIMIT.as_secs());
+                }
+                Err(_) => {}
+            }
         };
-        receiver
-            .recv_timeout(TIME_LIMIT)
-            .map_err(too_slow)?
-            .map_err(|error| self.explain(layout, &error))
+        Err(Error::new(problem).within(name))
     }
 
     fn tera(&self, layout: Layout) -> Result<&Arc<Tera>> {
@@ -158,6 +170,15 @@ fn render(tera: &Tera, name: &str, context: &Context) -> Result<String, tera::Er
     let mut output = Bounded(Vec::new());
     tera.render_to(name, context, &mut output)?;
     Ok(tidy(&String::from_utf8_lossy(&output.0)))
+}
+
+/// The memory of this process, or 0 on a system that does not tell.
+fn resident_bytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kilobytes = status
+        .split_once("VmRSS:")
+        .and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<u64>().ok());
+    kilobytes.unwrap_or_default() << 10
 }
 
 /// Leaves one empty line between paragraphs, so that templates need not count theirs.

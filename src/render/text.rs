@@ -9,8 +9,9 @@ use miette::{
 
 use super::filters::bar;
 use super::page::{lacks_sources, time_rows};
+use super::verdict::{self, Statement};
 use crate::advice::{Advice, Basis, Comparison, Finding, Level, Location, RunSummary, Verdict};
-use crate::wording::{one_line, percent, seconds, signed, times};
+use crate::wording::{measure, one_line, percent, seconds, signed, times};
 
 const WIDTH: usize = 100;
 const LISTED_PLACES: usize = 5;
@@ -45,6 +46,7 @@ fn write_review(
         Verdict::NotComparable => "the runs are not comparable",
     };
     writeln!(out, "Against the baseline: {verdict}.")?;
+    write_verdict(out, advice)?;
     let time = |time: Option<f64>| time.map_or("–".into(), seconds);
     let change = comparison
         .time_change_percent
@@ -103,35 +105,36 @@ fn write_review(
     Ok(())
 }
 
+fn write_verdict(out: &mut String, advice: &Advice) -> fmt::Result {
+    Statement::of(advice).map_or(Ok(()), |statement| {
+        writeln!(
+            out,
+            "{}. {}",
+            statement.label(),
+            one_line(&statement.reason())
+        )
+    })
+}
+
 fn write_page(out: &mut String, advice: &Advice, color: bool) -> fmt::Result {
-    match advice
-        .findings
-        .first()
-        .filter(|first| first.severity >= Level::Medium)
-    {
-        Some(first) => writeln!(out, "Start here: {}.", first.title)?,
-        None if !advice.accepted.is_empty() => writeln!(
-            out,
-            "No check found anything serious that was not already accepted."
-        )?,
-        None => writeln!(
-            out,
-            "The run is broadly healthy, as far as this report can show."
-        )?,
-    }
+    write_verdict(out, advice)?;
     advice.runs.last().map_or(Ok(()), |run| {
         writeln!(out, "{}\n", one_line(&run_line(run)))
     })?;
     for row in time_rows(advice) {
+        let words = [verdict::name(row.last), verdict::detail(row.last, false)];
         writeln!(
             out,
             "{:>7} {:<20} {}",
             percent(row.last.share_percent),
             bar(row.last.share_percent),
-            one_line(&row.last.name)
+            one_line(words.join(", ").trim_end_matches(", "))
         )?;
     }
     write_findings(out, advice, color)?;
+    for step in Statement::of(advice).iter().flat_map(Statement::steps) {
+        writeln!(out, "Next: {}", one_line(step))?;
+    }
     for warning in &advice.warnings {
         writeln!(out, "Note: {}", one_line(warning))?;
     }
@@ -148,7 +151,7 @@ fn write_page(out: &mut String, advice: &Advice, color: bool) -> fmt::Result {
     );
     writeln!(
         out,
-        "{passed} rules passed, {unchecked} lacked data, {accepted} findings are accepted. --format markdown has the details."
+        "{passed} rules did not fire, {unchecked} lacked data, {accepted} findings are accepted. --format markdown has the details."
     )
 }
 
@@ -177,6 +180,8 @@ fn run_line(run: &RunSummary) -> String {
         run.program.clone(),
         run.wall_seconds.map(seconds),
         threads,
+        run.busy_cores
+            .map(|cores| format!("{} cores busy", measure(cores))),
         run.compiler.clone(),
         run.cpu.clone(),
     ];

@@ -6,7 +6,7 @@ use super::spec::{Adjustment, AdviceSpec, GradingSpec, LedgerSpec, LocateSpec, R
 use super::{Grading, LedgerTerms, LocateStep, Origin, Prose, Remedy, Rule};
 use crate::error::{Error, Result};
 use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
-use crate::level::Level;
+use crate::level::{Level, RunVerdict};
 use crate::profile::Metric;
 use crate::yaml::{Document, Either, Ordered};
 
@@ -116,6 +116,8 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
         each: spec.each,
         has_estimate: spec.estimate,
         spoils_comparison: spec.spoils_comparison,
+        spoils_verdict: spec.spoils_verdict,
+        verdict: spec.verdict,
         explains: spec.explains,
         tests: if spec.tests.is_empty() {
             OnceLock::new()
@@ -231,6 +233,12 @@ impl<'a> Compiler<'a> {
                 "id",
                 "this rule would always fire",
                 "add `select`, `when` or both",
+            )
+        } else if spec.verdict == Some(RunVerdict::Findings) {
+            (
+                "verdict",
+                "any finding above `low` gives this verdict",
+                "leave `verdict` out",
             )
         } else if spec.select.is_none() && spec.each {
             (

@@ -254,6 +254,11 @@ impl Files {
             .iter()
             .rev()
             .find_map(|(spec, document)| Some((spec.severity.as_ref()?, document)));
+        let min_samples = self
+            .shared
+            .iter()
+            .rev()
+            .find_map(|(spec, _)| spec.min_samples);
         let rules = self.rules.into_iter().map(|(spec, origin)| {
             // A project's names must not change what our rules mean.
             let visible = if origin.folder.is_some() {
@@ -289,6 +294,7 @@ impl Files {
             rules,
             catalogue: self.catalogue,
             ledger: ledger.expect("the built-in rules define the ledger"),
+            min_samples: min_samples.expect("the built-in rules define `min_samples`"),
             shared_names,
             needs,
         })

@@ -17,7 +17,7 @@ pub use spec::{Examples, Extent, RuleKind, Sites};
 
 use crate::error::{Error, Result};
 use crate::expr::{Expression, Pattern};
-use crate::level::Level;
+use crate::level::{Level, RunVerdict};
 use crate::platform::openmp::Construct;
 use crate::profile::Metric;
 use crate::yaml::Document;
@@ -29,6 +29,7 @@ pub struct RuleSet {
     pub(crate) rules: Vec<Rule>,
     pub(crate) catalogue: Catalogue,
     pub(crate) ledger: LedgerTerms,
+    pub(crate) min_samples: spec::MinSamples,
     pub(crate) shared_names: Vec<(String, Arc<Expression>)>,
     /// What to say when these fields are unknown.
     pub(crate) needs: Vec<(Vec<String>, Prose)>,
@@ -72,6 +73,9 @@ pub struct Rule {
     pub gain: Option<Arc<Expression>>,
     pub has_estimate: bool,
     pub spoils_comparison: bool,
+    pub spoils_verdict: bool,
+    /// Present for a rule that gives no finding, but grounds for a verdict.
+    pub verdict: Option<RunVerdict>,
     pub severity: Grading,
     pub confidence: Grading,
     pub explains: Vec<String>,
@@ -98,7 +102,8 @@ impl Rule {
                 .area
                 .as_ref()
                 .is_some_and(|area| self.explains.contains(area));
-        by_kind || by_area || self.explains.contains(&other.id)
+        let are_faults = self.verdict.is_none() && other.verdict.is_none();
+        are_faults && (by_kind || by_area || self.explains.contains(&other.id))
     }
 }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::level::Level;
+use crate::level::{Level, RunVerdict};
 use crate::platform::openmp::Construct;
 use crate::yaml::{Either, Ordered, Scalar};
 
@@ -81,6 +81,11 @@ pub struct RuleSpec {
     /// Whether a run in which it fires cannot be compared with a baseline.
     #[serde(default)]
     pub spoils_comparison: bool,
+    /// Whether its finding makes the verdict `unusable`.
+    #[serde(default)]
+    pub spoils_verdict: bool,
+    /// Give no finding, but grounds for this verdict: `unusable`, `efficient` or `unexplained`.
+    pub verdict: Option<RunVerdict>,
     /// How to confirm that the fix worked.
     pub verify: Option<String>,
     /// At least one case that fires and one that does not.
@@ -113,7 +118,7 @@ pub enum RuleKind {
     Build,
     #[default]
     Code,
-    /// Only for rows that no other finding is about.
+    /// Only for rows that no finding above `low` is about.
     Fallback,
 }
 
@@ -273,12 +278,21 @@ pub struct SharedSpec {
     /// The severity of rules that state none.
     #[schemars(with = "Option<GradingSchema>")]
     pub severity: Option<GradingSpec>,
+    /// How many samples a finding must rest on to keep its confidence.
+    pub min_samples: Option<MinSamples>,
     /// What the time ledger counts where.
     pub ledger: Option<LedgerSpec>,
     /// Regular expressions for the paths of files that are not the project's.
     pub foreign_paths: Vec<String>,
     /// What to tell the user when a rule lacks data.
     pub needs: Vec<NeedSpec>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MinSamples {
+    pub high: u32,
+    pub medium: u32,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -146,7 +146,7 @@ fn kripke_has_serial_code_and_a_hotspot() {
 }
 
 #[test]
-fn clover_fortran_is_healthy() {
+fn clover_fortran_has_no_finding_and_is_unexplained() {
     let project = Project::new();
     assert_eq!(
         rules_of(&project.advice(&[&pasted("clover-fortran")])),
@@ -154,6 +154,6 @@ fn clover_fortran_is_healthy() {
     );
     assert_says(
         &project.output(&["advise", &pasted("clover-fortran"), "--fail-on", "low"]),
-        "broadly healthy",
+        "**Verdict: unexplained.**",
     );
 }

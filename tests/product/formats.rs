@@ -42,9 +42,12 @@ fn an_annotation_is_escaped_and_only_news_gets_one() {
     assert_eq!(
         write(&project, "github", &[]),
         "::warning file=my src%2C1/a.c,line=2,endLine=4,title=each::A bad loop (40.0%25, 4.00 s).\
-         %0A40.0%25 of the time goes to `a.c:2-4`.%0AMend it.\n"
+         %0A40.0%25 of the time goes to `a.c:2-4`.%0AMend it.\nperf-advisor: Verdict: findings.\n"
     );
-    assert_eq!(write(&project, "github", &["--baseline", "report.txt"]), "");
+    assert_eq!(
+        write(&project, "github", &["--baseline", "report.txt"]),
+        "perf-advisor: Verdict: findings.\n"
+    );
 }
 
 #[test]
@@ -59,6 +62,12 @@ fn fingerprints_survive_moved_lines_and_differ_between_findings() {
     let [sarif, moved] =
         [0, 3].map(|blank| parsed(&one_finding(blank), "sarif")["runs"][0]["results"][0].clone());
     assert_eq!(sarif["partialFingerprints"], moved["partialFingerprints"]);
+    let keys: Vec<_> = sarif["partialFingerprints"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .collect();
+    assert_eq!(keys, ["perfAdvisor/v1"]);
     assert_eq!(
         moved["locations"][0]["physicalLocation"],
         json!({
@@ -96,6 +105,8 @@ fn a_finding_without_lines_is_still_reported() {
         issue["description"].as_str().unwrap(),
         "look in `computeForces`",
     );
+    let result = &parsed(&project, "sarif")["runs"][0]["results"][0];
+    assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
     assert!(write(&project, "github", &[]).starts_with("::error title=atomic-contention::"));
 }
 

@@ -22,6 +22,7 @@ mod stored;
 mod transcript;
 mod tutorial;
 mod unsupported;
+mod verdict;
 
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 

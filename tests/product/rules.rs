@@ -469,7 +469,7 @@ fn a_template_replaces_or_extends_the_page() {
 }
 
 #[test]
-fn a_bad_template_fails_even_on_a_healthy_report() {
+fn a_bad_template_fails_even_on_a_report_without_findings() {
     let endless = "{% for a in range(end=9999) %}{% for b in range(end=9999) %}{% for c in range(end=9999) %}BODY{% endfor %}{% endfor %}{% endfor %}";
     let mistakes = [
         (
@@ -485,6 +485,11 @@ fn a_bad_template_fails_even_on_a_healthy_report() {
         ),
         (endless.replace("BODY", &"x".repeat(9999)), "limit of 64 MB"),
         (endless.replace("BODY", ""), "did not finish"),
+        (
+            "{% set s = 'x' %}{% for n in range(end=33) %}{% set_global s = s ~ s %}{% endfor %}"
+                .to_owned(),
+            "limit of 512 MB of memory",
+        ),
     ];
     for (template, cause) in mistakes {
         let project = Project::new().with("page.md", template);

@@ -16,11 +16,11 @@ while IFS= read -r argument; do
   [ -z "$argument" ] || options+=("$argument")
 done <<< "$ARGUMENTS"
 
-# Status 1 is the gate, which must wait until the advice is published.
+# A failed gate must wait until the advice is published. It has status 1, or 2 for an unusable report.
 status=0
 perf-advisor advise "${options[@]}" -- "$REPORT" || status=$?
-[ "$status" -le 1 ] || exit "$status"
-[ -z "${has_missed_baseline:-}" ] || status=0
+[ -e "$out/advice.sarif" ] || exit "$status"
+[ -z "${has_missed_baseline:-}" ] || [ "$status" -ne 1 ] || status=0
 
 cat "$out/comment.md" >> "$GITHUB_STEP_SUMMARY"
 printf '%s\n' "json=$out/advice.json" "sarif=$out/advice.sarif" "comment=$out/comment.md" >> "$GITHUB_OUTPUT"
@@ -33,7 +33,7 @@ comment() {
     --jq '.[] | select(.user.login == env.COMMENT_AUTHOR and (.body | contains(env.MARKER))) | .id') || return
   if [ -n "$ids" ]; then
     gh api --silent --method PATCH "$issues/comments/${ids%%$'\n'*}" --field "body=@$out/comment.md"
-  elif ! grep -q '^    "verdict": "unchanged"' "$out/advice.json"; then
+  elif [ "$status" -eq 2 ] || ! grep -q '^    "verdict": "unchanged"' "$out/advice.json"; then
     gh api --silent --method POST "$issues/$PULL_REQUEST/comments" --field "body=@$out/comment.md"
   fi
 }
