@@ -40,12 +40,16 @@ pub use parts::{Code, Part};
 /// Larger functions are not decoded.
 const MAX_FUNCTION_BYTES: usize = 1 << 20;
 
-/// Whether an instruction of the function starts at `address`. `None` where all have one length, so that it says nothing.
-pub fn starts_instruction(binary: &Binary, function: Range<u64>, address: u64) -> Option<bool> {
-    let bytes = binary.bytes(function.clone())?;
-    (binary.architecture()? == Architecture::X86_64).then(|| {
-        x86::starts(function.start, bytes).find(|start| *start >= address) == Some(address)
-    })
+pub struct Position {
+    /// Whether a later jump leads back over it.
+    pub is_in_loop: bool,
+}
+
+/// Where in the function the instruction is that starts at `address`, if one does.
+/// Only for x86-64: where all instructions have one length, every address would.
+pub fn instruction_at(binary: &Binary, function: Range<u64>, address: u64) -> Option<Position> {
+    (binary.architecture()? == Architecture::X86_64).then_some(())?;
+    x86::instruction_at(function.start, binary.bytes(function)?, address)
 }
 
 fn decode(

@@ -2,6 +2,7 @@
 
 use iced_x86::{self as iced, FlowControl, InstructionInfo, Mnemonic, OpAccess, OpKind};
 
+use super::Position;
 use super::instruction::{
     Access, Class, Effect, Flow, Instruction, ORED_OFFSETS, Operator, Register, Registers, Sum,
     Target, Width, by_prefix, has_prefix,
@@ -21,11 +22,18 @@ pub fn decode(address: u64, bytes: &[u8]) -> Vec<Instruction> {
         .collect()
 }
 
-/// The address of each instruction.
-pub fn starts(address: u64, bytes: &[u8]) -> impl Iterator<Item = u64> {
-    iced::Decoder::with_ip(64, bytes, address, iced::DecoderOptions::NONE)
+/// As `super::instruction_at`. `bytes` are those of the function at `start`.
+pub fn instruction_at(start: u64, bytes: &[u8], address: u64) -> Option<Position> {
+    let mut rest = iced::Decoder::with_ip(64, bytes, start, iced::DecoderOptions::NONE)
         .into_iter()
-        .map(|raw| raw.ip())
+        .skip_while(|raw| raw.ip() < address)
+        .peekable();
+    rest.peek().filter(|raw| raw.ip() == address)?;
+    let is_in_loop = rest.any(|raw| {
+        raw.mnemonic() != Mnemonic::Call
+            && matches!(target(&raw), Target::Address(to) if (start..=address).contains(&to))
+    });
+    Some(Position { is_in_loop })
 }
 
 /// The last byte and the target of each call and unconditional jump.

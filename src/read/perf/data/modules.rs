@@ -167,12 +167,6 @@ impl<'a> Module<'a> {
         }
     }
 
-    /// In another build, about one address in three would start an instruction by chance.
-    fn fits_samples(&self, binary: &Binary, path: &Path) -> bool {
-        let least = if self.is_newer(path) { 3 } else { 2 };
-        proof::instruction_starts(binary, &self.sampled_offsets) >= Some(least)
-    }
-
     fn is_newer(&self, path: &Path) -> bool {
         let times = modified(path).zip(self.recording.and_then(modified));
         times.is_some_and(|(binary, recording)| binary > recording)
@@ -195,7 +189,7 @@ impl<'a> Module<'a> {
             .flat_map(|entry| [entry.join("elf"), entry.join("vdso"), entry]);
         self.beside().into_iter().chain(cached).find_map(|path| {
             let binary = Binary::open(&path).ok()?;
-            (self.is_recorded(&binary, &path) || self.fits_samples(&binary, &path))
+            (self.is_recorded(&binary, &path) || proof::fits(&binary, &self.sampled_offsets))
                 .then_some(binary)
         })
     }

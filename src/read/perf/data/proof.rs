@@ -11,6 +11,9 @@ use crate::binary::{Binary, code};
 
 /// More would prove no more, and each can cost the decoding of a function.
 const MAX_OFFSETS: usize = 200;
+/// In another build, a sample would start an instruction only now and then, and lie in a loop as seldom.
+/// A tight loop can have all its samples on two instructions.
+const MIN_COINCIDENCES: usize = 4;
 
 /// Gives the modules that need them their sampled offsets. That takes a pass of its own, but few recordings have one.
 pub fn gather(
@@ -41,16 +44,20 @@ pub fn gather(
     })
 }
 
-/// How many of the offsets start an instruction. `None` if one shows this to be another build.
-pub fn instruction_starts(binary: &Binary, offsets: &BTreeSet<u64>) -> Option<usize> {
-    let mut count = 0;
+/// Whether the samples show `binary` to be the recorded build.
+pub fn fits(binary: &Binary, offsets: &BTreeSet<u64>) -> bool {
+    let (mut coincidences, mut unnamed) = (0, 0);
     for &offset in offsets {
-        let address = binary.address_of_offset(offset)?;
-        if let Some(function) = binary.function_at(address) {
-            code::starts_instruction(binary, function.addresses, address)?.then_some(())?;
-            count += 1;
+        let Some(address) = binary.address_of_offset(offset) else {
+            return false;
+        };
+        let function = binary.function_at(address);
+        match function.map(|function| code::instruction_at(binary, function.addresses, address)) {
+            Some(Some(position)) => coincidences += 1 + usize::from(position.is_in_loop),
+            Some(None) => return false,
+            // Some hand-written code has no symbol.
+            None => unnamed += 1,
         }
     }
-    // Some hand-written code has no symbol.
-    (count * 10 >= offsets.len() * 9).then_some(count)
+    coincidences >= MIN_COINCIDENCES && unnamed * 10 <= offsets.len()
 }
