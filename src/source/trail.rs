@@ -125,7 +125,7 @@ fn has_token(file: &SourceFile, line: u32, column: u32) -> bool {
     if file.syntax.is_fortran() {
         // gfortran points at the end of what it has read, which can be a blank or a comment.
         let is_end = is_token && !is_word(after);
-        let is_beside = !is_token && !(before.is_ascii_whitespace() && after.is_ascii_whitespace());
+        let is_beside = !is_token && ![before, after].iter().all(u8::is_ascii_whitespace);
         let is_trailing = (code.trim_ascii_end().len()..code.len()).contains(&at);
         is_start || is_end || is_beside || is_trailing || FORTRAN_LINE_ENDS.contains(&column)
     } else {

@@ -26,7 +26,7 @@ impl Scratch {
     fn with_copy_of(folder: &str) -> Self {
         let scratch = Self(TempDir::new().unwrap());
         scratch.sh(&format!(
-            "cp '{}'/* . && chmod u+w *",
+            "cp -r '{}'/* . && chmod u+w *",
             in_project(folder).display()
         ));
         scratch
