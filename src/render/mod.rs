@@ -4,6 +4,7 @@ mod annotations;
 mod filters;
 mod fit;
 mod inspect;
+mod line_hash;
 mod page;
 mod sarif;
 mod templates;

@@ -2,9 +2,11 @@
 
 use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::annotations::{Mark, marks};
+use super::line_hash::line_hashes;
 use super::verdict::Statement;
 use crate::advice::{Advice, Finding, Level, Location, Status};
 
@@ -22,9 +24,17 @@ const RELATED_LOCATIONS: usize = 9;
 /// Every finding, since code scanning closes an alert that an upload leaves out.
 pub fn sarif(advice: &Advice) -> String {
     let (mut rules, mut results) = (IndexMap::new(), Vec::new());
+    let mut hashes_by_file = FxHashMap::default();
     for mark in marks(advice).into_iter().take(MAX_RESULTS) {
+        let span = mark.location.and_then(|location| location.span.as_ref());
+        let line_hash = span.and_then(|span| {
+            let hashes = hashes_by_file
+                .entry(span.file.path())
+                .or_insert_with(|| line_hashes(span.file.text()));
+            hashes.get(mark.start_line() as usize - 1).cloned()
+        });
         let entry = rules.entry(&mark.finding.rule);
-        results.push(result(&mark, entry.index()));
+        results.push(result(&mark, entry.index(), line_hash));
         entry.or_insert_with(|| rule(mark.finding));
     }
     let mut log = json!({
@@ -77,7 +87,7 @@ fn rule(finding: &Finding) -> Value {
     })
 }
 
-fn result(mark: &Mark, rule_index: usize) -> Value {
+fn result(mark: &Mark, rule_index: usize, line_hash: Option<String>) -> Value {
     let finding = mark.finding;
     let is_other = |other: &&Location| {
         other.is_found
@@ -111,13 +121,11 @@ fn result(mark: &Mark, rule_index: usize) -> Value {
         "message": { "text": message },
         "locations": [{ "physicalLocation": place(mark.path, mark.start_line(), mark.end_line(), mark.location) }],
         "relatedLocations": related,
-        "partialFingerprints": { "perfAdvisor/v1": mark.fingerprint },
+        "partialFingerprints": {
+            "primaryLocationLineHash": line_hash.unwrap_or_else(|| format!("{}:1", mark.fingerprint)),
+            "perfAdvisor/v1": mark.fingerprint,
+        },
     });
-    // GitHub's upload action works this one out from the file, and warns about any other value.
-    if !mark.location.is_some_and(|location| location.is_found) {
-        result["partialFingerprints"]["primaryLocationLineHash"] =
-            format!("{}:1", mark.fingerprint).into();
-    }
     if let Some(status) = finding.status {
         result["baselineState"] = json!(match status {
             Status::New => "new",

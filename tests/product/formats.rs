@@ -62,12 +62,10 @@ fn fingerprints_survive_moved_lines_and_differ_between_findings() {
     let [sarif, moved] =
         [0, 3].map(|blank| parsed(&one_finding(blank), "sarif")["runs"][0]["results"][0].clone());
     assert_eq!(sarif["partialFingerprints"], moved["partialFingerprints"]);
-    let keys: Vec<_> = sarif["partialFingerprints"]
-        .as_object()
-        .unwrap()
-        .keys()
-        .collect();
-    assert_eq!(keys, ["perfAdvisor/v1"]);
+    let edited = one_finding(0).with("my src,1/a.c", SOURCE.replace("step", "leap"));
+    let edited = &parsed(&edited, "sarif")["runs"][0]["results"][0];
+    let is_same = |key| sarif["partialFingerprints"][key] == edited["partialFingerprints"][key];
+    assert!(is_same("perfAdvisor/v1") && !is_same("primaryLocationLineHash"));
     assert_eq!(
         moved["locations"][0]["physicalLocation"],
         json!({

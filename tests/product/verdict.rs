@@ -211,6 +211,48 @@ fn a_project_can_move_the_threshold_of_a_verdict() {
 }
 
 #[test]
+fn a_projects_rule_can_give_a_verdict_and_is_no_finding() {
+    let file = ".perf-advisor/rules/ours.yaml";
+    let rule = "{id: ours, title: Scans are at their limit, verdict: efficient, when: functions.share > 1, advice: Scan less.}";
+    let project = quiet().with(file, rule);
+    let advice = project.advice(&["report.txt"]);
+    assert_eq!(
+        [&advice["verdict"], &advice["grounds"]["rule"]],
+        ["efficient", "ours"]
+    );
+    assert_eq!(rules_of(&advice), [""; 0]);
+    assert_says(
+        &project.output(&["rules", "explain", "ours", "report.txt"]),
+        "gives the verdict efficient",
+    );
+    let slow = allocating(90.0).with(file, rule);
+    assert_eq!(slow.advice(&["report.txt"])["verdict"], "findings");
+    let mistaken = project.with(file, rule.replace("efficient", "findings"));
+    assert_says(
+        &mistaken.refusal(&["advise", "report.txt"]),
+        "leave `verdict` out",
+    );
+}
+
+#[test]
+fn a_run_that_is_mostly_unsampled_is_unusable_unless_that_is_accepted() {
+    let samples = script(&[(300, &["scan_bits (/tmp/app)"])]);
+    let project = with_report(
+        samples + "app 7/7 130.000000: 10000000 cpu-clock:\n\t1000 scan_bits (/tmp/app)\n",
+    );
+    let advice = project.advice(&["report.txt"]);
+    assert_eq!(
+        [&advice["verdict"], &advice["grounds"]["rule"]],
+        ["unusable", "unsampled-time"]
+    );
+    let project = project.with(
+        "perf-advisor.yaml",
+        "accept: [{ rule: unsampled-time, reason: It sleeps. }]",
+    );
+    assert_eq!(project.advice(&["report.txt"])["verdict"], "unexplained");
+}
+
+#[test]
 fn an_excerpt_is_unusable_unless_it_shows_a_serious_fault() {
     assert_eq!(
         allocating(30.0).advice(&["report.txt"])["verdict"],

@@ -42,6 +42,10 @@ fn checkout() -> (TempDir, String) {
         ("forces.cpp", SOURCE),
         ("new.txt", &report),
         ("old.txt", &old),
+        (
+            "unnamed.txt",
+            "app;main;[unknown] 900\napp;main;solve 100\n",
+        ),
     ] {
         fs::write(top.join(name), text).unwrap();
     }
@@ -149,7 +153,7 @@ fn the_action_publishes_before_it_fails_and_keeps_one_comment() {
     );
     assert_eq!(
         act(top, commenting("new.txt"), false),
-        (Some(0), String::new())
+        (Some(0), "perf-advisor: Verdict: findings.\n".into())
     );
     assert_eq!(
         comments().len(),
@@ -183,6 +187,10 @@ fn the_action_publishes_before_it_fails_and_keeps_one_comment() {
         false,
     );
     assert_eq!(comments().len(), 3);
+    let unusable = json!({ "report": "unnamed.txt", "fail-on": "high", "comment": "true" });
+    assert_eq!(act(top, unusable, false).0, Some(2));
+    let comment = &comments()[1]["body"];
+    assert!(comment.as_str().unwrap().contains("unusable"), "{comment}");
     assert_eq!(
         act(top, json!({ "report": "forces.cpp" }), false).0,
         Some(2)
@@ -242,6 +250,7 @@ fn sarif_is_valid_and_has_what_github_requires() {
         ],
         vec![pasted("kripke")],
         vec![pasted("clover-fortran")],
+        vec!["unnamed.txt".into()],
     ];
     let (mut validator, mut results) = (Command::new("check-jsonschema"), 0);
     for (index, arguments) in cases.iter().enumerate() {
