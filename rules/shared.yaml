@@ -142,6 +142,8 @@ needs:
       record that one with `OMP_NUM_THREADS=1` or one rank.
   - fields: [source, nest_source, function_source, omp, nest_omp, function_omp]
     text: the source code. Name its folder with `--source-root`.
+  - fields: [strided_arrays, contiguous_arrays]
+    text: the source of the hot loops, with plain subscripts. Name its folder with `--source-root`.
   - fields: [callers]
     text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).
   - fields: [libraries]

@@ -98,6 +98,7 @@ advice:
           for (int i = 0; i < n; i++)
             out[i] = gain * in[i];
   - when: stride_unknown + stride_n > 0
+    except: stride_n == 0 and strided_arrays == 0
     text: Some of its accesses may not be contiguous. Let the inner loop run over the {{ if(is_fortran, 'first', 'last') | plain }} index, and keep each field of a structure in an array of its own.
     changes_results: only if a floating-point sum is reordered
   - when: square_roots > 0 and toolchain in ['gcc', 'clang', '']

@@ -6,18 +6,17 @@ let:
   # Only perf.data tells how far a stream moves, and whether an outer loop moves it by one element.
   is_traced: known(transposed_streams)
   # A stride that is known only at run time is mostly 1 for a Fortran assumed-shape array.
-  far_streams: >-
-    if(is_traced,
-       max(transposed_streams, if(stride_bytes >= min_stride_bytes, stride_n, 0) + if(is_fortran, 0, stride_unknown)),
-       stride_unknown)
-  # MAQAO also counts a plain moving pointer as an unknown stride, so its counts need to be clearer.
-  is_clear: if(is_traced, far_streams >= max(1, stride_1), far_streams > max(1, stride_1) and vectorization_ratio < 50 and parent.is_loop)
+  traced_far_streams: max(transposed_streams, if(stride_bytes >= min_stride_bytes, stride_n, 0) + if(is_fortran, 0, stride_unknown))
+  # MAQAO also counts a plain moving pointer as an unknown stride, and an unrolled one as a long stride. So the source must tell.
+  far_streams: if(is_traced, traced_far_streams, strided_arrays)
+  near_streams: if(is_traced, stride_1, contiguous_arrays)
   can_swap: transposed_streams > 0 ?? parent.is_loop
-select: loops where own and self_share >= min_loop_share and innermost and far_streams >= 1 and is_clear
+select: loops where own and self_share >= min_loop_share and innermost and known(vectorization_ratio) and far_streams >= max(1, near_streams)
 except:
   It calls a function: calls > 0
   # An unrolled inner loop leaves its outer loop with a long stride.
-  Every access fills a vector: is_traced and vectorization_ratio >= 90 and gathers == 0
+  Every access fills a vector: vectorization_ratio >= 90 and gathers == 0
+  The compiler has swapped the loops already: stride_n + stride_unknown + stride_indirect == 0
 when: share >= min_share
 gain: share * removable
 confidence: { high: transposed_streams > 0, medium: true }
@@ -27,8 +26,8 @@ locate:
   - rows
   - { at: rows.hottest.parent where is_loop, also: true }
 seen: >-
-  In {{ rows }}, with {{ share | percent }} of the time, {{ hottest.far_streams }} of the memory streams move by more than one
-  element in each iteration[[{{ hottest.stride_n > 0 }} (up to {{ hottest.stride_bytes }} bytes)]], and {{ hottest.stride_1 }} by one.
+  In {{ rows }}, with {{ share | percent }} of the time, {{ hottest.far_streams }} of the {{ if(is_traced, 'memory streams', 'arrays') | plain }} move by more than one
+  element in each iteration[[{{ hottest.stride_n > 0 }} (up to {{ hottest.stride_bytes }} bytes)]], and {{ hottest.near_streams }} by one.
 why: Memory is fetched in cache lines. A loop that uses one element of each line wastes the rest, and it vectorizes badly.
 advice:
   - when: can_swap
@@ -58,7 +57,7 @@ advice:
       Store the data in the order in which this loop reads it. If it reads a few fields of large structures, keep each of those
       fields in an array of its own; if it walks one column at a time, transpose the array or work on whole rows.
     changes_results: false
-unless: The data fits in the first-level cache[[{{ stride_unknown > 0 }}, or the stride turns out to be 1 at run time]].
+unless: The data fits in the first-level cache[[{{ is_traced and stride_unknown > 0 }}, or the stride turns out to be 1 at run time]].
 verify: Profile again; the loop's streams should have stride 1.
 tests:
   - fires: the inner loop runs over the wrong index
@@ -84,3 +83,39 @@ tests:
       - { loop: 'a.c:5-7', share: 4, stride_1: 0, stride_n: 1, stride_bytes: 64, stride_unknown: 0, transposed_streams: 0, vectorization_ratio: 0 }
   - silent: two elements of each line
     rows: [{ loop: 'a.c:1-3', share: 90, stride_1: 0, stride_n: 1, stride_bytes: 32, stride_unknown: 0, transposed_streams: 0, vectorization_ratio: 0 }]
+  - fires: MAQAO's unknown strides, where the source walks down columns
+    rows:
+      - { name: scale, share: 99 }
+      - { loop: 'a.c:2-4', share: 99 }
+      - { loop: 'a.c:3-4', nested: true, share: 98, stride_1: 0, stride_n: 0, stride_unknown: 2, stride_indirect: 0, vectorization_ratio: 0 }
+    sources: &columns
+      a.c: |
+        void scale(double *a, double *b, int n) {
+          for (int j = 0; j < n; j++)
+            for (int i = 0; i < n; i++)
+              a[i * n + j] *= b[i * n + j];
+        }
+    says: 2 of the arrays move
+    at: a.c:3-4
+    explains: [loop-not-vectorized]
+  - silent: the same source, which the compiler has swapped
+    rows:
+      - { name: scale, share: 99 }
+      - { loop: 'a.c:3-4', share: 98, stride_1: 2, stride_n: 0, stride_unknown: 0, stride_indirect: 0, vectorization_ratio: 0 }
+    sources: *columns
+  - silent: MAQAO's unknown strides, where the source walks along its arrays
+    rows:
+      - { name: pull, share: 99 }
+      - { loop: 'a.c:2-4', share: 99 }
+      - { loop: 'a.c:3-4', nested: true, share: 98, stride_1: 0, stride_n: 0, stride_unknown: 3, stride_indirect: 0, vectorization_ratio: 0 }
+    sources:
+      a.c: |
+        void pull(struct Bodies p, int n) {
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++)
+              p.f[i] += p.m[j] * (p.x[j] - p.x[i]);
+        }
+  - not_checked: unknown strides alone are no evidence
+    rows:
+      - { loop: 'a.c:2-4', share: 99 }
+      - { loop: 'a.c:3-4', nested: true, share: 98, stride_1: 0, stride_n: 0, stride_unknown: 3, stride_indirect: 0, vectorization_ratio: 0 }

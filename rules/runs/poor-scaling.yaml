@@ -5,27 +5,34 @@ thresholds: { max_efficiency: 70, min_lost_share: 15, removable: 0.5 }
 let:
   growth: run.threads / first_run(run.threads)
   speedup: first_run(elapsed) / elapsed
+  # Under weak scaling the work grows with the threads, so equal times are the goal.
+  ideal_speedup: if(run.is_weak_scaling, 1, growth)
+  efficiency: 100 * speedup / ideal_speedup
   # Seconds beyond what perfect scaling from the first run would give.
-  lost_seconds: seconds - (first_run(seconds) ?? 0) / growth
+  lost_seconds: seconds - (first_run(seconds) ?? 0) / ideal_speedup
 applies: not run.is_one_thread and run.threads > 1 and growth > 1
 select: functions where share >= 1 and 100 * lost_seconds / elapsed >= 1
-cost: min(100 * sum(rows, lost_seconds) / run.profiled_seconds, 100 - 100 * speedup / growth)
+cost: min(100 * sum(rows, lost_seconds) / run.profiled_seconds, 100 - efficiency)
 gain: cost * removable
-when: 100 * speedup / growth <= max_efficiency and cost >= min_lost_share
-confidence: medium
+when: efficiency <= max_efficiency and cost >= min_lost_share
+confidence: { medium: run.is_weak_scaling or not run.has_other_input, low: true }
 locate: ['top(rows where own, 3)']
 seen: >-
-  With {{ growth }} times the threads of the first run, the speedup is {{ speedup | times }}. Against perfect scaling,
+  With {{ growth }} times the threads[[{{ run.is_weak_scaling }} and the work]] of the first run,
+  [[{{ not run.is_weak_scaling }}the speedup is {{ speedup | times }}]][[{{ run.is_weak_scaling }}the time grows from {{ first_run(elapsed) | seconds }} to {{ elapsed | seconds }}]].
+  Against perfect[[{{ run.is_weak_scaling }} weak]] scaling,
   {{ sum(rows, lost_seconds) | seconds }} are lost in {{ rows }}[[{{ count > 1 }}; {{ hottest.lost_seconds | seconds }} of them in {{ hottest }}]].
+  [[{{ run.has_other_input and not run.is_weak_scaling }}The runs had other arguments, so their work may differ.]]
 why: >-
   Code that has no waits and still does not speed up competes for something that the cores share: most often memory bandwidth,
   or else a core's other hardware thread, or the kernel.
 advice:
   - text: Use one thread for each physical core, spread over all sockets (`OMP_PLACES=cores OMP_PROC_BIND=spread`), and initialize the data in parallel.{{ binding_caution | plain }}
     changes_results: only the order within a floating-point reduction
-  - text: If memory bandwidth is the limit, move less data by fusing loops and working in blocks that fit the cache. Until then, fewer cores do the same job.
+  - text: If memory bandwidth is the limit, move less data by fusing loops and working in blocks that fit the cache.[[{{ not run.is_weak_scaling }} Until then, fewer cores do the same job.]]
     changes_results: only the order within a floating-point reduction
-unless: The problem grew with the thread count, so that equal times are the goal.
+unless: >-
+  {{ if(run.is_weak_scaling, 'The work grew faster than the thread count.', 'The problem grew with the thread count, so that equal times are the goal.') | plain }}
 verify: Repeat the series, and compare seconds.
 tests:
   - fires: four threads are hardly faster than one
@@ -60,3 +67,22 @@ tests:
       - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
     run: { wall_seconds: 3.4, threads: 4 }
     rows: [{ name: triad, share: 100 }]
+  - silent: weak scaling with nearly equal times
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 12, threads: 4, is_weak_scaling: true }
+    rows: [{ name: triad, share: 100 }]
+  - fires: weak scaling with twice the time
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 20, threads: 4, is_weak_scaling: true, has_other_input: true }
+    rows: [{ name: triad, share: 100 }]
+    says: Against perfect weak scaling, 10.0 s are lost
+    never_says: fewer cores
+    confidence: medium
+  - fires: other arguments leave a doubt
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 8, threads: 4, has_other_input: true }
+    rows: [{ name: triad, share: 100 }]
+    confidence: low

@@ -3,6 +3,8 @@ title: Threads write to the same cache lines
 thresholds: { min_slowdown: 1.1, min_share: 30, min_function_share: 5 }
 applies: is_threaded
 select: own_code where first_run(run.threads) == ranks and share >= min_function_share and threads > ranks and seconds >= min_slowdown * first_run(seconds)
+except:
+  The runs did not do the same work: run.is_weak_scaling or run.has_other_input
 # Limited memory bandwidth stops a speedup. Only sharing makes the same work take longer than on one thread.
 when: share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
 gain: share * (1 - first_run(seconds) * ranks / run.threads / seconds)
@@ -47,6 +49,16 @@ tests:
     run: { wall_seconds: 0.9 }
     rows:
       - { name: triad, per_thread: [50, 50] }
+  - silent: weak scaling
+    earlier:
+      - { run: { wall_seconds: 1, threads: 1 }, rows: [{ name: follow, share: 100, threads: 1 }] }
+    run: { wall_seconds: 1.8, is_weak_scaling: true }
+    rows: [{ name: follow, per_thread: [50, 50] }]
+  - silent: a larger input
+    earlier:
+      - { run: { wall_seconds: 1, threads: 1 }, rows: [{ name: follow, share: 100, threads: 1 }] }
+    run: { wall_seconds: 1.8, has_other_input: true }
+    rows: [{ name: follow, per_thread: [50, 50] }]
   - not_checked: one run cannot tell
     run: { wall_seconds: 1.8 }
     rows:

@@ -220,16 +220,23 @@ impl<'a> Table<'a> {
 
     /// The first line of the project's own code on each stack that reaches the rows.
     pub fn callers(&self, rows: &[Row]) -> Rows {
-        let mut reached = FxHashMap::<FrameId, (f64, f64)>::default();
-        for stack in rows.iter().flat_map(|row| &self.node(row).callers) {
-            if let Some(&frame) = stack
-                .frames
-                .iter()
-                .find(|&&frame| self.classes.frames[frame as usize].is_own)
-            {
-                let (share, inferred) = reached.entry(frame).or_default();
-                *share += stack.share;
-                *inferred += if stack.is_inferred { stack.share } else { 0.0 };
+        let mut reached = FxHashMap::<FrameId, Reached>::default();
+        for node in rows.iter().map(|row| self.node(row)) {
+            let times = node
+                .metrics
+                .get(Metric::Seconds)
+                .zip(node.metrics.get(Metric::Share));
+            let times = times.filter(|&(_, share)| share > 0.0);
+            for stack in &node.callers {
+                let is_own = |&&frame: &&FrameId| self.classes.frames[frame as usize].is_own;
+                if let Some(&frame) = stack.frames.iter().find(is_own) {
+                    let call = reached.entry(frame).or_default();
+                    call.share += stack.share;
+                    call.inferred_share += if stack.is_inferred { stack.share } else { 0.0 };
+                    if let Some((seconds, share)) = times {
+                        *call.seconds.get_or_insert_default() += seconds * stack.share / share;
+                    }
+                }
             }
         }
         let mut reached: Vec<_> = reached.into_iter().collect();
@@ -237,16 +244,17 @@ impl<'a> Table<'a> {
         self.sorted(
             reached
                 .into_iter()
-                .map(|(frame, (share, inferred))| self.call(frame, share, inferred * 2.0 > share)),
+                .map(|(frame, time)| self.call(frame, time)),
         )
     }
 
-    fn call(&self, frame: FrameId, share: f64, is_inferred: bool) -> Row {
+    fn call(&self, frame: FrameId, time: Reached) -> Row {
         let frame = &self.run.frames[frame as usize];
         let mut node = Node::function(frame.function.clone(), frame.module.clone());
         node.lines.extend(frame.line.clone());
-        node.metrics.set(Metric::Share, share);
-        node.metrics.set(Metric::Seconds, self.seconds(share));
+        node.metrics.set(Metric::Share, time.share);
+        node.metrics.set(Metric::Seconds, time.seconds);
+        let is_inferred = time.inferred_share * 2.0 > time.share;
         Row::Call(Rc::new(Call { node, is_inferred }))
     }
 
@@ -258,4 +266,12 @@ impl<'a> Table<'a> {
 
 fn share_of(node: &Node) -> f64 {
     node.metrics.get(Metric::Share).unwrap_or_default()
+}
+
+/// The time that some rows spent beneath one call.
+#[derive(Default)]
+struct Reached {
+    share: f64,
+    inferred_share: f64,
+    seconds: Option<f64>,
 }

@@ -44,6 +44,10 @@ fields! {
         RegionShare "region_share" Number,
         /// The part of `share` that was sampled on statements under `omp atomic`.
         OmpAtomicShare "omp_atomic_share" Number,
+        /// Arrays in a loop's source whose row its counter picks, as in `a[i][j]` or `a[i*n + j]` in a loop over `i`.
+        StridedArrays "strided_arrays" Number,
+        /// Arrays in a loop's source that its counter walks element by element.
+        ContiguousArrays "contiguous_arrays" Number,
         /// From 0 for `-O0` to 3.
         OptimizationLevel "optimization_level" Number,
         /// The function's name without parameters, template arguments or clone suffix: `Grid::halo_pack`, or `mixing::relax` for Fortran's `__mixing_MOD_relax`.
@@ -140,6 +144,10 @@ fields! {
         IsOneThread "is_one_thread" Condition,
         /// Whether the report gives source lines wherever the program has debug information.
         ShowsSourceLines "shows_source_lines" Condition,
+        /// Whether the run is one of a MAQAO series in which the work grows with the threads and ranks.
+        IsWeakScaling "is_weak_scaling" Condition,
+        /// Whether a MAQAO report says that its arguments or data differ from those of its first run.
+        HasOtherInput "has_other_input" Condition,
         /// Whether time in the kernel was sampled.
         HasKernelSamples "has_kernel_samples" Condition,
     }

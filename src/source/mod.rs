@@ -13,6 +13,7 @@ mod outline;
 mod prepare;
 mod reach;
 mod search;
+mod subscripts;
 mod trail;
 mod tree;
 mod wanted;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 pub use file::Span;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
+pub use subscripts::Walks;
 
 use crate::profile::{Landmarks, Lines};
 use crate::{Error, Result};
