@@ -1,7 +1,7 @@
 id: strided-access
 title: A hot loop jumps through memory
 area: loops
-thresholds: { min_share: 20, min_loop_share: 5, min_stride_bytes: 64, removable: 0.5 }
+thresholds: { min_share: 20, min_loop_share: 5, min_stride_bytes: 64, min_vector_ratio: 90, removable: 0.5 }
 let:
   # Only perf.data tells how far a stream moves, and whether an outer loop moves it by one element.
   is_traced: known(transposed_streams)
@@ -10,12 +10,13 @@ let:
   # MAQAO also counts a plain moving pointer as an unknown stride, and an unrolled one as a long stride. So the source must tell.
   far_streams: if(is_traced, traced_far_streams, strided_arrays)
   near_streams: if(is_traced, stride_1, contiguous_arrays)
+  # An unrolled inner loop leaves its outer loop with a long stride.
+  fills_vectors: vectorization_ratio >= min_vector_ratio and gathers == 0
   can_swap: transposed_streams > 0 ?? parent.is_loop
-select: loops where own and self_share >= min_loop_share and innermost and known(vectorization_ratio) and far_streams >= max(1, near_streams)
+select: loops where own and self_share >= min_loop_share and innermost and (is_traced or not fills_vectors) and far_streams >= max(1, near_streams)
 except:
   It calls a function: calls > 0
-  # An unrolled inner loop leaves its outer loop with a long stride.
-  Every access fills a vector: vectorization_ratio >= 90 and gathers == 0
+  Every access fills a vector: fills_vectors
   The compiler has swapped the loops already: stride_n + stride_unknown + stride_indirect == 0
 when: share >= min_share
 gain: share * removable
@@ -119,3 +120,10 @@ tests:
     rows:
       - { loop: 'a.c:2-4', share: 99 }
       - { loop: 'a.c:3-4', nested: true, share: 98, stride_1: 0, stride_n: 0, stride_unknown: 3, stride_indirect: 0, vectorization_ratio: 0 }
+  - not_checked: the source alone does not show what the compiler made of it
+    rows:
+      - { name: scale, share: 99 }
+      - { loop: 'a.c:3-4', share: 98 }
+    sources: *columns
+  - fires: vectors that are partly filled one element at a time
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 1, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 80, gathers: 0 }]

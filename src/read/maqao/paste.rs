@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use super::delimited::{self, Separator};
 use super::header::{Field, Header};
-use super::series::{self, Part};
+use super::series::{self, Part, Surroundings};
 use super::table::{Row, Table};
 use super::{facts, finish, fused};
 use crate::profile::{Context, Profile};
+use crate::read::paste;
 use crate::{Error, Result};
 
 /// Longer than the header of any number of runs that fits on a page.
@@ -31,6 +32,8 @@ struct HeaderLine {
     layout: Layout,
     /// The last line above it that is not blank.
     line_above: usize,
+    /// The last word such as `before` that heads a line above it, and that line.
+    caption: Option<(&'static str, usize)>,
     /// Which of the pasted pages it is on.
     page: usize,
 }
@@ -44,9 +47,10 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
         ));
     }
     let text = as_copied(text);
+    let text = paste::unquoted(&text);
     let mut pages = vec![Context::default()];
     let mut headers: Vec<HeaderLine> = Vec::new();
-    let mut unreadable_header = None;
+    let (mut unreadable_header, mut caption) = (None, None);
     let (mut offset, mut candidates, mut line_above) = (0, 0, 0);
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let lowercase = line.to_ascii_lowercase();
@@ -64,11 +68,13 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
                 number,
                 layout,
                 line_above,
+                caption,
                 page,
             });
         } else if names_coverage && ["module", "loop id"].iter().any(|w| lowercase.contains(w)) {
             unreadable_header = unreadable_header.or(line.contains("(%)").then_some(number));
         } else {
+            caption = paste::caption(bare).map(|word| (word, number)).or(caption);
             let has_table = headers.last().is_some_and(|header| header.page == page);
             let is_next = has_table && facts::starts_page(&pages[page], bare);
             pages.extend(is_next.then(Context::default));
@@ -92,14 +98,13 @@ fn as_copied(text: &str) -> Cow<'_, str> {
     let changes = [
         ("\r\n", "\n"),
         ("\r", "\n"),
-        ("\u{a0}", " "),
         ("–", "-"),
         ("—", "-"),
         ("…", "..."),
     ];
     changes
         .into_iter()
-        .fold(text.into(), |text, (typed, plain)| {
+        .fold(paste::plain(text), |text, (typed, plain)| {
             if text.contains(typed) {
                 text.replace(typed, plain).into()
             } else {
@@ -144,11 +149,15 @@ fn read_tables(text: &str, headers: &[HeaderLine], pages: &[Context]) -> Result<
             Layout::Fused => fused::table(section, header.number),
         };
         let Some(table) = table else { continue };
-        let follows_text = header.line_above > last_row;
+        let surroundings = Surroundings {
+            follows_text: header.line_above > last_row,
+            caption: header
+                .caption
+                .and_then(|(word, line)| (line > last_row).then_some(word)),
+            context: pages[header.page].clone(),
+        };
         last_row = table.rows.last().map_or(header.number, |row| row.line);
-        let mut part = Part::read(table, &mut warnings)?;
-        (part.follows_text, part.surroundings) = (follows_text, pages[header.page].clone());
-        parts.push(part);
+        parts.push(Part::read(table, surroundings, &mut warnings)?);
     }
     let listings = series::listings(parts, &mut warnings)?;
     Ok(finish::profile(listings, warnings))

@@ -8,20 +8,29 @@ use super::listing::{self, Listing};
 use super::record::{self, Record};
 use super::table::Table;
 use super::{facts, nesting};
-use crate::Result;
 use crate::profile::Context;
+use crate::{Error, Result};
 
 /// Two pages of one report round a share alike, give or take this much.
 const ROUNDING: f64 = 0.011;
+
+/// Each is compared with all others.
+const MAX_TABLES: usize = 500;
 
 /// A table under one header row.
 pub struct Part {
     header: Header,
     runs: Vec<Vec<Record>>,
+    surroundings: Surroundings,
+}
+
+/// What the text around a table says.
+#[derive(Default)]
+pub struct Surroundings {
     /// Whether text stands between it and the table before.
     pub follows_text: bool,
-    /// What the text around it says.
-    pub surroundings: Context,
+    pub caption: Option<&'static str>,
+    pub context: Context,
 }
 
 /// The tables about the same runs.
@@ -32,6 +41,10 @@ struct Group {
 }
 
 pub fn listings(parts: Vec<Part>, warnings: &mut Vec<String>) -> Result<Vec<Listing>> {
+    if parts.len() > MAX_TABLES {
+        let message = format!("this holds more than {MAX_TABLES} tables");
+        return Err(Error::new(message).advise("Give only those of the runs to compare."));
+    }
     let mut tables: Vec<Part> = Vec::new();
     for part in parts {
         match tables.last_mut() {
@@ -49,13 +62,22 @@ pub fn listings(parts: Vec<Part>, warnings: &mut Vec<String>) -> Result<Vec<List
         warnings.push("The table is cut off: its last row lacks its inner loops.".to_owned());
     }
     let mut all = Vec::new();
-    for group in groups(tables) {
+    let groups = groups(tables);
+    let are_several = groups.len() > 1;
+    for group in groups {
         let mut listings = Vec::new();
+        let caption = group
+            .parts
+            .iter()
+            .find_map(|part| part.surroundings.caption);
         for part in group.parts {
             listing::add_runs(&mut listings, &part.header, part.runs)?;
             for listing in &mut listings {
-                facts::adopt(&mut listing.run.context, &part.surroundings);
+                facts::adopt(&mut listing.run.context, &part.surroundings.context);
             }
+        }
+        if let (true, [only], Some(caption)) = (are_several, &mut listings[..], caption) {
+            caption.clone_into(&mut only.run.label);
         }
         all.extend(listings);
     }
@@ -82,12 +104,15 @@ fn groups(tables: Vec<Part>) -> Vec<Group> {
 }
 
 impl Part {
-    pub fn read(table: Table, warnings: &mut Vec<String>) -> Result<Self> {
+    pub fn read(
+        table: Table,
+        surroundings: Surroundings,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
         Ok(Self {
             runs: record::read(&table, warnings)?,
             header: table.header,
-            follows_text: false,
-            surroundings: Context::default(),
+            surroundings,
         })
     }
 
@@ -101,7 +126,7 @@ impl Part {
 
     /// Whether its header is only `earlier`'s again, as at the top of each printed page.
     fn continues(&self, earlier: &Self) -> bool {
-        if self.header != earlier.header {
+        if self.header != earlier.header || self.surroundings.caption.is_some() {
             return false;
         }
         let [before, after] = [earlier, self].map(|part| {
@@ -123,7 +148,7 @@ impl Part {
             before.len() + after.len(),
         );
         // Text can be a caption or a page's footer. Only parts that make a whole show a footer.
-        let is_apart = self.follows_text
+        let is_apart = self.surroundings.follows_text
             && !self.header.lists_only_loops()
             && listing::falls_short(total, rows, 100.0);
         !(starts_over || repeats || is_apart || listing::exceeds_run(total, rows))

@@ -49,6 +49,12 @@ fn too_many_rows_cells_or_tooltips_in_a_page() {
 }
 
 #[test]
+fn too_many_tables() {
+    let table = "<table><tr><th>Name<th>Coverage (%)<tr><td>f<td>99</table>";
+    assert_refused(read(table.repeat(501)), "more than 500 tables");
+}
+
+#[test]
 fn too_many_digits_that_ran_together() {
     let header = "Loop idSource LocationSource FunctionLevelCoverage (%)";
     let row = format!("\n1e - a.c:1-2fSingle{}", "1".repeat(600));

@@ -92,3 +92,14 @@ fn each_run_has_the_variables_above_its_table() {
         .map(|run| run.context.environment.get("OMP_NUM_THREADS"));
     assert_eq!(threads.collect::<Vec<_>>(), [Some("1"), Some("8")]);
 }
+
+#[test]
+fn captions_name_the_runs() {
+    let text = format!(
+        "Before:\n```\n{TREE}new\tapp\t60\n```\n**After the patch**\n```\n{TREE}h\tapp\t40\n```\n"
+    );
+    let runs = read(text).unwrap().runs;
+    let labels: Vec<_> = runs.iter().map(|run| &run.label).collect();
+    assert_eq!(labels, ["before", "after"]);
+    assert_eq!(only_run(format!("Before:\n{TREE}f\tapp\t99\n")).label, "r");
+}

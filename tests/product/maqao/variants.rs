@@ -61,6 +61,46 @@ fn line_ends_encodings_blank_rows_and_titles_change_nothing() {
 }
 
 #[test]
+fn a_quoted_or_numbered_paste_reads_the_same() {
+    for name in ALL {
+        let text = pasted(name);
+        let margins: [fn(usize) -> String; 3] = [
+            |_| "> ".into(),
+            |_| ">> > ".into(),
+            |line| format!("{line:6}\t"),
+        ];
+        for margin in margins {
+            let lines = text
+                .lines()
+                .zip(1..)
+                .map(|(text, line)| margin(line) + text + "\n");
+            let is_same = everything(lines.collect::<String>()) == everything(&text);
+            assert!(is_same, "{name} after {:?}", margin(1));
+        }
+    }
+}
+
+#[test]
+fn a_markdown_table_reads_the_same() {
+    for name in TABBED {
+        let text = pasted(name);
+        for margin in ["", "> "] {
+            let lines = text.lines().map(|line| match line.replace('\t', " | ") {
+                row if line.starts_with("Name\t") => {
+                    format!("{margin}| {row} |\n{margin}|---|--:|\n")
+                }
+                row if line.contains('\t') => format!("{margin}| {row} |\n"),
+                _ => format!("{margin}{line}\n"),
+            });
+            assert!(
+                everything(lines.collect::<String>()) == everything(&text),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_spreadsheet_save_reads_the_same() {
     for name in TABBED {
         let text = pasted(name);

@@ -9,7 +9,7 @@ use super::damage::Damage;
 use super::facts::{self, Facts};
 use super::header::Scope;
 use super::listing::{self, Listing};
-use super::series::{self, Part};
+use super::series::{self, Part, Surroundings};
 use super::table::Table;
 use super::threads::{self, ThreadName, ThreadTimes};
 use super::{finish, record};
@@ -60,7 +60,8 @@ fn add_page(listings: &mut Vec<Listing>, text: &str, warnings: &mut Vec<String>)
     let is_side_by_side = |table: &html::HtmlTable| html::SIDE_BY_SIDE.contains(&&*table.id);
     let (side_by_side, others): (Vec<_>, _) = page.tables.into_iter().partition(is_side_by_side);
     if listings.is_empty() {
-        let parts = profile_tables(others).map(|table| Part::read(table, warnings));
+        let parts = profile_tables(others)
+            .map(|table| Part::read(table, Surroundings::default(), warnings));
         *listings = series::listings(parts.collect::<Result<_>>()?, warnings)?;
     } else {
         for table in profile_tables(others) {
