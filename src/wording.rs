@@ -145,6 +145,14 @@ fn is_inert(word: &str) -> bool {
         || word.starts_with("::"))
 }
 
+/// Code without a name, by its module if that is known.
+pub fn unnamed_code(module: &str) -> String {
+    match module {
+        "" => "unnamed code".to_owned(),
+        _ => format!("unnamed code in {}", code(module)),
+    }
+}
+
 /// `a`, `a and b`, `a, b and c`.
 pub fn list(items: &[String]) -> String {
     match items {

@@ -279,7 +279,10 @@ impl<'a> Judge<'a> {
             return Some(format!("{} now accounts for it.", code(cause)));
         }
         if !self.can_judge(old) {
-            return Some("It came from how a run was measured, not from the code.".into());
+            return Some(
+                "How a run was measured can account for it, so it shows nothing about the code."
+                    .into(),
+            );
         }
         let has_moved = old.subject.is_none() && causes.fired.contains(&old.rule);
         if !has_moved && self.is_only_a_share(old, 1, cost_now) {

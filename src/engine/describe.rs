@@ -303,7 +303,7 @@ impl Table<'_> {
             let node = self.node(row);
             let name = match row {
                 Row::Node(_) if node.kind == Kind::Function && self.sure_name(row).is_none() => {
-                    format!("unnamed code in {}", wording::code(&node.module))
+                    wording::unnamed_code(&node.module)
                 }
                 Row::Node(_) if node.kind == Kind::Function => wording::code(&self.name(row)),
                 _ => wording::code(&self.label(row)),

@@ -2,7 +2,7 @@
 
 use crate::advice::{Advice, Basis, Level, Location, RunVerdict, TimeSpent};
 use crate::profile::Node;
-use crate::wording::{code, list, one_line, percent, plain};
+use crate::wording::{code, list, one_line, percent, plain, unnamed_code};
 
 /// Markdown. A place is a link only where `links` allows it.
 pub struct Statement<'a> {
@@ -83,8 +83,8 @@ pub fn name(spent: &TimeSpent) -> String {
         TimeSpent {
             is_unnamed: false, ..
         } => code(&spent.name),
-        _ if Node::is_placeholder(&spent.name) => "unnamed code".to_owned(),
-        _ => format!("unnamed code in {}", code(&spent.name)),
+        _ if Node::is_placeholder(&spent.name) => unnamed_code(""),
+        _ => unnamed_code(&spent.name),
     }
 }
 

@@ -198,7 +198,9 @@ fn an_unusable_report_fails_the_gate_with_status_2_and_is_still_written() {
             ];
             let reason = format!("{share} of the time has no function names");
             assert_says(&project.refusal(&arguments.concat()), &reason);
-            assert_says(&project.read("page.md"), &reason);
+            let page = project.read("page.md");
+            assert_says(&page, &reason);
+            assert!(!page.contains("`  `"), "{page}");
         }
     }
 }
