@@ -195,7 +195,8 @@ impl Table<'_> {
         let layout = Layout::of(trees.clone());
         // A tree names no modules, so its functions get those of their own rows.
         let mut callers: FxHashMap<&str, PointId> = FxHashMap::default();
-        for (row, _) in self.rows.iter().rev() {
+        let has_trees = self.rows.iter().any(|(_, tree)| !tree.is_empty());
+        for (row, _) in self.rows.iter().rev().filter(|_| has_trees) {
             callers.insert(
                 symbol(row),
                 intern(points, point_named(row.object, symbol(row), row.is_kernel)),

@@ -37,9 +37,10 @@ pub fn flatten(lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
             is_below_part = false;
         }
         // A call tree has at most one space after its percentages.
-        let figures = Figures::parse(&line.text).filter(|figures| {
-            is_hierarchy != Some(false) && line.text[figures.column..].starts_with("%  ")
-        });
+        let figures = (is_hierarchy != Some(false)).then(|| Figures::parse(&line.text));
+        let figures = figures
+            .flatten()
+            .filter(|figures| line.text[figures.column..].starts_with("%  "));
         let Some(figures) = figures else {
             if !(is_below_part && line.text.starts_with("  ")) {
                 flat.push(line);

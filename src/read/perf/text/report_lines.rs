@@ -88,13 +88,16 @@ fn glue(line: &str, next: &str, is_full: bool) -> Option<&'static str> {
     if start.is_empty() || start.starts_with(['|', '#', '`']) || start.starts_with("--") {
         return None;
     }
+    if Figures::parse(next).is_some() {
+        return None;
+    }
     let Some(figures) = Figures::parse(line) else {
         let is_title = ["Shared", "Object", "Symbol"]
             .iter()
             .any(|word| start.starts_with(word));
         return (is_title && Columns::parse(line).is_some()).then_some("  ");
     };
-    if figures.rest.starts_with("--") || next.ends_with(':') || Figures::parse(next).is_some() {
+    if figures.rest.starts_with("--") || next.ends_with(':') {
         return None;
     }
     let breaks_word = is_full && start.len() == next.len() && level_mark(next) != Some(0);

@@ -309,8 +309,10 @@ fn without_address(text: &str) -> &str {
 }
 
 fn without_remark(text: &str) -> &str {
-    let starts = REMARKS.iter().filter_map(|remark| text.find(remark));
-    &text[..starts.filter(|at| *at > 0).min().unwrap_or(text.len())]
+    let mut spaces = text.match_indices(' ').map(|(at, _)| at);
+    let is_remark =
+        |at: &usize| *at > 0 && REMARKS.iter().any(|mark| text[*at..].starts_with(mark));
+    &text[..spaces.find(is_remark).unwrap_or(text.len())]
 }
 
 /// Cells are two spaces or a tab apart.

@@ -145,7 +145,10 @@ impl<'a> Parsed<'a> {
 /// Whether `-` and `+` mark two versions of a row. In perf's own view, a call tree follows a `-`.
 fn is_patch(lines: &[Line]) -> bool {
     let mut removed = FxHashSet::default();
-    lines.iter().any(|line| {
+    let mut from_first_mark = lines
+        .iter()
+        .skip_while(|line| !line.text.trim_start().starts_with('-'));
+    from_first_mark.any(|line| {
         let row = Figures::parse(&line.text).and_then(|figures| Row::parse(&figures, None));
         match row.filter(|_| !line.is_nested) {
             Some(row) if row.margin.trim() == "+" => return removed.contains(row.symbol),
@@ -331,6 +334,9 @@ fn holds_another_row(cells: &str) -> bool {
 
 /// Joins the parts of each table: those that repeat none of its rows and fit in its 100%.
 fn joined(parts: Vec<Table<'_>>) -> Vec<Table<'_>> {
+    if parts.len() < 2 {
+        return parts;
+    }
     let mut tables: Vec<Table> = Vec::new();
     let (mut keys, mut total, mut is_diff) = (FxHashSet::default(), 0.0, false);
     for mut part in parts {

@@ -52,6 +52,10 @@ pub struct Rooted<'t, 'a> {
 }
 
 impl<'a> Tree<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn add_line(&mut self, line: &'a str) {
         let text = line.trim_start_matches([' ', '\t', '|']);
         let column = line.len() - text.len();
