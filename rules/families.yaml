@@ -15,6 +15,12 @@ rand:
   with_callees: true
   holds: [__random]
   never_holds: [rand_r, random_walk]
+cpp-random:
+  title: C++ random numbers
+  names: ['std::mersenne_twister_engine::.*', 'std::linear_congruential_engine::.*', 'std::subtract_with_carry_engine::.*', 'std::discard_block_engine::.*', 'std::shuffle_order_engine::.*', 'std::random_device::.*', 'std::seed_seq::.*', 'std::uniform_int_distribution::.*', 'std::uniform_real_distribution::.*', 'std::normal_distribution::.*', 'std::exponential_distribution::.*', 'std::poisson_distribution::.*', 'std::gamma_distribution::.*', 'std::binomial_distribution::.*', 'std::bernoulli_distribution::.*', 'std::discrete_distribution::.*', 'std::generate_canonical', 'std::__1::[a-z_]+_(engine|distribution)::.*', 'boost::random::.*']
+  with_callees: true
+  holds: ['std::mersenne_twister_engine<unsigned long, 32ul, 624ul>::_M_gen_rand()', 'double std::generate_canonical<double, 53ul, std::minstd_rand>(std::minstd_rand&)']
+  never_holds: ['search_engine::run()', 'std::vector<std::mersenne_twister_engine<unsigned long> >::size()']
 
 svml-integer-division:
   title: SVML integer division
@@ -23,11 +29,11 @@ svml-integer-division:
   never_holds: [__svml_exp4_l9, __svml_invsqrt4, __svml_div4]
 vector-math:
   title: Vector math
-  names: ['__svml_.*', '_ZGV[a-z][NM][0-9x]+v+_(exp|log|pow|sin|cos|tan|asin|acos|atan|erf|cbrt|hypot)[a-z0-9]{0,4}(_(sse|avx|knl|skx).*)?', 'Sleef_.*', 'armpl_v.*', 'armpl_sv.*', 'amd_vr.*']
+  names: ['__svml_.*', '_ZGV[a-z][NM][0-9x]+v+_(exp|log|pow|sin|cos|tan|asin|acos|atan|erf|cbrt|hypot)[a-z0-9]{0,4}(_(sse|avx|knl|skx).*)?', 'Sleef_.*', 'armpl_v.*', 'armpl_sv.*', 'amd_([a-z0-9]+_)?vr[sd].*', '__vrd.*', '__vrs.*', '__fd_[a-z0-9]+_(2|4|8|16)m?(_.*)?', '__fs_[a-z0-9]+_(2|4|8|16)m?(_.*)?', '__pd_[a-z0-9]+_(2|4|8|16)m?(_.*)?', '__ps_[a-z0-9]+_(2|4|8|16)m?(_.*)?', '__rd_[a-z0-9]+_(2|4|8|16)m?(_.*)?', '__rs_[a-z0-9]+_(2|4|8|16)m?(_.*)?', '__fvd_.*', '__fvs_.*', '__gvd_.*', '__gvs_.*']
   modules: ['libmvec.*', 'libsvml.*', 'libsleef.*']
   with_callees: true
-  holds: [_ZGVdN4v_cos_avx2, _ZGVsMxv_expf, __svml_log104_l9]
-  never_holds: [_ZGVbN2v_flux]
+  holds: [_ZGVdN4v_cos_avx2, _ZGVsMxv_expf, __svml_log104_l9, __fd_exp_4_avx2, __fs_pow_16m, __fvd_exp_fma3_256, amd_opt_vrd4_exp]
+  never_holds: [_ZGVbN2v_flux, __fd_exp_1_avx2, __fd_atan2_1, __fsd_exp_fma3]
 target-helpers:
   title: Stand-ins for newer instructions
   names: ['__popcountdi2', '__popcountsi2', fma, fmaf, '__fma_.*', '__fmaf_.*', '__floor_sse41', '__floorf_sse41', '__ceil_sse41', '__ceilf_sse41', '__rintf_sse41', '__truncf_sse41', '__rint_sse41', '__nearbyint_sse41', '__trunc_sse41']
@@ -44,16 +50,21 @@ wide-arithmetic:
   never_holds: [f64xsubf128 in libm.so.6]
 scalar-math:
   title: Scalar math functions
-  names: [exp, expf, exp2, exp10, expm1, log, logf, log2, log10, log1p, pow, powf, sin, sinf, cos, cosf, tan, sincos, sincosf, asin, acos, atan, atan2, sinh, cosh, tanh, erf, erfc, cbrt, hypot, fmod, sqrt, sqrtf, '__ieee754_.*', '__exp_.*', '__expf_.*', '__log_.*', '__logf_.*', '__pow_.*', '__powf_.*', '__sin_.*', '__cos_.*', '__sincos.*', '__fmod_.*', __sqrt_finite, '__libm_.*', '__fd_.*', '__fs_.*', __powidf2, '_gfortran_pow_.*']
-  modules: ['libm\.so.*', 'libm-2.*', 'libimf.*', 'libamath.*', 'libalm.*', 'libamdlibm.*', 'libpgmath.*']
-  holds: [__ieee754_exp_fma, 'pow@@GLIBC_2.29', 'cos@plt', f64xsubf128 in libm-2.31.so]
-  never_holds: [_ZGVdN4v_exp_avx2, expand]
+  names: [exp, expf, exp2, exp10, expm1, log, logf, log2, log10, log1p, pow, powf, sin, sinf, cos, cosf, tan, sincos, sincosf, asin, acos, atan, atan2, sinh, cosh, tanh, erf, erfc, cbrt, hypot, fmod, sqrt, sqrtf, '__ieee754_.*', '__exp_.*', '__expf_.*', '__log_.*', '__logf_.*', '__pow_.*', '__powf_.*', '__sin_.*', '__cos_.*', '__sincos.*', '__fmod_.*', __sqrt_finite, '__libm_.*', '__fd_[a-z0-9]+_1v?(_.*)?', '__fs_[a-z0-9]+_1v?(_.*)?', '__pd_[a-z0-9]+_1v?(_.*)?', '__ps_[a-z0-9]+_1v?(_.*)?', '__rd_[a-z0-9]+_1v?(_.*)?', '__rs_[a-z0-9]+_1v?(_.*)?', '__fsd_.*', '__fss_.*', '__mth_i_[cd]*(exp|log|pow|a?sin|a?cos|a?tan|mod).*', 'amd_([a-z0-9]+_)?(exp|log|pow|a?sin|a?cos|a?tan|cbrt|erf|fmod)[a-z0-9]{0,4}', __powidf2, '_gfortran_pow_.*']
+  modules: ['libm\.so.*', 'libm-2.*', 'libimf.*', 'libamath.*']
+  holds: [__ieee754_exp_fma, 'pow@@GLIBC_2.29', 'cos@plt', f64xsubf128 in libm-2.31.so, __fd_pow_1_avx2, __fsd_exp_fma3, __mth_i_dpowd, amd_opt_exp]
+  never_holds: [_ZGVdN4v_exp_avx2, expand, unknown_function in libpgmath.so]
+# These libraries hold scalar and vector routines, so only a name tells which one ran.
+math-library:
+  title: Math library
+  modules: ['libalm.*', 'libamdlibm.*', 'libpgmath.*', 'libnvcpumath.*']
+  holds: [unknown_function in libnvcpumath.so]
 
 array-temporary:
   title: Fortran array packing
-  names: ['_gfortran_internal_pack.*', '_gfortran_internal_unpack.*', 'internal_pack_.*', 'internal_unpack_.*', '_gfortrani_internal_pack.*', '_gfortrani_internal_unpack.*']
+  names: ['_gfortran_internal_pack.*', '_gfortran_internal_unpack.*', 'internal_pack_.*', 'internal_unpack_.*', '_gfortrani_internal_pack.*', '_gfortrani_internal_unpack.*', '_FortranACopy(In|Out)Assign', _FortranAAssignTemporary]
   with_callees: true
-  holds: [_gfortran_internal_pack]
+  holds: [_gfortran_internal_pack, _FortranACopyInAssign]
 exceptions:
   title: Exception handling
   names: [__cxa_throw, __cxa_allocate_exception, __cxa_begin_catch, __cxa_end_catch, __gxx_personality_v0, '_Unwind_.*', 'uw_update_context.*', uw_frame_state_for, 'uw_init_context.*', execute_cfa_program]
@@ -65,16 +76,23 @@ reference-count:
   holds: ['std::_Sp_counted_base<(__gnu_cxx::_Lock_policy)2>::_M_release()']
 io:
   title: Reading and writing files
-  names: [write, read, pwrite64, pread64, writev, fsync, fdatasync, fflush, fwrite, fread, fopen, fopen64, fclose, fseek, open64, lseek64, __write, __read, __libc_write, __libc_read, __libc_open64, __libc_pwrite64, __libc_pread64, __close, __close_nocancel, __GI___libc_write, __GI___libc_read, __GI___libc_open, _IO_fflush, _IO_fwrite, _IO_fread, '_IO_file_.*', '_IO_new_.*', _IO_do_write, new_do_write, 'std::ostream::flush', _gfortran_st_flush, _gfortran_st_open, _gfortran_st_close]
+  names: [write, read, pwrite64, pread64, writev, fsync, fdatasync, fflush, fwrite, fread, fopen, fopen64, fclose, fseek, open64, lseek64, __write, __read, __libc_write, __libc_read, __libc_open64, __libc_pwrite64, __libc_pread64, __close, __close_nocancel, __GI___libc_write, __GI___libc_read, __GI___libc_open, _IO_fflush, _IO_fwrite, _IO_fread, '_IO_file_.*', '_IO_new_.*', _IO_do_write, new_do_write, 'std::ostream::flush', _gfortran_st_flush, _gfortran_st_open, _gfortran_st_close, 'Fortran::runtime::io::OpenFile::.*']
   kernel: ['vfs_.*', 'ksys_read', 'ksys_write', 'do_sys_open.*', 'ext4_.*', '__ext4_.*', 'jbd2_.*', 'xfs_.*', 'btrfs_.*', 'nfs_.*', 'll_file_.*', 'generic_perform_write', 'generic_file_.*', 'generic_write_.*', 'filemap_read', 'filemap_get_read_batch', '__filemap_get_folio.*', 'block_write_.*', 'block_commit_write', 'copy_page_from_iter.*', 'copy_folio_from_iter.*', 'inode_.*', 'fdget.*', '__fget_light', 'rw_verify_area', 'security_file_.*', 'fsnotify.*', 'file_modified.*', 'mark_buffer_dirty', 'shmem_file_.*', 'shmem_write_.*']
   with_callees: true
   holds: [__GI___libc_write, ext4_da_write_begin in kernel]
   never_holds: [write_checkpoint]
 formatted-io:
   title: Number formatting and parsing
-  names: [printf, fprintf, sprintf, snprintf, vfprintf, fscanf, sscanf, '__isoc99_.*', '__isoc23_.*', '__vfprintf.*', '__vfscanf.*', '_IO_vfscanf.*', '__vsnprintf.*', '__printf_.*', '__GI___printf_.*', __fprintf_chk, '__mpn_.*', hack_digit, strtod, strtof, '____strto.*', '__GI_____strto.*', str_to_mpn, 'std::ostream::_M_insert', 'std::istream::_M_extract', 'std::num_put::.*', 'std::num_get::.*', 'formatted_transfer.*', get_float_string, build_float_string, read_real, 'list_formatted_.*', _gfortrani_read_f, _gfortrani_convert_real, '_gfortrani_write_real.*', write_float_0, 'for_write_seq_fmt.*', 'for_write_seq_lis.*', 'for_read_seq_fmt.*', 'for_read_seq_lis.*']
+  names: [printf, fprintf, sprintf, snprintf, vfprintf, fscanf, sscanf, '__isoc99_.*', '__isoc23_.*', '__vfprintf.*', '__vfscanf.*', '_IO_vfscanf.*', '__vsnprintf.*', '__printf_.*', '__GI___printf_.*', __fprintf_chk, '__mpn_.*', hack_digit, strtod, strtof, '____strto.*', '__GI_____strto.*', str_to_mpn, 'std::ostream::_M_insert', 'std::istream::_M_extract', 'std::num_put::.*', 'std::num_get::.*', 'formatted_transfer.*', get_float_string, build_float_string, read_real, 'list_formatted_.*', _gfortrani_read_f, _gfortrani_convert_real, '_gfortrani_write_real.*', write_float_0, 'for_write_seq_fmt.*', 'for_write_seq_lis.*', 'for_read_seq_fmt.*', 'for_read_seq_lis.*', 'Fortran::decimal::.*', 'Fortran::runtime::io::(Edit|FormatControl|RealOutputEditing|ListDirected|[A-Za-z]*Formatted).*', '_FortranAio(Output|Input)(Real|Integer|Complex).*', '_FortranAioBegin[A-Za-z]*(Formatted|List).*']
   with_callees: true
-  holds: [__printf_fp_l, ____strtod_l_internal]
+  holds: [__printf_fp_l, ____strtod_l_internal, 'Fortran::decimal::ConvertToDecimal<53>', _FortranAioOutputReal64]
+  never_holds: [_FortranAioBeginUnformattedOutput]
+# A large transfer has its samples where the bytes are copied, and not in these.
+stream-bytes:
+  title: Streams, a byte at a time
+  names: [getc, fgetc, _IO_getc, getchar, putc, fputc, _IO_putc, putchar, ungetc, _IO_ungetc, _IO_sputbackc, feof, _IO_feof, '__gnu_cxx::stdio_sync_filebuf::(uflow|underflow|pbackfail)', 'std::istream::(get|peek|unget|putback|read|sentry::sentry)', 'std::basic_istream::(get|peek|unget|putback|read|sentry::sentry)', 'std::ostream::put', 'std::basic_filebuf::xsgetn', 'std::basic_streambuf::xsgetn']
+  holds: [_IO_getc, 'std::istream::get(char&)', 'std::basic_istream<char, std::char_traits<char> >::sentry::sentry(std::istream&, bool)']
+  never_holds: [getc_unlocked, 'std::istream::getline(char*, long)']
 
 numa-balancing:
   title: NUMA balancing
@@ -93,8 +111,8 @@ page-fault:
   holds: [handle_mm_fault in kernel]
 page-allocation:
   title: Getting and clearing pages
-  kernel: ['clear_page.*', __pi_clear_page, clear_huge_page, folio_zero_user, post_alloc_hook, prep_new_page, get_page_from_freelist, 'rmqueue.*', '__rmqueue.*', '__alloc_pages.*', '__alloc_frozen_pages.*', 'free_pcppages_bulk', 'free_unref_.*', release_pages, folios_put_refs, charge_memcg, try_charge_memcg, '__mem_cgroup_charge']
-  holds: [clear_page_erms in kernel]
+  kernel: ['clear_page.*', __pi_clear_page, clear_huge_page, folio_zero_user, post_alloc_hook, prep_new_page, get_page_from_freelist, 'rmqueue.*', '__rmqueue.*', '__alloc_pages.*', '__alloc_frozen_pages.*', 'free_pcppages_bulk', 'free_unref_.*', release_pages, folios_put_refs, charge_memcg, try_charge_memcg, '__mem_cgroup_charge', 'flush_tlb_.*', 'native_flush_tlb_.*', 'smp_call_function_many.*']
+  holds: [clear_page_erms in kernel, flush_tlb_func in kernel]
 allocation:
   title: Memory allocation
   names: [malloc, calloc, realloc, free, cfree, memalign, posix_memalign, aligned_alloc, __libc_malloc, __libc_calloc, __libc_realloc, __libc_free, __GI___libc_malloc, __GI___libc_free, __GI___libc_realloc, _int_malloc, _int_free, _int_free_chunk, _int_free_merge_chunk, _int_realloc, _int_memalign, malloc_consolidate, unlink_chunk, sysmalloc, tcache_get, tcache_put, __default_morecore, 'operator new.*', 'operator delete.*', 'for_alloc.*', 'for_dealloc.*']
@@ -141,6 +159,14 @@ blas:
   modules: ['libopenblas.*', 'libblas.*', 'liblapack.*', 'libmkl.*', 'libblis.*', 'libarmpl.*', 'libsci_.*']
   holds: [dgemm_kernel_HASWELL]
   never_holds: [dgemm_naive]
+clock:
+  title: Reading the clock
+  names: [clock_gettime, __clock_gettime, __GI___clock_gettime, gettimeofday, __gettimeofday, __vdso_clock_gettime, __vdso_gettimeofday, __vdso_time, __kernel_clock_gettime, __kernel_gettimeofday, '__cvdso_.*', clock, getrusage, __getrusage, 'std::chrono::.*_clock::now', 'std::__1::chrono::.*_clock::now', omp_get_wtime, omp_get_wtime_, '_gfortran_system_clock_.*', '_gfortran_cpu_time_.*', _FortranACpuTime, _FortranASystemClockCount]
+  kernel: [__x64_sys_clock_gettime, __arm64_sys_clock_gettime, __x64_sys_getrusage, __arm64_sys_getrusage, posix_cpu_clock_get, read_hpet, acpi_pm_read]
+  modules: ['\[vdso\]']
+  with_callees: true
+  holds: [__vdso_clock_gettime, 'clock_gettime@@GLIBC_2.27', 'std::chrono::_V2::steady_clock::now()', omp_get_wtime in libgomp.so.1, read_hpet in kernel]
+  never_holds: [clock_step]
 cpp-accessors:
   title: Small C++ library functions
   names: ['__gnu_cxx::__normal_iterator::.*', '__gnu_cxx::operator.*', 'std::vector::operator\[\]', 'std::vector::size', 'std::vector::begin', 'std::vector::end', 'std::array::operator\[\]', 'std::__array_traits::.*', 'std::move', 'std::forward', 'std::min', 'std::max']
@@ -162,12 +188,13 @@ python:
   holds: [PyList_GetItem in libpython3.12.so.1.0]
 fortran-runtime:
   title: Fortran runtime
-  names: ['_gfortran_.*', '_gfortrani_.*']
-  modules: ['libgfortran.*', 'libifcore.*', 'libflang.*']
+  names: ['_gfortran_.*', '_gfortrani_.*', '_FortranA.*', 'Fortran::(runtime|common)::.*', '_ZN7Fortran.*']
+  modules: ['libgfortran.*', 'libifcore.*', 'libflang.*', 'libFortranRuntime.*']
+  holds: ['Fortran::runtime::Assign(Fortran::runtime::Descriptor&)']
 system:
   title: System libraries
   names: [_start, __GI_unlink, __GI___munmap, __GI___mmap64, __GI_exit, munmap, __munmap, mmap, __mmap, '__libc_start_.*', start_thread, clone3, __clone, __clone3]
-  modules: ['libc\.so.*', 'libc-2.*', 'libpthread.*', 'libgcc_s.*', 'ld-linux.*', 'ld-2.*', 'libdl\.so.*', 'librt\.so.*', 'libintlc.*', '\[vdso\]']
+  modules: ['libc\.so.*', 'libc-2.*', 'libpthread.*', 'libgcc_s.*', 'ld-linux.*', 'ld-2.*', 'libdl\.so.*', 'librt\.so.*', 'libintlc.*']
   holds: [__xpg_strerror_r in libc.so.6]
 
 # These come late: when a stack skips the body of a region, all that it calls seems to run beneath them.
@@ -202,6 +229,12 @@ scheduler:
   kernel: ['futex_.*', '__futex_.*', do_futex, __x64_sys_futex, __arm64_sys_futex, schedule, __schedule, finish_task_switch, try_to_wake_up, wake_up_q, __x64_sys_sched_yield, do_sched_yield]
   names: [sched_yield, __sched_yield, __GI___sched_yield, '__futex_.*', 'pthread_cond_.*', '__pthread_cond_.*', '___pthread_cond_.*', pthread_barrier_wait, __pthread_barrier_wait, ___pthread_barrier_wait, '__lll_lock_wait_private', '__lll_lock_wake_private', '__GI___lll_lock_wait_private', '__GI___lll_lock_wake_private']
   holds: [futex_wake in kernel]
+kernel-lock:
+  title: Waiting for kernel locks
+  kernel: [native_queued_spin_lock_slowpath, __pv_queued_spin_lock_slowpath, queued_spin_lock_slowpath, queued_read_lock_slowpath, queued_write_lock_slowpath, _raw_spin_lock, _raw_spin_lock_irq, _raw_spin_lock_irqsave, _raw_spin_lock_bh, do_raw_spin_lock, _spin_lock, _spin_lock_irq, _spin_lock_irqsave, __ticket_spin_lock, osq_lock, rwsem_spin_on_owner, rwsem_optimistic_spin, rwsem_down_read_slowpath, rwsem_down_write_slowpath, mutex_spin_on_owner, mutex_optimistic_spin]
+  holds: [native_queued_spin_lock_slowpath in kernel, osq_lock in kernel]
+  # A timer cannot interrupt a locked section, so all the work in one is sampled at its end.
+  never_holds: [_raw_spin_unlock_irqrestore in kernel]
 kernel:
   title: Kernel
   modules: [kernel]

@@ -46,6 +46,15 @@ let:
   uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
   unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
 
+  # A kernel lock's name does not say what it guards. The busiest of its neighbours does.
+  kernel_spin: family('kernel-lock')
+  page_work: family('page-fault', 'page-allocation')
+  futex_work: family('mutex') + (family('scheduler') where name matches 'futex')
+  neighbour_share: max(page_work.share, max(futex_work.share, family('io').share))
+  kernel_spin_is_for: >-
+    if(neighbour_share < 1 or 4 * neighbour_share < family('kernel').share, '',
+       neighbour_share == page_work.share, 'pages', neighbour_share == futex_work.share, 'futex', 'files')
+
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(
       outlined_code.full_name matches '_omp_fn', 'gcc',

@@ -60,6 +60,8 @@ tests:
     severity: low
   - silent: vector math
     rows: [{ name: _ZGVdN4v_cos_avx2, module: libmvec.so.1, share: 85 }]
+  - silent: vector math of NVHPC
+    rows: [{ name: __fd_exp_4_avx2, module: libnvcpumath.so, share: 45 }, { name: __fd_log_8_avx512, module: libnvcpumath.so, share: 20 }]
   - fires: just enough
     rows: [{ name: exp, module: libm.so.6, share: 16 }]
     severity: low

@@ -18,7 +18,7 @@ seen: >-
   [[{{ helpers.share >= 1 }}{{ helpers.share | percent }} of the time is spent in {{ helpers }}.]]
 why: The default target has only 128-bit vectors, and no instructions for fused multiply-add, rounding or counting bits.
 advice:
-  - text: Build with {{ target_flag }}, or name the CPU if you build on another. `-march=x86-64-v3` suits most machines since 2015.
+  - text: Build with {{ target_flag }}, or name the CPU if you build on another. `-march=x86-64-v3` suits most machines since 2015; before GCC 11 and Clang 12, use `-march=haswell`.
     changes_results: fused multiply-add rounds once instead of twice; `-ffp-contract=off` prevents that
 unless: One binary must run on old CPUs too, or the code is limited by memory bandwidth.
 verify: Compare the wall time of the two builds.

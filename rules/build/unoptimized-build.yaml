@@ -7,7 +7,7 @@ let:
   looks_unoptimized: >-
     family('cpp-accessors').share >= min_accessor_share
     or (nest where self_share >= 1).stack_access_ratio >= min_stack_ratio and (nest where self_share >= 1).vectorization_ratio == 0
-select: (own_code + family('cpp-accessors', 'cpp-library')) where share >= 0.1 and ((optimization_level == 0) ?? looks_unoptimized)
+select: (own_code + family('cpp-accessors', 'cpp-library', 'cpp-random')) where share >= 0.1 and ((optimization_level == 0) ?? looks_unoptimized)
 when: share >= min_share
 gain: share * removable
 severity: high
@@ -15,7 +15,7 @@ confidence: { high: known(optimization_level), medium: true }
 # Uneven or serial work stays after a rebuild. What single lines cost does not.
 explains:
   [loops, vectorization, allocation-churn, array-temporary, atomic-contention, complex-arithmetic, container-growth, integer-division,
-   memory-copy, reference-counting, scalar-math-calls]
+   memory-copy, random-numbers, reference-counting, scalar-math-calls]
 covers: functions where rows.share >= dominant_share
 locate: [hot_code]
 seen: >-
@@ -63,3 +63,8 @@ tests:
     rows:
       - { loop: 'a.c:1-3', share: 80, vectorization_ratio: 0, stack_access_ratio: 44 }
       - { name: 'std::vector<int>::size()', share: 1.5, build: GNU C++17 12.2.0 -O2 }
+  - fires: the generator is slow because it is not optimized
+    rows:
+      - { name: walk, share: 30, build: GNU C++17 12.2.0 -O0 }
+      - { name: 'std::mersenne_twister_engine<unsigned long, 32ul>::_M_gen_rand()', share: 60, build: GNU C++17 12.2.0 -O0 }
+    explains: [random-numbers]

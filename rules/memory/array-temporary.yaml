@@ -40,6 +40,8 @@ advice:
   - text: Write array expressions that need a temporary as explicit loops, and turn array-valued functions into subroutines that fill their argument.
     changes_results: false
   - when: not known(remarks)
+    # Flang has no such option.
+    except: (functions where name matches '^(_FortranA|Fortran::runtime)').count > 0
     text: >-
       {{ if(toolchain == 'intel', '`-check arg_temp_created` reports each temporary argument at run time.',
       '`-Warray-temporaries` lists each temporary; pass its output to `--remarks`.') | plain }}
@@ -81,3 +83,9 @@ tests:
       - { name: _gfortran_internal_pack, module: libgfortran.so.5, share: 6 }
       - { name: malloc, module: libc.so.6, share: 34, stack: ['diff at a.f90:3'] }
     sources: *smooth
+  - fires: Flang's runtime copies an argument in
+    rows:
+      - { name: 'Fortran::runtime::Assign', share: 45, stack: [_FortranACopyInAssign, 'step at a.f90:17'] }
+      - { name: memmove, module: libc.so.6, share: 45, stack: ['Fortran::runtime::Assign', _FortranACopyInAssign, 'step at a.f90:17'] }
+    at: a.f90:17
+    never_says: -Warray-temporaries

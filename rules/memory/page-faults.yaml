@@ -1,20 +1,20 @@
 id: page-faults
 title: Fresh memory is mapped again and again
 thresholds: { min_share: 20, min_seconds: 0.1, medium_share: 25, high_share: 40 }
-select: family('page-fault', 'page-allocation')
+select: page_work + (kernel_spin where kernel_spin_is_for == 'pages')
 except:
   In a very short run, touching the data once is a large share: rows.seconds < min_seconds
 when: share >= min_share
 estimate: true
 severity: { high: share >= high_share, medium: share >= medium_share }
 confidence: { high: share >= high_share, medium: true }
-explains: [serial-section, poor-scaling, allocation-churn]
+explains: [serial-section, poor-scaling, allocation-churn, lock-contention]
 covers: family('allocation')
 locate:
   - { at: 'main_callers.function + main_callers.function.callers.function', lines: '(?i)\b(malloc|calloc|mmap|aligned_alloc|allocate) *\(|\bnew\b|vector<.*> *[a-z_0-9]+ *\(', candidate: true }
   - { at: main_callers, also: true }
   - { at: hot_code, candidate: true }
-seen: '{{ share | percent }} of the time is spent in the kernel, providing, clearing and releasing pages.'
+seen: '{{ share | percent }} of the time is spent in the kernel, providing, clearing and releasing pages[[{{ (rows where family == ''kernel-lock'').share >= 1 }}; {{ kernel_spin.share | percent }} is waiting for the locks that guard them]].'
 why: >-
   The first write to each page of a new block traps into the kernel. The C library gives a large block back as soon as it is freed,
   so a buffer that is allocated in every step pays this in every step. The samples fall on the line that first writes to it.
@@ -83,3 +83,15 @@ tests:
       - { name: malloc, module: libc.so.6, share: 12 }
     severity: high
     explains: [allocation-churn]
+  - fires: a kernel lock beside cleared pages and TLB flushes
+    rows:
+      - { name: native_queued_spin_lock_slowpath, module: kernel, share: 45 }
+      - { name: clear_page_erms, module: kernel, share: 4 }
+      - { name: flush_tlb_func, module: kernel, share: 2 }
+    says: 45.0% is waiting
+    explains: [lock-contention]
+  - silent: a kernel lock beside the network, with a few pages
+    rows:
+      - { name: native_queued_spin_lock_slowpath, module: kernel, share: 45 }
+      - { name: tcp_sendmsg, module: kernel, share: 12 }
+      - { name: clear_page_erms, module: kernel, share: 2 }

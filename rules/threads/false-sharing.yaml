@@ -22,7 +22,7 @@ why: >-
   Cores exchange memory in cache lines of 64 bytes or more. When threads write to different variables in one line, such as
   neighbouring elements of an array with one entry for each thread, every write takes the line from the other cores.
 advice:
-  - text: Keep each thread's state in local variables and store it once at the end, or give each thread's entry a cache line of its own.
+  - text: Keep each thread's state in local variables and store it once at the end, or give each thread's entry a cache line of its own. 128 bytes suffice on most CPUs; A64FX needs 256.
     changes_results: false
     example:
       c:

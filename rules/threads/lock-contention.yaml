@@ -4,9 +4,13 @@ thresholds: { min_share: 10, min_named_share: 4 }
 let:
   # A stripped OpenMP runtime names the lock's entry points, but not the loop that spins.
   unnamed_spin: omp_wait where name == 'unknown_function' and rows.family == 'omp-lock'
-select: family('omp-lock', 'mutex')
+  is_in_kernel: rows.family == 'kernel-lock'
+  is_users_lock: not is_in_kernel or kernel_spin_is_for == 'futex'
+select: family('omp-lock', 'mutex', 'kernel-lock') where family != 'kernel-lock' or kernel_spin.share >= min_share
 except:
-  With one thread nobody queues: not is_threaded
+  # Processes queue for the kernel's locks too.
+  With one thread nobody queues: not is_threaded and family != 'kernel-lock'
+  One thread takes the kernel's lock without waiting: run.threads == 1 and name matches 'raw_spin_lock'
 cost: share + unnamed_spin.share + family('scheduler').share
 when: share >= min_named_share and cost >= min_share
 estimate: true
@@ -24,7 +28,22 @@ seen: '{{ cost | percent }} of the time goes to taking and releasing locks, in {
 why: >-
   Only one thread at a time can hold the lock, and each handover moves its cache line to another core.
   [[{{ family == 'omp-lock' }}All unnamed `critical` sections of a program share one lock.]]
+  [[{{ is_in_kernel }}This lock is the kernel's, and {{ if(kernel_spin_is_for == 'pages', 'the code beside it provides and releases pages',
+  kernel_spin_is_for == 'futex', 'the code beside it serves the locks and waits of the program', kernel_spin_is_for == 'files',
+  'the code beside it reads or writes files', 'the code beside it does not tell what it guards') | plain }}.]]
 advice:
+  - when: is_in_kernel and kernel_spin_is_for == 'pages'
+    text: Allocate large buffers once and keep them, so that the threads do not map and release pages at the same time.
+    changes_results: false
+  - when: is_in_kernel and kernel_spin_is_for == 'files'
+    text: Collect each thread's records in a buffer, and read or write at least 64 kB in each call. Writers of one file take turns.
+    changes_results: records of different threads reach the file in another order
+  - when: is_in_kernel and kernel_spin_is_for != 'pages' and not known(callers)
+    text: Record with call stacks (`perf record -g`). The callers of {{ hottest }} name the system call, and so what is shared.
+    changes_results: false
+  - when: is_in_kernel and kernel_spin_is_for == ''
+    text: Make fewer system calls on objects that the threads share, such as one socket or folder, or run fewer threads.
+    changes_results: false
   - when: family == 'omp-lock'
     text: If the section only adds up values, remove it and use a `reduction`, which also takes arrays. For a large one, raise both `OMP_STACKSIZE` and `ulimit -s`.
     changes_results: the order of floating-point additions changes
@@ -53,9 +72,11 @@ advice:
           do i = 1, n
             count(bin(i)) = count(bin(i)) + 1
           end do
-  - text: Let each thread collect its results privately, and take the lock once, after its loop, to merge them.
+  - when: is_users_lock
+    text: Let each thread collect its results privately, and take the lock once, after its loop, to merge them.
     changes_results: results are merged in another order
-  - text: Move all work that does not touch the shared data out of the locked section.
+  - when: is_users_lock
+    text: Move all work that does not touch the shared data out of the locked section.
     changes_results: false
 unless: The lock guards a queue on which idle threads wait; then the producer is what is slow.
 verify: Profile again; the lock routines should be under {{ min_named_share | percent }}, and more threads should shorten the run.
@@ -84,3 +105,30 @@ tests:
     rows:
       - { name: GOMP_critical_start, module: libgomp.so.1, share: 4.5 }
       - { name: unknown_function, module: libgomp.so.1, share: 4.5 }
+  - fires: a kernel lock beside the program's mutex
+    rows:
+      - { name: native_queued_spin_lock_slowpath, module: kernel, share: 34 }
+      - { name: futex_wake, module: kernel, share: 2 }
+    says: take the lock once
+  - fires: a kernel lock beside file-system code, in ranks of one thread
+    run: { threads: 4, processes: 4 }
+    rows:
+      - { name: rwsem_spin_on_owner, module: kernel, share: 11 }
+      - { name: ext4_da_write_begin, module: kernel, share: 5 }
+    says: 64 kB
+    never_says: locked section
+  - fires: a kernel lock beside page faults
+    rows:
+      - { name: osq_lock, module: kernel, share: 14 }
+      - { name: clear_page_erms, module: kernel, share: 3 }
+    says: Allocate large buffers once
+  - fires: a kernel lock alone
+    rows: [{ name: queued_spin_lock_slowpath, module: kernel, share: 50 }]
+    says: does not tell what it guards
+  - silent: a little spinning while threads go to sleep
+    rows:
+      - { name: _raw_spin_lock, module: kernel, share: 6 }
+      - { name: futex_wake, module: kernel, share: 9 }
+  - silent: one thread that makes many system calls
+    run: { threads: 1 }
+    rows: [{ name: _raw_spin_lock, module: kernel, share: 12, threads: 1 }]

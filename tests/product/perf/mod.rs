@@ -36,6 +36,21 @@ fn run_of(bytes: impl AsRef<[u8]>) -> Run {
     read_bytes(bytes).unwrap().runs.remove(0)
 }
 
+/// In the order of their findings.
+fn rules_that_fire(report: &Path) -> Vec<String> {
+    let mut advise = std::process::Command::new(env!("CARGO_BIN_EXE_perf-advisor"));
+    let output = advise
+        .args(["advise", "--format", "json"])
+        .arg(report)
+        .output()
+        .unwrap();
+    let json: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let findings = json["findings"].as_array().unwrap().iter();
+    findings
+        .map(|finding| finding["rule"].as_str().unwrap().to_owned())
+        .collect()
+}
+
 #[track_caller]
 fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) {
     let error = read_bytes(bytes).unwrap_err().to_string();

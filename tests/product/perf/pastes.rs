@@ -408,3 +408,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn posted_messages_give_their_cause_first() {
+    for (name, cause) in [
+        ("mail-quoted", Some("huge-page-compaction")),
+        ("mail-wrapped", Some("atomic-contention")),
+        ("markdown-table", Some("allocation-churn")),
+        ("kernel-spinlock", Some("lock-contention")),
+        ("clock-calls", Some("clock-calls")),
+        ("vector-math-of-nvhpc", None),
+    ] {
+        let mut rules = rules_that_fire(&fixture(&format!("pastes/{name}.txt")));
+        rules.retain(|rule| rule != "hotspot");
+        assert_eq!(rules.first().map(String::as_str), cause, "{name}");
+    }
+}

@@ -226,17 +226,7 @@ fn threads_of_unknown_processes_show_no_uneven_ranks() {
         }
         let file = NamedTempFile::new().unwrap();
         fs::write(&file, script).unwrap();
-        let mut advise = Command::new(env!("CARGO_BIN_EXE_perf-advisor"));
-        let output = advise
-            .args(["advise", "--format", "json"])
-            .arg(file.path())
-            .output()
-            .unwrap();
-        let json: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        let findings = json["findings"].as_array().unwrap().iter();
-        findings
-            .map(|finding| finding["rule"].to_string())
-            .collect::<String>()
+        rules_that_fire(file.path()).join(" ")
     };
     assert!(rules(|pid, tid| format!("{pid}/{tid}")).contains("mpi-load-imbalance"));
     assert!(!rules(|_, tid| tid.to_string()).contains("mpi-load-imbalance"));
