@@ -424,3 +424,13 @@ fn posted_messages_give_their_cause_first() {
         assert_eq!(rules.first().map(String::as_str), cause, "{name}");
     }
 }
+
+#[test]
+fn the_name_of_compiled_script_code_keeps_no_folder() {
+    assert_eq!(
+        runs(
+            "9.00%  app  [.] py::solve:/home/ada/model.py\n5.00%  app  [.] JS:*draw /home/ada/page.js:10\n"
+        ),
+        ["9.00 py::solve:model.py [app], 5.00 JS:*draw page.js:10 [app]"]
+    );
+}

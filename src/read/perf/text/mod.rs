@@ -186,7 +186,18 @@ fn function_name(symbol: &str) -> Option<String> {
     let is_address = symbol.starts_with(|c: char| c.is_ascii_digit())
         || (symbol.len() == 16 && hex(symbol).is_some());
     (!is_address && !matches!(symbol, "" | "[unknown]" | "unknown"))
-        .then(|| demangle(&unescaped_rust(symbol)))
+        .then(|| without_folders(demangle(&unescaped_rust(symbol))))
+}
+
+/// A JIT compiler names the script too, as in `py::solve:/home/ada/model.py`.
+fn without_folders(mut name: String) -> String {
+    let starts_path =
+        |at: &usize| name[..*at].ends_with([' ', ':']) && !name[*at..].starts_with("/ ");
+    let start = name.match_indices('/').map(|(at, _)| at).find(starts_path);
+    if let Some((start, end)) = start.zip(name.rfind('/')) {
+        name.drain(start..=end);
+    }
+    name
 }
 
 /// Some builds of perf take a Rust name for C++, and leave `_$LT$app..Grid$GT$::run::h0123456789abcdef`.
