@@ -229,11 +229,10 @@ fn source_line(text: &str, object: &str) -> Option<Lines> {
 
 /// A number with a decimal point or comma, and nothing else.
 fn decimal(text: &str) -> Option<f64> {
-    let is_plain = text
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
-    text.replace(',', ".")
-        .parse()
-        .ok()
-        .filter(|number: &f64| is_plain && number.is_finite())
+    let is_plain = |byte: u8| matches!(byte, b'0'..=b'9' | b'.' | b',');
+    if !text.bytes().all(is_plain) {
+        return None;
+    }
+    let number = text.parse().or_else(|_| text.replace(',', ".").parse());
+    number.ok().filter(|number: &f64| number.is_finite())
 }

@@ -139,6 +139,10 @@ fn unnumbered(line: &str) -> &str {
 
 /// A row or header of a Markdown table, or of `perf report -t ,`.
 fn with_spaced_cells(line: &str) -> Cow<'_, str> {
+    let has = |[a, b, c]: [u8; 3]| memchr::memchr3(a, b, c, line.as_bytes()).is_some();
+    if !has(*b"|,;") && !has(*b"`\\*") {
+        return line.into();
+    }
     let first_cell = ["%", "Overhead", "Children", "Baseline", "Self"]
         .iter()
         .find_map(|end| Some(line.find(end)? + end.len()));

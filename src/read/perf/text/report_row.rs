@@ -189,7 +189,10 @@ impl<'a> Row<'a> {
             Some(level) => (&rest[..level], &rest[level + 3..]),
             None => rest.split_at(columns?.symbol_in(rest)?),
         };
-        if before.split(' ').any(|word| PROSE.contains(&word)) {
+        if before
+            .split_ascii_whitespace()
+            .any(|word| PROSE.contains(&word))
+        {
             return None;
         }
         // A group of events repeats each percentage for every event, the leader first.
@@ -317,11 +320,15 @@ fn without_remark(text: &str) -> &str {
 
 /// Cells are two spaces or a tab apart.
 fn cells(text: &str) -> Vec<&str> {
-    let cells = text
-        .split("  ")
-        .flat_map(|cell| cell.split('\t'))
-        .map(str::trim);
-    cells.filter(|cell| !cell.is_empty()).collect()
+    let (mut cells, mut rest) = (Vec::new(), text.trim_ascii());
+    while !rest.is_empty() {
+        let is_gap = |pair: &[u8]| matches!(pair, [b'\t', _] | [b' ', b' ' | b'\t']);
+        let end = rest.as_bytes().windows(2).position(is_gap);
+        let (cell, after) = rest.split_at(end.unwrap_or(rest.len()));
+        cells.push(cell);
+        rest = after.trim_ascii_start();
+    }
+    cells
 }
 
 /// Takes off the scroll bar of perf's full-screen view.
