@@ -45,6 +45,11 @@ let:
   # Projects' rules use these two. In new rules, prefer `uneven_wait` and `ledger.barriers`, which count no time twice.
   uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
   unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
+  # Kinds of `blocked_calls`. Code that calls nothing waits for a page of a mapped file.
+  is_sleep: family == '' and callees matches '^_*(GI_+)?((clock_)?(nano|u)?sleep|p?poll|p?select|epoll_p?wait)'
+  is_file_wait: >-
+    family in ['io', 'formatted-io'] or family == ''
+    and callees matches '^$|^_*(GI_+)?(libc_)?(p?read|p?write|open|close|m?sync|flock|lockf|fcntl|[fl]?stat|rename|unlink|recv|send|connect|accept)'
 
   # A kernel lock's name does not say what it guards. The busiest of its neighbours does.
   kernel_spin: family('kernel-lock')
@@ -85,6 +90,7 @@ ledger:
   has_long_waits: has_long_waits
   overhead: family('omp-lock', 'omp-scheduling', 'omp-task', 'mutex')
   messages: family('mpi')
+  stalls: blocked_calls where is_sleep or is_file_wait or family == 'mutex'
 
 # Besides the folders of the system and its compilers, which are always foreign.
 foreign_paths:
@@ -155,6 +161,8 @@ needs:
     text: the source of the hot loops, with plain subscripts. Name its folder with `--source-root`.
   - fields: [callers]
     text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).
+  - fields: [blocked_seconds, blocked_calls, idle_seconds]
+    text: the time in which threads are blocked. Record with `perf-advisor run -- COMMAND`.
   - fields: [libraries]
     text: time in shared libraries. Record with `perf-advisor run -- COMMAND`.
   - fields: [affinity_stability]

@@ -16,14 +16,23 @@ pub fn on_progress(listener: fn(&str)) {
 }
 
 pub struct Progress {
-    next_update: Cell<Instant>,
+    /// Absent if it is silent.
+    next_update: Cell<Option<Instant>>,
     is_shown: Cell<bool>,
 }
 
 impl Progress {
     pub fn start() -> Self {
         Self {
-            next_update: Cell::new(Instant::now() + QUIET),
+            next_update: Cell::new(Some(Instant::now() + QUIET)),
+            is_shown: Cell::new(false),
+        }
+    }
+
+    /// For a part of some work whose whole is shown.
+    pub fn silent() -> Self {
+        Self {
+            next_update: Cell::new(None),
             is_shown: Cell::new(false),
         }
     }
@@ -34,9 +43,12 @@ impl Progress {
 
     pub fn show(&self, status: std::fmt::Arguments) {
         if let Some(listener) = LISTENER.get()
-            && Instant::now() >= self.next_update.get()
+            && self
+                .next_update
+                .get()
+                .is_some_and(|due| Instant::now() >= due)
         {
-            self.next_update.set(Instant::now() + REFRESH);
+            self.next_update.set(Some(Instant::now() + REFRESH));
             self.is_shown.set(true);
             listener(&status.to_string());
         }

@@ -7,6 +7,7 @@ let:
 applies: not run.is_one_thread and known(run.wall_seconds)
 except:
   Threads that follow one another fill the run together: run.cpu_seconds > run.wall_seconds / 2
+  The missing time is known to be blocked: ledger.unsampled - ledger.blocked < min_missing
 cost: ledger.unsampled
 when: run.wall_seconds >= min_seconds and cost >= min_missing
 gain: cost * removable
@@ -43,6 +44,9 @@ tests:
   - silent: a little less
     run: { wall_seconds: 2, profiled_seconds: 0.95, cpu_seconds: 0.95 }
     rows: [{ name: solve, share: 100 }]
+  - silent: the missing time is known to be blocked
+    run: { wall_seconds: 2.3, profiled_seconds: 0.5, cpu_seconds: 0.5, blocked_seconds: 1.7 }
+    rows: [{ name: solve, per_thread: [100] }]
   - silent: a short run
     run: { wall_seconds: 0.9, profiled_seconds: 0.1, cpu_seconds: 0.1 }
     rows: [{ name: solve, share: 100 }]

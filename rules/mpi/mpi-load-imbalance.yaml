@@ -1,13 +1,15 @@
 id: mpi-load-imbalance
 title: Some MPI ranks get more work than others
 area: balance
-thresholds: { min_imbalance: 1.15, min_mpi_share: 10, min_function_share: 3, sure_seconds: 0.5 }
+thresholds: { min_imbalance: 1.15, min_mpi_share: 10, min_function_share: 3, sure_seconds: 0.5, min_node_part: 0.6 }
 let:
   mpi: family('mpi')
   computing: work where family != 'mpi'
   rank_imbalance: process_imbalance ?? if(run.threads == run.processes, max_thread_seconds / even_seconds, 1)
   # While one thread of a rank waits in MPI, the others are idle too, which only the ledger counts.
   is_much_in_mpi: mpi.share >= min_mpi_share or ledger.uneven_ranks + ledger.messages >= min_mpi_share
+  fills_node: >-
+    run.nodes > 1 and ranks > run.nodes and computing.node_imbalance - 1 >= min_node_part * (computing.rank_imbalance - 1)
 applies: mpi.count > 0
 select: own_code where is_much_in_mpi and share >= min_function_share and rank_imbalance >= min_imbalance
 cost: ledger.uneven_ranks
@@ -22,10 +24,16 @@ locate:
   - top(rows, 2)
   - { at: 'top(mpi.callers where share * 10 >= mpi.share, 2)', also: true }
 seen: >-
-  The busiest rank computes for {{ computing.rank_imbalance | times }} as long as the average rank, mostly in {{ rows }}.
+  The busiest rank[[, number {{ computing.slowest_rank }},]] computes for {{ computing.rank_imbalance | times }} as long as the average rank, mostly in {{ rows }}.
   MPI takes {{ mpi.share | percent }} of the time.
+  [[{{ fills_node }}The ranks on its node are slow together, with {{ computing.node_imbalance | times }} the average.]]
 why: Ranks that finish early wait for the slowest one in the next collective or receive. That shows as MPI time, but the network is not the cause.
 advice:
+  - when: fills_node
+    text: >-
+      First rule out the node itself: run again with the ranks dealt to the nodes in turn (`srun --distribution=cyclic`,
+      `mpirun --map-by node`). If the slow ranks again share a node, that node is slower or has more ranks; avoid it.
+    changes_results: false
   - text: >-
       Change the decomposition so that each rank gets the same amount of work: split by the count of particles, cells or
       non-zeros, or deal out rows in turn, and not by equal lengths of space or index.
@@ -84,3 +92,16 @@ tests:
     rows:
       - { name: push, per_thread: [70, 21] }
       - { name: opal_progress, module: libopen-pal.so.40, per_thread: [0, 9] }
+  - fires: both ranks of one node are slow
+    run: { processes: 4, nodes: 2, wall_seconds: 2 }
+    rows:
+      - { name: push, per_thread: [12, 12, 23, 25] }
+      - { name: opal_progress, module: libopen-pal.so.40, per_thread: [13, 13, 2, 0] }
+    says: First rule out the node
+  - fires: one slow rank, whose neighbour is not
+    run: { processes: 4, nodes: 2, wall_seconds: 2 }
+    rows:
+      - { name: push, per_thread: [12, 12, 25, 14] }
+      - { name: opal_progress, module: libopen-pal.so.40, per_thread: [13, 13, 0, 11] }
+    says: number 2,
+    never_says: its node

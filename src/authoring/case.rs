@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::profile::{
-    Architecture, Build, CallPath, Category, Environment, Frame, Kind, Lines, LostBinary, Metric,
-    Node, NodeId, Note, Profile, Profiler, Run, RunMetric, Thread,
+    Architecture, Block, Build, CallPath, Category, Environment, Frame, Kind, Lines, LostBinary,
+    Metric, Node, NodeId, Note, Profile, Profiler, Rank, Run, RunMetric, Thread,
 };
 use crate::rule::spec::{CaseSpec, Cells, RuleSpec};
 use crate::rule::{Rule, each};
@@ -101,7 +101,7 @@ const RUN_KEYS: [&str; 11] = [
     "is_weak_scaling",
     "has_other_input",
 ];
-const ROW_KEYS: [&str; 13] = [
+const ROW_KEYS: [&str; 14] = [
     "name",
     "loop",
     "nested",
@@ -111,6 +111,7 @@ const ROW_KEYS: [&str; 13] = [
     "build",
     "per_thread",
     "stack",
+    "blocked",
     "remarks",
     "maqao_issues",
     "bottleneck",
@@ -130,12 +131,19 @@ fn build_run(settings: &Cells, rows: &[Cells], document: &Document, path: &str) 
             outcome
                 .map_err(|error| document.at_key(&format!("{path}.rows.{index}.{key}"), error))?;
         }
+        if let Some(seconds) = cells.get("blocked") {
+            let outcome = add_blocks(&mut run, node, seconds.as_slice());
+            outcome
+                .map_err(|error| document.at_key(&format!("{path}.rows.{index}.blocked"), error))?;
+            continue;
+        }
         let share = node.metrics.get(Metric::Share);
         node.callers
             .iter_mut()
             .for_each(|stack| stack.share = share.unwrap_or_default());
         run.add(node);
     }
+    add_ranks(&mut run);
     let wall_seconds = run.metrics.get(RunMetric::WallSeconds);
     run.metrics.fill(RunMetric::ProfiledSeconds, wall_seconds);
     let threads = run
@@ -222,7 +230,7 @@ fn set_row_field(run: &mut Run, node: &mut Node, key: &str, values: &[String]) -
             .extend(values.iter().map(|text| (note, text.clone())))
     };
     match key {
-        "nested" => {}
+        "nested" | "blocked" => {}
         "remarks" => add_notes(Note::Remark),
         "maqao_issues" => add_notes(Note::MaqaoIssue),
         "bottleneck" => add_notes(Note::Bottleneck),
@@ -289,6 +297,42 @@ fn set_thread_shares(run: &mut Run, node: &mut Node, values: &[String]) -> Resul
         .zip(shares.iter().map(|share| *share as f32))
         .collect();
     Ok(())
+}
+
+/// Makes a row into the function in which each thread was blocked for so many seconds.
+fn add_blocks(run: &mut Run, node: Node, values: &[String]) -> Result<()> {
+    let mut frames = vec![run.frames.len() as u32];
+    frames.extend(node.callers.iter().flat_map(|path| &path.frames));
+    run.frames.push(Frame {
+        function: node.name,
+        module: node.module,
+        line: node.lines.first().cloned(),
+    });
+    for (thread, value) in values.iter().enumerate() {
+        let block = Block {
+            thread: (thread < run.threads.len()).then_some(thread as u32),
+            frames: frames.clone(),
+            seconds: number(value)?,
+        };
+        run.blocks
+            .get_or_insert_default()
+            .extend((block.seconds > 0.0).then_some(block));
+    }
+    Ok(())
+}
+
+/// The processes are dealt out evenly to the run's nodes, if it states any.
+fn add_ranks(run: &mut Run) {
+    if let Some(hosts) = run.metrics.get(RunMetric::Hosts) {
+        let processes = run.threads.last().map_or(0, |thread| thread.process + 1);
+        let each = processes.div_ceil((hosts as u32).max(1));
+        run.ranks = (0..processes)
+            .map(|number| Rank {
+                number,
+                host: number / each,
+            })
+            .collect();
+    }
 }
 
 /// `function`, `function at file:line` or `function in module`.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::platform::module::is_executable;
-use crate::profile::{CallPath, Lines, Node, NodeId, Run};
+use crate::profile::{CallPath, FrameId, Lines, Node, NodeId, Run};
 use crate::rule::{Catalogue, FamilyId, Layer};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -142,16 +142,7 @@ impl<'a> Classifier<'a> {
         }
         let mut shares = vec![0.0; self.catalogue.ids.len()];
         for stack in stacks {
-            let beyond_own_code = stack
-                .frames
-                .iter()
-                .map(|&frame| frames[frame as usize])
-                .take_while(|class| !class.is_own);
-            let families = beyond_own_code.filter_map(|class| class.family);
-            if let Some(family) = families
-                .filter(|&family| self.catalogue.families[family].with_callees)
-                .min()
-            {
+            if let Some(family) = family_beneath(self.catalogue, frames, &stack.frames) {
                 shares[family] += stack.share;
             }
         }
@@ -184,4 +175,20 @@ impl<'a> Classifier<'a> {
             .iter()
             .any(|lines| self.catalogue.is_own_path(&lines.path))
     }
+}
+
+/// The family that claims the library code on a stack, up to the project's first frame.
+pub fn family_beneath(
+    catalogue: &Catalogue,
+    classes: &[Class],
+    stack: &[FrameId],
+) -> Option<FamilyId> {
+    let beyond_own_code = stack
+        .iter()
+        .map(|&frame| classes[frame as usize])
+        .take_while(|class| !class.is_own);
+    let families = beyond_own_code.filter_map(|class| class.family);
+    families
+        .filter(|&family| catalogue.families[family].with_callees)
+        .min()
 }

@@ -32,6 +32,11 @@ impl Table<'_> {
                 let atomics = |span: &Span| span.constructs(Construct::Atomic);
                 return self.share_at(rows, atomics).map(Value::Number);
             }
+            Field::SlowestRank => {
+                return number(self.slowest_rank(rows).map(|rank| rank.number.into()));
+            }
+            Field::HostImbalance => return number(self.host_imbalance(rows)),
+            Field::BlockedCalls => self.blocked_calls().ok_or(unknown)?,
             Field::Rows => finding.clone(),
             Field::Functions => self.functions.clone(),
             Field::Loops => Some(self.loops.clone())

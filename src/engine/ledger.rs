@@ -52,8 +52,18 @@ impl Ledger {
         let mut left = Unclaimed(wall);
         let work = left.take(mean(&work_rows)?);
         let preempted = off_cpu(RunMetric::PreemptedSeconds).map(|seconds| left.take(seconds));
-        let blocked = off_cpu(RunMetric::BlockedSeconds).map(|seconds| left.take(seconds));
-        let measured_off_cpu = preempted.unwrap_or(0.0) + blocked.unwrap_or(0.0);
+        let all_blocked = off_cpu(RunMetric::BlockedSeconds);
+        let blocked = all_blocked.map(|mean| {
+            // One thread that waits for a timer, a file or a lock holds up the rest, unless another computes all along.
+            let stalls = run.selection(&terms.stalls).unwrap_or_default();
+            let busiest = table.slowest_seconds(&work_rows).unwrap_or(wall);
+            let slack = wall - busiest - preempted.unwrap_or(0.0);
+            let stalled = table.slowest_seconds(&stalls).unwrap_or(0.0).min(slack);
+            left.take(metric(RunMetric::IdleSeconds).unwrap_or(mean).max(stalled))
+        });
+        // In the rest of their blocked time, threads wait for each other.
+        let asleep = (all_blocked.unwrap_or(0.0) - blocked.unwrap_or(0.0)).max(0.0);
+        let measured_off_cpu = preempted.unwrap_or(0.0) + blocked.unwrap_or(0.0) + asleep;
         let unseen = left.take(wall - metric(RunMetric::ProfiledSeconds)? - measured_off_cpu);
         let other_overhead = left.take(mean(&run.selection(&terms.overhead)?)?);
 
@@ -87,7 +97,8 @@ impl Ledger {
         }
 
         let explained_waits = serial + uneven_threads + (communicating - in_messages).max(0.0);
-        let other_waits = left.take(mean(&run.selection(&terms.waits)?)? - explained_waits);
+        let other_waits =
+            left.take(mean(&run.selection(&terms.waits)?)? + asleep - explained_waits);
         let are_long = other_waits > 0.0 && run.holds(Some(&terms.has_long_waits));
         Ok(Self {
             wall,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::table::Table;
 use super::value::Row;
-use crate::profile::{Metric, Node, RunMetric, Unit};
+use crate::profile::{Metric, Node, Rank, RunMetric, Unit};
 
 impl Table<'_> {
     /// Times and events add up, counts give the largest, and ratios a mean that is weighted by time.
@@ -131,6 +131,26 @@ impl Table<'_> {
             return None;
         }
         max_over_mean(&self.per_process(&shares, |sum, share| sum + share))
+    }
+
+    pub fn slowest_rank(&self, rows: &[Row]) -> Option<Rank> {
+        let ranks = self.rank_shares(rows)?.into_iter().rev();
+        let (rank, share) = ranks.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        (share > 0.0).then_some(rank)
+    }
+
+    pub fn host_imbalance(&self, rows: &[Row]) -> Option<f64> {
+        let (host, ranks) = (self.slowest_rank(rows)?.host, self.rank_shares(rows)?);
+        let mean = |is_wanted: &dyn Fn(&Rank) -> bool| {
+            let shares = ranks.iter().filter(|(rank, _)| is_wanted(rank));
+            shares.clone().map(|(_, share)| share).sum::<f64>() / shares.count() as f64
+        };
+        Some(mean(&|rank| rank.host == host) / mean(&|_| true))
+    }
+
+    fn rank_shares(&self, rows: &[Row]) -> Option<Vec<(Rank, f64)>> {
+        let shares = self.per_process(&self.thread_shares(rows)?, |sum, share| sum + share);
+        Some(self.run.ranks.iter().copied().zip(shares).collect())
     }
 
     fn per_process(&self, shares: &[f64], combine: fn(f64, f64) -> f64) -> Vec<f64> {

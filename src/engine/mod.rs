@@ -1,5 +1,6 @@
 //! Runs rules over a profile. It names no report format, and holds no threshold or advice.
 
+mod blocked;
 mod classify;
 mod describe;
 mod eval;

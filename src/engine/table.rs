@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::classify::Classes;
+use super::classify::{Class, Classes};
 use super::ledger::Ledger;
 use super::value::{Call, Known, Memo, Row, Rows};
 use crate::platform::module::is_library;
@@ -27,7 +27,7 @@ pub struct Table<'a> {
     pub min_samples: MinSamples,
     pub ledger_terms: &'a LedgerTerms,
     pub ledger: OnceCell<Known<Ledger>>,
-    classes: Classes,
+    pub classes: Classes,
     members: Vec<Vec<Row>>,
     children: Vec<Vec<NodeId>>,
     names: RefCell<FxHashMap<Arc<str>, Arc<str>>>,
@@ -112,11 +112,18 @@ impl<'a> Table<'a> {
     }
 
     pub fn family(&self, row: &Row) -> Option<FamilyId> {
-        self.classes.nodes[row.id()?].family
+        self.class(row).family
     }
 
     pub fn is_own(&self, row: &Row) -> bool {
-        row.id().is_none_or(|id| self.classes.nodes[id].is_own)
+        self.class(row).is_own
+    }
+
+    fn class(&self, row: &Row) -> Class {
+        match row {
+            Row::Node(id) => self.classes.nodes[*id],
+            Row::Call(call) => call.class,
+        }
     }
 
     pub fn members(&self, families: &[FamilyId]) -> Rows {
@@ -255,7 +262,15 @@ impl<'a> Table<'a> {
         node.metrics.set(Metric::Share, time.share);
         node.metrics.set(Metric::Seconds, time.seconds);
         let is_inferred = time.inferred_share * 2.0 > time.share;
-        Row::Call(Rc::new(Call { node, is_inferred }))
+        let class = Class {
+            family: None,
+            is_own: true,
+        };
+        Row::Call(Rc::new(Call {
+            node,
+            is_inferred,
+            class,
+        }))
     }
 
     /// A percentage of the profiled time, in seconds.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::classify::Class;
 use crate::expr::Expr;
 use crate::profile::{Node, NodeId};
 
@@ -20,6 +21,7 @@ pub enum Row {
 pub struct Call {
     pub node: Node,
     pub is_inferred: bool,
+    pub class: Class,
 }
 
 /// Distinct rows, the largest share first.

@@ -20,7 +20,9 @@ impl Expr {
             return Err(Error::new(problem).over(span));
         }
         let with_subject = match &term {
-            Term::Field(Field::Rows | Field::Functions | Field::Loops) => false,
+            Term::Field(Field::Rows | Field::Functions | Field::Loops | Field::BlockedCalls) => {
+                false
+            }
             Term::Field(_) | Term::Metric(_) | Term::PartOfShare(..) => true,
             Term::Call(function, arguments) if function.rebinds_subject() => {
                 arguments[0].varies.with_subject

@@ -34,6 +34,10 @@ fields! {
         OneThreadPercent "one_thread_percent" Number,
         /// The slowest process's time over the mean of all processes.
         ProcessImbalance "process_imbalance" Number,
+        /// The number of the rank that spent longest in the rows. Known for a job that `record` wrote.
+        SlowestRank "slowest_rank" Number,
+        /// For such a job: the mean time of the ranks on that rank's node, over the mean of all ranks.
+        HostImbalance "node_imbalance" Number,
         /// The time of the thread that spent longest in the rows, in percent of the wall time.
         WallShare "wall_share" Number,
         /// The part of `ledger.serial` that the rows cause.
@@ -120,6 +124,8 @@ fields! {
         Functions "functions" Rows,
         /// Every loop of the run.
         Loops "loops" Rows,
+        /// The lines at which threads were blocked. Their times are those of the thread that waited longest, and `share` is of the wall time; `callees` and `family` are of the code that waited.
+        BlockedCalls "blocked_calls" Rows,
     }
 }
 
@@ -164,7 +170,7 @@ fields! {
         Uneven "uneven" Number,
         /// In the OpenMP runtime, locks or MPI, beyond those waits.
         Overhead "overhead" Number,
-        /// Asleep, as on a file or a timer. Known only where context switches were recorded.
+        /// Held up by a timer, a file or a lock, or with all threads asleep. Known only where context switches were recorded.
         Blocked "blocked" Number,
         /// Ready to run, but without a CPU. Known only where context switches were recorded.
         Preempted "preempted" Number,

@@ -155,14 +155,20 @@ metrics! {
         ProfiledSeconds "profiled_seconds" Seconds,
         /// CPU time summed over all threads: what a `share` is a percentage of.
         CpuSeconds "cpu_seconds" Seconds,
-        /// Time that working threads slept outside the waits of OpenMP and MPI, summed over threads.
+        /// Time that working threads slept or waited without a CPU, for whatever cause, summed over threads.
         BlockedSeconds "blocked_seconds" Seconds,
         /// Time that working threads were ready to run and had no CPU, summed over threads.
         PreemptedSeconds "preempted_seconds" Seconds,
+        /// Time in which no thread ran or was ready to. For a job, the mean over its ranks.
+        IdleSeconds "idle_seconds" Seconds,
         /// Threads that did work, over all processes.
         Threads "threads" Count,
         /// Processes or MPI ranks.
         Processes "processes" Count,
+        /// The nodes on which the ranks ran. Known for a job that `record` wrote.
+        Hosts "nodes" Count,
+        /// Ranks of such a job that are not in the figures, because their files are missing, damaged or cut.
+        MissingRanks "missing_ranks" Count,
         /// Processes that the experiment's settings asked for. From MAQAO only.
         RequestedProcesses "requested_processes" Count,
         /// Threads in each process that the experiment's settings asked for. From MAQAO only.

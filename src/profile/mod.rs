@@ -46,7 +46,11 @@ pub struct Run {
     pub nodes: Vec<Node>,
     /// Every thread that `Node::per_thread` refers to.
     pub threads: Vec<Thread>,
-    /// Every frame that `Node::callers` refers to.
+    /// For each process, where a job states it.
+    pub ranks: Vec<Rank>,
+    /// Where threads were blocked. Absent if that was not recorded.
+    pub blocks: Option<Vec<Block>>,
+    /// Every frame that `Node::callers` and `blocks` refer to.
     pub frames: Vec<Frame>,
     /// By the path of a source file, where the binary was at hand.
     pub(crate) landmarks: BTreeMap<Arc<str>, Arc<Landmarks>>,
@@ -70,6 +74,26 @@ pub struct Thread {
     pub process: u32,
     /// Whether the process started on this thread.
     pub is_main: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rank {
+    /// As the launcher numbered it.
+    pub number: u32,
+    /// Its node, counted from 0 within the run.
+    pub host: u32,
+}
+
+/// The time for which one thread was blocked at one stack.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Block {
+    /// Absent for a thread that did next to no work.
+    pub thread: Option<ThreadId>,
+    /// From the function that waited outwards, without the kernel's.
+    pub frames: Vec<FrameId>,
+    pub seconds: f64,
 }
 
 impl From<Vec<Run>> for Profile {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Kind, Node, NodeId, Profile, Run};
+use super::{FrameId, Kind, Node, NodeId, Profile, Run, ThreadId};
 use crate::{Error, Result};
 
 impl Profile {
@@ -12,6 +12,17 @@ impl Profile {
             return Err(Error::new("there is no run to advise on"));
         }
         for (index, run) in self.runs.iter().enumerate() {
+            if !run
+                .blocks
+                .iter()
+                .flatten()
+                .all(|block| run.has_all(block.thread, &block.frames))
+            {
+                let message = format!(
+                    "the profile is not valid: a block of run {index} names a thread or frame that the run lacks"
+                );
+                return Err(Error::new(message));
+            }
             for (id, node) in run.nodes.iter().enumerate() {
                 if let Some(fault) = run.fault_of(id, node) {
                     let message =
@@ -30,27 +41,35 @@ impl Profile {
 
 impl Run {
     fn fault_of(&self, id: NodeId, node: &Node) -> Option<&'static str> {
-        let mut threads = node.per_thread.iter().map(|&(thread, _)| thread as usize);
-        let mut frames = node.callers.iter().flat_map(|path| &path.frames);
+        let threads = node.per_thread.iter().map(|&(thread, _)| thread);
+        let frames = node.callers.iter().flat_map(|path| &path.frames);
         match (node.kind, node.parent) {
             (Kind::Loop, None) => Some("is a loop without a parent"),
             (Kind::Function, Some(_)) => Some("is a function with a parent"),
             (_, Some(parent)) if parent >= id => Some("does not come after its parent"),
-            _ if threads.any(|thread| thread >= self.threads.len()) => {
-                Some("names a thread that the run lacks")
-            }
-            _ if frames.any(|&frame| frame as usize >= self.frames.len()) => {
-                Some("names a frame that the run lacks")
-            }
-            _ => None,
+            _ => (!self.has_all(threads, frames))
+                .then_some("names a thread or frame that the run lacks"),
         }
+    }
+
+    fn has_all<'a>(
+        &self,
+        threads: impl IntoIterator<Item = ThreadId>,
+        frames: impl IntoIterator<Item = &'a FrameId>,
+    ) -> bool {
+        threads
+            .into_iter()
+            .all(|thread| (thread as usize) < self.threads.len())
+            && frames
+                .into_iter()
+                .all(|&frame| (frame as usize) < self.frames.len())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::profile::{CallPath, Metric};
+    use crate::profile::{Block, CallPath, Metric};
     use crate::{Advisor, Config};
 
     /// Advice on a function and its loop, of which only the loop has a figure.
@@ -79,7 +98,7 @@ mod tests {
                 .ends_with("node 1 of run 0 does not come after its parent")
         );
         assert!(fault(|run| run.nodes[1].parent = None).contains("without a parent"));
-        assert!(fault(|run| run.nodes[0].per_thread.push((0, 1.0))).contains("a thread"));
+        assert!(fault(|run| run.nodes[0].per_thread.push((0, 1.0))).contains("a thread or frame"));
         let with_frame = |run: &mut Run| {
             run.nodes[0].callers.push(CallPath {
                 frames: vec![0],
@@ -87,6 +106,13 @@ mod tests {
                 is_inferred: false,
             })
         };
-        assert!(fault(with_frame).contains("a frame"));
+        assert!(fault(with_frame).contains("a thread or frame"));
+        let block = |run: &mut Run| {
+            run.blocks = Some(vec![Block {
+                thread: Some(0),
+                ..Block::default()
+            }])
+        };
+        assert!(fault(block).contains("a block of run 0"));
     }
 }

@@ -32,7 +32,8 @@ pub fn read(path: &Path) -> Result<Profile> {
     let outcome = if path.is_dir() {
         Folder::on_disk(path).map(|folder| {
             let of_perf = || read_file(&perf::recording_in(path)?).ok();
-            maqao::read_folder(folder)
+            perf::read_job(path)
+                .or_else(|| maqao::read_folder(folder))
                 .or_else(of_perf)
                 .or_else(|| unsupported::in_folder(path).map(Err))
                 .unwrap_or_else(|| Err(holds_no_report("directory")))

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::platform::path::public_path;
+use crate::platform::path::{is_system, public_path};
 use crate::platform::symbol::short_name;
 use crate::profile::{Kind, Lines, Metric, Metrics, Node, Profile, Run, RunMetric};
 use crate::wording::{self, one_line};
@@ -29,6 +29,16 @@ struct RunView<'a> {
     environment: BTreeMap<&'a str, &'a str>,
     functions: Vec<FunctionView<'a>>,
     loops: Vec<LoopView<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    blocked: Vec<BlockView>,
+}
+
+/// Summed over threads.
+#[derive(Serialize)]
+struct BlockView {
+    seconds: f64,
+    /// From the function that waited out to the first one with a source line.
+    stack: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -86,7 +96,35 @@ fn run_view(run: &Run) -> RunView<'_> {
             .map(function_view)
             .collect(),
         loops: by(Kind::Loop, Metric::SelfShare).map(loop_view).collect(),
+        blocked: block_views(run),
     }
+}
+
+fn block_views(run: &Run) -> Vec<BlockView> {
+    let mut stacks = BTreeMap::<_, f64>::new();
+    for block in run.blocks.iter().flatten() {
+        let mut stack = Vec::new();
+        for frame in block
+            .frames
+            .iter()
+            .filter_map(|&id| run.frames.get(id as usize))
+        {
+            let name = short_name(&frame.function);
+            let own_line = frame.line.as_ref().filter(|line| !is_system(&line.path));
+            stack.push(own_line.map_or(name.clone(), |line| format!("{name} at {line}")));
+            if own_line.is_some() {
+                break;
+            }
+        }
+        *stacks.entry(stack).or_default() += block.seconds;
+    }
+    let views = stacks.into_iter().map(|(stack, seconds)| BlockView {
+        seconds: wording::rounded(seconds),
+        stack,
+    });
+    let mut views: Vec<_> = views.collect();
+    views.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    views
 }
 
 fn named<M: Copy + PartialEq>(metrics: &Metrics<M>, name: fn(M) -> &'static str) -> Named {
@@ -195,6 +233,17 @@ impl fmt::Display for RunView<'_> {
                 f,
                 "{share:>8}  {ratio:>10}  {length:>10}  {id:>6}  {}",
                 one_line(&place)
+            )?;
+        }
+        if !self.blocked.is_empty() {
+            writeln!(f, "\n{:>8}  Stack", "Blocked")?;
+        }
+        for block in &self.blocked {
+            writeln!(
+                f,
+                "{:>8}  {}",
+                wording::seconds(block.seconds),
+                one_line(&block.stack.join(" < "))
             )?;
         }
         Ok(())

@@ -331,6 +331,11 @@ impl<'a> Compiler<'a> {
             has_long_waits: term("has_long_waits", &spec.has_long_waits, Type::Condition)?,
             overhead: term("overhead", &spec.overhead, Type::Rows)?,
             messages: term("messages", &spec.messages, Type::Rows)?,
+            stalls: term(
+                "stalls",
+                spec.stalls.as_deref().unwrap_or("blocked_calls"),
+                Type::Rows,
+            )?,
         })
     }
 

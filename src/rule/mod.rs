@@ -118,6 +118,7 @@ pub struct LedgerTerms {
     pub has_long_waits: Expression,
     pub overhead: Expression,
     pub messages: Expression,
+    pub stalls: Expression,
 }
 
 #[derive(Debug)]

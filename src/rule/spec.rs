@@ -314,6 +314,8 @@ pub struct LedgerSpec {
     pub overhead: String,
     /// The functions in which ranks communicate.
     pub messages: String,
+    /// Those `blocked_calls` that hold up the run even while other threads are awake. Default: all.
+    pub stalls: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::counts::{Count, Counts};
 use super::intern::{Map, Set, intern};
+use super::off_cpu::BlockedStack;
 use super::point::{Point, PointId};
 use super::shares::{Hit, Samples, Stack};
 use crate::profile::{
-    CallPath, Frame, FrameId, Metric, Node, NodeId, Profile, Run, Site, SiteKind,
+    Block, CallPath, Frame, FrameId, Metric, Node, NodeId, Profile, Run, Site, SiteKind,
 };
 
 /// A function without time is listed if it has this part of some other event.
@@ -32,6 +33,7 @@ impl Assembled {
             hits,
             stacks,
             counts,
+            blocks,
             ..
         } = samples;
         let hits = by_function(hits, points);
@@ -42,7 +44,15 @@ impl Assembled {
                 .for_each(|hit| node_of_point[hit.point as usize] = Some(node));
         }
         let counts = add_counts(&mut run, &counts, &hits, points);
-        add_callers(&mut run, stacks, points, &node_of_point);
+        let mut frames = Frames::new(points);
+        add_callers(&mut run, stacks, &mut frames, &node_of_point);
+        run.blocks = blocks.map(|blocks| {
+            blocks
+                .iter()
+                .map(|stack| block(stack, &mut frames))
+                .collect()
+        });
+        run.frames = frames.distinct.into_iter().collect();
         Self {
             run,
             warnings,
@@ -152,10 +162,9 @@ fn add_counts(
 fn add_callers(
     run: &mut Run,
     stacks: Vec<Stack>,
-    points: &[Point],
+    frames: &mut Frames,
     node_of_point: &[Option<NodeId>],
 ) {
-    let mut frames = Frames::new(points);
     let mut paths: Map<_, f64> = Map::default();
     for stack in stacks {
         let Some(node) = node_of_point[stack.points[0] as usize] else {
@@ -176,7 +185,16 @@ fn add_callers(
     for node in &mut run.nodes {
         node.callers.sort_by(|a, b| b.share.total_cmp(&a.share));
     }
-    run.frames = frames.distinct.into_iter().collect();
+}
+
+fn block(stack: &BlockedStack, frames: &mut Frames) -> Block {
+    let in_kernel = |point: &&PointId| &*frames.points[**point as usize].module == Node::KERNEL;
+    let kernel_depth = stack.points.iter().take_while(in_kernel).count();
+    Block {
+        thread: stack.thread,
+        frames: frames.of_callers(&stack.points[kernel_depth..]),
+        seconds: stack.seconds,
+    }
 }
 
 /// Expands each point into its frames once.

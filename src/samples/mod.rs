@@ -10,12 +10,14 @@ pub mod intern;
 pub mod landmarks;
 mod launcher;
 pub mod loops;
+mod off_cpu;
 mod point;
 mod shares;
 mod tally;
 mod threads;
 
 pub use assemble::Assembled;
+pub use off_cpu::{OffCpu, Pauses};
 pub use point::{Address, ModuleId, Point, PointId};
 pub use shares::{Clock, Facts, Recording, Samples, Stack, no_samples};
 pub use tally::{Activity, MAX_DEPTH, RecordingId, Tally, Task, TaskId};

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::counts::Counts;
 use super::intern::Map;
 use super::launcher::counted_tasks;
+use super::off_cpu::{self, BlockedStack, OffCpu};
 use super::point::{Point, PointId};
 use super::tally::{Activity, Tally};
 use super::threads::{ThreadKey, Threads};
 use crate::platform::command::COMMAND_LENGTH;
 use crate::platform::module::is_executable;
-use crate::profile::{Metric, Node, Profiler, Run, RunMetric, ThreadId};
+use crate::profile::{Metric, Node, Profiler, Rank, Run, RunMetric, ThreadId};
 use crate::{Error, Result};
 
 /// Fewer lost samples than this part of all change no share visibly.
@@ -42,6 +43,10 @@ pub struct Facts {
 pub struct Recording {
     /// When the recorded command started and ended, on the clock of the samples.
     pub lifetime: Option<(f64, f64)>,
+    /// For one of a job's recordings, which then counts as one process.
+    pub rank: Option<Rank>,
+    /// Known where context switches were recorded.
+    pub off_cpu: Option<OffCpu>,
 }
 
 /// How samples turn into CPU time.
@@ -72,6 +77,8 @@ pub struct Samples {
     pub hits: Vec<Hit>,
     pub stacks: Vec<Stack>,
     pub counts: Counts,
+    /// As `Run::blocks`.
+    pub blocks: Option<Vec<BlockedStack>>,
     /// The recording and the thread id of each of `Run::threads`.
     #[expect(dead_code, reason = "for readers that know more about each thread")]
     pub thread_keys: Vec<ThreadKey>,
@@ -114,7 +121,7 @@ impl Samples {
             total.weight = if left_out.weight > 0.0 { listed } else { whole };
         }
 
-        let threads = Threads::of(&tally, &counted, points);
+        let threads = Threads::of(&tally, &counted, points, &facts.recordings);
         let mut hits: Map<_, f64> = Map::default();
         let mut stack_shares = vec![0.0; tally.stacks.len()];
         for (&(task, stack), weight) in tally
@@ -147,7 +154,16 @@ impl Samples {
             .program
             .clone()
             .unwrap_or_else(|| profiler.name().into());
+        off_cpu::add_totals(&mut run, &facts.recordings, &threads.keys);
+        let blocks = off_cpu::blocks(&tally, &counted, &facts.recordings, &threads);
         run.threads = threads.list;
+        run.ranks = threads.ranks;
+        let hosts = run
+            .ranks
+            .iter()
+            .map(|rank| f64::from(rank.host + 1))
+            .reduce(f64::max);
+        run.metrics.set(RunMetric::Hosts, hosts);
         let busiest = threads.busiest.or(facts.is_serial.then_some(total));
         let wall_seconds = wall_seconds(&tally, &counted, &facts.recordings);
         for (metric, value) in [
@@ -188,6 +204,7 @@ impl Samples {
             hits,
             stacks: stacks.collect(),
             counts,
+            blocks,
             thread_keys: threads.keys,
         })
     }

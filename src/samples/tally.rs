@@ -61,6 +61,8 @@ pub struct Tally {
     pub weights: Map<(TaskId, StackId), f64>,
     /// Of each other event, by its metric.
     pub counts: Map<(Metric, TaskId, PointId), f64>,
+    /// In proportion to the time for which each thread was blocked at each stack.
+    pub blocked: Map<(TaskId, StackId), f64>,
 }
 
 impl Tally {
@@ -72,13 +74,22 @@ impl Tally {
     }
 
     pub fn add(&mut self, task: TaskId, stack: &[PointId], activity: Activity) {
-        let stack = intern_slice(&mut self.stacks, &stack[..stack.len().min(MAX_DEPTH)]);
+        let stack = self.stack(stack);
         *self.weights.entry((task, stack)).or_default() += activity.weight;
         self.tasks[task as usize].add(activity);
     }
 
     pub fn count(&mut self, metric: Metric, task: TaskId, point: PointId, events: f64) {
         *self.counts.entry((metric, task, point)).or_default() += events;
+    }
+
+    pub fn block(&mut self, task: TaskId, stack: &[PointId], weight: f64) {
+        let stack = self.stack(stack);
+        *self.blocked.entry((task, stack)).or_default() += weight;
+    }
+
+    fn stack(&mut self, points: &[PointId]) -> StackId {
+        intern_slice(&mut self.stacks, &points[..points.len().min(MAX_DEPTH)])
     }
 
     /// Adds the time of `other`, each of whose stacks passes through `translate` once.

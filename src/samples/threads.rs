@@ -2,9 +2,10 @@
 
 use super::intern::{Map, Set, intern};
 use super::point::Point;
+use super::shares::Recording;
 use super::tally::{Activity, RecordingId, Tally};
 use crate::platform::{module, symbol};
-use crate::profile::{Thread, ThreadId};
+use crate::profile::{Rank, Thread, ThreadId};
 
 /// A thread with less than this part of the busiest one's time is a runtime's idle helper...
 const HELPER_PART: f64 = 0.02;
@@ -18,6 +19,8 @@ pub struct Threads {
     /// In order of key.
     pub list: Vec<Thread>,
     pub keys: Vec<ThreadKey>,
+    /// As `Run::ranks`.
+    pub ranks: Vec<Rank>,
     pub of_task: Vec<Option<ThreadId>>,
     pub busiest: Option<Activity>,
     pub warning: Option<String>,
@@ -31,7 +34,7 @@ struct Candidate {
 }
 
 impl Threads {
-    pub fn of(tally: &Tally, counted: &[bool], points: &[Point]) -> Self {
+    pub fn of(tally: &Tally, counted: &[bool], points: &[Point], recordings: &[Recording]) -> Self {
         // A thread that is known only by other events did no work.
         let key_of = |index: usize| {
             let (task, activity) = tally.tasks.get_index(index)?;
@@ -51,7 +54,12 @@ impl Threads {
         }
         let activities = workers.values().map(|worker| worker.activity);
         let busiest = activities.max_by(|a, b| a.weight.total_cmp(&b.weight));
-        let helpers = idle(&workers, busiest.unwrap_or_default().weight);
+        let mut helpers = idle(&workers, busiest.unwrap_or_default().weight);
+        let is_job = recordings.iter().any(|recording| recording.rank.is_some());
+        if is_job {
+            let leaders = busiest_of_each_recording(&workers);
+            helpers.retain(|key| leaders[&key.0] != *key);
+        }
         // The stacks can be many, so they are looked at only when a thread's role is in question.
         if !helpers.is_empty() || workers.values().any(|worker| worker.pid.is_none()) {
             let clues: Vec<_> = points.iter().map(clues_in).collect();
@@ -65,13 +73,14 @@ impl Threads {
         workers.retain(|key, worker| !helpers.contains(key) || worker.ran_parallel_region());
         workers.sort_keys();
 
-        let (list, warning) = match stated(&workers) {
+        let (list, warning) = match stated(&workers, is_job) {
             Some(list) => (list, None),
             None => inferred(&workers),
         };
         let thread_of = |task| Some(workers.get_index_of(&key_of(task)?)? as ThreadId);
         Self {
             list,
+            ranks: ranks(&workers, recordings),
             keys: workers.keys().copied().collect(),
             of_task: (0..counted.len()).map(thread_of).collect(),
             busiest,
@@ -101,11 +110,33 @@ fn idle(workers: &Map<ThreadKey, Candidate>, busiest: f64) -> Set<ThreadKey> {
         .collect()
 }
 
-fn stated(workers: &Map<ThreadKey, Candidate>) -> Option<Vec<Thread>> {
+/// A rank is part of its job however little it computed.
+fn busiest_of_each_recording(workers: &Map<ThreadKey, Candidate>) -> Map<RecordingId, ThreadKey> {
+    let mut leaders = Map::default();
+    for (key, worker) in workers {
+        let leader = leaders.entry(key.0).or_insert(*key);
+        if worker.activity.weight > workers[&*leader].activity.weight {
+            *leader = *key;
+        }
+    }
+    leaders
+}
+
+/// In the order in which `stated` numbers their processes.
+fn ranks(workers: &Map<ThreadKey, Candidate>, recordings: &[Recording]) -> Vec<Rank> {
+    let with_work: Set<_> = workers.keys().map(|key| key.0 as usize).collect();
+    with_work
+        .iter()
+        .filter_map(|&id| recordings.get(id)?.rank)
+        .collect()
+}
+
+/// What a rank of a job starts counts as its threads.
+fn stated(workers: &Map<ThreadKey, Candidate>, is_job: bool) -> Option<Vec<Thread>> {
     let mut pids = Set::default();
     let threads = workers.iter().map(|(&(recording, tid), worker)| {
         Some(Thread {
-            process: intern(&mut pids, (recording, worker.pid?)),
+            process: intern(&mut pids, (recording, (!is_job).then_some(worker.pid?))),
             is_main: worker.pid == Some(tid),
         })
     });

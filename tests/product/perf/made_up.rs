@@ -1,119 +1,8 @@
 //! Recordings that a machine without hardware counters cannot make, or not on demand.
 
+use super::recording::*;
 use super::*;
 use crate::project::{Project, rules_of};
-
-const CYCLES: u64 = 0;
-const INSTRUCTIONS: u64 = 1;
-const CACHE_REFERENCES: u64 = 2;
-const CACHE_MISSES: u64 = 3;
-/// Added to a counter: the flag that keeps it to user code, and two kinds of core.
-const USER_ONLY: u64 = 1 << 63;
-const BIG_CORE: u64 = 4 << 32;
-const SMALL_CORE: u64 = 7 << 32;
-const MILLISECOND: u64 = 1_000_000;
-
-/// A recording in the form that perf writes to a pipe, sampled at 1,000 Hz.
-struct Recording(Vec<u8>);
-
-impl Recording {
-    /// An event's id is its position in `counters`.
-    fn of(counters: &[u64]) -> Self {
-        let mut recording = Self([*b"PERFILE2", 16_u64.to_le_bytes()].concat());
-        for (id, counter) in counters.iter().enumerate() {
-            let (ip_tid_time_period_id, frequency_and_ids) = (0x10107, 1 << 10 | 1 << 18);
-            let attribute = [
-                64 << 32,
-                counter & !USER_ONLY,
-                1000,
-                ip_tid_time_period_id,
-                0,
-                frequency_and_ids | u64::from(counter & USER_ONLY != 0) << 5,
-                0,
-                0,
-                id as u64,
-            ];
-            recording.record(64, 0, &attribute);
-        }
-        recording
-    }
-
-    /// Marks the first event as one that perf started together with the command.
-    fn started_at_exec(mut self) -> Self {
-        const FLAGS: usize = 16 + 8 + 5 * 8;
-        self.0[FLAGS + 1] |= 1 << 4;
-        self
-    }
-
-    fn record(&mut self, kind: u64, misc: u64, words: &[u64]) -> &mut Self {
-        let header = kind | misc << 32 | (8 + 8 * words.len() as u64) << 48;
-        self.0.extend(
-            [header]
-                .iter()
-                .chain(words)
-                .flat_map(|word| word.to_le_bytes()),
-        );
-        self
-    }
-
-    /// A record with a name, and the fields that end it.
-    fn change(
-        &mut self,
-        (kind, misc): (u64, u64),
-        time: u64,
-        words: &[u64],
-        name: &str,
-    ) -> &mut Self {
-        let mut bytes = name.as_bytes().to_vec();
-        bytes.resize((name.len() + 1).next_multiple_of(8), 0);
-        let name: Vec<_> = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|word| u64::from_le_bytes(*word))
-            .collect();
-        self.record(
-            kind,
-            misc,
-            &[words, &name, &[0, time * MILLISECOND, 0]].concat(),
-        )
-    }
-
-    fn exec(&mut self, time: u64, pid: u64, path: &str) -> &mut Self {
-        self.change((3, 1 << 13), time, &[pid | pid << 32], "command")
-            .map(time, pid, path)
-    }
-
-    fn map(&mut self, time: u64, pid: u64, path: &str) -> &mut Self {
-        self.change((1, 2), time, &[pid | pid << 32, 0x1000, 0x1000, 0], path)
-    }
-
-    fn fork(&mut self, time: u64, parent: u64, child: u64) -> &mut Self {
-        self.change(
-            (7, 0),
-            time,
-            &[child | parent << 32, child | parent << 32],
-            "",
-        )
-    }
-
-    fn samples(
-        &mut self,
-        event: u64,
-        times: std::ops::Range<u64>,
-        (pid, tid): (u64, u64),
-        period: u64,
-    ) -> &mut Self {
-        for time in times {
-            self.sample(event, time * MILLISECOND, (pid, tid), period);
-        }
-        self
-    }
-
-    fn sample(&mut self, event: u64, nanoseconds: u64, (pid, tid): (u64, u64), period: u64) {
-        self.record(9, 2, &[event, 0x1800, pid | tid << 32, nanoseconds, period]);
-    }
-}
 
 #[test]
 fn cycles_weigh_by_period_and_give_seconds_by_frequency() {
@@ -340,4 +229,37 @@ fn the_first_samples_of_a_thread_stand_for_less_than_the_interval() {
     let run = run_of(&recording.samples(0, 2..6, (1, 1), 3_000_000).0);
     let seconds = metric(&run, RunMetric::CpuSeconds).unwrap();
     assert!((0.005..0.006).contains(&seconds), "{seconds}");
+}
+
+#[test]
+fn context_switches_give_blocked_preempted_and_idle_time() {
+    const IN: u64 = 0;
+    const BLOCKS: u64 = 1 << 13;
+    const IS_PREEMPTED: u64 = 3 << 13;
+    let (first, second) = ((1, 1), (1, 2));
+    let mut recording = Recording::of(&[CYCLES]);
+    recording
+        .exec(0, 1, "/none/app")
+        .samples(0, 1..101, first, 1)
+        .samples(0, 151..251, second, 1);
+    // Out of order, as the buffers of two CPUs give them.
+    recording
+        .switch(600, first, IN)
+        .switch(610, first, IS_PREEMPTED)
+        .switch(650, first, IN);
+    recording
+        .switch(100, first, BLOCKS)
+        .switch(150, second, IN)
+        .switch(250, second, BLOCKS)
+        .switch(620, second, IN);
+    let run = run_of(&recording.0);
+    let milliseconds = |kind| (metric(&run, kind).unwrap() * 1e3).round();
+    assert_eq!(milliseconds(RunMetric::BlockedSeconds), 500.0 + 370.0);
+    assert_eq!(milliseconds(RunMetric::PreemptedSeconds), 40.0);
+    assert_eq!(milliseconds(RunMetric::IdleSeconds), 50.0 + 350.0);
+    assert!(run.blocks.is_none());
+    assert_eq!(
+        metric(&fixture_run("pipe.data"), RunMetric::BlockedSeconds),
+        None
+    );
 }

@@ -1,8 +1,10 @@
 //! perf input, from the recordings in `fixtures/perf` and from made-up ones.
 
 mod data;
+mod job;
 mod made_up;
 mod pastes;
+mod recording;
 mod report;
 mod script;
 

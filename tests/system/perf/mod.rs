@@ -1,6 +1,7 @@
 //! perf input, recorded live and compared with perf's and LLVM's own tools.
 
 mod binaries;
+mod blocked;
 mod counters;
 mod shares;
 mod workloads;

@@ -150,6 +150,14 @@ impl Attribute {
         Words::of(body).get_from_end(number).filter(|_| is_timed)
     }
 
+    pub fn thread_of_other(&self, body: &[u8]) -> Option<u32> {
+        let number = self.count(TID | TIME | ID | STREAM_ID | CPU | IDENTIFIER);
+        let ids = Words::of(body)
+            .get_from_end(number)
+            .filter(|_| self.has(TID))?;
+        Some((ids >> 32) as u32)
+    }
+
     pub fn sample<'a>(&self, body: &'a [u8]) -> Option<Sample<'a>> {
         let mut bytes = Bytes(body);
         let mut sample = Sample::default();

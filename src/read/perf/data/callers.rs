@@ -108,15 +108,27 @@ pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module]
             samples.stacks.push(stack);
             continue;
         };
-        let (inner, outer) = stack.points.split_at(position);
         samples
             .stacks
             .extend(repair.callers.iter().map(|&(caller, part)| Stack {
-                points: [inner, &[caller], outer].concat().into(),
+                points: with_caller(&stack.points, position, caller),
                 share: stack.share * part,
                 is_inferred: repair.is_inferred,
             }));
     }
+    // Samples say nothing of which call waits longest, so only a certain caller is put in.
+    for block in samples.blocks.iter_mut().flatten() {
+        if let Some((position, repair)) = repairer.repair_of(&block.points)
+            && !repair.is_inferred
+        {
+            block.points = with_caller(&block.points, position, repair.callers[0].0);
+        }
+    }
+}
+
+fn with_caller(stack: &[PointId], position: usize, caller: PointId) -> Box<[PointId]> {
+    let (inner, outer) = stack.split_at(position);
+    [inner, &[caller], outer].concat().into()
 }
 
 impl Repairer<'_> {

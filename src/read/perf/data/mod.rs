@@ -7,6 +7,7 @@ mod attribute;
 mod call_sites;
 mod callers;
 mod header;
+mod job;
 mod kernel;
 mod lifetime;
 mod missing;
@@ -21,6 +22,7 @@ mod sampling;
 mod stacks;
 mod stays;
 mod survey;
+mod switches;
 mod symbolize;
 
 use std::fs::File;
@@ -31,14 +33,20 @@ use crate::profile::Profile;
 use crate::progress::Progress;
 use header::Header;
 pub use header::is_recording;
+pub use job::read as read_job;
 use reading::Reading;
+use survey::Surveyed;
 
 /// `path` is where the recording lies, if it is a file.
 pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
     let progress = Progress::start();
+    let recording = Surveyed::of(file, &progress)?;
+    let lone_rank = job::lone_rank(&recording.header);
     let mut reading = Reading::default();
-    reading.add(file, path, &progress)?;
-    reading.finish(&progress)
+    reading.add(recording, path, None, &progress)?;
+    let mut profile = reading.finish(&progress)?;
+    profile.warnings.extend(lone_rank);
+    Ok(profile)
 }
 
 /// Whether perf finished writing the file.

@@ -7,17 +7,17 @@ use super::missing::note_missing_names;
 use super::modules::{MappedFile, Module};
 use super::pace::Pace;
 use super::processes::Processes;
-use super::roles::{Role, Roles};
+use super::roles::Role;
 use super::sampling::{Memory, Sampling};
 use super::stacks::{Spots, Stacks};
 use super::stays::Stays;
-use super::survey::Survey;
+use super::survey::{Survey, Surveyed};
 use super::{callers, proof, symbolize};
 use crate::Result;
 use crate::binary::code;
-use crate::profile::{Metric, Profile, Profiler, Run, RunMetric};
+use crate::profile::{Metric, Profile, Profiler, Rank, Run, RunMetric};
 use crate::progress::Progress;
-use crate::samples::intern::{Set, intern};
+use crate::samples::intern::{Map, Set, intern};
 use crate::samples::{
     Assembled, Clock, Facts, Recording, RecordingId, Samples, Tally, landmarks, loops,
 };
@@ -36,11 +36,20 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// `path` is where the recording lies, if it is a file.
-    pub fn add(&mut self, file: &[u8], path: Option<&'a Path>, progress: &Progress) -> Result<()> {
-        let (mut header, records) = Header::read(file)?;
-        let mut survey = Survey::of(records, &mut header, progress)?;
-        let roles = Roles::choose(&header, &survey.sampled_events)?;
+    /// `path` is where the recording lies, if it is a file. `rank` is given for each of a job's.
+    pub fn add(
+        &mut self,
+        recording: Surveyed,
+        path: Option<&'a Path>,
+        rank: Option<Rank>,
+        progress: &Progress,
+    ) -> Result<()> {
+        let Surveyed {
+            header,
+            records,
+            mut survey,
+            roles,
+        } = recording;
         let known_modules = self.modules.len();
         let processes = self.processes(&mut survey, &header, path);
         if self.modules.len() > known_modules {
@@ -59,6 +68,7 @@ impl<'a> Reading<'a> {
             header: &header,
             roles: &roles.of_event,
             processes: &processes,
+            switches: &survey.switches,
             stacks: Stacks::new(
                 &mut self.spots,
                 &processes,
@@ -87,6 +97,8 @@ impl<'a> Reading<'a> {
         let is_whole = timed.any(|event| event.starts_at_exec());
         self.facts.recordings.push(Recording {
             lifetime: survey.lifetime.span().filter(|_| is_whole),
+            rank,
+            off_cpu: survey.off_cpu(&header),
         });
         self.headers.push(header);
         Ok(())
@@ -146,7 +158,13 @@ fn describe_machine(run: &mut Run, headers: &[Header]) {
     run.context.cpu.clone_from(&header.cpu);
     run.context.architecture = header.architecture;
     run.context.shows_source_lines = true;
-    run.metrics.set(RunMetric::Cpus, header.cpus.map(f64::from));
+    let host = |header: &Header| Some(header.description.as_ref()?.rank.as_ref()?.host);
+    let hosts: Map<_, _> = headers
+        .iter()
+        .map(|header| (host(header), header.cpus.map(f64::from)))
+        .collect();
+    run.metrics
+        .set(RunMetric::Cpus, hosts.into_values().sum::<Option<f64>>());
     run.metrics
         .set(RunMetric::VectorBits, code::vector_bits(&run.context));
 }

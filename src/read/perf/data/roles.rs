@@ -10,7 +10,12 @@ use crate::samples::{Facts, no_samples};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Time,
-    Count(Metric),
+    /// With the factor that makes up for the time in which the event had no counter.
+    Count(Metric, f64),
+    /// A sample's period is the time for which its thread was blocked.
+    Blocked,
+    /// A sample is taken as its thread leaves the CPU.
+    Switch,
     Unread,
 }
 
@@ -51,29 +56,39 @@ impl Roles {
         let with_counts: Vec<_> = all
             .filter(|event| has_groups || sampled.contains(event))
             .collect();
-        let counts_kernel = |role, of_event: &[Role]| {
-            let mut events = header.events.iter().zip(of_event);
-            events.any(|(event, its)| *its == role && event.counts_kernel())
-        };
+        let time_counts_kernel = time
+            .positions
+            .iter()
+            .any(|&position| header.events[with_samples[position]].counts_kernel());
         let mut facts = Facts {
-            counts_kernel: Some(counts_kernel(Role::Time, &of_event)),
+            counts_kernel: Some(time_counts_kernel),
             ..Facts::default()
         };
         for (metric, counters) in COUNTERS {
-            let role = if counters.contains(&&*time.counter) {
+            let counts_kernel = if counters.contains(&&*time.counter) {
                 facts.weight_metric = Some(metric);
-                Role::Time
+                time_counts_kernel
             } else {
+                let mut is_in_kernel = false;
                 for position in event::distinct(&names_of(&with_counts), |name| {
                     event::counts(name, counters)
                 }) {
-                    of_event[with_counts[position]] = Role::Count(metric);
+                    let event = with_counts[position];
+                    of_event[event] = Role::Count(metric, scale(header, event).unwrap_or(1.0));
+                    is_in_kernel |= header.events[event].counts_kernel();
                 }
-                Role::Count(metric)
+                is_in_kernel
             };
             facts
                 .user_metrics
-                .extend((!counts_kernel(role, &of_event)).then_some(metric));
+                .extend((!counts_kernel).then_some(metric));
+        }
+        for &event in &with_samples {
+            match header.event_name(event) {
+                "blocked-time" | "blocked-time:u" => of_event[event] = Role::Blocked,
+                "context-switches" | "sched:sched_switch" => of_event[event] = Role::Switch,
+                _ => {}
+            }
         }
         let unread = with_samples
             .iter()
@@ -88,4 +103,11 @@ impl Roles {
             facts,
         })
     }
+}
+
+fn scale(header: &Header, event: usize) -> Option<f64> {
+    let seconds = &header.description.as_ref()?.counted_seconds;
+    let name = header.event_name(event).split(':').next()?;
+    Some(seconds.get("cpu-clock")? / seconds.get(name)?)
+        .filter(|scale| scale.is_finite() && *scale > 1.0)
 }

@@ -10,6 +10,7 @@ use super::records::{self, Record, Records};
 use super::roles::Role;
 use super::stacks::Stacks;
 use super::stays::Stays;
+use super::switches::Switches;
 use crate::Result;
 use crate::progress::Progress;
 use crate::samples::{Activity, PointId, RecordingId, Tally, Task, TaskId};
@@ -19,6 +20,7 @@ pub struct Sampling<'a> {
     pub header: &'a Header,
     pub roles: &'a [Role],
     pub processes: &'a Processes,
+    pub switches: &'a Switches,
     pub stacks: Stacks<'a>,
     pub tally: &'a mut Tally,
     pub stays: &'a mut Stays,
@@ -76,16 +78,30 @@ impl Sampling<'_> {
                     pace.add(sample.tid, seconds, period);
                 }
             }
-            Role::Count(metric) if !attribute.reads_group() => {
+            Role::Count(metric, scale) if !attribute.reads_group() => {
                 let point = self.stacks.point(is_in_kernel, view, sample.ip);
-                self.tally.count(metric, task, point, period);
+                self.tally.count(metric, task, point, period * scale);
             }
-            Role::Count(_) | Role::Unread => {}
+            Role::Blocked | Role::Switch => {
+                let of_switch = || self.switches.block_after(sample.tid, sample.time?);
+                let nanoseconds = if role == Role::Switch {
+                    of_switch()
+                } else {
+                    Some(sample.period)
+                };
+                if let Some(nanoseconds) = nanoseconds {
+                    self.stacks
+                        .resolve(&sample, is_in_kernel, view, &mut self.memory.stack);
+                    self.tally
+                        .block(task, &self.memory.stack, nanoseconds as f64);
+                }
+            }
+            Role::Count(..) | Role::Unread => {}
         }
         // What a group has counted since its last sample goes to this one.
         for (counter @ (id, _), reading) in attribute.readings(&sample) {
             let member = self.header.event_of_id.get(&id);
-            if let Some(Role::Count(metric)) = member.map(|&member| self.roles[member]) {
+            if let Some(Role::Count(metric, _)) = member.map(|&member| self.roles[member]) {
                 let last = self.memory.readings.insert(counter, reading).unwrap_or(0);
                 let point = self.stacks.point(is_in_kernel, view, sample.ip);
                 self.tally
