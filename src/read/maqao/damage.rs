@@ -1,7 +1,7 @@
 //! Reads the side files of a report, where a bad one costs only its own data.
 
 use super::delimited::{Separator, is_too_large};
-use super::table::Row;
+use super::table::CellRow;
 use crate::read::folder::Folder;
 
 /// The warnings so far, and the files that could not be read.
@@ -55,7 +55,7 @@ pub fn first_few(items: &[String], separator: &str) -> String {
 }
 
 /// The rows of one of MAQAO's CSV files, header first. `None` when it is cut off or not one.
-pub fn whole_csv(text: &str) -> Option<Vec<Row>> {
+pub fn whole_csv(text: &str) -> Option<Vec<CellRow>> {
     let rows = (!is_too_large(text)).then(|| Separator::SEMICOLON.rows(text, 1))?;
     let width = rows.first()?.cells.len();
     let is_whole =

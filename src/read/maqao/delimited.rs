@@ -2,7 +2,7 @@
 
 use super::header::{Field, Header};
 use super::label::{LoopLabel, unmark};
-use super::table::{Cell, Row};
+use super::table::{Cell, CellRow};
 
 /// An empty cell or row takes a hundred times its bytes in memory, so the file's size is no bound.
 pub const MAX_LINES: usize = 1_000_000;
@@ -48,16 +48,16 @@ impl Separator {
     }
 
     /// The rows of `text` that are not blank, numbered from `first_line`.
-    pub fn rows(self, text: &str, first_line: usize) -> Vec<Row> {
+    pub fn rows(self, text: &str, first_line: usize) -> Vec<CellRow> {
         let by_line = |split: fn(&str) -> Vec<Cell>| {
-            let rows = text.lines().zip(first_line..).map(|(text, line)| Row {
+            let rows = text.lines().zip(first_line..).map(|(text, line)| CellRow {
                 line,
                 cells: split(text.trim()),
                 depth: None,
             });
             rows.collect()
         };
-        let mut rows: Vec<Row> = match self {
+        let mut rows: Vec<CellRow> = match self {
             Self::Byte(byte) => csv_rows(text, byte, first_line),
             Self::Pipe => by_line(markdown_cells),
             Self::Spaces => by_line(spaced_cells),
@@ -68,7 +68,13 @@ impl Separator {
     }
 
     /// Whether `text`, which ends with `row` and no line break, shows that the row went on.
-    pub fn ends_inside_row(self, text: &str, header: &Header, row: &Row, others: &[Row]) -> bool {
+    pub fn ends_inside_row(
+        self,
+        text: &str,
+        header: &Header,
+        row: &CellRow,
+        others: &[CellRow],
+    ) -> bool {
         match self {
             // Browsers and editors drop empty cells at the end of a line.
             Self::Byte(b'\t') | Self::Spaces => false,
@@ -85,7 +91,7 @@ impl Separator {
     }
 
     /// Undoes what cutting at this separator did wrong to the cells around the name.
-    pub fn mend(self, row: &mut Row, header: &Header) {
+    pub fn mend(self, row: &mut CellRow, header: &Header) {
         let Some(name) = header.position(Field::Name) else {
             return;
         };
@@ -121,7 +127,7 @@ impl Separator {
     }
 }
 
-fn csv_rows(text: &str, separator: u8, first_line: usize) -> Vec<Row> {
+fn csv_rows(text: &str, separator: u8, first_line: usize) -> Vec<CellRow> {
     // Text in memory with ragged rows allowed cannot fail to split.
     let records = csv::ReaderBuilder::new()
         .delimiter(separator)
@@ -134,7 +140,7 @@ fn csv_rows(text: &str, separator: u8, first_line: usize) -> Vec<Row> {
         // The position is that of the blank lines in front of the record.
         let rest = text.as_bytes().get(start.byte() as usize..)?;
         let blank_lines = rest.iter().take_while(|&&byte| byte == b'\n').count();
-        Some(Row {
+        Some(CellRow {
             line: first_line + start.line() as usize - 1 + blank_lines,
             cells: record.iter().map(Cell::from).collect(),
             depth: None,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::header::{Field, Header, Quantity, Scope};
 use super::nesting;
 use super::record::{self, Record};
-use super::table::Table;
+use super::table::CellTable;
 use crate::profile::{Kind, Metric, Node, NodeId, Run, RunMetric};
 use crate::{Error, Result};
 
@@ -27,7 +27,7 @@ pub struct Listing {
 /// Adds a table to the runs that it names, or to new ones. Functions must come before loop lists.
 pub fn gather(
     listings: &mut Vec<Listing>,
-    table: &Table,
+    table: &CellTable,
     warnings: &mut Vec<String>,
 ) -> Result<()> {
     let runs = record::read(table, warnings)?;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::delimited::{self, Separator};
 use super::header::{Field, Header};
 use super::series::{self, Part, Surroundings};
-use super::table::{Row, Table};
+use super::table::{CellRow, CellTable};
 use super::{facts, finish, fused};
 use crate::profile::{Context, Profile};
 use crate::read::paste;
@@ -118,7 +118,7 @@ fn layout_of(line: &str) -> Option<Layout> {
         return None;
     }
     let separates = |separator: &Separator| {
-        let is_header = |row: &Row| Header::parse(row.texts()).is_some();
+        let is_header = |row: &CellRow| Header::parse(row.texts()).is_some();
         separator.occurs_in(line) && separator.rows(line, 1).first().is_some_and(is_header)
     };
     let separator = Separator::ALL.into_iter().find(separates);
@@ -164,11 +164,11 @@ fn read_tables(text: &str, headers: &[HeaderLine], pages: &[Context]) -> Result<
 }
 
 /// The table whose header is the first line of `text`, without the page's text after it.
-pub fn separated_table(text: &str, first_line: usize, separator: Separator) -> Option<Table> {
-    let mut table = Table::from_rows(separator.rows(text, first_line))?;
+pub fn separated_table(text: &str, first_line: usize, separator: Separator) -> Option<CellTable> {
+    let mut table = CellTable::from_rows(separator.rows(text, first_line))?;
     let last_line = first_line + text.matches('\n').count();
     let mut previous_line = first_line;
-    let has_cells = |row: &&Row| row.texts().filter(|text| !text.is_empty()).count() > 1;
+    let has_cells = |row: &&CellRow| row.texts().filter(|text| !text.is_empty()).count() > 1;
     let full_lines: Vec<_> = table
         .rows
         .iter()
@@ -201,7 +201,7 @@ pub fn separated_table(text: &str, first_line: usize, separator: Separator) -> O
 }
 
 /// Whether the row's last number lacks decimals that the others have even where they are zeros.
-fn lost_decimals(row: &Row, others: &[Row]) -> bool {
+fn lost_decimals(row: &CellRow, others: &[CellRow]) -> bool {
     let column = row.cells.len() - 1;
     let decimals = |text: &str| {
         let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
@@ -215,7 +215,7 @@ fn lost_decimals(row: &Row, others: &[Row]) -> bool {
 }
 
 /// A lone cell is text around the table, unless it looks like the start of a row.
-fn is_row(row: &Row, is_among_rows: bool) -> bool {
+fn is_row(row: &CellRow, is_among_rows: bool) -> bool {
     let mut filled = row.texts().filter(|text| !text.is_empty());
     let first = filled.next().unwrap_or_default();
     let is_variable = first.split_once('=').is_some_and(|(name, _)| {

@@ -8,7 +8,7 @@ use super::damage::first_few;
 use super::header::{Field, Quantity, Scope};
 use super::label::{self, Level, LoopLabel, Marker};
 use super::number::DecimalMark;
-use super::table::{Cell, Row, Table};
+use super::table::{Cell, CellRow, CellTable};
 use super::threads;
 use crate::profile::{Build, Kind, Metric, Metrics, Node, Unit};
 use crate::{Error, Result};
@@ -25,7 +25,7 @@ pub struct Record {
 }
 
 /// The records of each run, in the order of the rows. Rows that cannot be read are reported.
-pub fn read(table: &Table, warnings: &mut Vec<String>) -> Result<Vec<Vec<Record>>> {
+pub fn read(table: &CellTable, warnings: &mut Vec<String>) -> Result<Vec<Vec<Record>>> {
     let mut reader = RowReader::new(table);
     let mut runs = vec![Vec::new(); table.header.runs.len()];
     let mut faults = Vec::new();
@@ -66,7 +66,7 @@ pub fn read(table: &Table, warnings: &mut Vec<String>) -> Result<Vec<Vec<Record>
 }
 
 /// A row that someone added under the table in a spreadsheet.
-fn is_total(table: &Table, row: &Row) -> bool {
+fn is_total(table: &CellTable, row: &CellRow) -> bool {
     let module = table.header.position(Field::Module);
     let is_sum = |word: &str| word.eq_ignore_ascii_case(row.text(0).trim_end_matches(':'));
     ["total", "totals", "sum", "grand total"]
@@ -76,7 +76,7 @@ fn is_total(table: &Table, row: &Row) -> bool {
 }
 
 struct RowReader<'a> {
-    table: &'a Table,
+    table: &'a CellTable,
     decimal_mark: DecimalMark,
     /// Browsers drop the empty text cells at the end of a row, but never a number.
     least_cells: usize,
@@ -85,7 +85,7 @@ struct RowReader<'a> {
 }
 
 impl<'a> RowReader<'a> {
-    fn new(table: &'a Table) -> Self {
+    fn new(table: &'a CellTable) -> Self {
         let columns = &table.header.columns;
         let numbers = table.rows.iter().flat_map(|row| {
             let cells = columns.iter().zip(row.texts());
@@ -102,7 +102,7 @@ impl<'a> RowReader<'a> {
     }
 
     /// A fault completes "line 7 ...". It quotes no cell, as a stray line can hold a secret.
-    fn read(&mut self, row: &'a Row) -> Result<Vec<Record>, String> {
+    fn read(&mut self, row: &'a CellRow) -> Result<Vec<Record>, String> {
         let header = &self.table.header;
         if row.cells.len() < self.least_cells {
             return Err(if self.table.was_fused {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::header::Header;
 use super::listing::{self, Listing};
 use super::record::{self, Record};
-use super::table::Table;
+use super::table::CellTable;
 use super::{facts, nesting};
 use crate::profile::Context;
 use crate::{Error, Result};
@@ -105,7 +105,7 @@ fn groups(tables: Vec<Part>) -> Vec<Group> {
 
 impl Part {
     pub fn read(
-        table: Table,
+        table: CellTable,
         surroundings: Surroundings,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {

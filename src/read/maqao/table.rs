@@ -12,7 +12,7 @@ pub struct Cell {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Row {
+pub struct CellRow {
     pub line: usize,
     pub cells: Vec<Cell>,
     /// In a page's tree, 0 for a function and more for its loops.
@@ -20,9 +20,9 @@ pub struct Row {
 }
 
 #[derive(Debug)]
-pub struct Table {
+pub struct CellTable {
     pub header: Header,
-    pub rows: Vec<Row>,
+    pub rows: Vec<CellRow>,
     /// The order of the percentages in a `cats` cell.
     pub categories: Vec<Category>,
     /// Whether the cells had run together, and were split by their forms.
@@ -38,7 +38,7 @@ impl From<&str> for Cell {
     }
 }
 
-impl Row {
+impl CellRow {
     pub fn texts(&self) -> impl Iterator<Item = &str> + Clone {
         self.cells.iter().map(|cell| cell.text.as_str())
     }
@@ -53,9 +53,9 @@ impl Row {
     }
 }
 
-impl Table {
+impl CellTable {
     /// `None` unless the first row is the header of a table of functions or loops.
-    pub fn from_rows(mut rows: Vec<Row>) -> Option<Self> {
+    pub fn from_rows(mut rows: Vec<CellRow>) -> Option<Self> {
         let titles = rows.first()?;
         let header = Header::parse(titles.texts())?;
         // One version brought both the TBB category and the detailed FLOP counts.

@@ -202,3 +202,18 @@ fn one_ranks_file_says_that_it_is_one() {
     let profile = read(&job([rank]).path(rank.name())).unwrap();
     assert_says(&profile.warnings.concat(), "only rank 1 of a job of 4");
 }
+
+#[test]
+fn the_processes_of_a_job_of_one_stay_apart() {
+    let mut recording = Recording::of(&[CYCLES]);
+    for pid in [7, 8] {
+        recording
+            .exec(0, pid, "/none/app")
+            .samples(0, 1..100, (pid, pid), 1);
+    }
+    let rank = json!({ "rank": { "job": "5", "number": 0, "size": 1, "host": 0 } });
+    let project = Project::new().with("job/5.rank-00000.data", recording.described(&rank));
+    let profile = read(&project.path("job")).unwrap();
+    assert_eq!(threads(&profile.runs[0]), [(0, true), (1, true)]);
+    assert!(!profile.warnings.concat().contains("ranks"));
+}

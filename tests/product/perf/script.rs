@@ -322,3 +322,9 @@ fn a_thread_that_ran_a_parallel_region_is_no_helper_however_briefly() {
     assert_eq!(count(&[in_runtime]), 1);
     assert_eq!(count(&["write_log (/w/app)"]), 1);
 }
+
+#[test]
+fn an_arm_cpu_is_named_by_its_id() {
+    let run = run_of("# cpuid : 0x00000000410fd4f0\napp 700 1.0: 1 cycles: 11d6 solve (/x/app)\n");
+    assert_eq!(run.context.cpu.as_deref(), Some("Arm Neoverse V2"));
+}

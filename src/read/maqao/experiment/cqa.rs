@@ -10,7 +10,7 @@ use crate::read::folder::Folder;
 use crate::read::maqao::damage::{Damage, whole_csv};
 use crate::read::maqao::listing::Listing;
 use crate::read::maqao::number::number;
-use crate::read::maqao::table::Row;
+use crate::read::maqao::table::CellRow;
 
 /// A text can take half a megabyte, so those of loops too cold for any advice are not read.
 const LEAST_SHARE_FOR_TEXT: f64 = 0.2;
@@ -102,7 +102,7 @@ fn read_counts(node: &mut Node, text: &str) -> Option<()> {
     };
     let (titles, rows) = rows.split_first()?;
     titles.position("nb paths")?;
-    let is_average = |row: &&Row| {
+    let is_average = |row: &&CellRow| {
         titles
             .position("path ID")
             .is_some_and(|at| row.text(at) == "AVG")

@@ -17,7 +17,7 @@ use super::delimited::{self, Separator};
 use super::facts::{self, Facts};
 use super::finish::{self, PROGRAM_ALIAS};
 use super::listing::{self, Listing};
-use super::table::Table;
+use super::table::CellTable;
 use super::{label, page, paste};
 use crate::profile::{Kind, Metric, NodeId, Profile, Run, RunMetric};
 use crate::read::folder::Folder;
@@ -179,7 +179,7 @@ fn read_tables(folders: &RunFolders, damage: &mut Damage) -> Tables {
         // Of a file that is cut off, the missing loops would seem to have had no samples.
         damage.read(lprof, "lprof_loops.csv", |text| {
             whole_csv(text)?;
-            let table: Table = paste::separated_table(text, 1, Separator::SEMICOLON)?;
+            let table: CellTable = paste::separated_table(text, 1, Separator::SEMICOLON)?;
             listing::gather(&mut listings, &table, &mut Vec::new()).ok()
         });
     }

@@ -10,7 +10,7 @@ use crate::read::maqao::facts::{self, Facts};
 use crate::read::maqao::listing::Listing;
 use crate::read::maqao::number::number;
 use crate::read::maqao::record;
-use crate::read::maqao::table::Table;
+use crate::read::maqao::table::CellTable;
 
 pub const OPTIMIZER: &str = "summary_2.json";
 
@@ -107,7 +107,7 @@ pub fn add_thread_times(run: &mut Run, folders: &RunFolders, damage: &mut Damage
 pub fn add_expert_metrics(listing: &mut Listing, folders: &RunFolders, damage: &mut Damage) {
     let file = "expert_loops.csv";
     let read =
-        |text: &str| record::read(&Table::from_rows(whole_csv(text)?)?, &mut Vec::new()).ok();
+        |text: &str| record::read(&CellTable::from_rows(whole_csv(text)?)?, &mut Vec::new()).ok();
     let runs = folders
         .holding(file)
         .and_then(|folder| damage.read(folder, file, read));

@@ -4,14 +4,14 @@ use super::digits::median;
 use crate::read::maqao::header::{Column, Field, Header, Quantity, Scope};
 use crate::read::maqao::label::Level;
 use crate::read::maqao::number::number;
-use crate::read::maqao::table::Row;
+use crate::read::maqao::table::CellRow;
 
 /// Figures are rounded to 0.01, and a last digit can have gone to the next cell.
 const SLACK: f64 = 0.1;
 
-pub fn empty_breaking_rows(header: &Header, rows: &mut [Row]) {
+pub fn empty_breaking_rows(header: &Header, rows: &mut [CellRow]) {
     let level = header.position(Field::Level);
-    let is_innermost = |row: &Row| {
+    let is_innermost = |row: &CellRow| {
         let level = level.and_then(|at| Level::named(row.text(at)));
         level.is_some_and(|level| !level.has_inner_loops())
     };
@@ -23,7 +23,7 @@ pub fn empty_breaking_rows(header: &Header, rows: &mut [Row]) {
         let paired_with = |field| {
             let wanted = Column { field, ..*column };
             let other = header.columns.iter().position(|other| *other == wanted);
-            move |row: &Row| number(row.text(at)).zip(number(row.text(other?)))
+            move |row: &CellRow| number(row.text(at)).zip(number(row.text(other?)))
         };
         if scope == Scope::Exclusive {
             let figures = paired_with(Field::Time(quantity, Scope::Inclusive));
@@ -51,7 +51,7 @@ pub fn empty_breaking_rows(header: &Header, rows: &mut [Row]) {
     }
 }
 
-fn empty_where(rows: &mut [Row], breaks: impl Fn(&Row) -> Option<bool>) {
+fn empty_where(rows: &mut [CellRow], breaks: impl Fn(&CellRow) -> Option<bool>) {
     for row in rows.iter_mut().filter(|row| breaks(row) == Some(true)) {
         row.cells.clear();
     }

@@ -6,7 +6,7 @@ mod laws;
 
 use super::header::{self, Field, Header};
 use super::label::{Level, MORE_REGIONS};
-use super::table::{Cell, Row, Table};
+use super::table::{Cell, CellRow, CellTable};
 
 pub const WARNING: &str = "The table has lost its cell separators, so its figures are inferred \
     from each column's form and from agreement between rows. Cells that stay ambiguous, such as \
@@ -73,14 +73,14 @@ fn title_length(text: &str) -> Option<usize> {
 }
 
 /// The table whose header is the first line of `text`. A row that fits no split has no numbers.
-pub fn table(text: &str, first_line: usize) -> Option<Table> {
+pub fn table(text: &str, first_line: usize) -> Option<CellTable> {
     let mut lines = text.lines().map(str::trim).zip(first_line..);
     let header = header(lines.next()?.0)?;
     let has_level = header.has(Field::Level);
     let (mut rows, mut tails) = (Vec::new(), Vec::new());
     for (text, line) in lines.filter(|(text, _)| starts_like_a_row(text)) {
         let (cells, tail) = text_cells(text, has_level).unwrap_or_default();
-        rows.push(Row {
+        rows.push(CellRow {
             line,
             cells,
             depth: None,
@@ -100,7 +100,7 @@ pub fn table(text: &str, first_line: usize) -> Option<Table> {
         row.cells.extend(split.cells.into_iter().map(Cell::from));
     }
     laws::empty_breaking_rows(&header, &mut rows);
-    Some(Table {
+    Some(CellTable {
         header,
         rows,
         categories: Vec::new(),

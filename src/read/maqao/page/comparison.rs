@@ -8,7 +8,7 @@ use crate::profile::{Kind, Lines, Metric, Node, NodeId};
 use crate::read::maqao::finish::PROGRAM_ALIAS;
 use crate::read::maqao::header::Scope;
 use crate::read::maqao::listing::Listing;
-use crate::read::maqao::table::{Row, Table};
+use crate::read::maqao::table::{CellRow, CellTable};
 use crate::read::maqao::{label, record};
 
 /// Less time than this in loops of unknown functions hardly changes any function's own share.
@@ -19,7 +19,7 @@ struct Side {
     name: String,
     regions: Vec<Lines>,
     /// The header, then a row for each function or loop in the binary.
-    rows: Vec<Row>,
+    rows: Vec<CellRow>,
 }
 
 /// The sides of every table with that id, for each run.
@@ -38,10 +38,10 @@ fn sides_by_run(tables: &[HtmlTable], id: &str) -> Vec<Vec<Side>> {
         runs.resize_with(runs.len().max(bounds.len() - 1), Vec::new);
         for (run, columns) in runs.iter_mut().zip(bounds.windows(2)) {
             let (start, end) = (columns[0], columns[1]);
-            let has_id = |&(index, row): &(usize, &Row)| {
+            let has_id = |&(index, row): &(usize, &CellRow)| {
                 index == 0 || row.text(start).parse::<i64>().is_ok()
             };
-            let part = |(_, row): (usize, &Row)| Row {
+            let part = |(_, row): (usize, &CellRow)| CellRow {
                 cells: row.cells.iter().take(end).skip(start).cloned().collect(),
                 ..*row
             };
@@ -97,7 +97,7 @@ fn add_loops(listing: &mut Listing, sides: Vec<Side>) {
     let mut unplaced = 0.0;
     for Side { regions, rows, .. } in sides {
         let records =
-            Table::from_rows(rows).and_then(|table| record::read(&table, &mut Vec::new()).ok());
+            CellTable::from_rows(rows).and_then(|table| record::read(&table, &mut Vec::new()).ok());
         for record in records
             .into_iter()
             .flatten()

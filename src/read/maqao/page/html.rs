@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use crate::read::folder::MAX_FILE_BYTES;
 use crate::read::maqao::delimited::{MAX_CELLS, MAX_LINES};
-use crate::read::maqao::table::{Cell, Row};
+use crate::read::maqao::table::{Cell, CellRow};
 use crate::{Error, Result};
 
 /// A cell spans at most the columns of one run.
@@ -35,7 +35,7 @@ pub struct Page {
 #[derive(Default)]
 pub struct HtmlTable {
     pub id: String,
-    pub rows: Vec<Row>,
+    pub rows: Vec<CellRow>,
 }
 
 pub fn looks_like_a_page(text: &str) -> bool {
@@ -237,9 +237,9 @@ impl Builder<'_> {
         self.line += memchr::memchr_iter(b'\n', passed).count();
         self.counted_to = start;
         if let Some(table) = self.open_tables.last_mut() {
-            table.rows.push(Row {
+            table.rows.push(CellRow {
                 line: self.line,
-                ..Row::default()
+                ..CellRow::default()
             });
         }
     }

@@ -10,7 +10,7 @@ use super::facts::{self, Facts};
 use super::header::Scope;
 use super::listing::{self, Listing};
 use super::series::{self, Part, Surroundings};
-use super::table::Table;
+use super::table::CellTable;
 use super::threads::{self, ThreadName, ThreadTimes};
 use super::{finish, record};
 use crate::profile::{Context, Kind, Metric, Profile, RunMetric};
@@ -79,7 +79,7 @@ fn add_page(listings: &mut Vec<Listing>, text: &str, warnings: &mut Vec<String>)
     Ok(())
 }
 
-fn profile_tables(tables: Vec<html::HtmlTable>) -> impl Iterator<Item = Table> {
+fn profile_tables(tables: Vec<html::HtmlTable>) -> impl Iterator<Item = CellTable> {
     // The Optimizer's table has loops and their coverage too, but only a few.
     let is_advice = |table: &html::HtmlTable| {
         table
@@ -89,7 +89,7 @@ fn profile_tables(tables: Vec<html::HtmlTable>) -> impl Iterator<Item = Table> {
     };
     let tables = tables.into_iter().filter(move |table| !is_advice(table));
     tables
-        .filter_map(|table| Table::from_rows(table.rows))
+        .filter_map(|table| CellTable::from_rows(table.rows))
         .map(|mut table| {
             // Under a listed loop, further rows are its paths.
             if table.header.lists_only_loops() {

@@ -5,7 +5,7 @@ use crate::read::maqao::facts::{self, Facts};
 use crate::read::maqao::label::unmark;
 use crate::read::maqao::listing::Listing;
 use crate::read::maqao::number::number;
-use crate::read::maqao::table::Row;
+use crate::read::maqao::table::CellRow;
 
 /// The facts of each run. `None` when the page has none.
 pub fn facts(index: &Page) -> Option<Vec<Facts>> {
@@ -53,7 +53,7 @@ pub fn add_configuration(runs: &mut [Facts], page: &Page) {
 fn for_each_value<R>(table: &HtmlTable, runs: &mut [R], mut add: impl FnMut(&mut R, &str, &str)) {
     // Runs are counted from the number that heads the first column, which can also be a name.
     let counts_from_zero = || {
-        let mut texts = table.rows.iter().flat_map(Row::texts);
+        let mut texts = table.rows.iter().flat_map(CellRow::texts);
         texts.any(|text| same_as(text) == Some(0))
     };
     let heading = table.rows.first().and_then(|row| run_number(row.text(1)));
@@ -112,7 +112,7 @@ pub fn add_environment(listings: &mut [Listing], page: &Page) {
 pub fn add_thread_times(listings: &mut [Listing], page: &Page) {
     let trees = page.tables.iter().filter_map(|table| {
         let column = table.rows.first()?.position("Time(s)")?;
-        let is_thread = |row: &&Row| row.depth == Some(2) && unmark(row.text(0)).0.is_some();
+        let is_thread = |row: &&CellRow| row.depth == Some(2) && unmark(row.text(0)).0.is_some();
         let threads = table.rows.iter().filter(is_thread);
         Some(threads.filter_map(|row| number(row.text(column))).collect())
     });

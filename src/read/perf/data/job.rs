@@ -164,12 +164,11 @@ impl<'a> Roll<'a> {
                 let in_rank = |error: Error| error.within(format_args!("rank {number}"));
                 match surveyed {
                     Ok(recording) => {
-                        let rank = Rank {
-                            number,
-                            host: intern(&mut hosts, stated.rank.host),
-                        };
+                        // A job of one can itself start ranks, which then count by their processes.
+                        let host = intern(&mut hosts, stated.rank.host);
+                        let rank = (self.size > 1).then_some(Rank { number, host });
                         reading
-                            .add(recording, Some(path), Some(rank), &Progress::silent())
+                            .add(recording, Some(path), rank, &Progress::silent())
                             .map_err(in_rank)?;
                     }
                     Err(error) => {
@@ -186,9 +185,9 @@ impl<'a> Roll<'a> {
         let mut profile = reading.finish(&progress)?;
         let run = &mut profile.runs[0];
         let with_samples: BTreeSet<_> = run.ranks.iter().map(|rank| rank.number).collect();
-        let without = self
-            .whole
-            .extract_if(.., |number, _| !with_samples.contains(number));
+        let without = self.whole.extract_if(.., |number, _| {
+            self.size > 1 && !with_samples.contains(number)
+        });
         self.unreadable.extend(without.map(|(number, _)| number));
         run.metrics.set(
             RunMetric::MissingRanks,

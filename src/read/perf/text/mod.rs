@@ -19,6 +19,7 @@ use std::io::Read;
 use encoding_rs::UTF_8;
 
 use crate::binary::demangle;
+use crate::platform::arm;
 use crate::platform::module::{is_system_library, module_name};
 use crate::profile::{Architecture, Language, Lines, Node, Profile, Profiler, RunMetric};
 use crate::read::paste;
@@ -95,6 +96,7 @@ fn with_machine(mut profile: Profile, bytes: &[u8]) -> Profile {
         match key {
             "arch" => run.context.architecture = Architecture::named(value),
             "cpudesc" => run.context.cpu = Some(value.trim().to_owned()),
+            "cpuid" if run.context.cpu.is_none() => run.context.cpu = arm::cpu_name(value),
             "nrcpus online" => run.metrics.set(RunMetric::Cpus, decimal(value.trim())),
             _ => {}
         }

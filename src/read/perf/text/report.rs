@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::report_hierarchy::flatten;
 use super::report_lines::{Line, report_lines};
-use super::report_row::{Columns, Figures, Row, level_mark};
+use super::report_row::{Columns, Figures, ReportRow, level_mark};
 use super::report_runs::{Report, reports};
-use super::report_tables::{AS_TABLE, Parsed, Table};
+use super::report_tables::{AS_TABLE, Parsed, ReportTable};
 use super::report_tree::{Layout, Rooted};
 use super::{enters_kernel, finish, point_named, source_line, unended_line};
 use crate::binary::SourceFrame;
@@ -21,7 +21,7 @@ const NOTABLE_SHARE: f64 = 5.0;
 
 pub fn recognises(head: &str) -> bool {
     let is_of_table = |line: &Line| {
-        Figures::parse(&line.text).is_some_and(|figures| Row::parse(&figures, None).is_some())
+        Figures::parse(&line.text).is_some_and(|figures| ReportRow::parse(&figures, None).is_some())
             || Columns::parse(&line.text).is_some_and(|columns| columns.has_symbol)
     };
     let has = |marks: &[&str]| marks.iter().any(|mark| head.contains(mark));
@@ -144,7 +144,7 @@ fn run_of(report: Report) -> Result<Profile> {
         } else {
             Clock::Unknown
         },
-        whole_weight: Some(tables.iter().map(Table::weight).sum()),
+        whole_weight: Some(tables.iter().map(ReportTable::weight).sum()),
         lost_samples,
         ..event.as_ref().map(TimeEvent::facts).unwrap_or_default()
     };
@@ -156,7 +156,7 @@ fn run_of(report: Report) -> Result<Profile> {
     finish(tally, &points, facts, shows_source_lines)
 }
 
-impl Table<'_> {
+impl ReportTable<'_> {
     fn weight(&self) -> f64 {
         self.event_count.unwrap_or(100.0)
     }
@@ -175,7 +175,7 @@ impl Table<'_> {
         {
             "the rows have two percentages that are not Children and Self, and no header names them"
                 .into()
-        } else if !Table::fits(total, self.rows.len()) {
+        } else if !ReportTable::fits(total, self.rows.len()) {
             format!(
                 "the rows add up to {total:.0}%, so they include their callees or come from several reports"
             )
@@ -235,11 +235,11 @@ impl Table<'_> {
     }
 }
 
-fn symbol<'a>(row: &Row<'a>) -> &'a str {
+fn symbol<'a>(row: &ReportRow<'a>) -> &'a str {
     row.symbol.trim_end_matches(" (inlined)")
 }
 
-fn point(row: &Row) -> Point {
+fn point(row: &ReportRow) -> Point {
     let mut point = point_named(row.object, symbol(row), row.is_kernel);
     let line = row.source.and_then(|text| source_line(text, row.object));
     point.source.extend(line.map(|line| SourceFrame {

@@ -161,7 +161,7 @@ pub fn level_mark(text: &str) -> Option<usize> {
 }
 
 #[derive(Default, Clone)]
-pub struct Row<'a> {
+pub struct ReportRow<'a> {
     pub margin: &'a str,
     /// Percent of the run in the function itself.
     pub own: f64,
@@ -182,7 +182,7 @@ pub struct Row<'a> {
 /// What a table has one row for, apart from overloads and static functions of one name.
 pub type Key<'a> = (Task, [&'a str; 3], Option<&'a str>);
 
-impl<'a> Row<'a> {
+impl<'a> ReportRow<'a> {
     pub fn parse(figures: &Figures<'a>, columns: Option<&Columns>) -> Option<Self> {
         let (percents, rest) = (&figures.percents, figures.rest);
         let (before, from_symbol) = match level_mark(rest) {

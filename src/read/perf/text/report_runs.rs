@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::report_row::Row;
-use super::report_tables::Table;
+use super::report_row::ReportRow;
+use super::report_tables::ReportTable;
 use super::report_tree::Tree;
 use crate::{Error, Result};
 
@@ -12,16 +12,16 @@ const MAX_RUNS: usize = 200;
 pub struct Report<'a> {
     pub label: String,
     /// At least one.
-    pub tables: Vec<Table<'a>>,
+    pub tables: Vec<ReportTable<'a>>,
 }
 
-pub fn reports<'a>(tables: Vec<Table<'a>>) -> Result<Vec<Report<'a>>> {
-    let mut runs: Vec<Vec<Table>> = Vec::new();
+pub fn reports<'a>(tables: Vec<ReportTable<'a>>) -> Result<Vec<Report<'a>>> {
+    let mut runs: Vec<Vec<ReportTable>> = Vec::new();
     // `perf diff` gives two runs for each of its events.
     let mut width = 0;
     for table in without_repeats(tables) {
         let start = runs.len() - width;
-        let is_new_event = |run: &Vec<Table>| {
+        let is_new_event = |run: &Vec<ReportTable>| {
             run.iter()
                 .all(|earlier| earlier.event.is_some() && earlier.event != table.event)
         };
@@ -54,7 +54,7 @@ pub fn reports<'a>(tables: Vec<Table<'a>>) -> Result<Vec<Report<'a>>> {
     }
     let labels: FxHashSet<_> = runs.iter().filter_map(|run| run[0].label).collect();
     let are_labelled = labels.len() == runs.len();
-    let report = |(tables, number): (Vec<Table<'a>>, usize)| Report {
+    let report = |(tables, number): (Vec<ReportTable<'a>>, usize)| Report {
         label: match tables[0].label {
             Some(label) if are_labelled => label.into(),
             _ => format!("run {number}"),
@@ -65,11 +65,11 @@ pub fn reports<'a>(tables: Vec<Table<'a>>) -> Result<Vec<Report<'a>>> {
 }
 
 /// An answer quotes rows of a table that the message has already shown.
-fn without_repeats<'a>(mut tables: Vec<Table<'a>>) -> Vec<Table<'a>> {
+fn without_repeats<'a>(mut tables: Vec<ReportTable<'a>>) -> Vec<ReportTable<'a>> {
     let mut first_quotes = rustc_hash::FxHashMap::default();
     if tables.iter().any(|table| table.quotes > 0) {
         tables.retain(|table| {
-            let is_repeat = |row: &&(Row<'a>, _)| {
+            let is_repeat = |row: &&(ReportRow<'a>, _)| {
                 let (row, _) = row;
                 *first_quotes
                     .entry((row.key(), row.own.to_bits()))
@@ -84,9 +84,9 @@ fn without_repeats<'a>(mut tables: Vec<Table<'a>>) -> Vec<Table<'a>> {
 
 /// A row of `perf diff` has the baseline's share, the change, or both. Without a change, the
 /// function is gone; with only a change, it is new.
-fn sides_of_diff(table: Table<'_>) -> Result<Vec<Table<'_>>> {
+fn sides_of_diff(table: ReportTable<'_>) -> Result<Vec<ReportTable<'_>>> {
     let has_more_figures =
-        |(row, _): &(Row, _)| row.task.command.contains('%') || row.object.contains('%');
+        |(row, _): &(ReportRow, _)| row.task.command.contains('%') || row.object.contains('%');
     if table
         .columns
         .as_ref()
@@ -98,13 +98,13 @@ fn sides_of_diff(table: Table<'_>) -> Result<Vec<Table<'_>>> {
             error.advise("Give the recordings themselves, or a plain `perf diff` of two of them.")
         );
     }
-    let side = |label, share: fn(&Row) -> f64| {
+    let side = |label, share: fn(&ReportRow) -> f64| {
         let rows = table.rows.iter().map(|(row, _)| {
             let mut row = row.clone();
             row.own = share(&row).max(0.0);
             (row, Tree::default())
         });
-        let mut side = Table::default();
+        let mut side = ReportTable::default();
         (side.line, side.event) = (table.line, table.event);
         (side.label, side.rows) = (Some(label), rows.collect());
         side
@@ -119,6 +119,6 @@ fn sides_of_diff(table: Table<'_>) -> Result<Vec<Table<'_>>> {
     ])
 }
 
-fn is_new(row: &Row) -> bool {
+fn is_new(row: &ReportRow) -> bool {
     row.change.is_none() && row.margin.ends_with('+')
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::decimal;
 use super::report_lines::Line;
-use super::report_row::{Columns, Figures, Row, label_in, level_mark};
+use super::report_row::{Columns, Figures, ReportRow, label_in, level_mark};
 use super::report_tree::Tree;
 use crate::read::paste::caption;
 use crate::{Error, Result};
@@ -19,7 +19,7 @@ pub const AS_TABLE: &str =
 
 /// One event's table.
 #[derive(Default)]
-pub struct Table<'a> {
+pub struct ReportTable<'a> {
     /// That of its first row.
     pub line: usize,
     pub quotes: usize,
@@ -34,12 +34,12 @@ pub struct Table<'a> {
     pub is_screen: bool,
     pub follows_prose: bool,
     pub columns: Option<Columns>,
-    pub rows: Vec<(Row<'a>, Tree<'a>)>,
+    pub rows: Vec<(ReportRow<'a>, Tree<'a>)>,
     /// Whether its rows may be more of the table before.
     may_continue: bool,
 }
 
-impl<'a> Table<'a> {
+impl<'a> ReportTable<'a> {
     pub fn total(&self) -> f64 {
         self.rows.iter().map(|(row, _)| row.own).sum()
     }
@@ -98,7 +98,7 @@ struct Shape<'a> {
 #[derive(Default)]
 pub struct Parsed<'a> {
     /// None is empty.
-    pub tables: Vec<Table<'a>>,
+    pub tables: Vec<ReportTable<'a>>,
     /// The numbers of lines that have only some parts of a row.
     pub unread: Vec<usize>,
     /// Whether a header names no Symbol column.
@@ -110,7 +110,7 @@ pub struct Parsed<'a> {
 struct Parser<'a> {
     parsed: Parsed<'a>,
     /// What has been said of the table to come.
-    next: Table<'a>,
+    next: ReportTable<'a>,
     columns: Option<Columns>,
     last: Option<Shape<'a>>,
     gap: Gap,
@@ -149,7 +149,7 @@ fn is_patch(lines: &[Line]) -> bool {
         .iter()
         .skip_while(|line| !line.text.trim_start().starts_with('-'));
     from_first_mark.any(|line| {
-        let row = Figures::parse(&line.text).and_then(|figures| Row::parse(&figures, None));
+        let row = Figures::parse(&line.text).and_then(|figures| ReportRow::parse(&figures, None));
         match row.filter(|_| !line.is_nested) {
             Some(row) if row.margin.trim() == "+" => return removed.contains(row.symbol),
             Some(row) if row.margin.trim() == "-" => _ = removed.insert(row.symbol),
@@ -202,7 +202,8 @@ impl<'a> Parser<'a> {
             .last
             .as_ref()
             .is_some_and(|last| last.percents != percents);
-        let Some(row) = Row::parse(figures, self.columns.as_ref().filter(|_| !is_unlike)) else {
+        let Some(row) = ReportRow::parse(figures, self.columns.as_ref().filter(|_| !is_unlike))
+        else {
             return Ok(false);
         };
         if holds_another_row(figures.rest) {
@@ -238,7 +239,7 @@ impl<'a> Parser<'a> {
         if may_end {
             // A table with no title of its own most likely counts what the one before it did.
             let event = self.next.event.or(table.and_then(|table| table.event));
-            self.parsed.tables.push(Table {
+            self.parsed.tables.push(ReportTable {
                 line: line.number,
                 quotes: line.quotes,
                 event,
@@ -333,16 +334,16 @@ fn holds_another_row(cells: &str) -> bool {
 }
 
 /// Joins the parts of each table: those that repeat none of its rows and fit in its 100%.
-fn joined(parts: Vec<Table<'_>>) -> Vec<Table<'_>> {
+fn joined(parts: Vec<ReportTable<'_>>) -> Vec<ReportTable<'_>> {
     if parts.len() < 2 {
         return parts;
     }
-    let mut tables: Vec<Table> = Vec::new();
+    let mut tables: Vec<ReportTable> = Vec::new();
     let (mut keys, mut total, mut is_diff) = (FxHashSet::default(), 0.0, false);
     for mut part in parts {
         let part_keys: Vec<_> = part.rows.iter().map(|(row, _)| row.key()).collect();
-        let belongs = |table: &&mut Table| {
-            let fits = Table::fits(total + part.total(), table.rows.len() + part.rows.len());
+        let belongs = |table: &&mut ReportTable| {
+            let fits = ReportTable::fits(total + part.total(), table.rows.len() + part.rows.len());
             part.may_continue
                 && (is_diff
                     || part.is_diff()

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::script_end::{CUT_WARNING, is_cut_line, is_cut_stack};
 use super::script_header::Header;
-use super::script_points::{Points, Row};
+use super::script_points::{Points, ScriptRow};
 use super::{finish, is_filler};
 use crate::profile::Profile;
 use crate::progress::Progress;
@@ -30,7 +30,7 @@ const MAX_THREADS: usize = 8;
 const GAPS: usize = 1 << 17;
 
 pub fn recognises(lines: &[&str]) -> bool {
-    let is_frame = |line: &str| matches!(Row::parse(line), Row::Frame(_));
+    let is_frame = |line: &str| matches!(ScriptRow::parse(line), ScriptRow::Frame(_));
     lines.iter().enumerate().any(|(index, line)| {
         Header::parse(line.as_bytes()).is_some_and(|header| {
             let next = lines.get(index + 1).copied().unwrap_or_default();
@@ -273,7 +273,7 @@ fn merge(mut scans: Vec<Scan>, unended: &[u8]) -> Result<Profile> {
         })
         .collect();
     let lines: Vec<_> = lines.into_iter().map(text).collect();
-    let rows: Vec<_> = lines.iter().map(|line| Row::parse(line)).collect();
+    let rows: Vec<_> = lines.iter().map(|line| ScriptRow::parse(line)).collect();
     let mut points = Points::new(&rows);
 
     let mut merged = Tally::default();
@@ -300,7 +300,7 @@ fn merge(mut scans: Vec<Scan>, unended: &[u8]) -> Result<Profile> {
     let unread = rows
         .iter()
         .zip(&lines)
-        .filter(|(row, line)| matches!(row, Row::Other) && !is_filler(line))
+        .filter(|(row, line)| matches!(row, ScriptRow::Other) && !is_filler(line))
         .count();
     // A prompt or a remark around a paste is harmless.
     if unread > 5 {
@@ -308,7 +308,9 @@ fn merge(mut scans: Vec<Scan>, unended: &[u8]) -> Result<Profile> {
             "{unread} lines are neither samples nor frames, and were skipped."
         ));
     }
-    let shows_source_lines = rows.iter().any(|row| matches!(row, Row::Source { .. }));
+    let shows_source_lines = rows
+        .iter()
+        .any(|row| matches!(row, ScriptRow::Source { .. }));
     let points: Vec<_> = points.distinct.into_iter().collect();
     // perf marks inlined frames when it unwinds with DWARF, and then also looks up the calls themselves.
     let is_unwound = lines.iter().any(|line| line.ends_with("(inlined)"));

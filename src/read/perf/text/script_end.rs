@@ -1,7 +1,7 @@
 //! Tells `perf script` text that was cut off from text that only lost its last line breaks.
 
 use super::script_header::Header;
-use super::script_points::Row;
+use super::script_points::ScriptRow;
 use crate::samples::intern::Set;
 
 pub const CUT_WARNING: &str = "The text is cut off inside a sample, so the shares and times \
@@ -15,11 +15,14 @@ pub fn is_cut_line<'a>(
 ) -> bool {
     let line = line.trim_ascii_end();
     let row = Header::parse(line).map_or(line, |header| header.rest);
-    let is_closed = |row: &[u8]| Row::parse(&String::from_utf8_lossy(row)).is_closed();
+    let is_closed = |row: &[u8]| ScriptRow::parse(&String::from_utf8_lossy(row)).is_closed();
     if line.is_empty() || rows.contains(row) || is_closed(row) {
         return false;
     }
-    let is_frame = matches!(Row::parse(&String::from_utf8_lossy(row)), Row::Frame(_));
+    let is_frame = matches!(
+        ScriptRow::parse(&String::from_utf8_lossy(row)),
+        ScriptRow::Frame(_)
+    );
     let starts_sample = |command: &str| {
         let (command, start) = ([command.as_bytes(), b" "].concat(), line.trim_ascii_start());
         command.starts_with(start) || start.starts_with(&command)

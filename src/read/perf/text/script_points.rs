@@ -24,7 +24,7 @@ const REACH_BESIDE: u64 = 4 << 10;
 /// How glibc names its functions internally.
 const GLIBC_PREFIXES: [&str; 5] = ["__GI__IO_", "__GI___libc_", "__libc_", "_IO_", "__mem"];
 
-pub enum Row<'a> {
+pub enum ScriptRow<'a> {
     Frame(FrameRow<'a>),
     /// What `-F +srcline` adds to the frame above.
     Source {
@@ -42,7 +42,7 @@ pub struct FrameRow<'a> {
     is_inlined: bool,
 }
 
-impl<'a> Row<'a> {
+impl<'a> ScriptRow<'a> {
     /// Whether it is a frame that ends in its module or in `(inlined)`.
     pub fn is_closed(&self) -> bool {
         matches!(self, Self::Frame(frame) if frame.object.is_some() || frame.is_inlined)
@@ -102,7 +102,7 @@ fn split_object(text: &str) -> (&str, Option<&str>) {
 
 pub struct Points<'a> {
     pub distinct: Set<Point>,
-    rows: &'a [Row<'a>],
+    rows: &'a [ScriptRow<'a>],
     /// Addresses whose shared object is given, in order.
     landmarks: Vec<(u64, &'a str)>,
     glibc: &'a str,
@@ -110,9 +110,9 @@ pub struct Points<'a> {
 }
 
 impl<'a> Points<'a> {
-    pub fn new(rows: &'a [Row<'a>]) -> Self {
-        let landmark = |row: &Row<'a>| match row {
-            Row::Frame(frame) => Some((
+    pub fn new(rows: &'a [ScriptRow<'a>]) -> Self {
+        let landmark = |row: &ScriptRow<'a>| match row {
+            ScriptRow::Frame(frame) => Some((
                 frame.address,
                 frame.object.filter(|object| object.starts_with('/'))?,
             )),
@@ -139,16 +139,18 @@ impl<'a> Points<'a> {
         let mut open: Option<(usize, FrameRow)> = None;
         for (index, row) in rows.iter().enumerate() {
             match (&self.rows[*row as usize], &mut open) {
-                (Row::Frame(frame), Some((_, last)))
+                (ScriptRow::Frame(frame), Some((_, last)))
                     if last.is_inlined && last.address == frame.address =>
                 {
                     *last = *frame
                 }
-                (Row::Frame(frame), _) => {
+                (ScriptRow::Frame(frame), _) => {
                     let closed = open.replace((index, *frame));
                     points.extend(closed.map(|(start, last)| self.id(&rows[start..index], last)));
                 }
-                (Row::Source { is_inlined, .. }, Some((_, last))) => last.is_inlined |= is_inlined,
+                (ScriptRow::Source { is_inlined, .. }, Some((_, last))) => {
+                    last.is_inlined |= is_inlined
+                }
                 _ => {}
             }
         }
@@ -179,11 +181,13 @@ impl<'a> Points<'a> {
         );
         for row in rows.iter().filter(|_| !is_system_library(object)) {
             match (&self.rows[*row as usize], point.source.last_mut()) {
-                (Row::Frame(frame), _) => point.source.push(SourceFrame {
+                (ScriptRow::Frame(frame), _) => point.source.push(SourceFrame {
                     function: function_name(frame.symbol).map(Into::into),
                     line: None,
                 }),
-                (Row::Source { text, .. }, Some(level)) => level.line = source_line(text, object),
+                (ScriptRow::Source { text, .. }, Some(level)) => {
+                    level.line = source_line(text, object)
+                }
                 _ => {}
             }
         }
