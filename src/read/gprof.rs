@@ -101,7 +101,8 @@ fn read_table(entries: &[Entry], interval: Option<f64>) -> Result<Profile> {
     }
     let facts = Facts {
         clock: Clock::SecondsPerWeight(hottest.seconds / hottest.percent),
-        whole_weight: Some(100.0),
+        // gprof often gives a lone function a little over 100%.
+        whole_weight: Some(hottest.percent.max(100.0)),
         counts_kernel: Some(false),
         is_serial: true,
         ..Facts::default()

@@ -159,3 +159,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn no_function_has_more_than_the_whole_run() {
+    let profile = read(format!("{TITLES}100.20  0.33  0.33  relax\n")).unwrap();
+    assert_eq!(shares(&profile.runs[0]), [("relax", 100.0)]);
+}
