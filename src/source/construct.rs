@@ -5,7 +5,7 @@ use super::file::{SourceFile, Span};
 use crate::platform::openmp::Construct;
 
 /// The words that can make up the name of a combined construct. Clauses follow them.
-const NAME_WORDS: [&str; 17] = [
+const NAME_WORDS: [&str; 15] = [
     "target",
     "teams",
     "distribute",
@@ -21,8 +21,6 @@ const NAME_WORDS: [&str; 17] = [
     "task",
     "taskloop",
     "atomic",
-    "critical",
-    "ordered",
 ];
 
 impl Construct {
@@ -64,8 +62,17 @@ fn is_above_loop(directive: &Directive, file: &SourceFile) -> bool {
         directive.lines.last + 1,
         file.all_lines().last,
     ));
-    let first = identifiers(rest).next().unwrap_or_default();
-    first == "for" || first.eq_ignore_ascii_case("do")
+    let statement = rest.lines().find(|line| identifiers(line).next().is_some());
+    let statement = statement.unwrap_or_default();
+    let starts_loop = |text| {
+        let first = identifiers(text).find(|word| word.parse::<u32>().is_err());
+        first.is_some_and(|first| first == "for" || first.eq_ignore_ascii_case("do"))
+    };
+    // A Fortran loop can have a label or a name before it.
+    starts_loop(statement)
+        || statement
+            .split_once(':')
+            .is_some_and(|(_, rest)| starts_loop(rest))
 }
 
 impl Span {
@@ -122,6 +129,33 @@ mod tests {
         );
         let fortran = "!$OMP SINGLE\n\n  DO i = 1, n\n  END DO\n!$OMP END SINGLE\n";
         assert_eq!(names("a.f90", fortran), ["single", "single-loop"]);
+    }
+
+    #[test]
+    fn fortran_can_break_or_join_a_name_anywhere() {
+        let expected = ["parallel", "loop", "dynamic-schedule"];
+        for (path, text) in [
+            (
+                "a.f90",
+                "!$omp parallel &\n!$omp do schedule( &\n  !$omp& dynamic)\n",
+            ),
+            (
+                "a.f",
+                "C$OMP PARALLEL\nC$OMP1DO SCHEDULE(\n*$OMP+ GUIDED)\n",
+            ),
+            ("a.f", "C$OMP PARALLELDO SCHEDULE(DYNAMIC)\n"),
+        ] {
+            assert_eq!(names(path, text), expected, "{text}");
+        }
+        for head in ["rows: do i = 1, n", "10 do i = 1, n"] {
+            let text = format!("!$omp master\n{head}\n");
+            assert_eq!(names("a.f90", &text), ["single", "single-loop"]);
+        }
+    }
+
+    #[test]
+    fn the_name_of_a_critical_section_is_no_construct() {
+        assert_eq!(names("a.cpp", "#pragma omp critical(task)\n"), ["critical"]);
     }
 
     #[test]

@@ -88,7 +88,10 @@ pub(super) fn directives(code: &str, syntax: Syntax) -> Vec<Directive> {
         match (found.last_mut(), start) {
             (Some(open), _) if is_continued || has_mark => {
                 open.lines.last = number;
-                open.words.extend(words(line));
+                // The sentinel of a Fortran continuation line, and its mark, are no words.
+                let sentinel = start.filter(|&(_, is_pragma)| is_pragma && syntax.is_fortran());
+                let rest = sentinel.and_then(|(text, _)| text.get(5..));
+                open.words.extend(words(rest.unwrap_or(line)));
             }
             (_, Some((text, is_pragma))) => found.push(Directive {
                 lines: LineRange::new(number, number),
@@ -121,7 +124,20 @@ fn directive_text(line: &str, syntax: Syntax) -> Option<(&str, bool)> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
-    identifiers(text).map(str::to_ascii_lowercase)
+    identifiers(text).flat_map(|word| {
+        let word = word.to_ascii_lowercase();
+        // Fortran needs no blanks in these names.
+        let parts: &[&str] = match word.as_str() {
+            "paralleldo" => &["parallel", "do"],
+            "paralleldosimd" => &["parallel", "do", "simd"],
+            "parallelsections" => &["parallel", "sections"],
+            "parallelworkshare" => &["parallel", "workshare"],
+            "dosimd" => &["do", "simd"],
+            "endparalleldo" => &["end", "parallel", "do"],
+            _ => return vec![word],
+        };
+        parts.iter().map(|&part| part.to_owned()).collect()
+    })
 }
 
 pub(super) fn identifiers(text: &str) -> impl DoubleEndedIterator<Item = &str> {
