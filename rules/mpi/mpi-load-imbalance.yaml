@@ -5,7 +5,7 @@ thresholds: { min_imbalance: 1.15, min_mpi_share: 10, min_function_share: 3, sur
 let:
   mpi: family('mpi')
   computing: work where family != 'mpi'
-  rank_imbalance: process_imbalance ?? if(run.threads == run.processes, max_thread_seconds / even_seconds, 1)
+  rank_imbalance: process_imbalance ?? if(run.threads == run.processes, max_thread_seconds / even_seconds, process_imbalance)
   # While one thread of a rank waits in MPI, the others are idle too, which only the ledger counts.
   is_much_in_mpi: mpi.share >= min_mpi_share or ledger.uneven_ranks + ledger.messages >= min_mpi_share
   fills_node: >-
@@ -48,6 +48,11 @@ advice:
 unless: The work is equal, and some ranks run on slower or shared cores.
 verify: Profile again; each rank's compute time should be within a tenth of the average, and MPI time should fall.
 tests:
+  - not_checked: ranks with threads, and no time for each rank
+    run: { processes: 2, threads: 8, wall_seconds: 2 }
+    rows:
+      - { name: push, share: 70, threads: 8, max_thread_seconds: 1.9 }
+      - { name: opal_progress, module: libopen-pal.so.40, share: 30, threads: 2, max_thread_seconds: 1 }
   - fires: one rank computes while the other waits
     run: { processes: 2, wall_seconds: 2 }
     rows:

@@ -2,7 +2,7 @@
 
 use super::eval::Evaluator;
 use super::table::Table;
-use super::value::{Known, Missing, Row};
+use super::value::{Known, Missing, Row, Rows};
 use crate::expr::Entry;
 use crate::profile::{Metric, RunMetric};
 use crate::rule::LedgerTerms;
@@ -25,6 +25,8 @@ pub struct Ledger {
     unexplained: f64,
     /// For how long all the serial code runs.
     serial_duration: f64,
+    /// Without each rank's time, `messages` holds what may be `uneven_ranks`.
+    compares_ranks: bool,
 }
 
 /// The time that no column has claimed yet. Estimates overlap, so the surer ones take first.
@@ -49,6 +51,24 @@ impl Ledger {
             (run.selection(&terms.work)?, run.selection(&terms.messages)?);
         let off_cpu = |kind| metric(kind).ok().map(|seconds| seconds / threads);
 
+        let (mut serial_rows, mut parallel_rows) = (Rows::default(), Vec::new());
+        if threads > ranks {
+            // Without it no row is known to be serial or not, which would count as none being.
+            table.slowest_seconds(&work_rows)?;
+            serial_rows = run.selection(&terms.serial).unwrap_or_default();
+            parallel_rows = table.without(&work_rows, &serial_rows);
+        }
+        let serial_duration = table.slowest_seconds(&serial_rows)?;
+        // Serial functions on different threads, as in a pipeline, run at the same time.
+        let idle_beside_serial = table
+            .lead_seconds(&serial_rows, threads)?
+            .min(serial_duration * (1.0 - ranks / threads));
+        let mut busy = metric(RunMetric::ProfiledSeconds)?;
+        if metric(RunMetric::Threads).is_ok_and(|all| all > threads) {
+            // A first thread that is no worker runs its serial code before and after the workers.
+            busy = busy.max(serial_duration + table.slowest_seconds(&parallel_rows)?);
+        }
+
         let mut left = Unclaimed(wall);
         let work = left.take(mean(&work_rows)?);
         let preempted = off_cpu(RunMetric::PreemptedSeconds).map(|seconds| left.take(seconds));
@@ -64,7 +84,7 @@ impl Ledger {
         // In the rest of their blocked time, threads wait for each other.
         let asleep = (all_blocked.unwrap_or(0.0) - blocked.unwrap_or(0.0)).max(0.0);
         let measured_off_cpu = preempted.unwrap_or(0.0) + blocked.unwrap_or(0.0) + asleep;
-        let unseen = left.take(wall - metric(RunMetric::ProfiledSeconds)? - measured_off_cpu);
+        let unseen = left.take(wall - busy - measured_off_cpu);
         let other_overhead = left.take(mean(&run.selection(&terms.overhead)?)?);
 
         // While one thread of a rank communicates, its others are idle too.
@@ -72,25 +92,22 @@ impl Ledger {
         let communicating = (in_messages * threads / ranks)
             .min(table.slowest_seconds(&message_rows).unwrap_or(f64::MAX));
         let rank_lead = match table.process_imbalance(&work_rows) {
-            _ if ranks == 1.0 => 0.0,
-            Some(imbalance) => work * (imbalance - 1.0),
-            None if ranks == threads => table.lead_seconds(&work_rows, threads)?,
-            None => 0.0,
+            _ if ranks == 1.0 || communicating == 0.0 => Some(0.0),
+            Some(imbalance) => Some(work * (imbalance - 1.0)),
+            None if ranks == threads => Some(table.lead_seconds(&work_rows, threads)?),
+            None => None,
         };
-        let uneven_ranks = left.take(rank_lead.min(communicating));
+        let uneven_ranks = left.take(rank_lead.unwrap_or(0.0).min(communicating));
+        // Ranks also wait in MPI for serial code that only some of them run.
+        let in_own_ranks = mean(&serial_rows)? * (threads / ranks - 1.0);
+        let in_other_ranks = (idle_beside_serial - in_own_ranks).max(0.0);
+        let communicating = (communicating - in_other_ranks).max(uneven_ranks);
         let messages = left.take(communicating - uneven_ranks);
 
-        let (mut serial, mut serial_duration, mut uneven_threads) = (0.0, 0.0, 0.0);
+        let serial = left.take(idle_beside_serial);
+        let mut uneven_threads = 0.0;
         if threads > ranks {
-            // Without it no row is known to be serial or not, which would count as none being.
-            table.slowest_seconds(&work_rows)?;
-            let serial_rows = run.selection(&terms.serial).unwrap_or_default();
-            serial_duration = table.slowest_seconds(&serial_rows)?;
-            // Serial functions on different threads, as in a pipeline, run at the same time.
-            let lead = table.lead_seconds(&serial_rows, threads)?;
-            serial = left.take(lead.min(serial_duration * (1.0 - ranks / threads)));
-
-            let in_total = table.lead_seconds(&table.without(&work_rows, &serial_rows), threads)?;
+            let in_total = table.lead_seconds(&parallel_rows, threads)?;
             let in_phases =
                 table.summed_leads(&run.selection(&terms.phases).unwrap_or_default(), threads);
             uneven_threads = left.take(in_total.max(in_phases) - uneven_ranks);
@@ -115,6 +132,7 @@ impl Ledger {
             preempted,
             unexplained: unseen + left.0,
             serial_duration,
+            compares_ranks: rank_lead.is_some(),
         })
     }
 
@@ -137,19 +155,23 @@ impl Evaluator<'_> {
         let measured = |pick: fn(Ledger) -> Option<f64>| {
             pick(self.ledger()?).ok_or(Missing("blocked_seconds"))
         };
+        let by_rank = |pick: fn(Ledger) -> f64| {
+            let ledger = Some(self.ledger()?).filter(|ledger| ledger.compares_ranks);
+            ledger.map(pick).ok_or(Missing("process_imbalance"))
+        };
         let seconds = match entry {
             Entry::Work => seconds(|l| l.work),
             Entry::Serial => seconds(|l| l.serial),
-            Entry::Uneven => seconds(|l| l.uneven_ranks + l.uneven_threads + l.uneven_steps),
-            Entry::Overhead => seconds(|l| l.barriers + l.messages + l.other_overhead),
+            Entry::Uneven => by_rank(|l| l.uneven_ranks + l.uneven_threads + l.uneven_steps),
+            Entry::Overhead => by_rank(|l| l.barriers + l.messages + l.other_overhead),
             Entry::Blocked => measured(|l| l.blocked),
             Entry::Preempted => measured(|l| l.preempted),
             Entry::Unexplained => seconds(|l| l.unexplained),
-            Entry::UnevenRanks => seconds(|l| l.uneven_ranks),
+            Entry::UnevenRanks => by_rank(|l| l.uneven_ranks),
             Entry::UnevenThreads => seconds(|l| l.uneven_threads),
             Entry::UnevenSteps => seconds(|l| l.uneven_steps),
             Entry::Barriers => seconds(|l| l.barriers),
-            Entry::Messages => seconds(|l| l.messages),
+            Entry::Messages => by_rank(|l| l.messages),
             Entry::Waiting => {
                 seconds(|l| l.serial + l.uneven_threads + l.uneven_steps + l.barriers)
             }

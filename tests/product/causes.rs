@@ -85,11 +85,23 @@ fn the_ledger_of_every_recorded_program_adds_up() {
 
 /// Ten seconds on four threads. `code` says where a thread is at each second, if it is awake.
 fn ledger_of(code: impl Fn(u32, u32) -> Option<&'static str>) -> Vec<f64> {
+    ledger_of_ranks(1, 4, code)
+}
+
+/// The same for ranks of so many threads each. Threads are numbered through all ranks.
+fn ledger_of_ranks(
+    ranks: u32,
+    each: u32,
+    code: impl Fn(u32, u32) -> Option<&'static str>,
+) -> Vec<f64> {
     let mut script = String::new();
-    for (tick, thread) in (0..1000).flat_map(|tick| (0..4).map(move |thread| (tick, thread))) {
+    for (tick, thread) in
+        (0..1000).flat_map(|tick| (0..ranks * each).map(move |thread| (tick, thread)))
+    {
         if let Some(code) = code(tick / 100, thread) {
             let (tid, time) = (70 + thread, f64::from(tick) / 100.0);
-            script += &format!("app 70/{tid} {time:.6}: 10000000 cpu-clock: 401000 {code}\n");
+            let pid = tid - thread % each;
+            script += &format!("app {pid}/{tid} {time:.6}: 10000000 cpu-clock: 401000 {code}\n");
         }
     }
     let entries = ledger(Project::new().with("script.txt", script), "script.txt");
@@ -128,4 +140,28 @@ fn what_all_threads_share_is_overhead_or_unexplained() {
         _ => PARALLEL,
     });
     assert_eq!(ledger, [50.0, 0.0, 0.0, 20.0, 30.0]);
+}
+
+#[test]
+fn a_first_thread_runs_its_serial_code_before_its_workers() {
+    let ledger = ledger_of_ranks(1, 5, |second, thread| match (second, thread) {
+        (..4, 0) => SERIAL,
+        (4.., 1..) => Some("worker (/opt/app)"),
+        _ => None,
+    });
+    assert_eq!(ledger, [70.0, 30.0, 0.0, 0.0, 0.0]);
+}
+
+#[test]
+fn ranks_that_wait_for_one_ranks_serial_code_send_no_messages() {
+    for idle in [SPINNING, None] {
+        let ledger = ledger_of_ranks(4, 4, |second, thread| match (second, thread) {
+            (8.., _) => PARALLEL,
+            (_, 0) => SERIAL,
+            _ if thread % 4 == 0 => Some("opal_progress (/usr/lib/libopen-pal.so.40)"),
+            _ => idle,
+        });
+        // Its own threads would cut the 8 seconds to 2, and those of all ranks to a half.
+        assert_eq!(ledger, [25.0, 60.0, 15.0, 0.0, 0.0]);
+    }
 }
