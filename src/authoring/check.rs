@@ -87,8 +87,11 @@ fn run_case(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<()> {
         let others: Vec<_> = case.spec.explains.iter().chain(&case.spec.leaves).collect();
         let is_wanted = |other: &&Rule| other.id == rule.id || others.contains(&&other.id);
         let together: Vec<_> = rules.rules.iter().filter(is_wanted).collect();
-        let advice =
-            (!others.is_empty()).then(|| engine::advise(&profile, rules, &together, &sources))?;
+        // Our tests say nothing about a project's rule that has taken the place of one of ours.
+        let is_projects = |rule: &Rule| rule.origin.folder.is_some();
+        let is_replaced = !is_projects(rule) && together.iter().copied().any(is_projects);
+        let advice = (!others.is_empty() && !is_replaced)
+            .then(|| engine::advise(&profile, rules, &together, &sources))?;
         wrong_symptom(rule, case, &advice)
     };
     let Some(problem) = mismatch(case, &advice).or_else(beside_others) else {

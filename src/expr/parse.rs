@@ -24,6 +24,7 @@ pub struct Scope<'a> {
     /// Later names hide earlier ones, and those of `outer`.
     pub names: Vec<(String, Arc<Expression>)>,
     pub outer: &'a [(String, Arc<Expression>)],
+    /// A later id hides an earlier one.
     pub families: &'a [String],
     pub is_trusted: bool,
 }
@@ -309,7 +310,7 @@ impl<'a> Parser<'a> {
 
     fn choice(&mut self, what: &str, choices: &[&str]) -> Parsed<usize> {
         let (text, span) = self.text()?;
-        let found = choices.iter().position(|choice| *choice == text);
+        let found = choices.iter().rposition(|choice| *choice == text);
         found.ok_or_else(|| Error::unknown(what, text, choices.iter().copied()).over(span))
     }
 

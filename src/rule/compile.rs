@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::spec::{Adjustment, AdviceSpec, GradingSpec, LedgerSpec, LocateSpec, RuleSpec};
-use super::{Grading, LedgerTerms, LocateStep, Origin, Prose, Remedy, Rule};
+use super::{Grading, LedgerTerms, LocateStep, Origin, Prose, Remedy, Rule, released};
 use crate::error::{Error, Result};
 use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
 use crate::level::{Level, RunVerdict};
@@ -21,6 +21,8 @@ pub struct Compiler<'a> {
 /// What a rule takes from other files, each with the file it stands in.
 pub struct Surroundings<'a> {
     pub scope: Scope<'a>,
+    /// For what the project's files say about the rule, even if the rule is ours.
+    pub project_families: &'a [String],
     pub default_severity: Option<(&'a GradingSpec, &'a Document)>,
     pub adjustment: Option<(&'a Adjustment, &'a Document)>,
 }
@@ -28,6 +30,7 @@ pub struct Surroundings<'a> {
 pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> Result<Rule> {
     let Surroundings {
         scope,
+        project_families,
         default_severity,
         adjustment,
     } = surroundings;
@@ -64,14 +67,23 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
 
     let mut severity = match (&spec.severity, default_severity) {
         (Some(severity), _) => own.grading("severity", severity)?,
-        (None, Some((severity, shared))) if gain.is_some() => {
-            own.in_document(shared).grading("severity", severity)?
-        }
+        (None, Some((severity, shared))) if gain.is_some() => own
+            .in_document(shared, project_families)
+            .grading("severity", severity)?,
         (None, _) => vec![(Level::Medium, None)],
     };
     let mut remedies = own.remedies("advice", &spec.advice)?;
     if let Some((adjustment, config)) = adjustment {
-        let project = own.in_document(config);
+        let mut project = own.in_document(config, project_families);
+        let has_expressions = adjustment.severity.is_some() || adjustment.advice.is_some();
+        if has_expressions
+            && origin.folder.is_none()
+            && let Some((names, document)) = released::retired_names(&spec.id)
+        {
+            let mut retired = Compiler::new(document, own.scope.clone());
+            retired.define_all(names)?;
+            project.scope.names = retired.scope.names;
+        }
         if let Some(changed) = &adjustment.severity {
             severity = project.grading(&format!("{settings}.severity"), changed)?;
         }
@@ -219,10 +231,14 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn in_document(&self, document: &'a Document) -> Self {
+    fn in_document(&self, document: &'a Document, families: &'a [String]) -> Self {
+        let scope = Scope {
+            families,
+            ..self.scope.clone()
+        };
         Self {
             has_subject: self.has_subject,
-            ..Self::new(document, self.scope.clone())
+            ..Self::new(document, scope)
         }
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::released;
 use crate::error::{Error, Result};
 use crate::expr::WholeNames;
 use crate::platform::module::Runtime;
@@ -17,6 +18,8 @@ use crate::yaml::{Document, Ordered};
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct FamilySpec {
+    /// Add to the built-in family with this id. Implied for the families of release 0.1.0.
+    pub extend: bool,
     /// What the page calls it.
     pub title: Option<String>,
     /// Names of functions in user space.
@@ -82,7 +85,7 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    /// Adds the families at `path` in `document`. A known id adds to that family.
+    /// Adds the families at `path` in `document`. A known id adds to that family, unless the project may have had the id first.
     pub fn extend(
         &mut self,
         specs: &Ordered<FamilySpec>,
@@ -92,10 +95,14 @@ impl Catalogue {
     ) -> Result<()> {
         for (id, spec) in specs.iter() {
             let path = format!("{path}{id}");
-            let index = self
-                .ids
-                .iter()
-                .position(|known| known == id)
+            let known = self.ids.iter().rposition(|known| known == id);
+            if spec.extend && known.is_none() {
+                let error =
+                    Error::unknown("family to extend", id, self.ids.iter().map(String::as_str));
+                return Err(document.at_key(&path, error));
+            }
+            let index = known
+                .filter(|&index| index >= self.built_in || spec.extend || released::had_family(id))
                 .unwrap_or_else(|| {
                     self.ids.push(id.to_owned());
                     self.families.push(Family {
@@ -111,6 +118,15 @@ impl Catalogue {
             self.built_in = self.ids.len();
         }
         Ok(())
+    }
+
+    /// The ids that a project's file can name, or one of ours.
+    pub fn ids_seen(&self, is_projects: bool) -> &[String] {
+        if is_projects {
+            &self.ids
+        } else {
+            &self.ids[..self.built_in]
+        }
     }
 
     /// Ours, then the project's if it has any. They are apart so that a new family hides nothing from our rules.

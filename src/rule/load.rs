@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compile::{self, Compiler, Surroundings};
 use super::family::add_patterns;
 use super::spec::{Adjustment, RuleSpec, SharedSpec};
-use super::{Catalogue, FamilySpec, Origin, Rule, RuleKind, RuleSet};
+use super::{Catalogue, FamilySpec, Origin, Rule, RuleKind, RuleSet, released};
 use crate::error::{Error, Result};
 use crate::expr::Scope;
 use crate::yaml::{self, Document, Ordered};
@@ -33,6 +34,8 @@ struct Files {
     shared: Vec<(SharedSpec, Document)>,
     rules: Vec<(RuleSpec, Origin)>,
     index_of_id: FxHashMap<String, usize>,
+    /// The ids of the project's rules that stand in for none of ours.
+    additions: FxHashSet<String>,
 }
 
 impl RuleSet {
@@ -73,6 +76,7 @@ impl RuleSet {
             "foreign_paths",
         )?;
         files.check_ids(project)?;
+        files.resolve_explains();
         files.compile(project)
     }
 }
@@ -107,11 +111,11 @@ impl Files {
             if (extension == "yaml" || extension == "yml") && path.is_file() {
                 let text = yaml::read_text(&path)?;
                 // So that our own `rules` folder, or a copy of it, can be given too.
-                let built_in = path
-                    .strip_prefix(folder)
-                    .ok()
-                    .and_then(|name| BUILT_IN.get_file(name));
-                if built_in.is_some_and(|file| file.contents() == text.as_bytes()) {
+                let name = path.strip_prefix(folder).unwrap_or(&path);
+                let built_in = BUILT_IN.get_file(name);
+                if built_in.is_some_and(|file| file.contents() == text.as_bytes())
+                    || released::had_file(name, &text)
+                {
                     continue;
                 }
                 let document = Document::new(path.display().to_string(), text, false);
@@ -150,7 +154,17 @@ impl Files {
     }
 
     fn add_rule(&mut self, mut spec: RuleSpec, origin: Origin) -> Result<()> {
+        let is_projects = origin.folder.is_some();
+        let is_newly_ours =
+            |index: usize| self.rules[index].1.folder.is_none() && !released::had_rule(&spec.id);
+        if is_projects && !spec.replace {
+            self.additions.insert(spec.id.clone());
+        }
         match (self.index_of_id.get(&spec.id), spec.replace) {
+            // The project may have had the id first.
+            (Some(&index), false) if is_projects && is_newly_ours(index) => {
+                self.rules[index] = (spec, origin);
+            }
             (Some(&index), true) => {
                 // Or the causes that name the area would stop accounting for it.
                 spec.area = spec.area.or(self.rules[index].0.area.take());
@@ -202,7 +216,8 @@ impl Files {
         let groups: FxHashSet<_> = areas.chain(RuleKind::NAMES.iter().copied()).collect();
         let is_known =
             |name: &String| self.index_of_id.contains_key(name) || groups.contains(name.as_str());
-        for (spec, origin) in &self.rules {
+        let rules = self.rules.iter();
+        for (spec, origin) in rules.filter(|(_, origin)| !origin.document.is_trusted) {
             if let Some(index) = spec.explains.iter().position(|name| !is_known(name)) {
                 let name = &spec.explains[index];
                 let error = Error::unknown("rule", name, self.ids().chain(groups));
@@ -217,16 +232,40 @@ impl Files {
         Ok(())
     }
 
+    /// Replaces each area by its rules. Where a project's rule has the name of one of our areas
+    /// or newer rules, that name means the project's rule to the project, and never to us.
+    fn resolve_explains(&mut self) {
+        let resolve = |(cause, origin): &(RuleSpec, Origin)| {
+            let mut resolved = IndexSet::new();
+            for name in &cause.explains {
+                let means_id = self.index_of_id.contains_key(name)
+                    && (origin.folder.is_some() || !self.additions.contains(name));
+                if means_id || RuleKind::NAMES.contains(&name.as_str()) {
+                    resolved.insert(name.clone());
+                } else if cause.area.as_ref() != Some(name) {
+                    let specs = self.rules.iter().map(|(spec, _)| spec);
+                    let members = specs.filter(|spec| spec.area.as_ref() == Some(name));
+                    resolved.extend(members.map(|spec| spec.id.clone()));
+                }
+            }
+            Vec::from_iter(resolved)
+        };
+        let resolved: Vec<_> = self.rules.iter().map(resolve).collect();
+        for ((spec, _), explains) in self.rules.iter_mut().zip(resolved) {
+            spec.explains = explains;
+        }
+    }
+
     fn compile(self, project: &ProjectRules) -> Result<RuleSet> {
-        let families = &self.catalogue.ids;
+        let families = |is_projects| self.catalogue.ids_seen(is_projects);
         let (mut shared_names, mut needs) = (Vec::new(), Vec::new());
         let mut ledger = None;
-        for (spec, document) in &self.shared {
+        for (index, (spec, document)) in self.shared.iter().enumerate() {
             let mut compiler = Compiler::new(
                 document,
                 Scope {
                     outer: &shared_names,
-                    families,
+                    families: families(index > 0),
                     ..Scope::default()
                 },
             );
@@ -268,7 +307,7 @@ impl Files {
             };
             let scope = Scope {
                 outer: &shared_names[..visible],
-                families,
+                families: families(origin.folder.is_some()),
                 ..Scope::default()
             };
             let adjustment = project
@@ -280,6 +319,7 @@ impl Files {
                 origin,
                 Surroundings {
                     scope,
+                    project_families: families(true),
                     default_severity,
                     adjustment,
                 },

@@ -4,6 +4,7 @@ mod compile;
 mod family;
 mod load;
 mod prose;
+mod released;
 pub mod spec;
 
 use std::path::PathBuf;
@@ -78,6 +79,7 @@ pub struct Rule {
     pub verdict: Option<RunVerdict>,
     pub severity: Grading,
     pub confidence: Grading,
+    /// Ids and kinds of rules. An area has been replaced by its rules.
     pub explains: Vec<String>,
     pub covers: Option<Expression>,
     pub evidence: Option<Expression>,
@@ -97,13 +99,8 @@ impl Rule {
         let by_kind = self.kind != other.kind
             && (other.kind == RuleKind::Fallback
                 || self.explains.iter().any(|name| name == other.kind.name()));
-        let by_area = self.area != other.area
-            && other
-                .area
-                .as_ref()
-                .is_some_and(|area| self.explains.contains(area));
         let are_faults = self.verdict.is_none() && other.verdict.is_none();
-        are_faults && (by_kind || by_area || self.explains.contains(&other.id))
+        are_faults && (by_kind || self.explains.contains(&other.id))
     }
 }
 

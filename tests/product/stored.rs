@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_says, findings, rules_of};
+use crate::project::{Project, assert_says, findings, pasted, rules_of};
 
 fn stored(folder: &str) -> Project {
     Project::new().with_copy_of(&format!("fixtures/stored/v0.1/{folder}"))
@@ -190,4 +190,102 @@ fn a_recording_gives_its_functions_and_lines_and_matches_its_advice() {
     assert_eq!(advice["comparison"]["baseline"]["samples"], 151);
     assert!(advice["comparison"]["time_change_percent"].is_null());
     assert_says(&project.output(&["advise", "perf.data"]), "(app.c#L6-L7)");
+}
+
+#[test]
+fn settings_can_use_every_let_name() {
+    let list = stored("").output(&["rules", "list", "--config", "let-names.yaml"]);
+    assert_says(&list, "severity (let-names.yaml)");
+}
+
+#[test]
+fn an_unchanged_copy_of_a_built_in_rule_is_passed_over() {
+    let list = ["rules", "list"];
+    let with_copy = stored("").output(&["rules", "list", "--rules=copied"]);
+    assert_eq!(with_copy, stored("").output(&list));
+}
+
+/// A rule with tests that fires on any time in `select`.
+fn rule(id: &str, select: &str, more: &str) -> (String, String) {
+    let text = format!(
+        "id: {id}\ntitle: Ours\nselect: {select}\nadvice: Ask us.\n{more}\ntests:\n\
+        - {{ fires: any, rows: [{{ name: GOMP_barrier, share: 9 }}] }}\n\
+        - {{ silent: none, rows: [{{ name: solve, share: 9 }}] }}\n"
+    );
+    (format!(".perf-advisor/rules/{id}.yaml"), text)
+}
+
+#[test]
+fn a_rule_keeps_an_id_that_a_newer_rule_or_area_has() {
+    // `unoptimized-build` explains our `random-numbers`, and `serial-section` our area `scaling`.
+    let ids = ["random-numbers", "scaling", "tuned-libraries"];
+    let rules = ids.map(|id| rule(id, "omp_wait + (functions where name matches 'Solver')", ""));
+    let project = rules.iter().fold(Project::new(), |project, (path, text)| {
+        project.with(path, text)
+    });
+    let advice = project.advice(&[&pasted("kripke")]);
+    for id in ids {
+        assert_eq!(finding(&advice, id)["title"], "Ours");
+        assert_eq!(
+            finding(&advice, id)["share_percent"],
+            finding(&advice, ids[0])["share_percent"]
+        );
+    }
+    assert_eq!(
+        finding(&advice, "serial-section")["explains"],
+        json!(["omp-barrier-wait"])
+    );
+    assert!(
+        !project
+            .output(&["rules", "explain", "unoptimized-build"])
+            .contains("random-numbers")
+    );
+    assert_says(&project.output(&["rules", "test"]), " 0 failed");
+
+    let again = project.with("pack/again.yaml", &rules[0].1);
+    assert_says(
+        &again.refusal(&["rules", "list", "--rules=pack"]),
+        "is taken",
+    );
+}
+
+#[test]
+fn a_rule_that_explains_a_rule_named_like_an_area_explains_only_that() {
+    let (path, symptom) = rule("scaling", "omp_wait", "");
+    let (other_path, cause) = rule("cause", "omp_wait", "explains: [scaling]");
+    let project = Project::new().with(&path, symptom).with(&other_path, cause);
+    let project = project.with(
+        "perf-advisor.yaml",
+        "rules: { serial-section: { enabled: false } }",
+    );
+    let advice = project.advice(&[&pasted("kripke")]);
+    assert_eq!(finding(&advice, "cause")["explains"], json!(["scaling"]));
+    assert!(rules_of(&advice).contains(&"omp-barrier-wait"));
+}
+
+#[test]
+fn a_family_keeps_an_id_that_a_newer_family_has() {
+    let (path, text) = rule("timers", "family('clock')", "");
+    let shares = |more: &str| {
+        let project = Project::new()
+            .with(&path, &text)
+            .with(
+                "perf-advisor.yaml",
+                format!("families: {{ clock: {{ names: [tick]{more} }} }}"),
+            )
+            .with(
+                "stacks.txt",
+                "main;tick 600\nmain;__vdso_clock_gettime 400\n",
+            );
+        let advice = project.advice(&["stacks.txt"]);
+        ["timers", "clock-calls"].map(|id| finding(&advice, id)["share_percent"].as_f64().unwrap())
+    };
+    assert_eq!(shares(""), [60.0, 40.0]);
+    assert_eq!(shares(", extend: true"), [100.0, 100.0]);
+
+    let misspelt = Project::new().with("perf-advisor.yaml", "families: { clok: { extend: true } }");
+    assert_says(
+        &misspelt.refusal(&["rules", "list"]),
+        "did you mean `clock`?",
+    );
 }
