@@ -39,14 +39,14 @@ pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
     Ok(profile)
 }
 
-/// Records a program with perf into the file `recording`, and reads that. The program writes to `stdout`.
+/// Records a program into the file `recording`, and reads that. The program writes to `stdout`.
+///
+/// A run that fails is an error here. [`record`](crate::record()) gives its recording all the same.
 pub fn record_program(command: &[OsString], recording: &Path, stdout: Stdio) -> Result<Profile> {
-    let recording = crate::record::record(command, recording, stdout)?;
-    let mut profile = read::read(&recording.path)?;
-    for run in &mut profile.runs {
-        run.context.environment = recording.environment.clone();
-    }
-    Ok(profile)
+    let recording = crate::record(command, recording, stdout)?;
+    recording
+        .failure
+        .map_or_else(|| read::read(&recording.path), Err)
 }
 
 /// The last part of each path in which they all differ, so that `a/perf.data` and `b/perf.data` are `a` and `b`.

@@ -50,6 +50,7 @@ pub use error::{Error, Result};
 pub use progress::on_progress;
 pub use read::read as read_report;
 pub use read::remarks::attach as attach_remarks;
+pub use record::{Recording, record, record_rank};
 pub use render::{Format, Inspection};
 pub use rotation::Rotation;
 pub use source::{LinkStyle, Linker, in_ci};
@@ -59,7 +60,8 @@ pub use source::{LinkStyle, Linker, in_ci};
 pub mod internals {
     pub use crate::binary::{Binary, Unwinder, demangle};
     pub use crate::platform::path::public_path;
-    pub use crate::record::{Recording, record};
+    pub use crate::record::description::Description;
+    pub use crate::record::{Event, Journal, Sampling};
     pub use crate::samples::loops::{InstructionHit, add_loops};
     pub use crate::source::{Clues, Lookup, Sources, Span};
 }

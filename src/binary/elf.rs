@@ -41,6 +41,12 @@ impl BuildId {
         (id != [0; 20]).then_some(Self(id))
     }
 
+    /// Linkers write ids of 8, 16 or 20 bytes.
+    pub fn bytes(&self) -> &[u8] {
+        let is_padding = |&from: &usize| self.0[from..].iter().all(|byte| *byte == 0);
+        &self.0[..[8, 16].into_iter().find(is_padding).unwrap_or(20)]
+    }
+
     /// Where debug directories and perf's cache keep this build: `.build-id/ab/cdef...`.
     pub fn relative_path(&self) -> String {
         let digits = self.to_string();
@@ -48,12 +54,9 @@ impl BuildId {
     }
 }
 
-/// Linkers write ids of 8, 16 or 20 bytes.
 impl fmt::Display for BuildId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_padding = |&from: &usize| self.0[from..].iter().all(|byte| *byte == 0);
-        let length = [8, 16].into_iter().find(is_padding).unwrap_or(20);
-        let mut bytes = self.0[..length].iter();
+        let mut bytes = self.bytes().iter();
         bytes.try_for_each(|byte| write!(f, "{byte:02x}"))
     }
 }

@@ -69,6 +69,11 @@ impl Binary {
         self.elf.build_id.as_ref()
     }
 
+    /// Whether the file itself holds debug information.
+    pub fn has_dwarf(&self) -> bool {
+        self.elf.has_dwarf()
+    }
+
     /// The address at which the byte at `offset` in the file is loaded.
     pub fn address_of_offset(&self, offset: u64) -> Option<u64> {
         self.elf.address_of_offset(offset)

@@ -14,7 +14,7 @@ use perf_advisor::{Advisor, LinkStyle, Linker, Links, Rotation, read_reports};
 
 use super::destination::{self, Destination, FormatName};
 use super::guard::{self, Inputs};
-use super::project;
+use super::{project, record};
 
 #[derive(Args)]
 pub struct Options {
@@ -99,8 +99,17 @@ impl Options {
         } else {
             Stdio::inherit()
         };
-        let profile = perf_advisor::record_program(command, recording, stdout)?;
-        job.deliver(self.project.with_remarks(profile)?)
+        let recorded = perf_advisor::record(command, recording, stdout)?;
+        let advised = read_reports(&[&recorded.path])
+            .map_err(Into::into)
+            .and_then(|profile| job.deliver(self.project.with_remarks(profile)?));
+        match record::conclude(recorded) {
+            Ok(()) => advised,
+            Err(failure) => {
+                advised.inspect_err(super::report).ok();
+                Err(failure)
+            }
+        }
     }
 
     /// Finds every mistake in the options before a long program runs.

@@ -10,7 +10,8 @@ use super::Arguments;
 
 pub const EXAMPLES: &str = "\
 Examples:
-  perf-advisor run -- ./app input.dat                  record with perf, then advise
+  perf-advisor run -- ./app input.dat                  record, then advise
+  srun perf-advisor record -o job -- ./app             record each rank, for `advise job`
   perf-advisor advise maqao_2026-01-05_10-11-12/       advise on a MAQAO experiment
   perf-advisor advise perf.data -o advice.md           write a page with links to the source
   perf-advisor advise one-thread.data perf.data        compare runs of one program

@@ -6,6 +6,7 @@ mod guard;
 mod manual;
 mod output;
 mod project;
+mod record;
 mod rules;
 
 use std::ffi::OsString;
@@ -36,7 +37,7 @@ enum Command {
         #[command(flatten)]
         options: advise::Options,
     },
-    /// Record a program with perf, then advise on it
+    /// Record a program, then advise on it
     #[command(after_help = EXAMPLES)]
     Run {
         /// Where to keep the recording
@@ -44,6 +45,16 @@ enum Command {
         recording: PathBuf,
         #[command(flatten)]
         options: advise::Options,
+        /// The program and its arguments
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
+    /// Record a program, or one rank of a job, for `advise`
+    #[command(after_help = EXAMPLES)]
+    Record {
+        /// The file to write; under srun or mpirun, a folder that gets a file for each rank
+        #[arg(short, long, value_name = "PATH")]
+        output: PathBuf,
         /// The program and its arguments
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
@@ -90,6 +101,7 @@ impl Arguments {
                 options,
                 command,
             } => return options.run(&command, &recording),
+            Command::Record { output, command } => record::run(&command, &output),
             Command::Rules { project, command } => return command.run(project),
             Command::Inspect { report, format } => {
                 let profile = read_reports(&[report])?;

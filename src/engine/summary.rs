@@ -53,6 +53,7 @@ fn summarize(table: &Table, time: Vec<TimeSpent>) -> RunSummary {
         threads: metric(RunMetric::Threads).map(|count| count as u32),
         processes: metric(RunMetric::Processes).map(|count| count as u32),
         busy_cores: metric(RunMetric::CpuSeconds)
+            .map(|sampled| sampled + metric(RunMetric::HiddenKernelSeconds).unwrap_or(0.0))
             .zip(metric(RunMetric::WallSeconds))
             .filter(|&(_, wall)| wall > 0.0 && !context.is_one_thread)
             .map(|(cpu, wall)| rounded(cpu / wall)),

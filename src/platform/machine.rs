@@ -1,5 +1,6 @@
 //! What Linux tells of the CPUs of this machine.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -92,6 +93,24 @@ impl Cache {
     }
 }
 
+/// For how long each CPU has worked since the machine started, or was taken by a hypervisor.
+pub fn busy_seconds() -> BTreeMap<u16, f64> {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let text = fs::read_to_string("/proc/stat").unwrap_or_default();
+    let cpus = text.lines().filter_map(|line| {
+        let (cpu, times) = line.strip_prefix("cpu")?.split_once(' ')?;
+        let times = Vec::from_iter(
+            times
+                .split(' ')
+                .map_while(|ticks| ticks.parse::<f64>().ok()),
+        );
+        let [user, nice, kernel, _idle, _disk, irq, soft_irq, stolen] = *times.first_chunk()?;
+        let ticks = user + nice + kernel + irq + soft_irq + stolen;
+        Some((cpu.parse().ok()?, ticks / TICKS_PER_SECOND))
+    });
+    cpus.collect()
+}
+
 /// The one value in a file of `/proc` or `/sys`.
 pub fn setting<T: FromStr>(path: impl AsRef<Path>) -> Option<T> {
     fs::read_to_string(path).ok()?.trim().parse().ok()
@@ -108,6 +127,10 @@ impl Cpus {
     pub fn iter(&self) -> impl Iterator<Item = u16> + Clone + '_ {
         let all = self.0.iter().flat_map(|&(first, last)| first..=last);
         all.take(Self::LIMIT)
+    }
+
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.iter().all(|cpu| other.contains(cpu))
     }
 
     pub fn contains(&self, cpu: u16) -> bool {

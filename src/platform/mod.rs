@@ -5,7 +5,6 @@
 pub mod arm;
 pub mod command;
 mod language;
-#[allow(dead_code, reason = "the recorder fills it")]
 pub mod machine;
 pub mod module;
 pub mod openmp;

@@ -1,7 +1,6 @@
 //! Where and how a run was measured.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 
 use super::LostBinary;
 
@@ -105,24 +104,14 @@ impl Environment {
         "OPENBLAS_NUM_THREADS",
     ];
 
-    /// That of `command`, which inherits `variables` and can set more, as in `env OMP_NUM_THREADS=2 ./app`.
-    pub(crate) fn of_run(
-        variables: impl IntoIterator<Item = (OsString, OsString)>,
-        command: &[OsString],
-    ) -> Self {
+    /// That of a run whose variables are all known, even if none is set.
+    pub(crate) fn of_run(variables: &BTreeMap<String, String>) -> Self {
         let mut environment = Self {
             is_recorded: true,
             ..Self::default()
         };
         for (name, value) in variables {
-            environment.offer(&name.to_string_lossy(), &value.to_string_lossy());
-        }
-        let words = command.iter().filter_map(|word| word.to_str());
-        let settings = words
-            .flat_map(|word| word.split([' ', '\t', '\n', ';']))
-            .filter_map(|word| word.split_once('='));
-        for (name, value) in settings {
-            environment.offer(name, value.trim_matches(['"', '\'']));
+            environment.offer(name, value);
         }
         environment
     }
@@ -157,20 +146,17 @@ mod tests {
 
     #[test]
     fn a_run_has_a_known_environment_even_when_nothing_is_set() {
-        let empty = Environment::of_run([], &[]);
+        let empty = Environment::of_run(&BTreeMap::new());
         assert!(empty.is_recorded() && empty.iter().next().is_none());
-        let inherited = [
-            ("OMP_NUM_THREADS", "8"),
-            ("OMP_PLACES", "cores"),
-            ("TOKEN", "x"),
-        ];
+        let variables = [("OMP_PLACES", "cores"), ("TOKEN", "x")];
         let environment = Environment::of_run(
-            inherited.map(|(name, value)| (name.into(), value.into())),
-            &["sh", "-c", "KEY=y OMP_NUM_THREADS='2' ./app"].map(Into::into),
+            &variables
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
         );
         assert_eq!(
             Vec::from_iter(environment.iter()),
-            [("OMP_NUM_THREADS", "2"), ("OMP_PLACES", "cores")]
+            [("OMP_PLACES", "cores")]
         );
     }
 }

@@ -161,6 +161,18 @@ metrics! {
         PreemptedSeconds "preempted_seconds" Seconds,
         /// Time in which no thread ran or was ready to. For a job, the mean over its ranks.
         IdleSeconds "idle_seconds" Seconds,
+        /// Time in the kernel where the user may not sample it, summed over threads. It is not in `cpu_seconds`.
+        HiddenKernelSeconds "hidden_kernel_seconds" Seconds,
+        /// The part of their time that the worst placed threads waited for a CPU. From `run` and `record` only.
+        PreemptedPercent "preempted_percent" Percent,
+        /// The CPUs on which those threads were allowed to run.
+        AllowedCpus "allowed_cpus" Count,
+        /// How many of those CPUs' time a container's limit allowed. Unknown without such a limit.
+        CpuQuota "cpu_quota" Count,
+        /// The most working threads, of any rank, that had only those CPUs at one time.
+        SharingThreads "sharing_threads" Count,
+        /// The part of those CPUs' time that went to other programs.
+        OtherWorkPercent "other_work_percent" Percent,
         /// Threads that did work, over all processes.
         Threads "threads" Count,
         /// Processes or MPI ranks.

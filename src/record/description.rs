@@ -33,6 +33,8 @@ pub struct Description {
     pub threads: Vec<ThreadTimes>,
     /// The time in which no thread ran or was ready to.
     pub idle_seconds: f64,
+    /// For how long each CPU of the node worked during the run, for anyone. Known once the program has ended.
+    pub busy_seconds: BTreeMap<u16, f64>,
     /// Known once the program has ended.
     pub usage: Option<Usage>,
     /// For how long each event counted. One that shared its counter has less than `cpu-clock`.
@@ -98,6 +100,12 @@ pub struct Ending {
 pub enum Exit {
     Status(i32),
     Signal(i32),
+}
+
+impl Description {
+    pub fn host(&self) -> Option<u64> {
+        Some(self.rank.as_ref()?.host)
+    }
 }
 
 impl Ending {

@@ -1,123 +1,144 @@
-//! Runs a program under `perf record`.
+//! Runs a program and samples it through `perf_event_open`, into a file in perf's format.
 
-#[allow(dead_code, reason = "the recorder fills it")]
+pub mod binaries;
+mod buffers;
 pub mod description;
-mod perf;
+mod events;
+mod inspect;
+mod journal;
+mod kernel;
+mod launcher;
+mod probes;
+mod program;
+mod ring;
+mod session;
 mod signals;
+mod system;
+mod thinning;
+mod threads;
+mod wire;
+mod writer;
 
-use std::ffi::{CStr, OsStr, OsString};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
+use std::process::Stdio;
 
-use crate::profile::Environment;
-use crate::read::perf::is_complete;
 use crate::{Error, Result, Rotation};
+pub use events::{Event, Sampling};
+pub use journal::Journal;
+use launcher::Launch;
+use session::{Outcome, Target};
+use signals::Signals;
 
+/// A file that was written, whether or not the run went well.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Recording {
     pub path: PathBuf,
-    pub environment: Environment,
+    /// How the program failed or was stopped, or why only a part of its run was recorded.
+    pub failure: Option<Error>,
+    /// What went wrong without failing the run.
+    pub warning: Option<Error>,
 }
 
 /// Records `command`, which writes to `stdout` and gets this process's other streams and its signals.
 ///
-/// An earlier recording at `output` stays until the program has succeeded, and then gets the
-/// suffix `.old`, as it would from perf.
+/// An earlier recording at `output` stays until a run has succeeded, and then gets the suffix
+/// `.old`, as it would from perf. The recording of a run that fails gets the suffix `.failed`.
 pub fn record(command: &[OsString], output: &Path, stdout: Stdio) -> Result<Recording> {
-    let program = command.first().ok_or_else(|| {
-        Error::new("no program to run").advise("Name it after `--`: perf-advisor run -- ./app")
-    })?;
-    check_program(program)?;
+    Launch::of_this_process().map_or(Ok(()), |launch| launch.check_advising(command))?;
+    let mut signals = prepare(command, launcher::check_stays_here)?;
     let rotation = Rotation::new(output)?;
-    let fresh = rotation.draft();
-
-    let mut signals = signals::Forwarder::install();
-    let mut perf = perf::recorder(&fresh)?;
-    if signals.has_pending() {
-        return Err(Error::new("interrupted before the program started"));
-    }
-    let child = perf
-        .args(command)
-        .stdout(stdout)
-        .spawn()
-        .map_err(perf::cannot_start)?;
-    let status = signals.wait(child).map_err(perf::cannot_start)?;
-    drop(signals);
-
-    let program = Path::new(program).file_name().unwrap_or(program).display();
-    if !is_complete(&fresh) {
-        let message = format!(
-            "perf {} and left no complete recording of {program}",
-            ending(status)
-        );
-        return Err(Error::new(message)
-            .advise("Check that the program starts on its own and that the disk has room."));
-    }
-    if !status.success() {
-        let kept = rotation.keep_failed()?;
-        return Err(
-            Error::new(format!("{program} {}", ending(status))).advise(format!(
-                "A failed run may not show the usual work, so there is no advice. \
-             To have it anyway: perf-advisor advise {}",
-                kept.display()
-            )),
-        );
-    }
-    rotation.keep()?;
+    let target = Target {
+        file: create_private(&rotation.draft())
+            .map_err(|cause| Error::io("write", output, cause))?,
+        shown: output,
+        rank: None,
+    };
+    let outcome = session::run(command, stdout, &mut signals, target)?;
+    let path = match outcome.ending.phrase().is_some() || outcome.cut_by.is_some() {
+        true => rotation.keep_failed()?,
+        false => rotation.keep().map(|()| output.to_owned())?,
+    };
+    let mut problems = outcome
+        .failure(command, &path)
+        .into_iter()
+        .chain(outcome.cut(&path));
     Ok(Recording {
-        path: output.to_owned(),
-        environment: Environment::of_run(std::env::vars_os(), command),
+        failure: problems.next(),
+        warning: problems.next().or_else(|| outcome.lack(&path)),
+        path,
     })
 }
 
-/// perf would only say "Workload failed", and with the status of a program that failed.
-fn check_program(program: &OsStr) -> Result<()> {
-    let path = Path::new(program);
-    let candidates: Vec<_> = if program.as_encoded_bytes().contains(&b'/') {
-        vec![path.to_owned()]
-    } else {
-        let folders = std::env::var_os("PATH").unwrap_or_default();
-        std::env::split_paths(&folders)
-            .map(|folder| folder.join(program))
-            .collect()
+/// Like [`record`], but under a launcher `output` is a folder, in which each rank makes a file.
+pub fn record_rank(command: &[OsString], output: &Path) -> Result<Recording> {
+    let Some(launch) = Launch::of_this_process() else {
+        return record(command, output, Stdio::inherit());
     };
-    let files: Vec<_> = candidates
-        .iter()
-        .filter_map(|path| path.metadata().ok())
-        .collect();
-    if files
-        .iter()
-        .any(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    {
-        return Ok(());
-    }
-    let (cause, help) = if !files.is_empty() {
-        (
-            "not an executable file",
-            "Name the built program, or allow it to run with chmod +x.".to_owned(),
-        )
-    } else if path.is_file() {
-        (
-            "not found in PATH",
-            format!("For the file in this directory, write ./{}", path.display()),
-        )
-    } else {
-        (
-            "no such program",
-            "Give the program and each argument as a word of its own. No shell reads them."
-                .to_owned(),
-        )
+    let mut signals = prepare(command, |_| Ok(()))?;
+    fs::create_dir_all(output).map_err(|cause| {
+        Error::io("make the folder", output, cause)
+            .advise("Under a launcher, -o names a folder that every node can write to.")
+    })?;
+    let path = output.join(launch.file_name());
+    let file = create_private(&path).map_err(|cause| match cause.kind() {
+        io::ErrorKind::AlreadyExists => Error::io("write", &path, "an earlier job has that file")
+            .advise("This launcher gives its jobs no names, so give each job a folder of its own."),
+        _ => Error::io("write", &path, cause),
+    })?;
+    let target = Target {
+        file,
+        shown: &path,
+        rank: Some((launch.rank, output)),
     };
-    Err(Error::io("run", path, cause).advise(help))
+    let outcome = session::run(command, Stdio::inherit(), &mut signals, target)
+        .inspect_err(|_| drop(fs::remove_file(&path)))?;
+    Ok(Recording {
+        failure: outcome.failure(command, &path),
+        // A launcher ends the whole job when one rank fails.
+        warning: outcome.cut(&path).or_else(|| outcome.lack(&path)),
+        path,
+    })
 }
 
-fn ending(status: ExitStatus) -> String {
-    let Some(signal) = status.signal() else {
-        return format!("ended with exit status {}", status.code().unwrap_or(1));
-    };
-    // SAFETY: `strsignal` gives a terminated string for any number, and it is copied at once.
-    let name = unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy();
-    format!("was killed by signal {signal} ({name})")
+fn prepare(command: &[OsString], check: impl Fn(&[OsString]) -> Result<()>) -> Result<Signals> {
+    let program = command.first().ok_or_else(|| {
+        Error::new("no program to run").advise("Name it after `--`: perf-advisor run -- ./app")
+    })?;
+    check(command)?;
+    program::check(program)?;
+    Signals::catch().map_err(|cause| Error::new(format!("cannot start a process: {cause}")))
+}
+
+/// A recording holds parts of the program's memory, so only its owner may read it.
+fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.write(true).create_new(true).mode(0o600).open(path)
+}
+
+impl Outcome {
+    fn failure(&self, command: &[OsString], path: &Path) -> Option<Error> {
+        let name = Path::new(&command[0]).file_name()?.display();
+        let error = Error::new(format!("{name} {}", self.ending.phrase()?));
+        let kept = format!(
+            "{} holds the run until then, which may not be the usual work.",
+            path.display()
+        );
+        Some(error.advise(kept))
+    }
+
+    fn cut(&self, path: &Path) -> Option<Error> {
+        let error = Error::io("write all of", path, self.cut_by.as_ref()?);
+        Some(error.advise("Only the start of the run is recorded. The program ran on undisturbed."))
+    }
+
+    fn lack(&self, path: &Path) -> Option<Error> {
+        let cause = self.lacks_binaries.as_ref()?;
+        let error = Error::io("keep copies of the binaries with", path, cause);
+        Some(error.advise("Advise on the recording before you rebuild the program."))
+    }
 }

@@ -1,100 +1,197 @@
-//! Hands the signals that this process gets to the recorded program, and outlives it.
+//! Outlives the signals that are meant for the program, and sees that it gets each of them once.
+//!
+//! A terminal, `timeout` or Slurm signals the program too, while `kill PID` reaches only the
+//! recorder. Nothing in a signal tells which it was, so an idle process in the same group bears witness.
 
-use std::process::{Child, ExitStatus};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use std::{fs, io, mem, ptr, thread};
+use std::{mem, ptr};
 
-use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, c_int};
+use libc::{
+    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ, c_int,
+    pid_t,
+};
 
-const FORWARDED: [c_int; 6] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
-const POLL: Duration = Duration::from_millis(20);
+const INTERRUPTIONS: [c_int; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU];
+const MESSAGES: [c_int; 3] = [SIGUSR1, SIGUSR2, SIGALRM];
+/// These concern the recorder: the program's end, and a recording larger than `ulimit -f`.
+const OWN: [c_int; 2] = [SIGCHLD, SIGXFSZ];
+/// Slurm signals the processes of a job one by one.
+const WITNESS_PATIENCE_NANOSECONDS: i64 = 20_000_000;
 
-/// One bit for each signal that is still to be handed on.
-static PENDING: AtomicU32 = AtomicU32::new(0);
-/// The bit of no signal. It stands for those from the terminal, which the program gets itself.
-const FROM_TERMINAL: c_int = 0;
+/// Where the handler writes the number of each signal.
+static SENDER: AtomicI32 = AtomicI32::new(-1);
 /// Handlers belong to the whole process, so recordings take turns.
 static TURN: Mutex<()> = Mutex::new(());
 
-pub(super) struct Forwarder {
+pub struct Signals {
     previous: Vec<(c_int, libc::sigaction)>,
+    receiver: UnixStream,
+    _sender: UnixStream,
+    witness: Witness,
     _turn: MutexGuard<'static, ()>,
 }
 
-extern "C" fn note(signal: c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
-    // SAFETY: with `SA_SIGINFO` the kernel passes a valid `siginfo_t`.
-    let is_from_terminal = unsafe { (*info).si_code } == libc::SI_KERNEL && signal != SIGHUP;
-    PENDING.fetch_or(
-        1 << if is_from_terminal {
-            FROM_TERMINAL
-        } else {
-            signal
-        },
-        Ordering::Relaxed,
-    );
+extern "C" fn note(signal: c_int) {
+    let byte = [signal as u8];
+    // SAFETY: `write` may be called in a handler, and reads only the one byte.
+    unsafe { libc::write(SENDER.load(Ordering::Relaxed), byte.as_ptr().cast(), 1) };
 }
 
-impl Forwarder {
-    pub fn install() -> Self {
+impl Signals {
+    pub fn catch() -> io::Result<Self> {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        PENDING.store(0, Ordering::Relaxed);
-        // SAFETY: zeroes are a valid `sigaction`, and the handler only touches an atomic.
-        let handle = |signal| unsafe {
+        let witness = Witness::start()?;
+        let (sender, receiver) = UnixStream::pair()?;
+        sender.set_nonblocking(true)?;
+        receiver.set_nonblocking(true)?;
+        SENDER.store(sender.as_raw_fd(), Ordering::Relaxed);
+        // SAFETY: zeroes are a valid `sigaction`, and the handler is safe at any moment.
+        let handle = |&signal| unsafe {
             let [mut old, mut new]: [libc::sigaction; 2] = mem::zeroed();
             new.sa_sigaction = note as *const () as usize;
-            new.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+            new.sa_flags = libc::SA_RESTART;
             libc::sigaction(signal, ptr::null(), &mut old);
-            // What `nohup` ignores stays ignored, for the program too.
-            if old.sa_sigaction != libc::SIG_IGN {
+            // What `nohup` ignores stays ignored.
+            if old.sa_sigaction != libc::SIG_IGN || signal == SIGCHLD {
                 libc::sigaction(signal, &new, ptr::null_mut());
             }
             (signal, old)
         };
-        Self {
-            previous: FORWARDED.map(handle).into(),
+        let caught = INTERRUPTIONS.iter().chain(&MESSAGES).chain(&OWN);
+        Ok(Self {
+            previous: caught.map(handle).collect(),
+            receiver,
+            _sender: sender,
+            witness,
             _turn: turn,
+        })
+    }
+
+    /// Puts back the handling that was there before. It may be called between `fork` and `exec`.
+    pub fn restorer(&self) -> impl Fn() + Send + Sync + 'static {
+        let previous = self.previous.clone();
+        move || {
+            for (signal, action) in &previous {
+                // SAFETY: this puts back what `sigaction` gave out.
+                unsafe { libc::sigaction(*signal, action, ptr::null_mut()) };
+            }
         }
     }
 
-    pub fn has_pending(&self) -> bool {
-        PENDING.load(Ordering::Relaxed) != 0
+    /// It becomes readable with each signal, and when the program ends.
+    pub fn descriptor(&self) -> RawFd {
+        self.receiver.as_raw_fd()
     }
 
-    pub fn wait(&mut self, mut perf: Child) -> io::Result<ExitStatus> {
-        loop {
-            if let Some(status) = perf.try_wait()? {
-                return Ok(status);
+    /// The signals for the program that came since the last call.
+    pub fn take(&mut self) -> Vec<c_int> {
+        let mut numbers = [0; 64];
+        let count = self.receiver.read(&mut numbers).unwrap_or(0);
+        let signals = numbers[..count].iter().map(|number| c_int::from(*number));
+        signals.filter(|signal| !OWN.contains(signal)).collect()
+    }
+
+    /// Hands new signals on. Gives the first that asks the program to stop.
+    pub fn relay(&mut self, program: pid_t) -> Option<c_int> {
+        let mut signals = self.take();
+        signals.dedup();
+        for &signal in &signals {
+            // SAFETY: these calls touch no memory.
+            let is_in_group = unsafe { libc::getpgid(program) == libc::getpgrp() };
+            if self.witness.got(signal) && is_in_group {
+                // `timeout` signals its child and then the group, which the kernel makes one signal.
+                self.take_repeat(signal);
+            } else {
+                // SAFETY: the program has not been waited for, so the number is still its own.
+                unsafe { libc::kill(program, signal) };
             }
-            let pending = PENDING.swap(0, Ordering::Relaxed);
-            for signal in FORWARDED
-                .into_iter()
-                .filter(|signal| pending & 1 << signal != 0)
-            {
-                // SAFETY: `kill` touches no memory.
-                unsafe { libc::kill(program_of(perf.id()), signal) };
-            }
-            thread::sleep(POLL);
         }
+        signals.retain(|signal| INTERRUPTIONS.contains(signal));
+        signals.first().copied()
+    }
+
+    fn take_repeat(&mut self, repeated: c_int) {
+        let others = self.take().into_iter().filter(|signal| *signal != repeated);
+        others.chain([SIGCHLD]).for_each(|signal| note(signal));
     }
 }
 
-impl Drop for Forwarder {
+impl Drop for Signals {
     fn drop(&mut self) {
-        for (signal, action) in &self.previous {
-            // SAFETY: this puts back what `sigaction` gave out.
-            unsafe { libc::sigaction(*signal, action, ptr::null_mut()) };
-        }
+        self.restorer()();
     }
 }
 
-/// perf's child, since perf would turn every signal into `SIGTERM`; perf itself if it has none.
-fn program_of(perf: u32) -> libc::pid_t {
-    let children =
-        fs::read_to_string(format!("/proc/{perf}/task/{perf}/children")).unwrap_or_default();
-    children
-        .split_whitespace()
-        .find_map(|pid| pid.parse().ok())
-        .unwrap_or(perf as libc::pid_t)
+/// It blocks all signals, and says on request whether one is waiting. It ends with the recorder.
+struct Witness {
+    pid: pid_t,
+    line: UnixStream,
+}
+
+impl Witness {
+    fn start() -> io::Result<Self> {
+        let (line, far_end) = UnixStream::pair()?;
+        line.set_read_timeout(Some(Duration::from_secs(1)))?;
+        // SAFETY: the child makes only system calls, so it needs no lock that another thread held.
+        match unsafe { libc::fork() } {
+            ..0 => Err(io::Error::last_os_error()),
+            0 => {
+                drop(line);
+                Self::serve(far_end)
+            }
+            pid => Ok(Self { pid, line }),
+        }
+    }
+
+    fn serve(mut line: UnixStream) -> ! {
+        // SAFETY: zeroes are a valid set, and the calls only read their arguments or fill the set.
+        let mut set = unsafe {
+            let mut set = mem::zeroed();
+            libc::sigfillset(&mut set);
+            libc::sigprocmask(libc::SIG_BLOCK, &set, ptr::null_mut());
+            // A signal for every process of the recorder's name must not look like one for the group.
+            libc::prctl(libc::PR_SET_NAME, c"signal-witness".as_ptr());
+            set
+        };
+        let patience = libc::timespec {
+            tv_sec: 0,
+            tv_nsec: WITNESS_PATIENCE_NANOSECONDS,
+        };
+        let mut signal = [0];
+        while line.read_exact(&mut signal).is_ok() {
+            // SAFETY: as above.
+            let has_come = unsafe {
+                libc::sigemptyset(&mut set);
+                libc::sigaddset(&mut set, signal[0].into());
+                libc::sigtimedwait(&set, ptr::null_mut(), &patience) > 0
+            };
+            let _ = line.write_all(&[has_come.into()]);
+        }
+        // SAFETY: this ends the process without running anything of the recorder's.
+        unsafe { libc::_exit(0) }
+    }
+
+    fn got(&mut self, signal: c_int) -> bool {
+        let mut answer = [0];
+        let asked = self.line.write_all(&[signal as u8]);
+        asked
+            .and_then(|()| self.line.read_exact(&mut answer))
+            .is_ok()
+            && answer == [1]
+    }
+}
+
+impl Drop for Witness {
+    fn drop(&mut self) {
+        // SAFETY: the process is our child, and has not been waited for.
+        unsafe {
+            libc::kill(self.pid, libc::SIGKILL);
+            libc::waitpid(self.pid, ptr::null_mut(), 0);
+        }
+    }
 }

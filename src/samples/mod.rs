@@ -19,6 +19,6 @@ mod threads;
 pub use assemble::Assembled;
 pub use off_cpu::{OffCpu, Pauses};
 pub use point::{Address, ModuleId, Point, PointId};
-pub use shares::{Clock, Facts, Recording, Samples, Stack, no_samples};
+pub use shares::{Clock, Facts, Recording, Samples, Stack, loss_part, no_samples};
 pub use tally::{Activity, MAX_DEPTH, RecordingId, Tally, Task, TaskId};
 pub use threads::ThreadKey;

@@ -31,6 +31,8 @@ pub struct Facts {
     /// The metrics of the events that were not counted in the kernel.
     pub user_metrics: Vec<Metric>,
     pub lost_samples: Option<f64>,
+    /// Whether the reader has its own warning about them.
+    pub states_losses: bool,
     /// What the event says. It overrules the few samples that slip into the kernel all the same.
     pub counts_kernel: Option<bool>,
     /// Whether all samples are one thread's, though the form names none.
@@ -80,7 +82,6 @@ pub struct Samples {
     /// As `Run::blocks`.
     pub blocks: Option<Vec<BlockedStack>>,
     /// The recording and the thread id of each of `Run::threads`.
-    #[expect(dead_code, reason = "for readers that know more about each thread")]
     pub thread_keys: Vec<ThreadKey>,
 }
 
@@ -186,6 +187,7 @@ impl Samples {
         warnings.extend(
             facts
                 .lost_samples
+                .filter(|_| !facts.states_losses)
                 .and_then(|lost| loss_warning(lost, total.samples + left_out.samples)),
         );
         let stacks = tally
@@ -240,9 +242,13 @@ pub fn no_samples() -> Error {
         .advise("Check that the program started, and give it a second or more of work.")
 }
 
+/// The part of all samples that was lost, if it is notable.
+pub fn loss_part(lost: f64, kept: f64) -> Option<f64> {
+    Some(lost / (lost + kept)).filter(|part| *part >= NOTABLE_LOSS)
+}
+
 fn loss_warning(lost: f64, kept: f64) -> Option<String> {
-    let part = lost / (lost + kept);
-    (part >= NOTABLE_LOSS).then(|| {
+    loss_part(lost, kept).map(|part| {
         format!(
             "perf lost {lost} samples ({:.0}%), so shares may be off; \
              record with a lower `-F` or a larger `-m`.",

@@ -11,7 +11,6 @@ mod project;
 mod recipes;
 mod record;
 mod review;
-mod run;
 mod source;
 #[path = "../product/transcript.rs"]
 mod transcript;

@@ -8,7 +8,6 @@
 mod aarch64;
 mod calls;
 mod carried;
-mod cpu;
 mod facts;
 mod function;
 mod graph;
@@ -31,7 +30,6 @@ use std::ops::Range;
 use super::Binary;
 use crate::profile::Architecture;
 pub use calls::{CallWeights, calls};
-pub use cpu::vector_bits;
 use function::Function;
 pub use function::is_atomic_helper;
 use instruction::Target;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::profile::Profile;
-pub use data::{is_complete, is_recording, read_job};
+pub use data::{is_recording, read_job};
 use text::Form;
 pub use text::HEAD_BYTES;
 

@@ -5,11 +5,13 @@
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attribute;
+use super::copies::Packed;
 use super::records::{self, Record, Records, damaged};
 use crate::binary::BuildId;
 use crate::platform::arm;
 use crate::profile::Architecture;
 use crate::read::bytes::{Bytes, Words};
+use crate::record::binaries::BINARIES_SECTION;
 use crate::record::description::{DESCRIPTION_SECTION, Description};
 use crate::{Error, Result};
 
@@ -40,6 +42,8 @@ pub struct Header {
     pub cpus: Option<u32>,
     /// Only our own recorder writes one.
     pub description: Option<Description>,
+    /// The copies that it keeps, by their keys.
+    pub binaries: FxHashMap<String, Packed>,
 }
 
 pub fn is_recording(bytes: &[u8]) -> bool {
@@ -163,6 +167,11 @@ impl Header {
                 self.cpus = Some(online).filter(|online| *online > 0);
             }
             DESCRIPTION_SECTION => self.description = serde_json::from_slice(content.0).ok()?,
+            BINARIES_SECTION => {
+                while !content.0.is_empty() {
+                    self.binaries.extend([Packed::read(&mut content)?]);
+                }
+            }
             BUILD_IDS => {
                 while !content.0.is_empty() {
                     self.add_build_id(&Record::read(&mut content)?)?;

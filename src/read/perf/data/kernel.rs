@@ -51,6 +51,13 @@ impl KernelSymbols {
             .kernel_anchor
             .as_ref()
             .filter(|(_, address)| *address != 0)?;
+        if let Some(description) = header.description.as_ref().filter(|it| !it.ending.is_cut()) {
+            return Self::new(
+                description.kernel_symbols.clone().into_bytes(),
+                anchor,
+                *address,
+            );
+        }
         let running = || Self::new(fs::read("/proc/kallsyms").ok()?, anchor, *address);
         let listed = header.build_ids.get(&b"[kernel.kallsyms]"[..]).copied();
         let Some(id) = history.kernel_build_id.or(listed) else {

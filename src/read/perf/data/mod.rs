@@ -6,6 +6,8 @@
 mod attribute;
 mod call_sites;
 mod callers;
+mod copies;
+mod described;
 mod header;
 mod job;
 mod kernel;
@@ -13,6 +15,7 @@ mod lifetime;
 mod missing;
 mod modules;
 mod pace;
+mod placement;
 mod processes;
 mod proof;
 mod reading;
@@ -25,13 +28,11 @@ mod survey;
 mod switches;
 mod symbolize;
 
-use std::fs::File;
 use std::path::Path;
 
 use crate::Result;
 use crate::profile::Profile;
 use crate::progress::Progress;
-use header::Header;
 pub use header::is_recording;
 pub use job::read as read_job;
 use reading::Reading;
@@ -47,11 +48,4 @@ pub fn read(file: &[u8], path: Option<&Path>) -> Result<Profile> {
     let mut profile = reading.finish(&progress)?;
     profile.warnings.extend(lone_rank);
     Ok(profile)
-}
-
-/// Whether perf finished writing the file.
-pub fn is_complete(path: &Path) -> bool {
-    // SAFETY: the file is only read, and perf has ended.
-    let file = File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
-    file.is_ok_and(|file| Header::read(&file).is_ok())
 }

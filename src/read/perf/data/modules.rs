@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use tempfile::NamedTempFile;
+
+use super::copies::{self, Packed};
 use super::header::Header;
 use super::proof;
 use crate::binary::{Binary, BuildId};
@@ -55,6 +58,8 @@ pub struct Module<'a> {
     recording: Option<&'a Path>,
     /// Only where `needs_proof`.
     pub sampled_offsets: BTreeSet<u64>,
+    packed: Option<Packed>,
+    unpacked: OnceCell<Option<NamedTempFile>>,
     found: OnceCell<Found>,
 }
 
@@ -65,7 +70,7 @@ struct Found {
 }
 
 impl<'a> Module<'a> {
-    pub fn new(file: &MappedFile, recording: Option<&'a Path>) -> Self {
+    pub fn new(file: &MappedFile, header: &Header, recording: Option<&'a Path>) -> Self {
         let path = file.path.strip_suffix(b" (deleted)").unwrap_or(&file.path);
         Self {
             name: module_name(&String::from_utf8_lossy(path)).into(),
@@ -74,6 +79,8 @@ impl<'a> Module<'a> {
             identity: file.identity,
             recording,
             sampled_offsets: BTreeSet::new(),
+            packed: Packed::of(file.identity, header),
+            unpacked: OnceCell::new(),
             found: OnceCell::new(),
         }
     }
@@ -151,7 +158,7 @@ impl<'a> Module<'a> {
                 Err(_) => Loss::Missing,
             };
             Found {
-                binary: self.find_copy(),
+                binary: self.kept_copy().or_else(|| self.find_copy()),
                 loss: Some(loss),
             }
         })
@@ -177,6 +184,15 @@ impl<'a> Module<'a> {
         let beside = self.recording?.with_file_name(self.path.file_name()?);
         let real = beside.canonicalize().ok().filter(|real| real.is_file())?;
         (Some(real) != self.path.canonicalize().ok()).then_some(beside)
+    }
+
+    /// Our recorder made it from the very file that was mapped.
+    fn kept_copy(&self) -> Option<Binary> {
+        let unpack = || self.packed.as_ref()?.unpack();
+        match self.unpacked.get_or_init(unpack) {
+            Some(file) => Binary::open(file.path()).ok(),
+            None => Binary::open(&copies::in_job_folder(self.identity, self.recording?)?).ok(),
+        }
     }
 
     fn find_copy(&self) -> Option<Binary> {

@@ -12,12 +12,11 @@ use super::sampling::{Memory, Sampling};
 use super::stacks::{Spots, Stacks};
 use super::stays::Stays;
 use super::survey::{Survey, Surveyed};
-use super::{callers, proof, symbolize};
+use super::{callers, described, proof, symbolize};
 use crate::Result;
-use crate::binary::code;
-use crate::profile::{Metric, Profile, Profiler, Rank, Run, RunMetric};
+use crate::profile::{Metric, Profile, Profiler, Rank};
 use crate::progress::Progress;
-use crate::samples::intern::{Map, Set, intern};
+use crate::samples::intern::{Set, intern};
 use crate::samples::{
     Assembled, Clock, Facts, Recording, RecordingId, Samples, Tally, landmarks, loops,
 };
@@ -93,10 +92,13 @@ impl<'a> Reading<'a> {
             };
         }
         *self.facts.lost_samples.get_or_insert(0.0) += survey.lost_samples();
+        self.facts.states_losses = header.description.is_some();
         // Where sampling was delayed or attached, the rest of the life was not watched.
         let is_whole = timed.any(|event| event.starts_at_exec());
+        let stated = header.description.as_ref().map(|it| it.wall_seconds);
+        let lifetime = survey.lifetime.span().filter(|_| is_whole);
         self.facts.recordings.push(Recording {
-            lifetime: survey.lifetime.span().filter(|_| is_whole),
+            lifetime: lifetime.map(|(start, end)| (start, stated.map_or(end, |wall| start + wall))),
             rank,
             off_cpu: survey.off_cpu(&header),
         });
@@ -113,7 +115,7 @@ impl<'a> Reading<'a> {
         survey.history.replay(|file| {
             let file = file.identified(header);
             if !self.files.contains(&file) {
-                self.modules.push(Module::new(&file, path));
+                self.modules.push(Module::new(&file, header, path));
             }
             intern(&mut self.files, file)
         })
@@ -125,7 +127,7 @@ impl<'a> Reading<'a> {
         let mut points = symbolize::points(&self.spots, modules, progress);
         let mut samples = Samples::new(Profiler::Perf, self.tally, &points, self.facts)?;
         note_missing_names(&mut samples, spots, &points, modules);
-        describe_machine(&mut samples.run, &self.headers);
+        described::add(&mut samples, &self.headers);
 
         callers::repair(&mut samples, &mut points, modules);
         samples.run.landmarks = landmarks::collect(&samples, &points, |module| {
@@ -151,20 +153,4 @@ impl<'a> Reading<'a> {
         });
         Ok(assembled.into_profile())
     }
-}
-
-fn describe_machine(run: &mut Run, headers: &[Header]) {
-    let header = &headers[0];
-    run.context.cpu.clone_from(&header.cpu);
-    run.context.architecture = header.architecture;
-    run.context.shows_source_lines = true;
-    let host = |header: &Header| Some(header.description.as_ref()?.rank.as_ref()?.host);
-    let hosts: Map<_, _> = headers
-        .iter()
-        .map(|header| (host(header), header.cpus.map(f64::from)))
-        .collect();
-    run.metrics
-        .set(RunMetric::Cpus, hosts.into_values().sum::<Option<f64>>());
-    run.metrics
-        .set(RunMetric::VectorBits, code::vector_bits(&run.context));
 }

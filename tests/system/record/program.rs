@@ -1,0 +1,130 @@
+//! The program runs as it would alone, whatever happens to the recording.
+
+use super::{AS_NOBODY, Bench, USERS};
+
+#[test]
+fn it_inherits_exactly_what_it_would_alone() {
+    let bench = Bench::new();
+    let show = r#"bash -c 'env | grep -v ^_=; ulimit -a; ls /proc/self/fd; grep -E "^(Sig[BI]|Cpus)" /proc/self/status'"#;
+    for user in USERS {
+        let setting = format!("trap '' HUP; ulimit -Sn 99; exec 7</dev/null; PREFIX=out/7 {user}");
+        let recorded = format!("rm -f a.data; {setting} perf-advisor record -o a.data -- {show}");
+        let alone = bench.succeeds(&format!("true; {setting} {show}"));
+        assert_eq!(bench.succeeds(&recorded), alone);
+    }
+}
+
+#[test]
+fn each_signal_reaches_it_once_and_it_finishes_its_checkpoint() {
+    let bench = Bench::new();
+    for user in USERS {
+        let run = format!("{user} perf-advisor run -o advice.md -- ./app checkpoint");
+        for (script, signal) in [
+            (
+                format!(
+                    r"(await ready; printf '\3'; await advice.md) | script -qec 'exec {run}' /dev/null >&2"
+                ),
+                2,
+            ),
+            (format!("{run} & await ready; kill $!; wait $!"), 15),
+            (
+                format!("setsid {run} & await ready; kill -- -$!; wait $!"),
+                15,
+            ),
+        ] {
+            let message = format!("was interrupted by signal {signal}");
+            bench.fails(
+                &format!(
+                    "rm -f ready checkpoint advice.md perf.data*; export NO_COLOR=1; {script}"
+                ),
+                &message,
+            );
+            assert_eq!(bench.text("checkpoint"), "1", "{script}");
+            assert!(bench.text("advice.md").contains(&message), "{script}");
+        }
+    }
+    bench.succeeds("rm ready checkpoint; perf-advisor run -- ./app checkpoint & await ready; kill -USR1 $!; wait $!");
+    assert_eq!(bench.text("checkpoint"), "1");
+}
+
+#[test]
+fn it_outlives_a_killed_recorder_whose_file_can_still_be_read() {
+    let bench = Bench::new();
+    bench.succeeds(
+        "perf-advisor record -o a.data -- sh -c './app compute 0.5; sleep 2; rm computed; kill -9 $PPID; ./app compute 0.1'
+         await computed; mv .perf-advisor-*/perf.data a.data",
+    );
+    let profile = bench.profile("a.data");
+    assert_eq!(&*profile.runs[0].nodes[0].name, "compute");
+    assert!(profile.warnings[0].contains("was still running when the recording stopped"));
+}
+
+#[test]
+fn a_full_disk_ends_only_the_recording() {
+    let bench = Bench::new();
+    let on_disk = |script: &str| {
+        format!(
+            r#"mkdir -p disk; unshare -m sh -c "mount -t tmpfs -o size=1m none disk; {script}""#
+        )
+    };
+    let (fill, run) = (
+        "cat /dev/zero > disk/rest 2>&-",
+        "perf-advisor run --recording disk/a.data -o advice.md --",
+    );
+    bench.fails(
+        &on_disk(&format!("{fill}; {run} ./app compute 0")),
+        "no space left",
+    );
+    assert!(!bench.path("computed").exists());
+
+    let program = format!(
+        "sh -c './app compute 0.3; sleep 2; rm computed; {fill}; sleep 1.5; ./app compute 0.1'"
+    );
+    bench.fails(
+        &on_disk(&format!("{run} {program}")),
+        "no space left help: Only the start of the run",
+    );
+    assert!(bench.path("computed").exists());
+    assert!(
+        bench
+            .text("advice.md")
+            .contains("when the recording stopped")
+    );
+
+    let limited = "rm computed; ulimit -f 6; perf-advisor record -o b.data -- ./app compute 1.2";
+    bench.fails(limited, "File too large");
+    assert!(bench.path("computed").exists());
+}
+
+#[test]
+fn lost_samples_are_counted() {
+    let bench = Bench::new();
+    let stalled = "kill -STOP $PPID; ./app compute 1.5; kill -CONT $PPID; ./app compute 0.3";
+    bench.succeeds(&format!(
+        "perf-advisor record -o a.data -- sh -c '{stalled}'"
+    ));
+    let warnings = bench.profile("a.data").warnings;
+    assert!(
+        warnings[0].starts_with("The recorder fell behind and lost"),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn recordings_of_one_user_share_a_little_locked_memory() {
+    let bench = Bench::new();
+    // The kernel has a pool for each user, so this one is not `nobody`, whom other tests use.
+    let user = AS_NOBODY.replace("65534", "65533");
+    bench.succeeds(&format!(
+        "ulimit -l 64
+         for n in 1 2 3 4 5; do
+           {user} perf-advisor record -o $n.data -- sh -c \"./app compute 0.2; touch $n; until [ -e 5 ]; do sleep 0.1; done\" &
+           await $n
+         done
+         wait"
+    ));
+    for number in 1..=5 {
+        let profile = bench.profile(&format!("{number}.data"));
+        assert_eq!(&*profile.runs[0].nodes[0].name, "compute");
+    }
+}

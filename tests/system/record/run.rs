@@ -1,0 +1,128 @@
+//! The `run` command: its streams, its files and its errors.
+
+use perf_advisor::profile::{CallPath, RunMetric};
+
+use super::{AS_NOBODY, Bench, USERS, build_churn};
+
+#[test]
+fn the_program_keeps_its_streams_and_the_advice_its_file() {
+    let bench = Bench::new();
+    build_churn(bench.0.path());
+    let output = bench.shell(
+        "echo input | perf-advisor run -o advice.md -- sh -c 'read word; echo warning >&2; exec ./churn $word'",
+    );
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(output.stderr, b"warning\n");
+    assert_eq!(output.stdout, b"program output input\n");
+    let advice = bench.text("advice.md");
+    assert!(
+        advice.contains("mem") && !advice.contains("program output"),
+        "{advice}"
+    );
+
+    let output = bench.shell("perf-advisor run --format json -- ./churn word");
+    assert!(
+        serde_json::from_slice::<serde_json::Value>(&output.stdout).is_ok(),
+        "{output:?}"
+    );
+    assert_eq!(output.stderr, b"program output word\n");
+}
+
+#[test]
+fn wall_time_covers_sleep_and_arguments_meet_no_shell() {
+    let bench = Bench::new();
+    let started = std::time::Instant::now();
+    bench.succeeds(
+        r#"perf-advisor record -o a.data -- sh -c './app compute 0.05; sleep 0.3; touch "$0"' '$HOME; *'"#,
+    );
+    let wall = bench.profile("a.data").runs[0]
+        .metrics
+        .get(RunMetric::WallSeconds);
+    assert!(
+        (0.35..started.elapsed().as_secs_f64()).contains(&wall.unwrap()),
+        "{wall:?}"
+    );
+    assert!(bench.path("$HOME; *").exists());
+}
+
+#[test]
+fn a_failed_run_gets_advice_that_says_so_and_leaves_the_earlier_recording() {
+    let bench = Bench::new();
+    bench.succeeds("echo PERFILE2 earlier > perf.data");
+    for (last, ending) in [
+        ("exit 3", "ended with exit status 3"),
+        ("kill -KILL $$", "was killed by signal 9 (Killed)"),
+    ] {
+        let script = format!("perf-advisor run -o advice.md -- sh -c './app compute 0.2; {last}'");
+        bench.fails(
+            &script,
+            &format!("sh {ending} help: perf.data.failed holds"),
+        );
+        let advice = bench.text("advice.md");
+        assert!(
+            advice.contains("compute") && advice.contains(ending),
+            "{advice}"
+        );
+        assert_eq!(bench.text("perf.data"), "PERFILE2 earlier\n");
+    }
+    bench.succeeds("perf-advisor record -o perf.data -- true");
+    assert_eq!(bench.text("perf.data.old"), "PERFILE2 earlier\n");
+}
+
+#[test]
+fn mistakes_are_named_before_anything_runs() {
+    let bench = Bench::new();
+    bench.succeeds("echo precious > notes; install -m 711 app secret; install -m 4755 app other");
+    for (command, message) in [
+        ("run -- 'sleep 1'", "cannot run sleep 1: no such program"),
+        ("run -- app", "cannot run app: not found in PATH"),
+        ("run -- ./notes", "not an executable file"),
+        ("run -- ./secret compute 0", "you may not read it"),
+        ("run -- ./other compute 0", "it runs as another user"),
+        (
+            "record -o notes -- ./app compute 0",
+            "it is not a perf recording",
+        ),
+        (
+            "record -o app -- ./app compute 0",
+            "a file of the profiled command",
+        ),
+        ("record -o absent/a.data -- ./app compute 0", "cannot write"),
+    ] {
+        bench.fails(&format!("{AS_NOBODY} perf-advisor {command}"), message);
+    }
+    let in_container = "./app filtered bin/perf-advisor run -- ./app compute 0";
+    bench.fails(
+        in_container,
+        "a seccomp filter, such as a container's, forbids",
+    );
+    assert_eq!(bench.succeeds("ls -A"), "app\nbin\nnotes\nother\nsecret\n");
+}
+
+#[test]
+fn for_any_user_the_stacks_lead_from_the_library_to_the_calling_line() {
+    let bench = Bench::new();
+    build_churn(bench.0.path());
+    for user in USERS {
+        let launcher =
+            "mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2";
+        bench.succeeds(&format!(
+            "rm -f perf.data; HOME=$PWD {user} perf-advisor run -- {launcher} ./churn"
+        ));
+        let profile = bench.profile("perf.data");
+        let run = &profile.runs[0];
+        assert_eq!(run.context.program.as_deref(), Some("churn"));
+        assert_eq!(run.context.has_kernel_samples, Some(user.is_empty()));
+        let is_from_copy = |path: &&CallPath| {
+            let frame = path
+                .frames
+                .first()
+                .map(|&frame| &run.frames[frame as usize]);
+            let line = frame.and_then(|frame| frame.line.as_ref());
+            line.is_some_and(|line| line.to_string() == "churn.c:10") && !path.is_inferred
+        };
+        let paths = run.nodes.iter().flat_map(|node| &node.callers);
+        let share: f64 = paths.filter(is_from_copy).map(|path| path.share).sum();
+        assert!(share > 70.0, "{share}");
+    }
+}
