@@ -53,10 +53,6 @@ impl Bench {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn json(&self, name: &str) -> serde_json::Value {
-        serde_json::from_str(&self.text(name)).unwrap()
-    }
-
     fn profile(&self, name: &str) -> Profile {
         perf_advisor::read_report(&self.path(name)).unwrap()
     }
