@@ -15,10 +15,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
 
-      - name: Install perf and perf-advisor
+      - name: Install perf-advisor
         run: |
-          sudo apt-get update
-          sudo apt-get install -y linux-tools-common "linux-tools-$(uname -r)"
           sudo sysctl kernel.perf_event_paranoid=1
           cargo install --locked --git https://github.com/OWNER/perf-advisor
 

@@ -22,10 +22,8 @@ jobs:
           BASE: ${{ github.event.pull_request.base.sha }}
         run: git checkout --detach "$(git merge-base "$BASE" HEAD)"
 
-      - name: Install perf and perf-advisor
+      - name: Install perf-advisor
         run: |
-          sudo apt-get update
-          sudo apt-get install -y linux-tools-common "linux-tools-$(uname -r)"
           sudo sysctl kernel.perf_event_paranoid=1
           cargo install --locked --git https://github.com/OWNER/perf-advisor
 

@@ -1,4 +1,4 @@
-# A job for .gitlab-ci.yml. Its runner needs perf, perf-advisor and the right to profile.
+# A job for .gitlab-ci.yml. Its runner needs perf-advisor and the right to profile.
 # The default branch runs it too, because GitLab compares a merge request's report with that branch's.
 performance:
   rules:

@@ -14,7 +14,7 @@ advice:
   - when: run.profiler == 'maqao'
     text: 'Give the launcher as an option and the program after `--`: `maqao oneview -R1 --mpi-command="mpirun -n 8" -- ./app`.'
   - except: run.profiler == 'maqao'
-    text: Record where the program runs. If the launcher starts it on other nodes or through a daemon, put `perf record` after the launcher, with an output file for each rank.
+    text: Record where the program runs. If the launcher starts it on other nodes or through a daemon, put `perf-advisor record -o job --` between the launcher and the program.
 verify: The new profile should list the program's own functions.
 tests:
   - fires: mpirun as the executable

@@ -334,6 +334,7 @@ fn the_slurm_and_gitlab_jobs_write_their_advice() {
         "maqao",
         &format!("#!/bin/sh\ncp -r '{}' \"${{3#-xp=}}\"\n", report.display()),
     );
+    install(top, "srun", "#!/bin/sh\nshift; exec \"$@\"\n");
     let slurm = format!(
         "'{}' ./app",
         in_repository("docs/recipes/slurm.sh").display()
