@@ -235,9 +235,17 @@ impl Table<'_> {
             None => {
                 let slowest = self.metric(rows, Metric::MaxThreadSeconds);
                 let share = self.metric(rows, Metric::Share);
+                // Where each step starts new threads, one thread shows only one step.
+                let at_once = self.run.context.most_threads_at_once.map(f64::from);
+                let teams = metric(RunMetric::Threads).zip(at_once);
+                let teams = teams.map_or(1.0, |(all, at_once)| (all / at_once).floor().max(1.0));
+                let by_teams = metric(RunMetric::CpuSeconds).zip(at_once);
+                let profiled = by_teams.map_or(profiled, |(seconds, at_once)| {
+                    profiled.max(seconds / at_once)
+                });
                 let by_rows = slowest
                     .zip(share)
-                    .map(|(seconds, share)| 100.0 * seconds / share);
+                    .map(|(seconds, share)| 100.0 * teams * seconds / share);
                 by_rows
                     .filter(|busy| *busy > 0.0)
                     .map_or(profiled, |busy| busy.min(profiled))

@@ -25,6 +25,8 @@ pub struct Context {
     pub has_unplaced_loops: bool,
     /// Whether only the main threads are known to be in the processes that `Run::threads` gives them.
     pub has_unplaced_threads: bool,
+    /// Fewer than the run's threads where they follow one another.
+    pub most_threads_at_once: Option<u32>,
     /// Whether time in the kernel was sampled.
     pub has_kernel_samples: Option<bool>,
     /// Whether this form of report gives source lines wherever the program has debug information.

@@ -183,6 +183,7 @@ impl Samples {
         let counts = Counts::of(&tally, &counted, &facts);
         let mut warnings = facts.warnings;
         run.context.has_unplaced_threads = threads.warning.is_some();
+        run.context.most_threads_at_once = threads.most_at_once;
         warnings.extend(threads.warning);
         warnings.extend(
             facts

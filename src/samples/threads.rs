@@ -23,6 +23,7 @@ pub struct Threads {
     pub ranks: Vec<Rank>,
     pub of_task: Vec<Option<ThreadId>>,
     pub busiest: Option<Activity>,
+    pub most_at_once: Option<u32>,
     pub warning: Option<String>,
 }
 
@@ -84,6 +85,7 @@ impl Threads {
             keys: workers.keys().copied().collect(),
             of_task: (0..counted.len()).map(thread_of).collect(),
             busiest,
+            most_at_once: most_at_once(&workers),
             warning,
         }
     }
@@ -108,6 +110,24 @@ fn idle(workers: &Map<ThreadKey, Candidate>, busiest: f64) -> Set<ThreadKey> {
     idle.filter(|_| are_negligible)
         .map(|(key, _)| *key)
         .collect()
+}
+
+/// A thread counts from its first sample to its last. Recordings have unrelated clocks, so they add up.
+fn most_at_once(workers: &Map<ThreadKey, Candidate>) -> Option<u32> {
+    let mut changes = Vec::new();
+    for (&(recording, _), worker) in workers {
+        let (first, last) = worker.activity.span?;
+        changes.extend([(recording, first, 1), (recording, last, -1)]);
+    }
+    changes.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(b.2.cmp(&a.2)));
+    let peaks = changes.chunk_by(|a, b| a.0 == b.0).filter_map(|changes| {
+        let alive = changes.iter().scan(0, |alive: &mut i32, change| {
+            *alive += change.2;
+            Some(alive.unsigned_abs())
+        });
+        alive.max()
+    });
+    peaks.reduce(|sum, peak| sum + peak)
 }
 
 /// A rank is part of its job however little it computed.

@@ -165,3 +165,19 @@ fn ranks_that_wait_for_one_ranks_serial_code_send_no_messages() {
         assert_eq!(ledger, [25.0, 60.0, 15.0, 0.0, 0.0]);
     }
 }
+
+#[test]
+fn threads_that_follow_one_another_are_not_asleep() {
+    let mut script = String::new();
+    for (tick, thread) in (0..1000).flat_map(|tick| (0..4).map(move |thread| (tick, thread))) {
+        let (tid, time) = (71 + tick / 200 * 4 + thread, f64::from(tick) / 100.0);
+        let code = ["malloc (/usr/lib/libc.so.6)", "worker (/opt/app)"][tick as usize % 2];
+        script += &format!("app 70/{tid} {time:.6}: 10000000 cpu-clock: 401000 {code}\n");
+    }
+    let advice = Project::new()
+        .with("script.txt", script)
+        .advice(&["script.txt"]);
+    let churn = &findings(&advice)[0];
+    assert_eq!(churn["rule"], "allocation-churn");
+    assert_eq!(churn["gain_percent"].as_f64().unwrap().round(), 50.0);
+}
