@@ -5,7 +5,7 @@ thresholds:
   min_lost_share: 8       # of the wall time
   min_imbalance: 1.25     # a function's slowest thread over its average one
   min_function_share: 2
-  min_moving_share: 25
+  min_moving_share: 25    # of the wall time, in long waits
   min_wait_part: 0.33     # of the waiting, to count as its cause
 let:
   # The slow thread changes from step to step, so the totals are even.
@@ -20,6 +20,7 @@ when: cost >= min_lost_share and (is_moving or uneven_wait >= min_wait_part * co
 estimate: true
 confidence: { high: known(one_thread_percent) and not is_moving, medium: true }
 explains: [scaling]
+# It accounts for the waits unless most of them are brief ones that all threads share.
 covers: omp_wait where cost >= min_wait_part * ledger.waiting and ledger.barriers <= ledger.waiting - ledger.barriers
 columns: [max_thread_seconds, imbalance, threads]
 locate:

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A binary whose recorded build is not at hand, so that its code has no names.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct LostBinary {
     /// As in `Node::module`.
     pub name: String,
@@ -51,6 +52,7 @@ impl Loss {
 
 /// Where the compiler saw code in one source file. Other text hardly has its tokens in the same places.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Landmarks {
     /// Lines and columns, counted from 1, in order. Column 0 is unknown.
     pub(crate) positions: Vec<(u32, u32)>,
