@@ -60,6 +60,16 @@ let:
     if(neighbour_share < 1 or 4 * neighbour_share < family('kernel').share, '',
        neighbour_share == page_work.share, 'pages', neighbour_share == futex_work.share, 'futex', 'files')
 
+  # What the rules on a loop's limits assume where the recording does not say.
+  usual_gigahertz: 3
+  usual_cache_bytes: 32000000
+  last_cache_bytes: run.cache_bytes ?? usual_cache_bytes
+  # For one iteration: the cycles that it takes, and the least that its instructions need.
+  measured_cycles: iteration_nanoseconds * (run.gigahertz ?? usual_gigahertz)
+  least_cycles: max(chain_cycles, max(divider_cycles, issue_cycles))
+  # The GB/s of all threads together.
+  memory_rate: thread_bandwidth * (threads ?? 1)
+
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(
       outlined_code.full_name matches '_omp_fn', 'gcc',
@@ -133,6 +143,17 @@ needs:
       known(run.cpu), 'MAQAO did not analyse all of them.', 'Give the whole experiment directory.') | plain }}
   - fields: [atomics, atomic_share, division_share, integer_divisions, stack_access_ratio, share_at]
     text: samples for each instruction. {{ perf_data_hint | plain }}
+  - fields:
+      [trip_count, footprint_bytes, random_share, random_bytes, unseen_share, crowded_share, lines_per_set, false_sharing_share, true_sharing_share]
+    text: the registers at enough samples of the hot loops. Record with `perf-advisor run -- COMMAND`, for some seconds.
+  - fields: [iteration_nanoseconds, thread_bandwidth, target_changes]
+    text: >-
+      the pace of the hot loops. `perf-advisor run -- COMMAND` can measure it for a loop that counts its iterations and runs for a
+      tenth of a millisecond or more at a time.
+  - fields: [recurrences, chain_cycles, issue_cycles, divider_cycles, data_branches, fp_division_share]
+    text: the machine code of the hot loops, which must hold no call. {{ perf_data_hint | plain }}
+  - fields: [memory_bandwidth]
+    text: the memory bandwidth of the machine, which `perf-advisor run -- COMMAND` measures.
   - fields: [division]
     text: a divisor that is not 0 in this run.
   - fields: [functions]

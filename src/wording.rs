@@ -18,6 +18,15 @@ pub fn times(value: f64) -> String {
     format!("{}x", measure(value))
 }
 
+pub fn bytes(value: f64) -> String {
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e4, "kB")];
+    match units.into_iter().find(|(least, _)| value >= *least) {
+        Some((_, "kB")) => format!("{} kB", measure(value / 1e3)),
+        Some((size, unit)) => format!("{} {unit}", measure(value / size)),
+        None => format!("{value:.0} bytes"),
+    }
+}
+
 /// A change, with its sign.
 pub fn signed(value: f64, write: fn(f64) -> String) -> String {
     format!(
@@ -58,7 +67,8 @@ pub fn quantity(value: f64, unit: Unit) -> String {
         Unit::Share | Unit::Percent => percent(value),
         Unit::Seconds => seconds(value),
         Unit::Ratio => times(value),
-        Unit::Count | Unit::Events | Unit::Bits => number(value),
+        Unit::Count | Unit::Events | Unit::Bits | Unit::Measure => number(value),
+        Unit::Bytes => bytes(value),
     }
 }
 

@@ -20,19 +20,16 @@ locate:
   - rows
 seen: >-
   {{ rows }} takes {{ share | percent }} of the time, and no rule found a serious fault in it.
-  [[{{ has_short_inner_loop }}{{ self_share | percent }} of the run is in this loop's own body, outside its inner loop, which suggests that the
+  [[{{ has_short_inner_loop and not known(inner.trip_count) }}{{ self_share | percent }} of the run is in this loop's own body, outside its inner loop, which suggests that the
   inner loop is very short.]]
 why: Whatever else is changed, the run cannot get much faster unless this code does.
 advice:
-  - when: has_short_inner_loop
+  - when: has_short_inner_loop and not known(inner.trip_count)
     text: Check the inner loop's trip count. If it is only a few, reorder the nest or the data so that the longest contiguous loop is innermost.
     changes_results: only if a floating-point sum is reordered
   - when: not known(inner.atomics) and omp has 'atomic'
     text: It holds `omp atomic` updates, whose cost this report cannot show. Suspect them first.
-  - when: inner.fp_division_share * 3 >= inner.share or (not known(inner.fp_division_share) and inner.fp_divisions + inner.square_roots > 0)
-    text: It divides or takes square roots. Compute a reciprocal once where several values share a divisor.
-    changes_results: in the last bits
-  - when: inner.stride_indirect > 0 or inner.gathers > 0
+  - when: inner.stride_indirect > 0 and not known(inner.random_share) or inner.gathers > 0
     text: It reads through indices or pointers. Sort or renumber the data so that neighbouring iterations touch neighbouring memory.
     changes_results: only if a floating-point sum is reordered
   - when: inner.transposed_streams > 0
@@ -44,16 +41,14 @@ advice:
   - when: inner.paths > 4
     text: It has {{ inner.paths }} paths through its body. Move tests that do not change out of the loop, and split off the rare cases.
     changes_results: false
-  - when: inner.recurrences > 0 and inner.vectorization_ratio < 25
-    text: Each iteration needs the result of the one before. Work on several independent chains at once, if there are any.
   - when: is_vectorized
     text: It is vectorized already. What is left is to move less data, by blocking or fusing loops, or to find a better algorithm.
   - when: not known(inner.vectorization_ratio)
     text: >-
       To see what limits it, give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data` itself, with the program in place') | plain }}.
-  - when: is_threaded and run.count == 1 and run.threads <= 16
+  - when: is_threaded and run.count == 1 and run.threads <= 16 and not known(inner.false_sharing_share)
     except: is_vectorized
-    text: Record it once more on one thread, and give that report first. False sharing shows only in such a comparison.
+    text: Record it once more on one thread, and give that report first. This report cannot show false sharing, but such a comparison can.
 verify: Compare the seconds, not the share, after each change.
 tests:
   - fires: an outer loop with half of the time in its own body

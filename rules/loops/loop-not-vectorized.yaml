@@ -28,6 +28,7 @@ except:
   It calls a function: calls > 0
   It follows indices or pointers: stride_indirect > 0
   It has atomic updates: atomics > 0
+  Threads fight over its cache lines: true_sharing_share > self_share / 2
   It divides integers: integer_divisions > 0
   It branches too much: paths > max_paths
   It runs across the rows of an array: transposed_streams > 0

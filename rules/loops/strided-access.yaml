@@ -16,7 +16,8 @@ let:
 select: loops where own and self_share >= min_loop_share and innermost and (is_traced or not fills_vectors) and far_streams >= max(1, near_streams)
 except:
   It calls a function: calls > 0
-  Every access fills a vector: fills_vectors
+  It uses whole cache lines: fills_vectors and stride_used_bytes >= min_stride_bytes
+  Its strides turn out to be short: stride_n == 0 and runtime_stride_bytes < min_stride_bytes
   The compiler has swapped the loops already: stride_n + stride_unknown + stride_indirect == 0
 when: share >= min_share
 gain: share * removable
@@ -71,7 +72,7 @@ tests:
   - silent: assumed-shape arrays
     rows: [{ loop: 'a.f90:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 2, transposed_streams: 0 }]
   - silent: rows that are read as whole vectors
-    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 1, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 99, gathers: 0 }]
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 1, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 99, gathers: 0, stride_used_bytes: 64 }]
   - fires: two loops that use one element of each cache line
     rows:
       - { loop: 'a.c:1-3', share: 16, stride_1: 0, stride_n: 1, stride_bytes: 64, stride_unknown: 0, transposed_streams: 0, vectorization_ratio: 0 }
@@ -127,3 +128,11 @@ tests:
     sources: *columns
   - fires: vectors that are partly filled one element at a time
     rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 1, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 80, gathers: 0 }]
+  - fires: vectors that use a quarter of each cache line
+    rows:
+      - { loop: 'a.c:1-5', share: 99 }
+      - { loop: 'a.c:2-4', nested: true, share: 98, stride_1: 0, stride_n: 2, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 2, vectorization_ratio: 100, gathers: 0, stride_used_bytes: 16 }
+  - silent: a run-time stride that is measured to be one element
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 1, transposed_streams: 0, runtime_stride_bytes: 8 }]
+  - fires: a long stride in a loop that is only partly vectorized
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 60, gathers: 0, stride_used_bytes: 64 }]

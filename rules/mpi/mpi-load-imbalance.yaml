@@ -16,7 +16,7 @@ cost: ledger.uneven_ranks
 when: computing.rank_imbalance >= min_imbalance and ledger.uneven_ranks >= ledger.messages
 estimate: true
 confidence: { high: run.profiled_seconds >= sure_seconds, medium: true }
-explains: [mpi-wait, poor-scaling]
+explains: [mpi-wait]
 covers: mpi
 evidence: rows + top(mpi, 2)
 columns: [max_thread_seconds, imbalance]

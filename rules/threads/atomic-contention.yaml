@@ -6,6 +6,8 @@ let:
   inline_share: atomic_share ?? omp_atomic_share
   helpers: family('atomic') where not (module matches '^lib(g|i)?omp')
 select: helpers + ((loops + functions) where own and self_share >= 1 and inline_share >= 1)
+except:
+  Each thread updates a variable of its own, in a line that they share: false_sharing_share > inline_share / 2
 cost: sum(rows, if(own, inline_share, share))
 when: cost >= min_share
 estimate: true
@@ -91,3 +93,5 @@ tests:
   - fires: the atomics keep the loop scalar
     rows: [{ loop: 'a.c:1-3', share: 90, vectorization_ratio: 0, atomic_share: 60 }]
     explains: [loop-not-vectorized]
+  - silent: counters of their own in one line
+    rows: [{ loop: 'a.c:3-9', share: 90, atomic_share: 80, false_sharing_share: 80 }]

@@ -1,23 +1,29 @@
 id: false-sharing
 title: Threads write to the same cache lines
-thresholds: { min_slowdown: 1.1, min_share: 30, min_function_share: 5 }
+thresholds: { min_slowdown: 1.1, min_share: 30, min_function_share: 5, min_seen_share: 10 }
+let:
+  seen_loops: loops where own and false_sharing_share >= 1
+  is_seen: seen_loops.false_sharing_share >= min_seen_share ?? false
+  slower_code: own_code where first_run(run.threads) == ranks and share >= min_function_share and threads > ranks and seconds >= min_slowdown * first_run(seconds)
 applies: is_threaded
-select: own_code where first_run(run.threads) == ranks and share >= min_function_share and threads > ranks and seconds >= min_slowdown * first_run(seconds)
+select: if(is_seen, seen_loops, slower_code)
 except:
-  The runs did not do the same work: run.is_weak_scaling or run.has_other_input
+  The runs did not do the same work: not is_seen and (run.is_weak_scaling or run.has_other_input)
 # Limited memory bandwidth stops a speedup. Only sharing makes the same work take longer than on one thread.
-when: share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
-gain: share * (1 - first_run(seconds) * ranks / run.threads / seconds)
-estimate: true
-confidence: { medium: true }
-explains: [poor-scaling, function-not-inlined, vectorization, load-imbalance]
+when: is_seen or share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
+cost: if(is_seen, false_sharing_share, share)
+gain: if(is_seen, cost, share * (1 - first_run(seconds) * ranks / run.threads / seconds))
+confidence: { high: is_seen, medium: true }
+explains: [poor-scaling, load-imbalance, loops, vectorization]
 columns: [threads]
 locate:
+  - { at: rows, sites: false-sharing }
   - { at: rows, sites: sampled }
   - rows
 seen: >-
-  With {{ run.threads }} threads, {{ rows }} take {{ seconds | seconds }} on each thread. One thread did all of that work in
-  {{ first_run(seconds) | seconds }}, and no lock or atomic accounts for the difference.
+  [[{{ is_seen }}{{ cost | percent }} of the time goes to accesses in {{ rows }} to cache lines of which another thread writes or reads
+  other bytes at the same time.]][[{{ not is_seen }}With {{ run.threads }} threads, {{ rows }} take {{ seconds | seconds }} on each thread. One thread did all of that work in
+  {{ first_run(seconds) | seconds }}, and no lock or atomic accounts for the difference.]]
 why: >-
   Cores exchange memory in cache lines of 64 bytes or more. When threads write to different variables in one line, such as
   neighbouring elements of an array with one entry for each thread, every write takes the line from the other cores.
@@ -85,3 +91,16 @@ tests:
     run: { wall_seconds: 12 }
     rows: [{ name: follow, per_thread: [50, 50] }]
     explains: [poor-scaling]
+  - fires: seen in the registers of one run
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: tally, per_thread: [50, 50] }
+      - { loop: 'a.c:1-3', share: 99, false_sharing_share: 11 }
+    says: other bytes at the same time
+    never_says: One thread did
+    confidence: high
+  - not_checked: too little of that, and no run to compare with
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: tally, per_thread: [50, 50] }
+      - { loop: 'a.c:1-3', share: 99, false_sharing_share: 9 }

@@ -1,5 +1,5 @@
 id: no-cause-found
-title: No cause was found, and nothing shows that the code is fast
+title: No cause was found that has a sure fix, and nothing shows that the code is fast
 verdict: unexplained
 let:
   in_libraries: functions where not own and not is_waiting
@@ -18,13 +18,13 @@ advice:
     text: >-
       Count how often[[ {{ in_libraries.callers.hottest }}]] calls into the libraries, and on how much data. A profile shows where the time
       is, but not whether that work is needed, or whether another container or algorithm would do less.
-  - when: has_instructions
+  - when: has_instructions and not known(hot_loops.hottest.footprint_bytes)
     except: is_mostly_libraries
     text: >-
       Count the bytes and operations of one pass through {{ hot_loops.hottest }}, and compare its rate with the memory bandwidth and the peak
-      of this machine. Time samples do not show whether a loop waits for memory, for a result or for a mispredicted branch.
+      of this machine. This report does not show whether it waits for memory.
   - when: is_threaded and run.count == 1
-    text: Record it once more on one thread, and give that report first. Poor scaling and false sharing show only in such a comparison.
+    text: Record it once more on one thread, and give that report first. Poor scaling shows only in such a comparison.
   - except: is_mostly_libraries
     text: Run it on an input twice as large. If the time grows faster than the work should, look at the algorithm before the code.
 tests:

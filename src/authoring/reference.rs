@@ -164,6 +164,8 @@ fn unit(unit: Unit) -> &'static str {
         Unit::Count => "count",
         Unit::Events => "events",
         Unit::Bits => "bits",
+        Unit::Bytes => "bytes",
+        Unit::Measure => "number",
     }
 }
 

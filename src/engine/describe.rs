@@ -281,6 +281,7 @@ impl Evaluator<'_> {
             (Value::Number(number), Some(Filter::Percent)) => wording::percent(number),
             (Value::Number(number), Some(Filter::Seconds)) => wording::seconds(number),
             (Value::Number(number), Some(Filter::Times)) => wording::times(number),
+            (Value::Number(number), Some(Filter::Bytes)) => wording::bytes(number),
             (Value::Number(number), _) => wording::number(number),
             (Value::Text(text), Some(_)) if expression.root.is_authored() => text.to_string(),
             (Value::Text(text), Some(_)) => wording::plain(&text),

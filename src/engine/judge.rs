@@ -71,8 +71,12 @@ pub fn judge<'a>(rules: &[&'a Rule], evaluator: &Evaluator) -> Verdicts<'a> {
                     .firings
                     .iter_mut()
                     .filter(|cause| cause.rule.is_cause_of(rule))
-                    // A minor finding must not hide the hottest code.
-                    .filter(|cause| cause.is_serious || rule.kind != RuleKind::Fallback)
+                    // A minor finding must not hide the hottest code, unless it names the fallback.
+                    .filter(|cause| {
+                        cause.is_serious
+                            || rule.kind != RuleKind::Fallback
+                            || cause.rule.explains.contains(&rule.id)
+                    })
                     .collect();
                 let unexplained = subjects
                     .into_iter()

@@ -6,8 +6,8 @@ use super::table::Table;
 use super::value::Row;
 use crate::advice::{Basis, Excerpt, Location, NamedFunction, digest};
 use crate::platform::path::public_path;
-use crate::profile::{Kind, Lines, Node, SiteKind};
-use crate::rule::{LocateStep, Sites};
+use crate::profile::{Kind, Lines, Node};
+use crate::rule::LocateStep;
 use crate::source::Lookup;
 use crate::wording::{code, list};
 
@@ -53,9 +53,7 @@ pub fn locate(steps: &[LocateStep], evaluator: &Evaluator) -> Located {
 fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
     let picks_lines = step.lines.is_some() || step.construct.is_some();
     let places = match step.sites {
-        Some(Sites::Sampled) => table.site_places(row, SiteKind::Sampled),
-        Some(Sites::Atomic) => table.site_places(row, SiteKind::Atomic),
-        Some(Sites::IntegerDivision) => table.site_places(row, SiteKind::IntegerDivision),
+        Some(kind) => table.site_places(row, kind),
         // The wanted lines can be anywhere in a function, not only in its hottest part.
         None if picks_lines && table.node(row).kind == Kind::Function => {
             vec![table.place(row)]

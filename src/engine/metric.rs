@@ -33,8 +33,10 @@ impl Table<'_> {
             Unit::Share | Unit::Seconds | Unit::Events => known
                 .map(|(value, _)| value)
                 .reduce(|sum, value| sum + value),
-            Unit::Count | Unit::Bits => known.map(|(value, _)| value).reduce(f64::max),
-            Unit::Percent | Unit::Ratio => {
+            Unit::Count | Unit::Bits | Unit::Bytes => {
+                known.map(|(value, _)| value).reduce(f64::max)
+            }
+            Unit::Percent | Unit::Ratio | Unit::Measure => {
                 let weighted = known.map(|(value, node)| {
                     let weight = node
                         .metrics

@@ -15,6 +15,9 @@ pub enum Unit {
     /// Counted while the program ran, inner loops included. Adds up over rows.
     Events,
     Bits,
+    Bytes,
+    /// A measure whose name gives its unit. Over rows, a mean weighted by time.
+    Measure,
 }
 
 macro_rules! metrics {
@@ -143,6 +146,46 @@ metrics! {
         SseInstructions "sse_instructions" Count,
         /// Instructions that mark a spin wait: `pause`, `yield`, `isb`.
         SpinHints "spin_hints" Count,
+        /// Branches that depend on data, stay in the loop, and may go both ways.
+        DataBranches "data_branches" Count,
+        /// The fewest bytes that a strided stream uses at each of its steps.
+        StrideUsedBytes "stride_used_bytes" Bytes,
+        /// Calls and jumps through a pointer.
+        IndirectCalls "indirect_calls" Count,
+        /// How often such a call has another target than at the nearest sampled iteration before it.
+        TargetChanges "target_changes" Percent,
+        /// The most iterations in one run of the loop, as its machine code counts them.
+        TripCount "trip_count" Count,
+        /// The measured time of one iteration of the machine code, with inner loops and callees.
+        IterationNanoseconds "iteration_nanoseconds" Measure,
+        /// The least cycles for an iteration, by the longest chain of results that it hands to the next.
+        ChainCycles "chain_cycles" Measure,
+        /// 1 if that chain loads from an address that it computed itself, as in a linked list.
+        PointerChains "pointer_chains" Count,
+        /// The least cycles for an iteration, by its floating divisions and square roots.
+        DividerCycles "divider_cycles" Measure,
+        /// The least cycles for an iteration, by the number of its instructions.
+        IssueCycles "issue_cycles" Measure,
+        /// The memory that the loop's own accesses spread over, in one process.
+        FootprintBytes "footprint_bytes" Bytes,
+        /// The GB/s at which one thread's streams advance. Known only where a sweep outlasts several samples.
+        ThreadBandwidth "thread_bandwidth" Measure,
+        /// The largest measured stride of the streams in `stride_unknown`, in bytes per iteration.
+        RuntimeStrideBytes "runtime_stride_bytes" Bytes,
+        /// Time on accesses whose addresses follow no order, and on what waits for them.
+        RandomShare "random_share" Share,
+        /// The memory that the costliest of those accesses spreads over.
+        RandomBytes "random_bytes" Bytes,
+        /// Time on indirect accesses whose addresses the samples do not show, and on what waits for them.
+        UnseenShare "unseen_share" Share,
+        /// Time on accesses that keep returning to a few sets of the first-level cache.
+        CrowdedShare "crowded_share" Share,
+        /// The cache lines for each set that the costliest of those accesses uses.
+        LinesPerSet "lines_per_set" Count,
+        /// Time on accesses to cache lines in which another thread uses other bytes at the same time, and one of them writes.
+        FalseSharingShare "false_sharing_share" Share,
+        /// The same where the threads use the same bytes.
+        TrueSharingShare "true_sharing_share" Share,
     }
 }
 
@@ -189,6 +232,12 @@ metrics! {
         Cpus "cpus" Count,
         /// The width of the CPU's widest vector registers.
         VectorBits "vector_bits" Bits,
+        /// The last-level caches that the run's threads can use, together.
+        CacheBytes "cache_bytes" Bytes,
+        /// The GB/s that the machine's memory gave to as many threads as the run had, measured after the run.
+        MemoryBandwidth "memory_bandwidth" Measure,
+        /// The clock rate, measured after the run.
+        Gigahertz "gigahertz" Measure,
         /// Samples recorded.
         Samples "samples" Count,
         /// Samples that the profiler dropped.

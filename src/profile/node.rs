@@ -168,13 +168,22 @@ impl Site {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
+#[serde(rename_all = "kebab-case")]
 pub enum SiteKind {
     /// A line on which samples fell.
     Sampled,
     Atomic,
     IntegerDivision,
+    FloatDivision,
+    /// A branch on data that goes both ways.
+    Branch,
+    RandomAccess,
+    /// An access to lines that crowd into few cache sets.
+    CrowdedAccess,
+    /// An access to a line of which another thread uses other bytes.
+    FalseSharing,
 }
 
 /// Kinds of textual evidence.

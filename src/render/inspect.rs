@@ -62,6 +62,8 @@ struct LoopView<'a> {
     self_percent: Option<f64>,
     vectorization_ratio: Option<f64>,
     vector_length_use: Option<f64>,
+    trip_count: Option<f64>,
+    footprint_bytes: Option<f64>,
     metrics: Named,
 }
 
@@ -165,6 +167,8 @@ fn loop_view(node: &Node) -> LoopView<'_> {
         self_percent: get(Metric::SelfShare),
         vectorization_ratio: get(Metric::VectorizationRatio),
         vector_length_use: get(Metric::VectorLengthUse),
+        trip_count: get(Metric::TripCount),
+        footprint_bytes: get(Metric::FootprintBytes),
         metrics,
     }
 }

@@ -14,13 +14,13 @@ pub use compile::{check_id, each};
 pub use family::{Catalogue, FamilyId, FamilySpec, Layer};
 pub use load::ProjectRules;
 pub use prose::{Filter, Part, Prose};
-pub use spec::{Examples, Extent, RuleKind, Sites};
+pub use spec::{Examples, Extent, RuleKind};
 
 use crate::error::{Error, Result};
 use crate::expr::{Expression, Pattern};
 use crate::level::{Level, RunVerdict};
 use crate::platform::openmp::Construct;
-use crate::profile::Metric;
+use crate::profile::{Metric, SiteKind};
 use crate::yaml::Document;
 
 /// The built-in rules and a project's own, with the project's adjustments.
@@ -133,7 +133,7 @@ pub type Grading = Vec<(Level, Option<Expression>)>;
 #[derive(Debug)]
 pub struct LocateStep {
     pub at: Expression,
-    pub sites: Option<Sites>,
+    pub sites: Option<SiteKind>,
     pub extent: Option<Extent>,
     pub lines: Option<Pattern>,
     pub construct: Option<Construct>,

@@ -26,13 +26,15 @@ pub enum Filter {
     Percent,
     Seconds,
     Times,
+    Bytes,
     Plain,
 }
 
-const FILTERS: [(&str, Filter, Type); 4] = [
+const FILTERS: [(&str, Filter, Type); 5] = [
     ("percent", Filter::Percent, Type::Number),
     ("seconds", Filter::Seconds, Type::Number),
     ("times", Filter::Times, Type::Number),
+    ("bytes", Filter::Bytes, Type::Number),
     ("plain", Filter::Plain, Type::Text),
 ];
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::level::{Level, RunVerdict};
 use crate::platform::openmp::Construct;
+use crate::profile::SiteKind;
 use crate::yaml::{Either, Ordered, Scalar};
 
 /// A perf-advisor rule.
@@ -136,7 +137,7 @@ pub struct LocateSpec {
     /// The rows to point at, such as `callers`.
     pub at: String,
     /// Point at these instructions within the rows.
-    pub sites: Option<Sites>,
+    pub sites: Option<SiteKind>,
     /// Widen each place to the construct around it.
     pub extent: Option<Extent>,
     /// Keep only the lines that match this regular expression.
@@ -149,14 +150,6 @@ pub struct LocateSpec {
     /// Use this step even if an earlier one found places.
     #[serde(default)]
     pub also: bool,
-}
-
-#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Sites {
-    Sampled,
-    Atomic,
-    IntegerDivision,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::counts::Count;
+use super::intern::Set;
 use super::shares::Hit;
-use super::{Assembled, ModuleId, Point};
+use super::sharing::{Sightings, add_sharing};
+use super::{Assembled, ModuleId, Point, Snapshots};
 use crate::binary::Binary;
-use crate::binary::code::{Code, Part, is_atomic_helper};
+use crate::binary::code::{Code, Part, Snapshot, is_atomic_helper};
 use crate::profile::{Metric, Node, NodeId, Note, Run, RunMetric, Site, SiteKind, ThreadId, Unit};
 
 /// Source ranges and loops cost a look-up for each row of the line table, so colder functions go without.
@@ -26,6 +28,7 @@ pub struct InstructionHit {
 pub fn describe<'a>(
     assembled: &mut Assembled,
     points: &[Point],
+    snapshots: &Snapshots,
     binary_of: impl Fn(ModuleId) -> Option<&'a Binary>,
 ) {
     let run = &mut assembled.run;
@@ -43,6 +46,8 @@ pub fn describe<'a>(
             share: hit.share,
         })
     };
+    let snapshots = snapshots.by_point();
+    let mut sightings = Vec::new();
     for (id, hits) in assembled.hits.iter().enumerate() {
         let Some((binary, addresses)) = function_of(&hits[0]) else {
             continue;
@@ -51,41 +56,47 @@ pub fn describe<'a>(
         node.build = binary.build_at(addresses.start);
         if node.metrics.get(Metric::Share) >= Some(MIN_SHARE_FOR_DETAIL) {
             node.lines = binary.lines_of(addresses.clone());
+            let sampled: Set<_> = hits.iter().map(|hit| hit.point).collect();
+            let taken = sampled.iter().filter_map(|point| snapshots.get(point));
+            let mut taken: Vec<_> = taken.flatten().copied().collect();
+            taken.sort_unstable_by_key(|snapshot| (snapshot.thread, snapshot.ordinal));
             let hits: Vec<_> = hits.iter().filter_map(on_instruction).collect();
             let counts = assembled.counts[id].iter();
             let counts = counts
                 .filter_map(|&(point, count)| Some((points[point as usize].address?.1, count)));
-            add_loops(run, id, binary, addresses, &hits, counts);
+            sightings.extend(add_loops(run, id, binary, addresses, &hits, counts, &taken));
         }
     }
+    add_sharing(run, &sightings);
 }
 
 /// Gives `function` the facts of its code at `addresses`, and adds its sampled loops.
 /// `counts` are its other events, by address.
-pub fn add_loops(
+pub fn add_loops<'a>(
     run: &mut Run,
     function: NodeId,
-    binary: &Binary,
+    binary: &'a Binary,
     addresses: Range<u64>,
     hits: &[InstructionHit],
     counts: impl IntoIterator<Item = (u64, Count)>,
-) {
+    snapshots: &[&Snapshot],
+) -> Vec<Sightings<'a>> {
     // Its callers count it as their atomic instruction.
     if is_atomic_helper(&run.nodes[function].name) {
-        return;
+        return Vec::new();
     }
-    let samples = run.metrics.get(RunMetric::Samples);
-    let sample_share = samples.map_or(1.0, |samples| 100.0 / samples);
+    let sample_share = sample_share(run);
     let samples = hits
         .iter()
         .map(|hit| (hit.address, hit.share / sample_share));
     let Some(code) = Code::decode(binary, addresses, samples) else {
-        return;
+        return Vec::new();
     };
     let (own, total) = hits_by_part(&code, hits);
     let cpu_bits = run.metrics.get(RunMetric::VectorBits);
     let mut nodes = vec![function; code.part_count()];
-    for mut part in code.parts(|id| !total[id].is_empty(), cpu_bits) {
+    let mut sightings = Vec::new();
+    for mut part in code.parts(|id| !total[id].is_empty(), cpu_bits, snapshots) {
         let (own, total) = (&own[part.id], &total[part.id]);
         if let Some(found) = part.as_loop.take() {
             let parent = nodes[found.parent];
@@ -113,6 +124,13 @@ pub fn add_loops(
             own.iter().map(|hit| (hit.address, hit.share)),
         );
         add_facts(node, &part, binary, sample_share);
+        if !part.accesses.is_empty() {
+            sightings.push(Sightings {
+                node: nodes[part.id],
+                binary,
+                accesses: part.accesses,
+            });
+        }
     }
     nodes
         .iter()
@@ -128,6 +146,13 @@ pub fn add_loops(
             metrics.set(metric, metrics.get(metric).map(|sum| sum + events));
         }
     }
+    sightings
+}
+
+/// The percent of the run that one sample stands for.
+pub(super) fn sample_share(run: &Run) -> f64 {
+    let samples = run.metrics.get(RunMetric::Samples);
+    samples.map_or(1.0, |samples| 100.0 / samples)
 }
 
 /// A loop starts with 0 of each event that is known of its function.
@@ -156,7 +181,6 @@ fn hits_by_part<'a>(code: &Code, hits: &'a [InstructionHit]) -> (Vec<Hits<'a>>, 
     (own, total)
 }
 
-/// `sample_share` is the percent of the run that one sample stands for.
 fn add_facts(node: &mut Node, part: &Part, binary: &Binary, sample_share: f64) {
     for (metric, value) in part.metrics.iter() {
         node.metrics.set(metric, value);
@@ -182,7 +206,11 @@ fn add_facts(node: &mut Node, part: &Part, binary: &Binary, sample_share: f64) {
 }
 
 /// One site for each line, hottest first.
-fn sites(binary: &Binary, kind: SiteKind, shares: impl Iterator<Item = (u64, f64)>) -> Vec<Site> {
+pub(super) fn sites(
+    binary: &Binary,
+    kind: SiteKind,
+    shares: impl Iterator<Item = (u64, f64)>,
+) -> Vec<Site> {
     let lines = sums(sums(shares).map(|(address, share)| (binary.lines_at(address), share)));
     let lines = lines.filter(|(lines, _)| !lines.is_empty());
     let mut sites: Vec<_> = lines

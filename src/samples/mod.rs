@@ -13,6 +13,8 @@ pub mod loops;
 mod off_cpu;
 mod point;
 mod shares;
+mod sharing;
+mod snapshots;
 mod tally;
 mod threads;
 
@@ -20,5 +22,6 @@ pub use assemble::Assembled;
 pub use off_cpu::{OffCpu, Pauses};
 pub use point::{Address, ModuleId, Point, PointId};
 pub use shares::{Clock, Facts, Recording, Samples, Stack, loss_part, no_samples};
+pub use snapshots::Snapshots;
 pub use tally::{Activity, MAX_DEPTH, RecordingId, Tally, Task, TaskId};
 pub use threads::ThreadKey;

@@ -66,9 +66,10 @@ fn wrong_advice_is_not_given() {
 }
 
 #[test]
-fn the_mpi_share_is_shown_growing() {
+fn the_wait_for_the_slowest_rank_is_shown_growing() {
     let advice = on_experiment("mg-mpi-scal");
-    let mpi = finding(&advice, "mpi-wait");
+    assert_eq!(rules_of(&advice)[0], "poor-scaling");
+    let mpi = finding(&advice, "mpi-load-imbalance");
     let shares: Vec<_> = mpi["runs"]
         .as_array()
         .unwrap()
@@ -79,14 +80,17 @@ fn the_mpi_share_is_shown_growing() {
         shares.len() == 4 && shares.is_sorted() && shares[3] > 15.0,
         "{shares:?}"
     );
-    assert_says(mpi["seen"].as_str().unwrap(), "up from");
 }
 
 #[test]
 fn findings_point_at_the_users_lines() {
     let places = [
         ("mg-icpx-omp", "omp-barrier-wait", "mg.cpp:1034"),
-        ("barneshut-hybrid", "load-imbalance", "quadtree.cpp:142-186"),
+        (
+            "barneshut-hybrid",
+            "mpi-load-imbalance",
+            "quadtree.cpp:142-181",
+        ),
         ("dotprod-omp", "hotspot", "scalar_product.c:77-88"),
     ];
     for (name, rule, label) in places {

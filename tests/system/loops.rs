@@ -52,7 +52,7 @@ impl Kernels {
         let mut run = Run::default();
         run.metrics.set(RunMetric::VectorBits, 512.0);
         let node = run.add(Node::function(name, "kernels.so"));
-        add_loops(&mut run, node, &self.binary, addresses, &samples, []);
+        add_loops(&mut run, node, &self.binary, addresses, &samples, [], &[]);
         run
     }
 

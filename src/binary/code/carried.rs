@@ -187,8 +187,8 @@ fn is_loaded_again(trace: &Trace, store: &Touch) -> bool {
     })
 }
 
-/// Whether no counter ends the loop, so that each iteration decides if there is another.
-fn ends_by_data(trace: &Trace) -> bool {
+/// The terms that follow from counters and constants alone.
+pub fn counted_terms(trace: &Trace) -> Terms {
     let mut is_counted: Terms = Vec::new();
     for (id, term) in trace.terms.iter().enumerate() {
         let is_pure = matches!(term, Term::Computed(operator, _) if *operator != Operator::Unknown);
@@ -196,6 +196,12 @@ fn ends_by_data(trace: &Trace) -> bool {
             trace.is_regular(id) || is_pure && term.input_ids().all(|input| is_counted[input]),
         );
     }
+    is_counted
+}
+
+/// Whether no counter ends the loop, so that each iteration decides if there is another.
+fn ends_by_data(trace: &Trace) -> bool {
+    let is_counted = counted_terms(trace);
     let is_by_counter = |condition: &Vec<Value>| {
         condition
             .iter()

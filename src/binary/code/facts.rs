@@ -190,6 +190,8 @@ fn add_strides<'a>(
     let strided = own
         .iter()
         .filter(|stream| matches!(stream.stride, Stride::Constant(_) | Stride::RunTime));
+    let used = strided.clone().map(|stream| stream.bytes).min();
+    metrics.set(Metric::StrideUsedBytes, used.map(|bytes| bytes as f64));
     let indices: FxHashSet<_> = strided.clone().flat_map(|stream| &stream.indices).collect();
     let across = outer.flat_map(|outer| streams(outer, |touch| indices.contains(&touch.index)));
     let contiguous: FxHashSet<_> = across

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::graph::{self, Block, BlockId};
 use super::instruction::{
-    Access, Class, Effect, Flow, Instruction, Register, Sum, Target, by_prefix, has_prefix,
+    Access, Class, Effect, Flow, Instruction, Register, Registers, Sum, Target, by_prefix,
+    has_prefix,
 };
 use super::nest::{BodyId, FUNCTION, Nest};
 use super::trace::Trace;
+use crate::profile::Architecture;
 
 /// libgcc's and compiler-rt's stand-ins for one atomic instruction.
 const ATOMIC_HELPERS: &[(&str, Class)] = &[
@@ -41,6 +43,8 @@ pub struct Function {
     pub is_cold: Vec<bool>,
     /// For each instruction that can be reached, its block.
     pub block_of: Vec<Option<BlockId>>,
+    /// The general registers that a call leaves as they were.
+    pub callee_saved: Registers,
     has_frame_pointer: bool,
 }
 
@@ -51,6 +55,7 @@ pub fn is_atomic_helper(name: &str) -> bool {
 impl Function {
     /// `samples` are addresses with the number of samples on each.
     pub fn new(
+        architecture: Architecture,
         mut instructions: Vec<Instruction>,
         samples: impl IntoIterator<Item = (u64, f64)>,
         name_of: impl Fn(Target) -> Option<Arc<str>>,
@@ -72,6 +77,10 @@ impl Function {
             has_frame_pointer: effects.any(|effect| {
                 matches!(effect, Effect::Set { to: Register::FRAME, sum } if is_frame_setup(sum))
             }),
+            callee_saved: match architecture {
+                Architecture::X86_64 => [3, 12, 13, 14, 15, 29, 31].map(Register).into_iter().collect(),
+                Architecture::AArch64 => (19..=29).chain([31]).map(Register).collect(),
+            },
             samples: vec![0.0; instructions.len()],
             nest: Nest::find(&blocks, |_| true),
             is_cold: vec![false; blocks.len()],
@@ -119,6 +128,16 @@ impl Function {
             .filter(|&block| !self.is_cold[block]);
         let indices = blocks.flat_map(|block| self.indices(block));
         indices.filter(|&index| self.instructions[index].class != Class::Padding)
+    }
+
+    /// The registers that the loop writes on its warm paths, inner loops included.
+    pub fn written_in(&self, body: BodyId) -> Registers {
+        let blocks = self.nest.bodies[body].blocks.iter();
+        blocks
+            .filter(|&&block| !self.is_cold[block])
+            .flat_map(|&block| &self.instructions[self.indices(block)])
+            .map(Instruction::writes)
+            .fold(Registers::default(), Registers::union)
     }
 
     /// Whether it is to a variable in the stack frame. An indexed local array is not.

@@ -4,6 +4,8 @@
 pub struct Instruction {
     pub address: u64,
     pub flow: Flow,
+    /// For a call or jump through a pointer: the pointer, or the address at which it is kept.
+    pub pointer: Option<Sum>,
     pub class: Class,
     /// Absent where vectorization does not apply: counters, branches, register copies.
     pub width: Option<Width>,
@@ -190,6 +192,14 @@ impl Register {
     pub const OPERAND: Self = Self(74);
     /// Holds the product inside a multiply-add.
     pub const PRODUCT: Self = Self(75);
+
+    pub fn is_general(self) -> bool {
+        self.0 < 32
+    }
+
+    pub fn is_vector(self) -> bool {
+        (32..64).contains(&self.0)
+    }
 
     pub fn vector(number: u8) -> Self {
         Self(32 + number % 32)

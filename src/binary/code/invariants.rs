@@ -1,12 +1,15 @@
 //! What holds for any bytes taken as code. Property tests and the fuzzer both check it.
 
 use super::instruction::{Class, Instruction};
+use super::observed::{Observer, Snapshot};
 use super::trace::Trace;
-use super::{Function, aarch64, facts, skid, x86};
+use super::{Function, aarch64, branches, cycles, facts, skid, x86};
 use crate::profile::{Architecture, Metric, Metrics};
 
 pub(super) fn function(code: Vec<Instruction>, samples: &[(u64, f64)]) -> Function {
-    Function::new(code, samples.iter().copied(), |_| None)
+    Function::new(Architecture::X86_64, code, samples.iter().copied(), |_| {
+        None
+    })
 }
 
 pub(super) fn loop_metrics(function: &Function) -> Vec<Metrics<Metric>> {
@@ -32,6 +35,7 @@ pub fn analyse(architecture: Architecture, bytes: &[u8]) {
         assert!(metrics.iter().all(|(_, value)| value >= 0.0));
         assert!(metrics.get(Metric::VectorizationRatio) <= Some(100.0));
     }
+    observe(&function, bytes);
     for (id, body) in function.nest.bodies.iter().enumerate().skip(1) {
         let parent = &function.nest.bodies[body.parent.unwrap()];
         assert!(body.blocks.iter().all(|&block| parent.contains(block)));
@@ -42,5 +46,50 @@ pub fn analyse(architecture: Architecture, bytes: &[u8]) {
             &[Class::IntegerDivision, Class::Atomic],
         );
         assert!(costs.iter().map(|cost| cost.1).sum::<f64>() <= function.samples.iter().sum());
+    }
+}
+
+/// Any registers give figures that are not negative, or none.
+fn observe(function: &Function, bytes: &[u8]) {
+    let sampled = function.instructions.iter().step_by(3).cycle().take(120);
+    let snapshots = sampled.zip(0_u32..).map(|(instruction, ordinal)| {
+        let word = |number: usize| {
+            let byte = bytes[(number * 7 + ordinal as usize / 3) % bytes.len()];
+            (i64::from(byte as i8) as u64)
+                .rotate_left(byte.into())
+                .wrapping_mul(ordinal.into())
+        };
+        Snapshot {
+            address: instruction.address,
+            process: 1,
+            thread: (ordinal / 60).into(),
+            seconds: f64::from(ordinal / 2),
+            ordinal,
+            registers: std::array::from_fn(word),
+            stack: std::array::from_fn(word),
+            stack_hash: Some(0),
+        }
+    });
+    let snapshots: Vec<_> = snapshots.collect();
+    let snapshots: Vec<_> = snapshots.iter().collect();
+    for id in 1..function.nest.bodies.len() {
+        let Some(trace) = Trace::of(function, id) else {
+            continue;
+        };
+        branches::on_data(function, id, &trace);
+        let mut figures = vec![cycles::cycles(function, id, &trace).map(|cycles| cycles.chain)];
+        if let Some(observer) = Observer::new(function, id, &trace, &snapshots) {
+            let (pace, memory) = (observer.pace(None), observer.memory());
+            figures.extend([
+                pace.trip_count,
+                pace.iteration_seconds,
+                observer.target_changes(),
+            ]);
+            figures.extend([memory.footprint_bytes, memory.bytes_per_second]);
+        }
+        assert!(
+            !figures.iter().flatten().any(|figure| *figure < 0.0),
+            "{figures:?}"
+        );
     }
 }

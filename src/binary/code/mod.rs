@@ -3,11 +3,14 @@
 //! `x86` and `aarch64` lower machine code to one `instruction` type. `graph`, `nest` and
 //! `function` give it structure. `trace` runs one iteration symbolically, from which `streams`
 //! and `carried` read strides and dependences. `facts`, `skid` and `lines` make the metrics and
-//! source ranges that `parts` returns.
+//! source ranges that `parts` returns. What limits a loop comes from `cycles`, `branches` and
+//! `observed`, which reads the trace's values off the registers of each sample.
 
 mod aarch64;
+mod branches;
 mod calls;
 mod carried;
+mod cycles;
 mod facts;
 mod function;
 mod graph;
@@ -16,6 +19,7 @@ mod instruction;
 pub(crate) mod invariants;
 mod lines;
 mod nest;
+mod observed;
 mod parts;
 mod skid;
 mod streams;
@@ -33,7 +37,9 @@ pub use calls::{CallWeights, calls};
 use function::Function;
 pub use function::is_atomic_helper;
 use instruction::Target;
+pub use observed::{Access, Snapshot};
 pub use parts::{Code, Part};
+pub use streams::CACHE_LINE;
 
 /// Larger functions are not decoded.
 const MAX_FUNCTION_BYTES: usize = 1 << 20;
@@ -58,10 +64,11 @@ fn decode(
     let bytes = binary
         .bytes(addresses.clone())
         .filter(|bytes| bytes.len() <= MAX_FUNCTION_BYTES)?;
-    let instructions = match binary.architecture()? {
+    let architecture = binary.architecture()?;
+    let instructions = match architecture {
         Architecture::X86_64 => x86::decode(addresses.start, bytes),
         Architecture::AArch64 => aarch64::decode(addresses.start, bytes),
     };
     let name_of = |target: Target| binary.callee_name(target.address()?);
-    Some(Function::new(instructions, samples, name_of))
+    Some(Function::new(architecture, instructions, samples, name_of))
 }

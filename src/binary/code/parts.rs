@@ -5,8 +5,9 @@ use std::ops::Range;
 use super::function::Function;
 use super::instruction::Class;
 use super::nest::{BodyId, FUNCTION};
+use super::observed::{Access, Observer, Pace, Snapshot};
 use super::trace::Trace;
-use super::{decode, facts, lines, skid};
+use super::{branches, cycles, decode, facts, lines, skid};
 use crate::binary::Binary;
 use crate::profile::{Lines, Metric, Metrics, SiteKind};
 
@@ -25,7 +26,7 @@ const COSTS: [(&[Class], Metric, Option<SiteKind>); 3] = [
     (
         &[Class::FpDivision, Class::SquareRoot],
         Metric::FpDivisionShare,
-        None,
+        Some(SiteKind::FloatDivision),
     ),
 ];
 
@@ -42,6 +43,7 @@ pub struct Part<'a> {
     pub metrics: Metrics<Metric>,
     pub costs: Vec<Cost>,
     pub callees: Vec<&'a str>,
+    pub accesses: Vec<Access>,
 }
 
 pub struct Loop {
@@ -54,7 +56,7 @@ pub struct Loop {
 
 /// The slow instructions of one kind.
 pub struct Cost {
-    /// The metric of their time. Absent where code that could not be decoded may hide some.
+    /// The metric of their time. Absent where samples do not show it, or code that could not be decoded may hide some.
     pub metric: Option<Metric>,
     pub site: Option<SiteKind>,
     /// The address of each, and the number of samples that it causes.
@@ -87,11 +89,12 @@ impl<'a> Code<'a> {
     }
 
     /// The code outside loops, then each wanted loop after its parent, which must be wanted too.
-    /// `cpu_bits` is the CPU's vector width.
+    /// `cpu_bits` is the CPU's vector width. `snapshots` are in the order of thread and time.
     pub fn parts(
         &self,
         is_wanted: impl Fn(BodyId) -> bool,
         cpu_bits: Option<f64>,
+        snapshots: &[&Snapshot],
     ) -> Vec<Part<'_>> {
         let (function, nest) = (&self.function, &self.function.nest);
         let is_wanted_loop = |id: BodyId| id != FUNCTION && is_wanted(id);
@@ -103,10 +106,11 @@ impl<'a> Code<'a> {
         };
         let traces: Vec<_> = ids.clone().map(trace).collect();
         let chains = self.chains(is_wanted_loop);
+        let mut paces = vec![None; self.part_count()];
         let part = |id: BodyId| {
             let metrics = facts::metrics(function, id, &traces, cpu_bits);
             let is_decoded = metrics.get(Metric::FpDivisions).is_some();
-            Part {
+            let mut part = Part {
                 id,
                 as_loop: nest.bodies[id].parent.map(|parent| Loop {
                     parent,
@@ -119,11 +123,47 @@ impl<'a> Code<'a> {
                 metrics,
                 costs: self.costs(id, traces[id].as_ref(), is_decoded),
                 callees: self.callees(id),
+                accesses: Vec::new(),
+            };
+            if let Some(trace) = traces[id].as_ref().filter(|_| is_decoded) {
+                self.add_bounds(&mut part, trace);
+                if let Some(observer) = Observer::new(function, id, trace, snapshots) {
+                    let pace =
+                        observer.pace(nest.bodies[id].parent.and_then(|parent| paces[parent]));
+                    add_observed(&mut part, &observer, pace);
+                    paces[id] = Some(pace);
+                }
             }
+            part
         };
         ids.filter(|&id| id == FUNCTION || is_wanted(id))
             .map(part)
             .collect()
+    }
+
+    /// What the code and the places of its samples show of a loop's limits.
+    fn add_bounds(&self, part: &mut Part, trace: &Trace) {
+        let (function, metrics) = (&self.function, &mut part.metrics);
+        if let Some(cycles) = cycles::cycles(function, part.id, trace) {
+            metrics.set(Metric::ChainCycles, cycles.chain);
+            metrics.set(Metric::PointerChains, f64::from(cycles.chases_pointers));
+            metrics.set(Metric::DividerCycles, cycles.divider);
+            metrics.set(Metric::IssueCycles, cycles.issue);
+        }
+        metrics.set(Metric::IndirectCalls, trace.pointers.len() as f64);
+        let branches = branches::on_data(function, part.id, trace);
+        metrics.set(Metric::DataBranches, branches.len() as f64);
+        let with_samples = |index: usize| {
+            (
+                function.instructions[index].address,
+                function.samples[index],
+            )
+        };
+        part.costs.push(Cost {
+            metric: None,
+            site: Some(SiteKind::Branch),
+            samples: branches.into_iter().map(with_samples).collect(),
+        });
     }
 
     /// The inline chains, outermost first, of the first instruction and of those in wanted loops.
@@ -169,4 +209,48 @@ impl<'a> Code<'a> {
         names.dedup();
         names
     }
+}
+
+fn add_observed(part: &mut Part, observer: &Observer, pace: Pace) {
+    let memory = observer.memory();
+    for (metric, value) in [
+        (Metric::TripCount, pace.trip_count),
+        (Metric::TargetChanges, observer.target_changes()),
+        (
+            Metric::IterationNanoseconds,
+            pace.iteration_seconds.map(|seconds| seconds * 1e9),
+        ),
+        (
+            Metric::FootprintBytes,
+            memory.footprint_bytes.map(f64::round),
+        ),
+        (
+            Metric::ThreadBandwidth,
+            memory.bytes_per_second.map(|bytes| bytes / 1e9),
+        ),
+        (Metric::RuntimeStrideBytes, memory.runtime_stride_bytes),
+        (Metric::RandomBytes, memory.random.figure.map(f64::round)),
+        (Metric::LinesPerSet, memory.crowded.figure.map(f64::round)),
+    ] {
+        part.metrics.set(metric, value);
+    }
+    let costs = [
+        (Metric::RandomShare, SiteKind::RandomAccess, memory.random),
+        (
+            Metric::CrowdedShare,
+            SiteKind::CrowdedAccess,
+            memory.crowded,
+        ),
+    ];
+    part.costs.extend(costs.map(|(metric, site, found)| Cost {
+        metric: Some(metric),
+        site: Some(site),
+        samples: found.samples,
+    }));
+    part.costs.push(Cost {
+        metric: Some(Metric::UnseenShare),
+        site: Some(SiteKind::RandomAccess),
+        samples: memory.unseen,
+    });
+    part.accesses = memory.accesses;
 }

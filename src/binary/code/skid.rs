@@ -54,6 +54,24 @@ pub fn costs(
     culprits.into_iter().map(cost).collect()
 }
 
+/// The instructions that get the samples of waiting for the memory access at `index`.
+pub fn after_access(function: &Function, index: usize) -> Vec<usize> {
+    let block = function.block_of[index].map(|block| &function.blocks[block]);
+    let end = block.map_or(index + 1, |block| block.instructions.end);
+    let mut shadow = waiting(&function.instructions[index..end], Reach::FirstConsumer);
+    shadow.iter_mut().for_each(|position| *position += index);
+    // A branch ends together with the comparison before it, and the sample falls where it leads.
+    if let Some(block) = block.filter(|_| shadow.contains(&(end - 1))) {
+        shadow.extend(
+            block
+                .successors
+                .iter()
+                .map(|&next| function.indices(next).start),
+        );
+    }
+    shadow
+}
+
 /// The positions in `code` that get the samples of waiting for its first instruction's result.
 fn waiting(code: &[Instruction], reach: Reach) -> Vec<usize> {
     let scratch = Registers::from(Register::OPERAND).with(Register::PRODUCT);

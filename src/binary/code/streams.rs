@@ -6,7 +6,7 @@ use super::trace::{Touch, Trace};
 use super::value::Value;
 
 /// Accesses this close, beyond one step, are neighbours in one array.
-const CACHE_LINE: u64 = 64;
+pub const CACHE_LINE: u64 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stride {
@@ -19,10 +19,16 @@ pub enum Stride {
     Indirect,
 }
 
-pub struct Stream {
+pub struct Stream<'a> {
     pub stride: Stride,
     /// The instructions that make it up.
     pub indices: Vec<usize>,
+    /// The touch with the lowest address.
+    pub first: &'a Touch,
+    pub store: Option<&'a Touch>,
+    pub is_read: bool,
+    /// From the first byte that an iteration uses to the last.
+    pub bytes: u64,
 }
 
 /// A touch, with where it begins and how it moves.
@@ -33,7 +39,7 @@ struct Walk<'a> {
 }
 
 /// The streams of the touches that `is_wanted` picks, as they advance in the traced loop.
-pub fn streams(trace: &Trace, is_wanted: impl Fn(&Touch) -> bool) -> Vec<Stream> {
+pub fn streams(trace: &Trace, is_wanted: impl Fn(&Touch) -> bool) -> Vec<Stream<'_>> {
     let touches = trace
         .touches
         .iter()
@@ -65,6 +71,21 @@ pub fn streams(trace: &Trace, is_wanted: impl Fn(&Touch) -> bool) -> Vec<Stream>
             };
             streams.push(Stream {
                 stride,
+                bytes: near
+                    .iter()
+                    .map(|walk| {
+                        walk.start
+                            .constant
+                            .abs_diff(near[0].start.constant)
+                            .saturating_add(walk.touch.bytes.into())
+                    })
+                    .fold(0, u64::max),
+                first: near[0].touch,
+                store: near
+                    .iter()
+                    .map(|walk| walk.touch)
+                    .find(|touch| touch.stored.is_some()),
+                is_read: near.iter().any(|walk| walk.touch.stored.is_none()),
                 indices: near.iter().map(|walk| walk.touch.index).collect(),
             });
         }

@@ -4,9 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::function::Function;
 use super::graph::BlockId;
-use super::instruction::{
-    Access, Class, Effect, Flow, Instruction, Operator, Register, Registers, Sum,
-};
+use super::instruction::{Access, Class, Effect, Flow, Operator, Register, Registers, Sum};
 use super::nest::BodyId;
 use super::value::{Storage, Term, TermId, Value};
 
@@ -38,6 +36,12 @@ pub struct Trace {
     pub touches: Vec<Touch>,
     /// For each way out of the loop, the values that decide it.
     pub exit_conditions: Vec<Vec<Value>>,
+    /// Each conditional branch, with the values that decide it.
+    pub conditions: Vec<(usize, Vec<Value>)>,
+    /// The `pointer` of each call or jump in the loop's own body that has one.
+    pub pointers: Vec<Value>,
+    /// At each sampled instruction, the registers that the iteration has written so far.
+    written_before: FxHashMap<usize, Vec<(Register, Value)>>,
     /// The operands of each integer division.
     divisions: FxHashMap<usize, Vec<Value>>,
     ids: FxHashMap<Term, TermId>,
@@ -97,6 +101,16 @@ impl Trace {
         })
     }
 
+    /// What a register holds when a sample finds the instruction about to run, if the loop uses it.
+    pub fn held_before(&self, index: usize, register: Register) -> Option<Value> {
+        let mut written = self.written_before.get(&index)?.iter();
+        let start = || self.ids.get(&Term::Start(Storage::Register(register)));
+        match written.find(|(written, _)| *written == register) {
+            Some((_, value)) => Some(value.clone()),
+            None => start().map(|&id| Value::of(id)),
+        }
+    }
+
     pub fn stride(&self, touch: &Touch) -> Option<Value> {
         self.step(&touch.address).filter(|_| !touch.is_gather)
     }
@@ -146,6 +160,20 @@ impl Trace {
     fn run_block(&mut self, function: &Function, id: BodyId, block: BlockId, state: &mut State) {
         for index in function.indices(block) {
             let instruction = &function.instructions[index];
+            if function.samples[index] > 0.0 {
+                let general = (0..32).map(Register);
+                let written = general.filter_map(|register| {
+                    Some((register, state.get(&Storage::Register(register))?.clone()))
+                });
+                self.written_before.insert(index, written.collect());
+            }
+            if let Some(pointer) = instruction
+                .pointer
+                .filter(|_| function.nest.owner[block] == id && !function.is_cold[block])
+            {
+                let pointer = self.add_up(state, &pointer);
+                self.pointers.push(pointer);
+            }
             for effect in &instruction.effects {
                 if let (Class::IntegerDivision, Effect::Compute { from, .. }) =
                     (instruction.class, effect)
@@ -166,11 +194,12 @@ impl Trace {
                     });
                 }
             }
-            if let Flow::Branch { on, .. } = instruction.flow
-                && function.nest.bodies[id].is_left_from(&function.blocks[block])
-            {
+            if let Flow::Branch { on, .. } = instruction.flow {
                 let condition = self.read_all(state, on);
-                self.exit_conditions.push(condition);
+                if function.nest.bodies[id].is_left_from(&function.blocks[block]) {
+                    self.exit_conditions.push(condition.clone());
+                }
+                self.conditions.push((index, condition));
             }
         }
     }
@@ -374,14 +403,7 @@ impl Trace {
 /// The registers written in the inner loops that the edge `from`-`to` leaves.
 fn written_by_loops_left(function: &Function, from: BlockId, to: BlockId) -> Registers {
     let nest = &function.nest;
-    let bodies = nest.outwards(nest.owner[from]).map(|id| &nest.bodies[id]);
-    let left = bodies.take_while(|body| !body.contains(to)).last();
-    let blocks = left
-        .iter()
-        .flat_map(|body| &body.blocks)
-        .filter(|&&block| !function.is_cold[block]);
-    let instructions = blocks.flat_map(|&block| &function.instructions[function.indices(block)]);
-    instructions
-        .map(Instruction::writes)
-        .fold(Registers::default(), Registers::union)
+    let ids = nest.outwards(nest.owner[from]);
+    let left = ids.take_while(|&id| !nest.bodies[id].contains(to)).last();
+    left.map_or(Registers::default(), |id| function.written_in(id))
 }

@@ -103,9 +103,13 @@ impl Decoded<'_> {
             ..Instruction::default()
         };
         match self.raw.flow_control() {
-            FlowControl::Call | FlowControl::IndirectCall => lowered.call(target(self.raw)),
+            FlowControl::Call | FlowControl::IndirectCall => {
+                lowered.call(target(self.raw));
+                lowered.pointer = self.pointer();
+            }
             FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
                 lowered.flow = Flow::Jump(target(self.raw));
+                lowered.pointer = self.pointer();
             }
             FlowControl::ConditionalBranch => {
                 let to = self.raw.near_branch_target();
@@ -119,6 +123,13 @@ impl Decoded<'_> {
             _ => self.lower_data(&mut lowered),
         }
         lowered
+    }
+
+    fn pointer(&self) -> Option<Sum> {
+        (target(self.raw) == Target::Computed).then(|| match self.memory_operand() {
+            Some(_) => self.address(),
+            None => Sum::of(self.operand(0)),
+        })
     }
 
     fn class(&self) -> Class {

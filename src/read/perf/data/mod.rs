@@ -20,6 +20,7 @@ mod processes;
 mod proof;
 mod reading;
 mod records;
+mod registers;
 mod roles;
 mod sampling;
 mod stacks;

@@ -18,7 +18,7 @@ use crate::profile::{Metric, Profile, Profiler, Rank};
 use crate::progress::Progress;
 use crate::samples::intern::{Set, intern};
 use crate::samples::{
-    Assembled, Clock, Facts, Recording, RecordingId, Samples, Tally, landmarks, loops,
+    Assembled, Clock, Facts, Recording, RecordingId, Samples, Snapshots, Tally, landmarks, loops,
 };
 
 #[derive(Default)]
@@ -31,6 +31,7 @@ pub struct Reading<'a> {
     spots: Spots,
     tally: Tally,
     stays: Stays,
+    snapshots: Snapshots,
     facts: Facts,
 }
 
@@ -77,6 +78,7 @@ impl<'a> Reading<'a> {
             ),
             tally: &mut self.tally,
             stays: &mut self.stays,
+            snapshots: &mut self.snapshots,
             pace: &mut pace,
             memory: Memory::default(),
         };
@@ -147,7 +149,7 @@ impl<'a> Reading<'a> {
                 node.metrics.set(Metric::LostBinaryShare, share);
             }
         }
-        loops::describe(&mut assembled, &points, |module| {
+        loops::describe(&mut assembled, &points, &self.snapshots, |module| {
             let module = &modules[module as usize];
             module.binary().filter(|_| !module.is_system_library())
         });

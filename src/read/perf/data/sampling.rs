@@ -7,13 +7,14 @@ use super::header::Header;
 use super::pace::Pace;
 use super::processes::{Processes, View};
 use super::records::{self, Record, Records};
+use super::registers;
 use super::roles::Role;
 use super::stacks::Stacks;
 use super::stays::Stays;
 use super::switches::Switches;
 use crate::Result;
 use crate::progress::Progress;
-use crate::samples::{Activity, PointId, RecordingId, Tally, Task, TaskId};
+use crate::samples::{Activity, PointId, RecordingId, Snapshots, Tally, Task, TaskId};
 
 pub struct Sampling<'a> {
     pub recording: RecordingId,
@@ -24,6 +25,7 @@ pub struct Sampling<'a> {
     pub stacks: Stacks<'a>,
     pub tally: &'a mut Tally,
     pub stays: &'a mut Stays,
+    pub snapshots: &'a mut Snapshots,
     pub pace: &'a mut Option<Pace>,
     pub memory: Memory,
 }
@@ -74,6 +76,24 @@ impl Sampling<'_> {
                 let seconds = sample.time.map(|time| time as f64 / 1e9);
                 self.tally
                     .add(task, stack, Activity::sample(period, seconds));
+                let (point, spot) = (stack[0], self.stacks.spot(stack[0]));
+                let (thread, architecture) = (
+                    registers::key(self.recording, sample.tid),
+                    self.header.architecture,
+                );
+                self.snapshots
+                    .offer(thread, seconds.unwrap_or_default(), |ordinal| {
+                        Some((
+                            point,
+                            registers::snapshot(
+                                &sample,
+                                spot,
+                                self.recording,
+                                ordinal,
+                                architecture?,
+                            )?,
+                        ))
+                    });
                 if let Some(pace) = self.pace {
                     pace.add(sample.tid, seconds, period);
                 }

@@ -1,0 +1,79 @@
+id: memory-bandwidth
+title: Loops run as fast as memory delivers their data
+area: loops
+thresholds:
+  min_share: 20
+  min_loop_share: 3
+  min_cache_multiple: 2    # the loop's data over the last-level cache
+  min_ceiling_part: 0.6    # of the bandwidth that was measured on the machine
+  min_thread_rate: 10      # GB/s, where that was not measured
+  removable: 0.15
+let:
+  copies: family('memory-copy')
+  is_at_ceiling: memory_rate >= min_ceiling_part * run.memory_bandwidth ?? thread_bandwidth >= min_thread_rate
+select: loops where own and self_share >= min_loop_share and footprint_bytes >= min_cache_multiple * last_cache_bytes and is_at_ceiling
+except:
+  Its own arithmetic takes most of that time: least_cycles > measured_cycles - least_cycles
+when: self_share >= min_share
+cost: self_share
+gain: self_share * removable
+severity: low
+confidence: { high: known(run.memory_bandwidth), medium: true }
+explains: [vectorization, hotspot, memory-copy]
+# Beside such loops, a copy is one more of them.
+covers: copies where copies.share < rows.self_share / 2
+columns: [footprint_bytes, thread_bandwidth]
+locate: ['top(rows, 5)']
+seen: >-
+  {{ cost | percent }} of the time is spent in {{ rows }}. The hottest passes over {{ hottest.footprint_bytes | bytes }} at
+  {{ hottest.memory_rate }} GB/s[[; this machine gives {{ run.memory_bandwidth }} GB/s, and its caches hold {{ run.cache_bytes | bytes }}]].
+why: The cores wait for memory, so faster arithmetic, wider vectors and compiler flags gain little. Only moving fewer bytes helps.
+advice:
+  - when: copies.share >= min_loop_share
+    text: Copying and filling take another {{ copies.share | percent }}. Swap buffers instead of copying one into the other.
+    changes_results: false
+  - when: count > 1
+    text: Where these loops pass over the same arrays one after another, merge them, or run them all on one block that fits the cache before the next.
+    changes_results: only if a floating-point sum is reordered
+  - text: Store the arrays in a smaller type where that is exact enough, such as single precision or 32-bit indices.
+    changes_results: true
+  - when: hottest.stores > 0 and not is_arm
+    text: >-
+      For an array that the loop only writes, use streaming stores, such as `_mm_stream_pd`. An ordinary store first reads the
+      cache line that it is about to replace.
+    changes_results: false
+unless: The data of production runs is small enough for the cache.
+verify: Compare the seconds of these loops. They should fall in step with the bytes moved.
+tests:
+  - fires: two threads at the ceiling
+    run: { cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows:
+      - { loop: 'a.c:1-3', share: 70, footprint_bytes: 960e6, thread_bandwidth: 14, stores: 1, vectorization_ratio: 0, threads: 2 }
+      - { name: memcpy, module: libc.so.6, share: 25 }
+    says: 960 MB at 28 GB/s; this machine gives 25 GB/s
+    explains: [loop-not-vectorized, memory-copy]
+  - fires: two loops that are just enough
+    run: { cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows:
+      - { loop: 'a.c:1-3', share: 17, footprint_bytes: 70e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 4, footprint_bytes: 70e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0 }
+    gain: 3
+  - silent: a little less, beside a small loop
+    run: { cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows:
+      - { loop: 'a.c:1-3', share: 19, footprint_bytes: 70e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 2, footprint_bytes: 70e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0 }
+  - silent: data that nearly fits the cache
+    run: { cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 50e6, thread_bandwidth: 30, stores: 1, vectorization_ratio: 0 }]
+  - silent: half of what the machine gives
+    run: { cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 13, stores: 1, vectorization_ratio: 0 }]
+  - fires: a fast thread on a machine that was not measured
+    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 11, stores: 1, vectorization_ratio: 0 }]
+    confidence: medium
+  - silent: a slower one
+    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 9, stores: 1, vectorization_ratio: 0 }]
+  - silent: a loop on the divider
+    run: { cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0, iteration_nanoseconds: 4, divider_cycles: 9, chain_cycles: 1, issue_cycles: 2 }]

@@ -1,0 +1,84 @@
+id: memory-latency
+title: A hot loop waits for memory at random addresses
+area: loops
+thresholds:
+  min_share: 20
+  min_loop_share: 2
+  min_cache_part: 0.5    # the data over the last-level cache
+  min_miss_cycles: 20    # lost for each indirect access or branch, where the addresses are not seen
+  medium_share: 35
+  removable: 0.4
+let:
+  spreads_wide: random_share >= min_loop_share and random_bytes >= min_cache_part * last_cache_bytes
+  # A load can overwrite the register that held its address. Then the time that it takes has to tell.
+  takes_long: >-
+    (unseen_share >= self_share - unseen_share and gathers == 0
+    and measured_cycles - least_cycles >= min_miss_cycles * (stride_indirect + data_branches)) ?? false
+select: loops where own and self_share >= min_loop_share and (spreads_wide or takes_long)
+cost: sum(rows, if(spreads_wide, random_share, unseen_share))
+when: cost >= min_share
+gain: cost * removable
+confidence: { high: hottest.spreads_wide, medium: true }
+severity: { medium: cost >= medium_share }
+explains: [vectorization, hotspot, dependency-chain]
+columns: [random_share, random_bytes]
+locate:
+  - top(rows, 2)
+  - { at: rows.hottest, sites: random-access, also: true }
+seen: >-
+  {{ cost | percent }} of the time is spent waiting on indirect accesses in {{ rows }}.[[{{ hottest.spreads_wide }} They follow no order and
+  spread over {{ hottest.random_bytes | bytes }}.]][[ The caches hold {{ run.cache_bytes | bytes }}.]][[ An iteration takes
+  {{ hottest.measured_cycles }} cycles, where its instructions need {{ hottest.least_cycles }}.]]
+why: The CPU fetches ahead only along a steady stride. Each access that misses the caches takes about 100 ns.
+advice:
+  - when: hottest.pointer_chains > 0
+    text: >-
+      Each address comes from the load before it, so nothing can be fetched ahead. Walk several lists or queries in one loop,
+      or store the nodes in an array in the order in which they are visited.
+    changes_results: false
+  - except: hottest.pointer_chains > 0
+    text: Sort the look-ups by address, or renumber the data, so that neighbouring iterations use neighbouring memory.
+    changes_results: only if a floating-point sum is reordered
+  - except: hottest.pointer_chains > 0
+    text: >-
+      Work out the address that is needed some iterations later, and prefetch it. That pays where the body is long or has branches;
+      in a short loop the CPU overlaps the misses by itself.
+    changes_results: false
+    example:
+      c:
+        before: for (int i = 0; i < n; i++) use(table[key[i]]);
+        after: |
+          for (int i = 0; i < n; i++) {
+            if (i + 16 < n) __builtin_prefetch(&table[key[i + 16]]);
+            use(table[key[i]]);
+          }
+  - text: Make the data smaller, with narrower types or without the fields that this loop does not read, so that more of it stays in the cache.
+unless: The accesses are meant to be random, as in a benchmark of the memory.
+verify: Compare the loop's seconds. With data of a few megabytes it shows what is at stake.
+tests:
+  - fires: look-ups in a large table
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 60, random_bytes: 134e6, vectorization_ratio: 0 }]
+    says: prefetch
+    severity: medium
+    gain: 24
+    explains: [loop-not-vectorized]
+  - fires: a long list
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 60, random_bytes: 96e6, vectorization_ratio: 0, pointer_chains: 1 }]
+    never_says: prefetch
+  - fires: two loops that are just enough
+    rows:
+      - { loop: 'a.c:1-3', share: 90, random_share: 18, random_bytes: 17e6, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 5, random_share: 3, random_bytes: 17e6, vectorization_ratio: 0 }
+    severity: low
+  - silent: a little less, beside a small loop
+    rows:
+      - { loop: 'a.c:1-3', share: 90, random_share: 19, random_bytes: 17e6, vectorization_ratio: 0 }
+      - { loop: 'a.c:5-7', share: 5, random_share: 1.5, random_bytes: 17e6, vectorization_ratio: 0 }
+  - silent: a table that fits the cache
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 80, random_bytes: 12e6, vectorization_ratio: 0 }]
+  - fires: a slow load whose address is lost
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 0, unseen_share: 85, gathers: 0, stride_indirect: 1, data_branches: 0, iteration_nanoseconds: 10, chain_cycles: 6, divider_cycles: 0, issue_cycles: 2 }]
+    confidence: medium
+    says: takes 30 cycles
+  - silent: a faster one
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 0, unseen_share: 85, gathers: 0, stride_indirect: 1, data_branches: 0, iteration_nanoseconds: 7, chain_cycles: 6, divider_cycles: 0, issue_cycles: 2 }]

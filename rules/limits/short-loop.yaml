@@ -1,0 +1,51 @@
+id: short-loop
+title: A hot loop runs only a few times at a time
+area: loops
+thresholds: { min_share: 25, min_loop_share: 10, max_trips: 4, max_instructions: 24, removable: 0.2 }
+select: loops where own and self_share >= min_loop_share and innermost and parent.is_loop and trip_count <= max_trips
+except:
+  Each iteration does much work: instructions > max_instructions or calls > 0
+  It waits for memory: random_bytes > last_cache_bytes
+when: share >= min_share
+gain: share * removable
+severity: low
+explains: [vectorization]
+columns: [trip_count, instructions]
+locate: [rows, { at: rows.hottest.parent, also: true }]
+seen: '{{ share | percent }} of the time is spent in {{ rows }}, whose machine code repeats at most {{ hottest.trip_count }} times before it starts anew.'
+why: Setting such a loop up and leaving it costs about as much as its work, and it cannot fill a vector.
+advice:
+  - text: If the count is always the same, make it a compile-time constant, so that the compiler unrolls the loop and can vectorize the one around it.
+    changes_results: false
+  - text: Otherwise swap the loops, and the array's indices with them, so that the long loop is innermost.
+    changes_results: only if a floating-point sum is reordered
+unless: Production inputs make this loop longer.
+verify: Compare the seconds of the loop around it.
+tests:
+  - fires: four components
+    rows:
+      - { loop: 'a.c:1-9', share: 95 }
+      - { loop: 'a.c:2-3', nested: true, share: 60, trip_count: 4, instructions: 20, vectorization_ratio: 0 }
+    says: at most 4 times
+    gain: 12
+    explains: [loop-not-vectorized]
+  - fires: two loops that are just enough
+    rows:
+      - { loop: 'a.c:1-9', share: 45 }
+      - { loop: 'a.c:2-3', nested: true, share: 15, trip_count: 4, instructions: 20, vectorization_ratio: 0 }
+      - { loop: 'b.c:1-9', share: 45 }
+      - { loop: 'b.c:2-3', nested: true, share: 11, trip_count: 4, instructions: 20, vectorization_ratio: 0 }
+  - silent: a little less, beside a small loop
+    rows:
+      - { loop: 'a.c:1-9', share: 45 }
+      - { loop: 'a.c:2-3', nested: true, share: 24, trip_count: 4, instructions: 20, vectorization_ratio: 0 }
+      - { loop: 'b.c:1-9', share: 45 }
+      - { loop: 'b.c:2-3', nested: true, share: 9, trip_count: 4, instructions: 20, vectorization_ratio: 0 }
+  - silent: a few more iterations
+    rows:
+      - { loop: 'a.c:1-9', share: 95 }
+      - { loop: 'a.c:2-3', nested: true, share: 60, trip_count: 6, instructions: 20, vectorization_ratio: 0 }
+  - silent: a long body
+    rows:
+      - { loop: 'a.c:1-9', share: 95 }
+      - { loop: 'a.c:2-3', nested: true, share: 60, trip_count: 4, instructions: 30, vectorization_ratio: 0 }

@@ -1,0 +1,212 @@
+//! How often a loop repeats, and how long an iteration takes. Both abstain when in doubt.
+
+use super::statistics::{median, quantile};
+use super::{MIN_VALUES, Observer, Series, Snapshot};
+use crate::binary::code::instruction::Operator;
+use crate::binary::code::value::{Term, Value};
+
+/// Within one run of a loop its counter never goes back. If it does more often, runs were mixed up.
+const MAX_SETBACKS: f64 = 0.02;
+/// A loop has to fill this part of the time between its samples to be timed by the loop around it.
+const MIN_OCCUPANCY: f64 = 0.8;
+/// In shorter loops, entering and leaving weigh too much for that.
+const MIN_TIMED_TRIPS: f64 = 16.0;
+
+/// In runs of the loop. With a word that is not its counter the spread is about 0.3.
+const MAX_SPREAD: f64 = 0.12;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Pace {
+    /// The most iterations in one run of the loop.
+    pub trip_count: Option<f64>,
+    /// With inner loops and callees.
+    pub iteration_seconds: Option<f64>,
+    samples: f64,
+    /// The part of its samples whose thread was still in the loop at the next one.
+    occupancy: f64,
+}
+
+struct Trips<'a> {
+    count: f64,
+    /// Whether the count is the same in every run of the loop.
+    is_steady: bool,
+    /// At each sample, the iteration, counted from anywhere.
+    positions: Vec<(&'a Snapshot, f64)>,
+}
+
+impl Observer<'_> {
+    /// `outer` is the pace of the loop around this one.
+    pub fn pace(&self, outer: Option<Pace>) -> Pace {
+        let samples = self.snapshots.len() as f64;
+        let neighbours = self.snapshots.windows(2);
+        let stays = neighbours.filter(|pair| pair[0].1.is_followed_by(pair[1].1));
+        let (trips, occupancy) = (self.trips(), stays.count() as f64 / samples);
+        let steady = trips
+            .as_ref()
+            .filter(|trips| trips.is_steady && trips.count >= MIN_TIMED_TRIPS);
+        let by_outer = || {
+            let outer = outer.filter(|outer| outer.occupancy >= MIN_OCCUPANCY)?;
+            Some(
+                outer.iteration_seconds? * outer.occupancy * samples
+                    / outer.samples
+                    / steady?.count,
+            )
+        };
+        let by_caller = || {
+            let trips = steady.filter(|_| occupancy >= MIN_OCCUPANCY)?;
+            Some(self.timed_by_caller(trips)? * occupancy)
+        };
+        Pace {
+            trip_count: trips.as_ref().map(|trips| trips.count),
+            iteration_seconds: self.timed_by_counter().or_else(by_outer).or_else(by_caller),
+            samples,
+            occupancy,
+        }
+    }
+
+    fn trips(&self) -> Option<Trips<'_>> {
+        let trace = self.trace;
+        let conditions = trace.exit_conditions.iter().flatten();
+        let compared = conditions.filter_map(|condition| match *condition.terms {
+            [(id, 1)] => match &trace.terms[id] {
+                Term::Computed(Operator::Compare, sides) => Some(&sides[..]),
+                _ => Some(std::slice::from_ref(condition)),
+            },
+            _ => None,
+        });
+        let counts = compared.filter_map(|sides| {
+            let distance = match sides {
+                [counter] => counter.clone(),
+                [a, b] => a.plus(b, -1),
+                _ => return None,
+            };
+            let seen = self.in_iterations(&distance)?;
+            let positions = seen.iter().map(|(_, position)| *position);
+            let [low, middle, high] = [0.0, 0.5, 1.0].map(|part| quantile(positions.clone(), part));
+            let (low, middle, high) = (low?, middle?, high?);
+            let bulk = quantile(positions.clone(), 0.9)? - quantile(positions, 0.1)?;
+            let is_even = (middle - low - (high - low) / 2.0).abs() <= 0.15 * (high - low);
+            // One wild value would stretch the range.
+            (high - low <= 4.0 * (bulk + 1.0)).then(|| Trips {
+                count: (high - low + 1.0).round(),
+                is_steady: is_even,
+                positions: seen,
+            })
+        });
+        counts.min_by(|a, b| a.count.total_cmp(&b.count))
+    }
+
+    /// A value that advances evenly, at each sample, over what it advances in one iteration.
+    fn in_iterations(&self, counter: &Value) -> Option<Vec<(&Snapshot, f64)>> {
+        let step = self.step_of(counter).filter(|step| *step != 0.0)?;
+        let series: Series = self.series(&[counter]);
+        let positions = series.iter().map(|&(at, value)| (at, value as f64 / step));
+        (series.len() >= MIN_VALUES).then(|| positions.collect())
+    }
+
+    /// What `value` grows by in each iteration, be that known only at run time.
+    pub(super) fn step_of(&self, value: &Value) -> Option<f64> {
+        let step = self.trace.step(value)?;
+        if let Some(step) = step.as_constant() {
+            return Some(step as f64);
+        }
+        let steps = self.series(&[Some(&step).filter(|step| self.trace.is_invariant(step))?]);
+        let usual = median(steps.iter().map(|(_, step)| *step as f64))?;
+        let agreeing = steps
+            .iter()
+            .filter(|(_, step)| *step as f64 == usual)
+            .count();
+        (agreeing >= MIN_VALUES && agreeing * 10 >= steps.len() * 9).then_some(usual)
+    }
+
+    /// For a loop that starts again several times between two samples: a caller's counter tells how often.
+    /// A word is taken for that counter only if those runs, with the loop's own advance, make each
+    /// interval's iterations far more alike than whole runs alone could.
+    fn timed_by_caller(&self, trips: &Trips) -> Option<f64> {
+        let pairs = trips
+            .positions
+            .windows(2)
+            .filter(|pair| pair[0].0.is_followed_by(pair[1].0));
+        let pairs: Vec<_> = pairs
+            .map(|pair| (pair[0].0, pair[1].0, pair[1].1 - pair[0].1))
+            .collect();
+        let interval = median(pairs.iter().map(|(a, b, _)| b.seconds - a.seconds))?;
+        let fixed = self
+            .preserved()
+            .without(self.function.written_in(self.body));
+        let in_registers = fixed.iter().map(|register| usize::from(register.0));
+        let word =
+            |snapshot: &Snapshot, place: usize| match place.checked_sub(snapshot.registers.len()) {
+                Some(on_stack) => snapshot.stack[on_stack],
+                None => snapshot.registers[place],
+            };
+        in_registers.chain(32..64).find_map(|place| {
+            let changes = pairs
+                .iter()
+                .map(|(a, b, _)| word(a, place).abs_diff(word(b, place)));
+            let step = step_between(changes.clone())?;
+            let rates = pairs.iter().zip(changes).map(|((a, b, advance), change)| {
+                (change as f64 / step * trips.count + advance) / (b.seconds - a.seconds)
+            });
+            let rate = median(rates.clone()).filter(|rate| *rate > 0.0)?;
+            let spread = median(rates.map(|other| (other - rate).abs() * interval))?;
+            (spread <= MAX_SPREAD * trips.count).then_some(1.0 / rate)
+        })
+    }
+
+    /// From successive samples in one run of the loop. Any caller's counter is in a register that
+    /// the loop leaves alone or on the stack, so a change in either tells two runs apart.
+    fn timed_by_counter(&self) -> Option<f64> {
+        let fixed = self
+            .preserved()
+            .without(self.function.written_in(self.body));
+        let is_same_run = |a: &Snapshot, b: &Snapshot| {
+            let mut numbers = fixed.iter().map(|register| usize::from(register.0));
+            a.is_followed_by(b)
+                && a.stack_hash.is_some()
+                && a.stack_hash == b.stack_hash
+                && numbers.all(|number| a.registers[number] == b.registers[number])
+        };
+        let terms = (0..self.trace.terms.len()).filter(|&id| self.trace.handed_on(id).is_some());
+        let mut counters = terms.filter_map(|id| self.in_iterations(&Value::of(id)));
+        counters.find_map(|positions| {
+            let pairs = positions
+                .windows(2)
+                .filter(|pair| is_same_run(pair[0].0, pair[1].0));
+            let advances =
+                pairs.map(|pair| (pair[1].1 - pair[0].1, pair[1].0.seconds - pair[0].0.seconds));
+            let advances: Vec<_> = advances.collect();
+            let usual = median(advances.iter().map(|(_, seconds)| *seconds))?;
+            // A longer gap means that the thread lost its CPU.
+            let forward = advances
+                .iter()
+                .filter(|(advance, seconds)| *advance >= 0.0 && *seconds <= 1.5 * usual);
+            let (iterations, seconds) =
+                forward.fold((0.0, 0.0), |sum, pair| (sum.0 + pair.0, sum.1 + pair.1));
+            let setbacks = advances
+                .iter()
+                .filter(|(advance, _)| *advance < 0.0)
+                .count();
+            let is_sound = advances.len() >= MIN_VALUES
+                && iterations >= MIN_VALUES as f64
+                && setbacks as f64 <= MAX_SETBACKS * advances.len() as f64;
+            is_sound.then_some(seconds / iterations)
+        })
+    }
+}
+
+/// The distance between the two commonest changes of a counter, if they are neighbouring multiples of it.
+fn step_between(changes: impl Iterator<Item = u64>) -> Option<f64> {
+    let mut changes: Vec<_> = changes.collect();
+    changes.sort_unstable();
+    let mut alike: Vec<_> = changes.chunk_by(|a, b| a == b).collect();
+    alike.sort_by_key(|alike| std::cmp::Reverse(alike.len()));
+    let [first, second, ..] = alike[..] else {
+        return None;
+    };
+    let step = first[0].abs_diff(second[0]);
+    let is_counter = second.len() >= MIN_VALUES
+        && 2 * (first.len() + second.len()) >= changes.len()
+        && first[0].is_multiple_of(step);
+    is_counter.then_some(step as f64)
+}

@@ -1,0 +1,111 @@
+//! One copy loop on both architectures, with samples made up from a known run.
+
+use super::*;
+use crate::binary::code::{aarch64, x86};
+use crate::profile::Architecture;
+
+#[rustfmt::skip]
+const X86_COPY: &[u8] = &[
+    0xf2, 0x0f, 0x10, 0x04, 0xc6, //  0: movsd xmm0, [rsi + rax * 8]
+    0xf2, 0x0f, 0x11, 0x04, 0xc7, //  5: movsd [rdi + rax * 8], xmm0
+    0x48, 0x83, 0xc0, 0x01,       // 10: add rax, 1
+    0x48, 0x39, 0xd0,             // 14: cmp rax, rdx
+    0x75, 0xed,                   // 17: jne 0
+    0xc3,
+];
+const AARCH64_COPY: [u32; 5] = [
+    0xfc40_8420, //  0: ldr d0, [x1], 8
+    0xfc00_8400, //  4: str d0, [x0], 8
+    0xeb02_003f, //  8: cmp x1, x2
+    0x54ff_ffa1, // 12: b.ne 0
+    0xd65f_03c0,
+];
+const FROM: u64 = 1 << 40;
+const TO: u64 = 1 << 41;
+
+/// The loop copies `count` doubles again and again, in 2 ns each. `counts_calls` puts a counter in the caller.
+fn observe(architecture: Architecture, count: u64, counts_calls: bool) -> (Pace, memory::Memory) {
+    let snapshots = (0..600_u32).map(|ordinal| {
+        let nanoseconds = u64::from(ordinal) * 1_000_000 + u64::from(ordinal).pow(2) * 7919 % 4000;
+        let (call, index) = (nanoseconds / 2 / count, nanoseconds / 2 % count);
+        let calls = if counts_calls { call } else { 0 };
+        let (address, held): (_, &[_]) = match architecture {
+            Architecture::X86_64 => (
+                14,
+                &[(0, index + 1), (2, count), (6, FROM), (7, TO), (3, calls)],
+            ),
+            Architecture::AArch64 => (
+                4,
+                &[
+                    (0, TO + 8 * index),
+                    (1, FROM + 8 * index + 8),
+                    (2, FROM + 8 * count),
+                    (19, calls),
+                ],
+            ),
+        };
+        let mut registers = [0; 32];
+        held.iter()
+            .for_each(|&(number, value)| registers[number] = value);
+        Snapshot {
+            address,
+            process: 1,
+            thread: 1,
+            seconds: nanoseconds as f64 / 1e9,
+            ordinal,
+            registers,
+            stack: [0; 32],
+            stack_hash: Some(0),
+        }
+    });
+    let snapshots: Vec<_> = snapshots.collect();
+    let code = match architecture {
+        Architecture::X86_64 => x86::decode(0, X86_COPY),
+        Architecture::AArch64 => {
+            aarch64::decode(0, AARCH64_COPY.map(u32::to_le_bytes).as_flattened())
+        }
+    };
+    let function = Function::new(architecture, code, [(snapshots[0].address, 600.0)], |_| {
+        None
+    });
+    let trace = Trace::of(&function, 1).unwrap();
+    let snapshots: Vec<_> = snapshots.iter().collect();
+    let observer = Observer::new(&function, 1, &trace, &snapshots).unwrap();
+    (observer.pace(None), observer.memory())
+}
+
+fn assert_near(found: Option<f64>, expected: f64) {
+    assert!(
+        found.is_some_and(|found| (found / expected - 1.0).abs() < 0.05),
+        "{found:?} is not {expected}"
+    );
+}
+
+#[test]
+fn a_long_loop_gives_its_footprint_trips_pace_and_bandwidth() {
+    for architecture in [Architecture::X86_64, Architecture::AArch64] {
+        let (pace, memory) = observe(architecture, 12_345_678, true);
+        assert_near(pace.trip_count, 12_345_678.0);
+        assert_near(pace.iteration_seconds, 2e-9);
+        assert_near(memory.footprint_bytes, 16.0 * 12_345_678.0);
+        assert_near(memory.bytes_per_second, 8e9);
+        assert!(memory.random.samples.is_empty() && memory.crowded.samples.is_empty());
+    }
+}
+
+#[test]
+fn a_loop_that_restarts_between_samples_is_timed_by_its_caller_or_not_at_all() {
+    for architecture in [Architecture::X86_64, Architecture::AArch64] {
+        assert_near(
+            observe(architecture, 115_321, true).0.iteration_seconds,
+            2e-9,
+        );
+        // The second seems to creep forward, since it runs just over four times from sample to sample.
+        for count in [115_321, 123_456] {
+            assert_eq!(
+                observe(architecture, count, false).0.iteration_seconds,
+                None
+            );
+        }
+    }
+}
