@@ -133,7 +133,7 @@ impl Options {
             self.output.as_deref(),
         ));
         inputs.add("the baseline", &self.baseline);
-        inputs.add("the remarks", &self.project.remarks);
+        inputs.add_remarks(&self.project.remarks);
         inputs.add("a rule", &config.settings.rule_folders);
         inputs.add("the template", &config.settings.template);
         inputs.add("the settings", &config.file);

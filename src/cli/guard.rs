@@ -12,19 +12,28 @@ use perf_advisor::profile::{Language, Profile};
 
 use super::output::{is_same_file, is_stream};
 
+/// Whether a file of an input folder is read, given its path in the folder and its real one.
+type IsRead = fn(&Path, &Path) -> bool;
+
 /// The files that a command reads or names.
 #[derive(Default)]
 pub struct Inputs {
     /// Files, and folders whose files are read, with what each is to the user.
-    read: Vec<(PathBuf, &'static str)>,
+    read: Vec<(PathBuf, &'static str, IsRead)>,
     /// What the profiled command may read or write.
     named: Vec<PathBuf>,
 }
 
 impl Inputs {
     pub fn add<'a>(&mut self, what: &'static str, paths: impl IntoIterator<Item = &'a PathBuf>) {
-        self.read
-            .extend(paths.into_iter().map(|path| (path.clone(), what)));
+        let input = |path: &PathBuf| (path.clone(), what, may_be_read as IsRead);
+        self.read.extend(paths.into_iter().map(input));
+    }
+
+    /// Their folder is often the one in which the program is built and run.
+    pub fn add_remarks(&mut self, paths: &[PathBuf]) {
+        let input = |path: &PathBuf| (path.clone(), "the remarks", holds_remarks as IsRead);
+        self.read.extend(paths.iter().map(input));
     }
 
     /// Any word can be a file's name, and so can a part of `--mesh=FILE` or of a shell's script.
@@ -48,9 +57,11 @@ impl Inputs {
     pub fn check(&self, role: &str, target: &Path) -> Result<()> {
         let is_target = |input: &PathBuf| is_same_file(input, target);
         let mut read = self.read.iter();
-        let problem = match read.find(|(input, _)| is_target(input) || is_part_of(input, target)) {
-            Some((_, what)) => format!("is also an input, and would replace {what}"),
-            None if self.named.iter().any(is_target) => {
+        let replaced = read
+            .find(|(input, _, is_read)| is_target(input) || is_part_of(input, target, *is_read));
+        let problem = match replaced {
+            Some((_, what, _)) => format!("is also an input, and would replace {what}"),
+            None if !is_stream(target) && self.named.iter().any(is_target) => {
                 "is also a file of the profiled command".into()
             }
             None => return Ok(()),
@@ -90,13 +101,17 @@ fn refusal(role: &str, target: &Path, problem: &str) -> miette::Report {
 
 fn kind_of(output: &Path) -> Option<&'static str> {
     #[rustfmt::skip]
-    const SOURCE_SUFFIXES: [&str; 26] = [
-        "h", "h++", "cuh", "hip", "cl", "inc", "def", "fh", "ftn", "fypp", "cuf", "cppm", "ixx", "s", "asm", "ispc",
-        "rs", "go", "zig", "py", "pyx", "jl", "java", "sh", "cmake", "mk",
+    const SOURCE_SUFFIXES: &[&str] = &[
+        "h", "h++", "cuh", "hip", "cl", "inc", "def", "fh", "ftn", "fypp", "cuf", "cppm", "ixx", "txx", "icc", "i", "ii", "pf",
+        "s", "asm", "ispc", "ptx", "upc", "chpl", "l", "y", "ld", "in",
+        "rs", "go", "zig", "d", "m", "mm", "swift", "cs", "java", "kt", "scala", "hs", "ml", "adb", "ads", "pas", "nim",
+        "py", "pyx", "pxd", "ipynb", "jl", "r", "lua", "pl", "pm", "rb", "js", "ts", "tcl", "awk",
+        "sh", "bash", "csh", "zsh", "slurm", "sbatch", "pbs", "cmake", "mk", "make", "am", "ac", "m4", "ninja", "bzl", "toml",
     ];
     #[rustfmt::skip]
-    const PROJECT_FILES: [&str; 6] = [
-        "makefile", "gnumakefile", "cmakelists.txt", "compile_commands.json", "perf-advisor.yaml", "perf-advisor.yml",
+    const PROJECT_FILES: &[&str] = &[
+        "makefile", "gnumakefile", "cmakelists.txt", "cmakecache.txt", "meson.build", "sconstruct", "dockerfile",
+        "compile_commands.json", "perf-advisor.yaml", "perf-advisor.yml",
     ];
     const HEAD_BYTES: u64 = 512;
 
@@ -125,7 +140,7 @@ fn kind_of(output: &Path) -> Option<&'static str> {
 }
 
 /// Whether `file` belongs to an input folder, directly or as the target of a link in it.
-fn is_part_of(folder: &Path, file: &Path) -> bool {
+fn is_part_of(folder: &Path, file: &Path, is_read: IsRead) -> bool {
     const MAX_ENTRIES: usize = 100_000;
     let (true, Ok(folder), Ok(file)) =
         (folder.is_dir(), folder.canonicalize(), file.canonicalize())
@@ -154,13 +169,19 @@ fn is_part_of(folder: &Path, file: &Path) -> bool {
 }
 
 /// Advice is often kept at the top of an input folder, and pages anywhere in it.
-fn is_read(inner: &Path, file: &Path) -> bool {
+fn may_be_read(inner: &Path, _: &Path) -> bool {
     const SUFFIXES: [&str; 7] = ["cc", "csv", "data", "html", "lua", "yaml", "yml"];
     const MAQAO_FILES: [&str; 3] = ["config.json", "last_command.txt", "local_vars.txt"];
     let suffix = inner.extension().unwrap_or_default();
     suffix != "md"
         && (inner.iter().count() > 1
             || SUFFIXES.iter().any(|known| suffix == *known)
-            || MAQAO_FILES.iter().any(|known| inner == Path::new(known))
-            || file.is_file() && attach_remarks(&mut Profile::default(), file).is_ok())
+            || MAQAO_FILES.iter().any(|known| inner == Path::new(known)))
+}
+
+/// A page can quote remarks.
+fn holds_remarks(inner: &Path, file: &Path) -> bool {
+    inner.extension().unwrap_or_default() != "md"
+        && file.is_file()
+        && attach_remarks(&mut Profile::default(), file).is_ok()
 }

@@ -35,6 +35,10 @@ fn sources_programs_and_data_are_not_replaced_under_any_name() {
         ("src/a.c", "int a;", "is a source file"),
         ("src/a.H", "int a;", "is a source file"),
         ("src/A.F90", "end", "is a source file"),
+        ("src/grid.f90.in", "end", "is a source file"),
+        ("src/fit.R", "x <- 1", "is a source file"),
+        ("src/job.slurm", "srun app", "is a source file"),
+        ("src/meson.build", "project('a')", "settings"),
         ("src/Makefile", "all:", "settings"),
         ("src/solver", "\x7fELF\x02", "is a program"),
         ("src/job", "#!/bin/sh", "is a program"),
@@ -163,5 +167,18 @@ fn mistakes_in_the_options_are_found_before_the_program_starts() {
         ),
     ] {
         assert_kept(&project(), &format!("run {option} -- ./app"), "app", cause);
+    }
+}
+
+#[test]
+fn a_stream_or_a_neighbour_of_the_remarks_is_no_input() {
+    let project = project()
+        .with("vec.txt", "a.c:3:5: missed: couldn't vectorize loop\n")
+        .with("perf.data", RECORDING)
+        .with("out/advice.json", "{}");
+    for options in ["-o /dev/null", "--remarks . -o out/advice.json"] {
+        // The source root is checked after the files.
+        let command = format!("run {options} --source-root nonesuch -- sh -c './app >/dev/null'");
+        assert_kept(&project, &command, "perf.data", "source root nonesuch");
     }
 }
