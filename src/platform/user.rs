@@ -1,6 +1,6 @@
 //! Tells the names on this machine that would give away a user.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -22,7 +22,10 @@ pub fn names_user(path: &Path) -> bool {
     };
     let logins = ["USER", "LOGNAME"].map(|variable| std::env::var(variable).ok());
     let mut logins = logins.into_iter().chain([owner(&path)]).flatten();
-    holds_users(above) || is_home() || logins.any(|login| login != "root" && has_word(name, &login))
+    holds_users(above)
+        || is_home()
+        || logins.any(|login| login != "root" && has_word(name, &login))
+        || is_person(name)
 }
 
 /// The longest start of `path` that lies below `folder` and ends in a user's name.
@@ -43,17 +46,38 @@ fn has_word(name: &str, word: &str) -> bool {
 
 fn owner(path: &Path) -> Option<String> {
     let id = path.metadata().ok()?.uid();
+    Some(account(id, libc::getpwuid_r)?.0)
+}
+
+/// The system's own accounts have low numbers, and names such as `bin` and `backup`.
+fn is_person(name: &str) -> bool {
+    const FIRST_PERSON: u32 = 1000;
+    let id = |name: CString| Some(account(name.as_ptr(), libc::getpwnam_r)?.1);
+    CString::new(name).ok().and_then(id) >= Some(FIRST_PERSON)
+}
+
+type Lookup<Key> = unsafe extern "C" fn(
+    Key,
+    *mut libc::passwd,
+    *mut c_char,
+    usize,
+    *mut *mut libc::passwd,
+) -> c_int;
+
+/// The name and number of an account on this machine.
+fn account<Key>(key: Key, look_up: Lookup<Key>) -> Option<(String, u32)> {
     let (mut buffer, mut found) = ([0; 4096], std::ptr::null_mut());
     // SAFETY: zeroes are a valid `passwd`, and on success its name is a terminated string in `buffer`.
     unsafe {
         let mut entry: libc::passwd = std::mem::zeroed();
-        libc::getpwuid_r(
-            id,
+        look_up(
+            key,
             &mut entry,
             buffer.as_mut_ptr(),
             buffer.len(),
             &mut found,
         );
-        (!found.is_null()).then(|| CStr::from_ptr(entry.pw_name).to_string_lossy().into_owned())
+        let name = || CStr::from_ptr(entry.pw_name).to_string_lossy().into_owned();
+        (!found.is_null()).then(|| (name(), entry.pw_uid))
     }
 }

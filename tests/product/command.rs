@@ -126,7 +126,9 @@ fn runs_that_no_part_tells_apart_are_numbered_and_users_are_not_named() {
 #[test]
 fn no_format_names_the_user_wherever_the_sources_and_the_page_are() {
     let source = "void bad(int n) {\n  for (int i = 0; i < n; i++)\n    f(i);\n}\n";
-    for folder in ["scratch/bob7/app", "data/runs-ada/app"] {
+    // Every system has the account `nobody`.
+    for user in ["scratch/bob7", "data/runs-ada", "data/nobody"] {
+        let (folder, name) = (format!("{user}/app"), user.split_once('/').unwrap().1);
         let reports = [format!("{folder}/r.txt"), "data/other/app/r.txt".into()];
         let report = crate::made_up::report(&[("bad", "a.c:2-3", 4.0)]);
         let project = Project::new()
@@ -141,10 +143,7 @@ fn no_format_names_the_user_wherever_the_sources_and_the_page_are() {
             let mut command = project.command("perf-advisor");
             command.args(["advise", "--format", format]).args(&reports);
             let text = Outcome::of(command.env("USER", "ada")).stdout;
-            assert!(
-                text.contains("a.c") && !text.contains("bob7") && !text.contains("runs-ada"),
-                "{text}"
-            );
+            assert!(text.contains("a.c") && !text.contains(name), "{text}");
         }
     }
 }
