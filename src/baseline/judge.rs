@@ -68,7 +68,7 @@ pub struct Judge<'a> {
     costs_before: FxHashMap<String, Amount>,
     costs_after: FxHashMap<String, Amount>,
     is_trusted: bool,
-    /// Whether the baseline, and this run, lack a binary that took more time than the noise.
+    /// Whether the baseline, and this run, lack most names, or a binary that took more time than the noise.
     lacks_code: [bool; 2],
     /// The rules for which the baseline lacked data that this run is shown to have.
     lacked_data: FxHashSet<String>,
@@ -83,8 +83,13 @@ impl<'a> Judge<'a> {
         rules: Rules<'a>,
         is_trusted: bool,
     ) -> Self {
+        let lacks_code = gauge.lacks_code();
+        let lacks_names = |advice: &Advice| advice.is_unusable() && !is_trusted;
         Self {
-            lacks_code: gauge.lacks_code(),
+            lacks_code: [
+                lacks_code[0] || lacks_names(baseline),
+                lacks_code[1] || lacks_names(advice),
+            ],
             lacked_data: lacked_data(baseline, advice),
             gauge,
             rules,
@@ -194,8 +199,13 @@ impl<'a> Judge<'a> {
         // A rule that lacks data still fires on a library's functions, so their absence counts.
         let is_told_by_names =
             !self.lacked_data.contains(&new.rule) && self.gauge.has_grown_family(new);
-        !self.costs_before.contains_key(&new.rule) && !is_told_by_names
-            || self.lacks_code[0] && !self.gauge.lists(0, new)
+        !self.costs_before.contains_key(&new.rule) && !is_told_by_names || self.is_unseen(0, new)
+    }
+
+    /// Whether the finding's code may have run on that side without a name.
+    fn is_unseen(&self, side: usize, finding: &Finding) -> bool {
+        (self.lacks_code[side] || self.gauge.could_hide(side, finding))
+            && !self.gauge.lists(side, finding)
     }
 
     /// Some code is always the hottest, also after a fix.
@@ -244,8 +254,7 @@ impl<'a> Judge<'a> {
     }
 
     pub fn was_checked(&self, old: &Finding) -> bool {
-        self.costs_after.contains_key(&old.rule)
-            && (!self.lacks_code[1] || self.gauge.lists(1, old))
+        self.costs_after.contains_key(&old.rule) && !self.is_unseen(1, old)
     }
 
     /// Why a finding that is gone does not count as resolved.

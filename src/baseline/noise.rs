@@ -197,6 +197,16 @@ impl<'a> Gauge<'a> {
         })
     }
 
+    /// Whether most of the finding's share could be among the time that only that side has no names for.
+    pub fn could_hide(&self, side: usize, finding: &Finding) -> bool {
+        let unnamed = [self.before, self.after].map(|run| {
+            let unnamed = run.time.iter().filter(|spent| spent.is_unnamed);
+            unnamed.map(|spent| spent.share_percent).sum::<f64>()
+        });
+        let share = finding.share_percent.unwrap_or_default();
+        unnamed[side] - unnamed[1 - side] > self.noise.run_percent.max(share / 2.0)
+    }
+
     /// Whether that side names all the code of the finding.
     pub fn lists(&self, side: usize, finding: &Finding) -> bool {
         let mut names = finding.spent_in.iter();

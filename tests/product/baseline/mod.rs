@@ -359,6 +359,28 @@ fn a_library_function_is_new_only_if_the_baseline_would_have_named_it() {
 }
 
 #[test]
+fn code_that_one_run_has_no_names_for_is_neither_new_nor_resolved() {
+    for share in [40, 80] {
+        let table = |symbol| {
+            let rest = 100 - share;
+            format!("{share}.00% app app [.] {symbol}\n{rest}.00% app libsolver.so [.] solve\n")
+        };
+        let (named, unnamed) = (table("__aarch64_cas8_relax"), table("0x0000000000001234"));
+        let compared = |old: &str, new: &str| {
+            let project = Project::new().with("old.txt", old).with("new.txt", new);
+            project.against("old.txt")
+        };
+        let advice = compared(&unnamed, &named);
+        assert_eq!(statuses(&advice)[0], "unchanged atomic-contention");
+        assert!(advice["findings"][0]["baseline"].is_null(), "{advice:#}");
+        assert_eq!(
+            compared(&named, &unnamed)["resolved"],
+            serde_json::json!([])
+        );
+    }
+}
+
+#[test]
 fn a_library_that_one_run_lacks_makes_nothing_new_or_resolved() {
     let lost = r#""lost_binaries": [{ "name": "libsolver.so", "share_percent": 40 }]"#;
     let project = project(&[("libsolver.so", "x.c:1-2", 4.0), REST], &[BAD, REST]).saved();
