@@ -389,6 +389,15 @@ impl Advice {
             .for_each(|location| location.url = None);
     }
 
+    pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> + Clone {
+        let findings = self.findings.iter().chain(&self.accepted);
+        let time = self.runs.iter().flat_map(|run| &run.time);
+        findings
+            .chain(&self.grounds)
+            .flat_map(|finding| &finding.locations)
+            .chain(time.flat_map(|spent| &spent.location))
+    }
+
     fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
         let findings = self.findings.iter_mut().chain(&mut self.accepted);
         let time = self.runs.iter_mut().flat_map(|run| &mut run.time);

@@ -77,15 +77,12 @@ fn labels(paths: &[&Path]) -> Vec<String> {
         })
 }
 
-/// The files that the findings point at and that are not as they were in the run, where no binary can tell what became of their lines.
+/// The files that the advice points at and that are not as they were in the run, where no columns can tell what became of their lines.
 fn changed_files(advice: &Advice, run: Option<&Run>) -> BTreeSet<String> {
-    let Some(run) = run.filter(|run| run.landmarks.is_empty()) else {
+    let Some(run) = run.filter(|run| !run.landmarks.values().any(|file| file.has_columns())) else {
         return BTreeSet::new();
     };
-    let locations = advice
-        .findings
-        .iter()
-        .flat_map(|finding| &finding.locations);
+    let locations = advice.locations();
     let misfits = locations.clone().filter(|location| location.is_changed);
     let mut changed: BTreeSet<_> = misfits.map(|location| location.path.clone()).collect();
     let spans = locations.flat_map(|location| &location.span);

@@ -60,6 +60,13 @@ pub struct Landmarks {
     pub(crate) built: Option<SystemTime>,
 }
 
+impl Landmarks {
+    /// Some compilers give only lines, as GCC did before version 8.
+    pub(crate) fn has_columns(&self) -> bool {
+        self.positions.iter().any(|&(_, column)| column > 0)
+    }
+}
+
 /// They are part of the key of each lookup, and there can be thousands.
 impl Hash for Landmarks {
     fn hash<H: Hasher>(&self, state: &mut H) {

@@ -68,10 +68,10 @@ impl Search<'_> {
     fn trail(&self, lines: &Lines, file: &SourceFile, path: PathFit) -> Trail {
         let trail = match self.landmarks {
             Some(landmarks) => trail::follow(landmarks, file, range(lines), path == PathFit::Exact),
-            None if self.distrusted.contains(file.path()) => Trail::Lost,
             None => Trail::Unknown,
         };
         match trail {
+            Trail::Unknown if self.distrusted.contains(file.path()) => Trail::Lost,
             Trail::Unknown | Trail::Moved(_) if path == PathFit::Differing => Trail::Lost,
             trail => trail,
         }

@@ -1,6 +1,6 @@
 //! Follows the lines of a build into today's text of the file, which may have been edited since.
 //!
-//! The text decides. A time of modification proves no edit, since every checkout has new ones.
+//! The text decides wherever there are columns. A time of modification is weak proof of an edit, since every checkout has new ones.
 
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
@@ -39,6 +39,9 @@ pub(super) fn follow(
 ) -> Trail {
     let follow_line = |line| follow_line(&landmarks.positions, file, line);
     let is_untouched = || is_original && is_older(file, landmarks.built);
+    if is_original && !landmarks.has_columns() && is_saved_after(file, landmarks.built) {
+        return Trail::Lost;
+    }
     match [lines.first, lines.last].map(follow_line) {
         [Trail::Moved(first), Trail::Moved(last)] if first.first <= last.last => {
             Trail::Moved(LineRange::new(first.first, last.last))
@@ -132,6 +135,11 @@ fn has_token(file: &SourceFile, line: u32, column: u32) -> bool {
         // Compilers point at the end of a pragma.
         is_start || at == code.len() && file.outline().directives_in(line).next().is_some()
     }
+}
+
+fn is_saved_after(file: &SourceFile, built: Option<SystemTime>) -> bool {
+    let saved = || file.location.as_ref()?.metadata().ok()?.modified().ok();
+    built.is_some_and(|built| saved() > Some(built))
 }
 
 /// Goes by the last change of the inode, which no copy or rename can date back.

@@ -124,3 +124,24 @@ fn a_lost_program_is_a_fact_of_the_run_and_is_not_told_to_add_debug_information(
     assert_eq!(advice["runs"][0]["lost_binaries"], lost);
     assert!(!advice.to_string().contains("`-g`"), "{advice:#}");
 }
+
+#[test]
+fn the_hottest_code_loses_its_link_too() {
+    let source =
+        "void bad(int n) {\n  for (int i = 0; i < n; i++)\n    f(i);\n}\n\n\nvoid next() {}\n";
+    let rows = [
+        ("bad", "a.c:2-3", 4.0),
+        ("next", "a.c:5-6", 3.5),
+        ("rest", "b.c:1-2", 3.5),
+    ];
+    let is_linked = |rows: &[_]| {
+        let project = Project::new()
+            .with("a.c", source)
+            .with("report.txt", report(rows));
+        let advice = project.advice(&["report.txt"]);
+        assert_eq!(findings(&advice).len(), 0);
+        advice["runs"][0]["time"][0]["location"]["url"].is_string()
+    };
+    assert!(is_linked(&[rows[0], ("next", "c.c:1-2", 3.5), rows[2]]));
+    assert!(!is_linked(&rows));
+}

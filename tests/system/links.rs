@@ -182,4 +182,7 @@ fn an_edit_after_the_report_takes_the_links_but_a_checkout_or_an_earlier_edit_do
     .unwrap();
     assert!(!is_linked(60));
     assert!(is_linked(-60));
+    git(top, &["commit", "--quiet", "--message", "Edit", "a.c"]);
+    assert!(!is_linked(60));
+    assert!(is_linked(-60));
 }

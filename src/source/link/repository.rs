@@ -47,9 +47,9 @@ impl Repository {
     }
 }
 
-/// The shown paths of the files that were saved after `time` and differ from the commit.
+/// The shown paths of the files that were saved after `time`, and differ from the commit or were changed by a later one.
 ///
-/// Either alone proves nothing: a checkout has new times, and uncommitted code gets profiled.
+/// Either alone proves nothing: a checkout has new times, and code gets profiled before it is committed.
 pub fn edited_after<'a>(time: SystemTime, spans: impl Iterator<Item = &'a Span>) -> Vec<String> {
     let files: BTreeMap<_, _> = spans
         .filter_map(|span| Some((span.file.location.as_deref()?, span.file.path())))
@@ -67,7 +67,12 @@ pub fn edited_after<'a>(time: SystemTime, spans: impl Iterator<Item = &'a Span>)
         let names = files
             .iter()
             .filter_map(|(file, _)| file.strip_prefix(top).ok()?.to_str());
-        let changed = changed_paths(top, &Vec::from_iter(names)).unwrap_or_default();
+        let names = Vec::from_iter(names);
+        let changed = [
+            changed_paths(top, &names),
+            committed_after(time, top, &names),
+        ];
+        let changed: Vec<_> = changed.into_iter().flatten().flatten().collect();
         files.into_iter().filter_map(move |(file, shown)| {
             let mut changed = changed.split(|&byte| byte == 0);
             changed
@@ -83,6 +88,15 @@ fn changed_paths(top: &Path, only: &[&str]) -> Option<Vec<u8>> {
     #[rustfmt::skip]
     let diff = ["--literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", "HEAD", "--"];
     git(top, &[&diff, only].concat())
+}
+
+/// Like `changed_paths`, for the commits since `time`. The one commit of a shallow clone adds its files, and changes none.
+fn committed_after(time: SystemTime, top: &Path, only: &[&str]) -> Option<Vec<u8>> {
+    let seconds = time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs();
+    let since = format!("--max-age={seconds}");
+    #[rustfmt::skip]
+    let log = ["--literal-pathspecs", "log", "-z", "--name-only", "--format=", "--no-show-signature", "--diff-filter=M", &since, "--"];
+    git(top, &[&log, only].concat())
 }
 
 /// The URL of `origin`, else of the first remote, from lines like `origin<TAB>URL (fetch)`.

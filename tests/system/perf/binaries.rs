@@ -63,6 +63,18 @@ fn a_program_without_a_build_id_is_found_beside_the_recording_if_the_samples_fit
 }
 
 #[test]
+fn without_columns_a_source_that_is_newer_than_its_binary_has_no_links() {
+    let scratch = pair();
+    scratch.sh(&format!(
+        "gcc -g -gno-column-info -O1 pair.c -o app; {RECORD} -o perf.data ./app"
+    ));
+    let is_linked = || scratch.sh("$ADVISOR advise perf.data").contains("pair.c#L");
+    assert!(is_linked());
+    scratch.sh("sed -i '1i #include <math.h>' pair.c");
+    assert!(!is_linked());
+}
+
+#[test]
 fn lines_are_found_however_the_debug_information_is_kept() {
     let detach =
         "objcopy --only-keep-debug app app.dbg; strip app; objcopy --add-gnu-debuglink=app.dbg app";
