@@ -46,7 +46,20 @@ pub fn record_program(command: &[OsString], recording: &Path, stdout: Stdio) -> 
     let recording = crate::record(command, recording, stdout)?;
     recording
         .failure
-        .map_or_else(|| read::read(&recording.path), Err)
+        .map_or_else(|| read_recording(&recording.path), Err)
+}
+
+/// Reads a recording that was just made on this machine. If its loops have to be held against the
+/// machine's clock rate or memory bandwidth, this measures them and adds them to the file.
+pub fn read_recording(path: &Path) -> Result<Profile> {
+    let mut profile = read::read(path)?;
+    for run in &mut profile.runs {
+        if crate::record::add_ceilings(run, path).is_err() {
+            let warning = "The machine's clock rate and bandwidth could not be added to the recording, so later advice on it can differ.";
+            profile.warnings.push(warning.into());
+        }
+    }
+    Ok(profile)
 }
 
 /// The last part of each path in which they all differ, so that `a/perf.data` and `b/perf.data` are `a` and `b`.

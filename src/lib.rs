@@ -42,7 +42,7 @@ mod verdict;
 mod wording;
 mod yaml;
 
-pub use advisor::{Advisor, read_reports, record_program};
+pub use advisor::{Advisor, read_recording, read_reports, record_program};
 pub use authoring::{Change, RuleListing, STARTER_CONFIG, SchemaOf, TestReport, schema};
 pub use baseline::Noise;
 pub use config::{Config, Links, Settings};

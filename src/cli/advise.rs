@@ -100,7 +100,7 @@ impl Options {
             Stdio::inherit()
         };
         let recorded = perf_advisor::record(command, recording, stdout)?;
-        let advised = read_reports(&[&recorded.path])
+        let advised = perf_advisor::read_recording(&recorded.path)
             .map_err(Into::into)
             .and_then(|profile| job.deliver(self.project.with_remarks(profile)?));
         match record::conclude(recorded) {

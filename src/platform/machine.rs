@@ -66,6 +66,14 @@ impl Machine {
         self.cpu.as_ref().is_some_and(is_same)
     }
 
+    /// The last-level caches that `threads` threads on `cpus` can use together. A large chip has several.
+    pub fn last_cache_bytes(&self, cpus: &Cpus, threads: usize) -> Option<f64> {
+        let cache = self.caches.last()?;
+        let sharing = cache.shared_by.as_ref()?.iter().count().max(1);
+        let caches = cpus.iter().count().div_ceil(sharing).min(threads).max(1);
+        Some(cache.bytes as f64 * caches as f64)
+    }
+
     /// The width of the widest vector registers.
     pub fn vector_bits(&self) -> Option<f64> {
         let has = |feature| self.features.iter().any(|listed| listed == feature);

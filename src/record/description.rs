@@ -9,6 +9,7 @@ use std::ffi::CStr;
 use serde::{Deserialize, Serialize};
 
 use crate::platform::machine::{Cpus, Machine};
+use crate::profile::{Run, RunMetric};
 
 /// The number of the section. perf skips those that it does not know, and counts its own from 1.
 pub const DESCRIPTION_SECTION: u64 = 255;
@@ -43,8 +44,18 @@ pub struct Description {
     pub delivered_records: u64,
     /// Those for which its buffers had no room.
     pub lost_records: u64,
+    pub ceilings: Ceilings,
     /// The lines of `/proc/kallsyms` that the samples need.
     pub kernel_symbols: String,
+}
+
+/// Measured on the recording machine after the run, and only if a loop needed them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ceilings {
+    pub gigahertz: Option<f64>,
+    /// In GB/s, for as many threads as the run had.
+    pub memory_bandwidth: Option<f64>,
 }
 
 /// One process of a job that a launcher started.
@@ -105,6 +116,14 @@ pub enum Exit {
 impl Description {
     pub fn host(&self) -> Option<u64> {
         Some(self.rank.as_ref()?.host)
+    }
+}
+
+impl Ceilings {
+    pub fn add_to(self, run: &mut Run) {
+        run.metrics.set(RunMetric::Gigahertz, self.gigahertz);
+        run.metrics
+            .set(RunMetric::MemoryBandwidth, self.memory_bandwidth);
     }
 }
 

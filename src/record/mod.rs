@@ -2,6 +2,7 @@
 
 pub mod binaries;
 mod buffers;
+mod ceilings;
 pub mod description;
 mod events;
 mod inspect;
@@ -26,6 +27,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use crate::profile::Run;
 use crate::{Error, Result, Rotation};
 pub use events::{Event, Sampling};
 pub use journal::Journal;
@@ -103,6 +105,20 @@ pub fn record_rank(command: &[OsString], output: &Path) -> Result<Recording> {
         warning: outcome.cut(&path).or_else(|| outcome.lack(&path)),
         path,
     })
+}
+
+/// Measures the ceilings that the loops of `run` need, and gives them to it and to its recording.
+pub fn add_ceilings(run: &mut Run, recording: &Path) -> Result<()> {
+    let amended = writer::amend_last_section(recording, |json| {
+        let mut description: description::Description = serde_json::from_slice(json)?;
+        description.ceilings = ceilings::measure(run, &description);
+        description.ceilings.add_to(run);
+        let is_changed = description.ceilings != Default::default();
+        Ok(is_changed
+            .then(|| serde_json::to_vec(&description))
+            .transpose()?)
+    });
+    amended.map_err(|cause| Error::io("write", recording, cause))
 }
 
 fn prepare(command: &[OsString], check: impl Fn(&[OsString]) -> Result<()>) -> Result<Signals> {

@@ -5,6 +5,7 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use zstd_safe::zstd_sys::ZSTD_EndDirective::ZSTD_e_flush;
 use zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer};
@@ -153,6 +154,35 @@ impl Writer {
         }
         self.plain.clear();
     }
+}
+
+/// Gives a finished file's last section the content that `amend` makes of it, if it makes any.
+/// That is appended before the table points at it, so the file is whole at every moment.
+pub fn amend_last_section(
+    path: &Path,
+    amend: impl FnOnce(&[u8]) -> io::Result<Option<Vec<u8>>>,
+) -> io::Result<()> {
+    let file = File::options().read(true).write(true).open(path)?;
+    let word = |offset: u64| -> io::Result<u64> {
+        let mut bytes = [0; 8];
+        file.read_exact_at(&mut bytes, offset)?;
+        Ok(u64::from_le_bytes(bytes))
+    };
+    let (data_start, data_bytes) = (word(40)?, word(48)?);
+    let present = (72..HEADER_BYTES)
+        .step_by(8)
+        .map(|offset| Ok(word(offset)?.count_ones()));
+    let sections: u32 = present.sum::<io::Result<_>>()?;
+    let entry = data_start + data_bytes + 16 * u64::from(sections.saturating_sub(1));
+    let mut content = vec![0; word(entry + 8)? as usize];
+    file.read_exact_at(&mut content, word(entry)?)?;
+    let Some(content) = amend(&content)? else {
+        return Ok(());
+    };
+    let (end, length) = (file.metadata()?.len(), content.len() as u64);
+    system::check_room(&file, end, length)?;
+    file.write_all_at(&content, end)?;
+    file.write_all_at(&Vec::from_iter(bytes_of(&[end, length])), entry)
 }
 
 /// What perf needs, and no name of a user or host.

@@ -28,7 +28,7 @@ pub struct InstructionHit {
 pub fn describe<'a>(
     assembled: &mut Assembled,
     points: &[Point],
-    snapshots: &Snapshots,
+    snapshots: &mut Snapshots,
     binary_of: impl Fn(ModuleId) -> Option<&'a Binary>,
 ) {
     let run = &mut assembled.run;

@@ -15,21 +15,13 @@ pub struct Snapshots {
     kept: Vec<(PointId, Snapshot)>,
     /// One spell in two to this power is kept.
     thinning: u32,
-    ordinals: FxHashMap<u64, u32>,
 }
 
 impl Snapshots {
-    /// Called for every sample, in each thread's order. `take` is given the sample's ordinal, if it is to be kept.
-    pub fn offer(
-        &mut self,
-        thread: u64,
-        seconds: f64,
-        take: impl FnOnce(u32) -> Option<(PointId, Snapshot)>,
-    ) {
-        let ordinal = self.ordinals.entry(thread).or_default();
-        *ordinal = ordinal.wrapping_add(1);
+    /// `take` is called if the sample is to be kept.
+    pub fn offer(&mut self, seconds: f64, take: impl FnOnce() -> Option<(PointId, Snapshot)>) {
         if is_kept(seconds, self.thinning) && self.kept.len() < MAX_KEPT {
-            self.kept.extend(take(*ordinal));
+            self.kept.extend(take());
         }
         if self.kept.len() == MAX_KEPT && self.thinning < u32::BITS {
             self.thinning += 1;
@@ -39,10 +31,35 @@ impl Snapshots {
         }
     }
 
-    pub fn by_point(&self) -> FxHashMap<PointId, Vec<&Snapshot>> {
+    /// Numbers them so that one follows another only if no sample of its thread can lie between the two.
+    /// A longer gap comes from thinning, from a sample in the kernel, or from time off the CPU.
+    pub fn by_point(&mut self) -> FxHashMap<PointId, Vec<&Snapshot>> {
+        let mut all: Vec<_> = self.kept.iter_mut().collect();
+        all.sort_unstable_by(|(_, a), (_, b)| {
+            a.thread
+                .cmp(&b.thread)
+                .then(a.seconds.total_cmp(&b.seconds))
+        });
+        let neighbours = all
+            .windows(2)
+            .filter(|pair| pair[0].1.thread == pair[1].1.thread);
+        let mut gaps: Vec<_> = neighbours
+            .map(|pair| pair[1].1.seconds - pair[0].1.seconds)
+            .collect();
+        gaps.sort_unstable_by(f64::total_cmp);
+        let interval = gaps.get(gaps.len() / 5).copied().unwrap_or_default();
+
         let mut points = FxHashMap::<_, Vec<_>>::default();
-        for (point, snapshot) in &self.kept {
-            points.entry(*point).or_default().push(snapshot);
+        let (mut ordinal, mut last_seconds) = (0, 0.0);
+        for (point, snapshot) in all {
+            let gap = snapshot.seconds - std::mem::replace(&mut last_seconds, snapshot.seconds);
+            ordinal += if (0.5 * interval..=1.5 * interval).contains(&gap) {
+                1
+            } else {
+                2
+            };
+            snapshot.ordinal = ordinal;
+            points.entry(*point).or_default().push(&*snapshot);
         }
         points
     }
@@ -52,4 +69,41 @@ impl Snapshots {
 fn is_kept(seconds: f64, thinning: u32) -> bool {
     let spell = (seconds / SPELL_SECONDS) as u64;
     spell.wrapping_mul(0x9e37_79b9_7f4a_7c15).leading_zeros() >= thinning
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_and_thinned_run_keeps_few_and_joins_only_true_neighbours() {
+        let mut snapshots = Snapshots::default();
+        // The recorder kept four samples of every sixteen.
+        for seconds in (0..800_000)
+            .filter(|tick| tick % 16 < 4)
+            .map(|tick| f64::from(tick) / 1e3)
+        {
+            snapshots.offer(seconds, || {
+                Some((
+                    0,
+                    Snapshot {
+                        seconds,
+                        ..Snapshot::default()
+                    },
+                ))
+            });
+        }
+        let kept = &snapshots.by_point()[&0];
+        assert!((MAX_KEPT / 4..MAX_KEPT).contains(&kept.len()));
+        assert!(kept[0].seconds < 5.0 && kept[kept.len() - 1].seconds > 795.0);
+        let joined = kept
+            .windows(2)
+            .filter(|pair| pair[0].ordinal + 1 == pair[1].ordinal);
+        assert!(joined.clone().count() > kept.len() / 2);
+        assert!(
+            joined
+                .into_iter()
+                .all(|pair| pair[1].seconds - pair[0].seconds < 0.0011)
+        );
+    }
 }

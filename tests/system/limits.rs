@@ -35,7 +35,11 @@ impl Kernels {
         let mut run = Command::new(env!("CARGO_BIN_EXE_perf-advisor"));
         run.args(["run", "--recording", "perf.data", "--", "./limits"])
             .args(arguments);
-        output(run.current_dir(self.0.path())).unwrap();
+        output(
+            run.env("XDG_CACHE_HOME", self.0.path())
+                .current_dir(self.0.path()),
+        )
+        .unwrap();
         read_report(&self.0.path().join("perf.data")).unwrap()
     }
 }
@@ -122,6 +126,25 @@ fn a_fortran_sweep_over_assumed_shapes_has_its_footprint_and_trip_count() {
     let profile = Kernels::build("gfortran", &["-O2", "-fno-inline"], "limits.f90").record(&[]);
     assert_near(&profile, Metric::FootprintBytes, 16.0 * 400.0 * 500.0);
     assert_near(&profile, Metric::TripCount, 400.0);
+}
+
+#[test]
+fn a_sweep_beyond_the_cache_leaves_the_machines_bandwidth_in_the_recording() {
+    let kernels = Kernels::build("gcc", &["-O2"], "limits.c");
+    let bandwidth = |name| {
+        kernels.record(&[name]).runs[0]
+            .metrics
+            .get(perf_advisor::profile::RunMetric::MemoryBandwidth)
+    };
+    assert_eq!(bandwidth("add"), None);
+    assert!(bandwidth("sweep") > Some(0.0));
+    let mut report = Command::new("perf");
+    let listed = output(
+        report
+            .args(["report", "--stdio", "-g", "none"])
+            .current_dir(kernels.0.path()),
+    );
+    assert!(listed.unwrap().contains("add"));
 }
 
 /// The cycles for an iteration of the loop that starts at `address`, by LLVM's model of a Zen 3 core.

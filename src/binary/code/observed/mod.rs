@@ -25,14 +25,14 @@ use solver::Solver;
 const MIN_VALUES: usize = 12;
 
 /// A thread's state at one sample.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Snapshot {
     /// The next instruction, as an address in its binary.
     pub address: u64,
     pub process: u64,
     pub thread: u64,
     pub seconds: f64,
-    /// Counts the thread's samples, so that neighbours in time can be told.
+    /// One more than that of the thread's sample just before, and otherwise further on.
     pub ordinal: u32,
     /// The general registers, by the numbers of `Register`.
     pub registers: [u64; 32],

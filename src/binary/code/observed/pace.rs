@@ -176,11 +176,7 @@ impl Observer<'_> {
             let advances =
                 pairs.map(|pair| (pair[1].1 - pair[0].1, pair[1].0.seconds - pair[0].0.seconds));
             let advances: Vec<_> = advances.collect();
-            let usual = median(advances.iter().map(|(_, seconds)| *seconds))?;
-            // A longer gap means that the thread lost its CPU.
-            let forward = advances
-                .iter()
-                .filter(|(advance, seconds)| *advance >= 0.0 && *seconds <= 1.5 * usual);
+            let forward = advances.iter().filter(|(advance, _)| *advance >= 0.0);
             let (iterations, seconds) =
                 forward.fold((0.0, 0.0), |sum, pair| (sum.0 + pair.0, sum.1 + pair.1));
             let setbacks = advances

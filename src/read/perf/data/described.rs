@@ -19,6 +19,15 @@ pub fn add(samples: &mut Samples, headers: &[Header]) {
     };
     let workers = FxHashSet::from_iter(samples.thread_keys.iter().copied());
     run.context.environment = Environment::of_run(&descriptions[0].environment);
+    descriptions[0].ceilings.add_to(run);
+    let threads = workers
+        .iter()
+        .filter(|(recording, _)| *recording == 0)
+        .count();
+    let cache_bytes = descriptions[0]
+        .machine
+        .last_cache_bytes(&descriptions[0].watched_cpus, threads);
+    run.metrics.set(RunMetric::CacheBytes, cache_bytes);
     placement::add(run, &descriptions, &workers);
     if run.context.has_kernel_samples == Some(false) {
         let seconds = hidden_kernel_seconds(run, &descriptions, &workers);

@@ -124,7 +124,7 @@ impl<'a> Reading<'a> {
     }
 
     /// At least one recording has been added.
-    pub fn finish(self, progress: &Progress) -> Result<Profile> {
+    pub fn finish(mut self, progress: &Progress) -> Result<Profile> {
         let (spots, modules) = (&self.spots.all, &self.modules);
         let mut points = symbolize::points(&self.spots, modules, progress);
         let mut samples = Samples::new(Profiler::Perf, self.tally, &points, self.facts)?;
@@ -149,7 +149,7 @@ impl<'a> Reading<'a> {
                 node.metrics.set(Metric::LostBinaryShare, share);
             }
         }
-        loops::describe(&mut assembled, &points, &self.snapshots, |module| {
+        loops::describe(&mut assembled, &points, &mut self.snapshots, |module| {
             let module = &modules[module as usize];
             module.binary().filter(|_| !module.is_system_library())
         });

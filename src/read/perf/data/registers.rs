@@ -21,7 +21,7 @@ const X86_64: [(usize, u32); 16] = [
 const STACK_BYTES: usize = 2048;
 
 /// Tells apart the threads, or the processes, of all recordings.
-pub fn key(recording: RecordingId, id: u32) -> u64 {
+fn key(recording: RecordingId, id: u32) -> u64 {
     u64::from(recording) << 32 | u64::from(id)
 }
 
@@ -30,7 +30,6 @@ pub fn snapshot(
     sample: &Sample,
     spot: Spot,
     recording: RecordingId,
-    ordinal: u32,
     architecture: Architecture,
 ) -> Option<Snapshot> {
     let Spot::Code { address, .. } = spot else {
@@ -46,7 +45,7 @@ pub fn snapshot(
         process: key(recording, sample.pid),
         thread: key(recording, sample.tid),
         seconds: sample.time? as f64 / 1e9,
-        ordinal,
+        ordinal: 0,
         registers,
         stack: std::array::from_fn(|index| words.get(index).unwrap_or(0)),
         stack_hash: (!top.is_empty()).then(|| FxBuildHasher.hash_one(top)),

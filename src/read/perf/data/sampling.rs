@@ -77,23 +77,13 @@ impl Sampling<'_> {
                 self.tally
                     .add(task, stack, Activity::sample(period, seconds));
                 let (point, spot) = (stack[0], self.stacks.spot(stack[0]));
-                let (thread, architecture) = (
-                    registers::key(self.recording, sample.tid),
-                    self.header.architecture,
-                );
-                self.snapshots
-                    .offer(thread, seconds.unwrap_or_default(), |ordinal| {
-                        Some((
-                            point,
-                            registers::snapshot(
-                                &sample,
-                                spot,
-                                self.recording,
-                                ordinal,
-                                architecture?,
-                            )?,
-                        ))
-                    });
+                self.snapshots.offer(seconds.unwrap_or_default(), || {
+                    let architecture = self.header.architecture?;
+                    Some((
+                        point,
+                        registers::snapshot(&sample, spot, self.recording, architecture)?,
+                    ))
+                });
                 if let Some(pace) = self.pace {
                     pace.add(sample.tid, seconds, period);
                 }
