@@ -14,6 +14,8 @@ use crate::{Error, Result};
 
 /// Rounding alone never takes the rows this far past 100%.
 const MAX_TOTAL: f64 = 120.0;
+/// With less, rows that could change the advice are missing.
+const MIN_TOTAL: f64 = 95.0;
 /// A paste without the titles must have its rows this near the top.
 const HEAD_LINES: usize = 10;
 const BLIND_SPOTS: &str = "gprof samples only the executable, so time in shared libraries, \
@@ -57,7 +59,10 @@ pub fn read(text: &str) -> Option<Result<Profile>> {
     for table in lines.split(is_title).skip(usize::from(is_titled)) {
         let entries: Vec<_> = table.iter().copied().filter_map(entry).collect();
         match read_table(&entries, interval) {
-            Ok(read) => profile.runs.extend(read.runs),
+            Ok(read) => {
+                profile.runs.extend(read.runs);
+                profile.warnings.extend(read.warnings);
+            }
             Err(error) => return Some(Err(error)),
         }
     }
@@ -99,7 +104,11 @@ fn read_table(entries: &[Entry], interval: Option<f64>) -> Result<Profile> {
             },
         );
     }
+    let short = format!(
+        "gprof's rows cover only {total:.0}% of the time, so the table is cut off or an excerpt."
+    );
     let facts = Facts {
+        warnings: Vec::from_iter((total < MIN_TOTAL).then_some(short)),
         clock: Clock::SecondsPerWeight(hottest.seconds / hottest.percent),
         // gprof often gives a lone function a little over 100%.
         whole_weight: Some(hottest.percent.max(100.0)),

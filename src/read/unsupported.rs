@@ -52,7 +52,7 @@ const FORMATS: [Format; 11] = [
     marked("the output of `perf annotate`", &["Source code & Disassembly", "[percent: ", "Disassembly of section"],
         "It shows single functions. Give the perf.data file that it was made from."),
     marked("the output of `perf stat`",
-        &["Performance counter stats", "seconds time elapsed", "CPUs utilized", "insn per cycle", "\"counter-value\"", ",,cycles", "counts unit events"],
+        &["Performance counter stats", "seconds time elapsed", "CPUs utilized", "insn per cycle", "\"counter-value\"", ",,cycles", "msec,task-clock", "msec;task-clock", "counts unit events"],
         "Its totals do not say where the time goes. Use `perf-advisor run -- COMMAND`, or `perf record`."),
     marked("from VTune", &["vtune: ", "amplxe: ", "Top Hotspots", "CPU Time:Effective Time", "CPU Time:Self", "Function (Full)", ".vtune\n", ".amplxe\n"], PROFILE_AGAIN),
     marked("from callgrind or cachegrind", &["# callgrind format", "creator: callgrind", "events: Ir", "PROGRAM TOTALS", "\ncallgrind.out."], PROFILE_AGAIN),

@@ -165,3 +165,16 @@ fn no_function_has_more_than_the_whole_run() {
     let profile = read(format!("{TITLES}100.20  0.33  0.33  relax\n")).unwrap();
     assert_eq!(shares(&profile.runs[0]), [("relax", 100.0)]);
 }
+
+#[test]
+fn a_table_that_is_cut_off_says_so() {
+    let table = format!("{TITLES} 60.00  0.60  0.60  solve\n 40.00  1.00  0.40  scan\n");
+    let says_so = |text: &str| {
+        read(text)
+            .unwrap()
+            .warnings
+            .concat()
+            .contains("cover only 60%")
+    };
+    assert!(!says_so(&table) && says_so(&table[..table.len() - 9]));
+}

@@ -27,6 +27,7 @@ fn a_file_of_another_tool_is_named() {
         ("perf stat", b" Performance counter stats for './app':\n\n  66,939  page-faults  # 1190.6 /sec\n"),
         ("perf stat", b"22.55,msec,task-clock,22546305,100.00,0.980,CPUs utilized\n2,,cs,22546305,100.00,88.7,/sec\n"),
         ("perf stat", b"22.55;msec;task-clock;22546305;100.00;0.980;CPUs utilized\n"),
+        ("perf stat", b"22.55,msec,task-clock:u,22546305,100.00,,\n"),
         ("perf annotate", b" Percent |\tSource code & Disassembly of app for cycles (394 samples)\n 1.52 :  702c0:  push %rbx\n"),
         ("perf annotate", b"Samples: 506  of event 'cycles', 4000 Hz, Event count (approx.): 1265, [percent: local period]\nPercent\n  1.52  push %rbx\n"),
         ("VTune", b"Function\tCPU Time\tCPU Time:Effective Time\tModule\tSource File\nsolve\t3.1\t3.1\tapp\ta.c\n"),

@@ -128,10 +128,10 @@ fn several_tables_are_several_runs() {
         assert!(warnings(&text).contains("read as 2 runs"), "{text}");
     }
     // Neither order nor a sum gives these away.
-    assert_eq!(
-        runs("60.00%  app  [.] slow\nNow:\n20.00%  app  [.] fast\n").len(),
-        2
-    );
+    for caption in ["Now:", "\n30% faster now\n"] {
+        let text = format!("60.00%  app  [.] slow\n{caption}\n20.00%  app  [.] fast\n");
+        assert_eq!(runs(text).len(), 2, "{caption}");
+    }
     assert_eq!(
         runs("60.00%  app  [.] scan\n\n20.00%  app  [.] scan\n").len(),
         2
@@ -267,6 +267,22 @@ fn a_row_is_read_however_it_was_set() {
 }
 
 #[test]
+fn markup_beside_the_first_and_last_row_loses_neither() {
+    for (open, close) in [
+        ("<details><pre><code>", "</code></pre></details>"),
+        ("{code}", "{code}"),
+        ("[code]", "[/code]"),
+    ] {
+        let text = format!("{open}{}{close}\n", BEFORE.trim());
+        assert_eq!(runs(&text), BOTH[..1], "{text}");
+    }
+    for margin in ["JD> ", "&gt; ", "solver_1  | "] {
+        assert_eq!(runs(prefixed(margin, BEFORE)), BOTH[..1], "{margin}");
+    }
+    assert!(warnings(format!("We get {BEFORE}")).contains("Line 1 is not a whole row"));
+}
+
+#[test]
 fn a_terminal_can_break_a_row_anywhere() {
     for padding in 20..70 {
         let row = |share, name| {
@@ -333,6 +349,12 @@ fn what_cannot_be_told_apart_is_refused_or_counted() {
         "34.10%  [.] scan     8.20%  [.] malloc\n",
         "line 1 holds several rows",
     );
+    for text in [
+        "| Before | After | Symbol |\n|---|---|---|\n| 40.00% | 2.00% | [.] malloc |\n",
+        "40.00% -> 2.00%  app  libc.so.6  [.] malloc\n",
+    ] {
+        assert_refused(text, "the figures of two runs");
+    }
     assert_refused("5.10%  8.20%  app  [.] malloc\n", "not Children and Self");
     assert_refused(
         "98.00%  app  [.] slow\n15.00%  app  [.] fast\n",
@@ -379,6 +401,13 @@ fn text_that_is_cut_inside_a_line_says_so() {
             }
         }
     }
+}
+
+#[test]
+fn a_hole_in_the_samples_says_so() {
+    let mut script = text_of("script.txt").into_bytes();
+    script[8192..12288].fill(0);
+    assert!(warnings(script).contains("zero bytes"));
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub fn report_lines(text: &str) -> Vec<Line<'_>> {
             let line = Line {
                 number,
                 quotes,
-                text: with_spaced_cells(trim_marks(text)),
+                text: with_spaced_cells(trim_marks(without_closing_tags(text))),
                 is_nested: false,
             };
             (line, is_full)
@@ -135,6 +135,18 @@ fn unnumbered(line: &str) -> &str {
         && (rest.is_empty() || rest.starts_with([' ', '\t', '#', '+']))
         && !rest.trim_start().starts_with('%');
     if is_margin { rest } else { line }
+}
+
+/// Web pages and bug trackers can close their markup on the last row.
+fn without_closing_tags(mut line: &str) -> &str {
+    #[rustfmt::skip]
+    const TAGS: [&str; 8] = ["</pre>", "</code>", "</details>", "<br>", "<br/>", "{code}", "{noformat}", "[/code]"];
+    while let Some(rest) = TAGS.iter().find_map(|tag| line.strip_suffix(tag))
+        && !rest.is_empty()
+    {
+        line = rest;
+    }
+    line
 }
 
 /// A row or header of a Markdown table, or of `perf report -t ,`.

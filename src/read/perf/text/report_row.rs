@@ -117,7 +117,10 @@ impl<'a> Figures<'a> {
         let column = line.find('%')?;
         let number = line[..column].trim_end();
         let margin = number.trim_end_matches(|c: char| c.is_ascii_digit() || ".,".contains(c));
-        let is_margin = !margin.contains(char::is_alphabetic) || label_in(margin).is_some();
+        // As in `<pre>`, `{code}`, `&gt;` and a log's `solver_1 |`.
+        let is_margin = !margin.contains(char::is_alphabetic)
+            || margin.trim_end().ends_with(['>', '}', ']', ';', '|'])
+            || label_in(margin).is_some();
         let mut figures = Self {
             margin,
             column,

@@ -186,6 +186,8 @@ impl<'a> Parser<'a> {
         } else if let Some(columns) = Columns::parse(text) {
             self.parsed.lacks_symbols |= !columns.has_symbol;
             self.columns = Some(columns);
+        } else if is_header_of_two_runs(words) {
+            return Err(side_by_side(line, "heads the figures of two runs"));
         } else {
             self.add_other(line, figures.is_some());
             return Ok(());
@@ -207,10 +209,13 @@ impl<'a> Parser<'a> {
             return Ok(false);
         };
         if holds_another_row(figures.rest) {
-            let error = Error::new(format!("line {} holds several rows", line.number));
-            return Err(error.advise(
-                "Give each row a line, and put tables that stand side by side one below the other.",
-            ));
+            return Err(side_by_side(line, "holds several rows"));
+        }
+        if ["->", "=>", "→"]
+            .iter()
+            .any(|arrow| figures.rest.starts_with(arrow))
+        {
+            return Err(side_by_side(line, "holds the figures of two runs"));
         }
         if is_unlike {
             self.columns = None;
@@ -269,7 +274,8 @@ impl<'a> Parser<'a> {
         // A patch marks the lines of call trees too.
         let text = line.text.strip_prefix(['+', '-']).unwrap_or(&line.text);
         let start = text.trim_start();
-        if level_mark(text).is_some_and(|at| at == indent(text) || has_figures) {
+        let is_of_row = |at| at == indent(text) || has_figures || text[..at].contains("%  ");
+        if level_mark(text).is_some_and(is_of_row) {
             return self.parsed.unread.push(line.number);
         }
         let table = self.parsed.tables.last_mut();
@@ -279,13 +285,17 @@ impl<'a> Parser<'a> {
         let is_in_tree = |last: &&mut Shape| {
             let is_attached =
                 self.gap == Gap::None && (last.has_tree || indent(text) > last.indent);
+            // As `30% faster now` is.
+            let is_caption = indent(text) <= last.indent
+                && start.starts_with(|c: char| c.is_ascii_digit())
+                && start.contains(char::is_alphabetic);
             !start.is_empty()
                 && self.gap <= Gap::Blank
                 && !is_reply
                 && !start.starts_with(['#', '`'])
                 && !start.ends_with(':')
                 && (is_attached
-                    || has_figures
+                    || has_figures && !is_caption
                     || start.starts_with('|')
                     || indent(text) > last.column)
         };
@@ -312,6 +322,17 @@ impl<'a> Parser<'a> {
         self.next.follows_prose |= !text.starts_with('#');
         self.next.label = caption(text).or(self.next.label);
     }
+}
+
+/// `Before  After  Symbol`, whose figures would pass for Children and Self.
+fn is_header_of_two_runs(line: &str) -> bool {
+    let captions = line.split_whitespace().filter_map(caption);
+    line.contains("Symbol") && captions.count() > 1
+}
+
+fn side_by_side(line: &Line, problem: &str) -> Error {
+    Error::new(format!("line {} {problem}", line.number))
+        .advise("Give each row a line, and put tables that stand side by side one below the other.")
 }
 
 fn indent(line: &str) -> usize {

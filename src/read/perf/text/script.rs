@@ -308,6 +308,11 @@ fn merge(mut scans: Vec<Scan>, unended: &[u8]) -> Result<Profile> {
             "{unread} lines are neither samples nor frames, and were skipped."
         ));
     }
+    // A crash or a full disk can leave such a hole, of any length, on what is then one line.
+    if lines.iter().any(|line| line.contains('\0')) {
+        let warning = "The text is damaged: zero bytes stand in place of some samples, which are missing from every figure.";
+        facts.warnings.push(warning.into());
+    }
     let shows_source_lines = rows
         .iter()
         .any(|row| matches!(row, ScriptRow::Source { .. }));
