@@ -60,6 +60,7 @@ pub struct TimeRow<'a> {
     #[serde(flatten)]
     pub last: &'a TimeSpent,
     seconds_per_run: Vec<Option<f64>>,
+    share_per_run: Vec<Option<f64>>,
     /// Its hottest functions and its place, in Markdown.
     detail: String,
 }
@@ -150,15 +151,12 @@ pub fn time_rows(advice: &Advice) -> Vec<TimeRow<'_>> {
         .take(TIME_ROWS);
     let row = |last| {
         let is_same = |spent: &&TimeSpent| same_name(spent, last);
-        let seconds_per_run = advice
-            .runs
-            .iter()
-            .map(|run| run.time.iter().find(is_same)?.seconds)
-            .collect();
+        let per_run = advice.runs.iter().map(|run| run.time.iter().find(is_same));
         TimeRow {
             last,
             detail: verdict::detail(last, true),
-            seconds_per_run,
+            seconds_per_run: per_run.clone().map(|spent| spent?.seconds).collect(),
+            share_per_run: per_run.map(|spent| Some(spent?.share_percent)).collect(),
         }
     };
     largest

@@ -309,3 +309,13 @@ fn few_samples_lower_the_confidence() {
         assert_eq!(advice["findings"][0]["confidence"], confidence, "{samples}");
     }
 }
+
+#[test]
+fn runs_without_times_are_shown_by_their_shares() {
+    let [before, after] = [80.0, 60.0].map(|share| table(&[(share, "app", "scan_bits")]));
+    let project = with_report(format!("Before:\n{before}After:\n{after}"));
+    assert_says(
+        &write(&project, "markdown"),
+        "| `scan_bits` | 80.0% | 60.0% |",
+    );
+}
