@@ -144,6 +144,9 @@ pub struct RunSummary {
     pub is_one_thread: bool,
     /// The binaries whose code has no names, because the recorded build was not at hand.
     pub lost_binaries: Vec<LostBinary>,
+    /// Whether its code has been rebuilt since. That is no fact of the run, so saved advice has only the warning.
+    #[serde(skip)]
+    pub is_earlier_build: bool,
     /// Where the time goes, largest first.
     pub time: Vec<TimeSpent>,
 }

@@ -74,6 +74,7 @@ fn summarize(table: &Table, time: Vec<TimeSpent>) -> RunSummary {
         }),
         cpu: context.cpu.clone(),
         is_one_thread: context.is_one_thread,
+        is_earlier_build: context.is_earlier_build,
         lost_binaries: Vec::from_iter(context.lost_binaries.iter().map(|lost| LostBinary {
             share_percent: rounded(lost.share_percent),
             ..lost.clone()

@@ -33,6 +33,8 @@ pub struct Context {
     pub shows_source_lines: bool,
     /// The program and the libraries with a notable share that could not be read, largest first.
     pub lost_binaries: Vec<LostBinary>,
+    /// Whether the program or such a library has been rebuilt since, and was read from a copy.
+    pub is_earlier_build: bool,
     /// Whether code without a symbol in a stripped library gets the nearest exported name.
     pub guesses_names: bool,
     /// Whether loops come from machine code, so that the first `Node::lines` of each is where it is written.

@@ -19,6 +19,8 @@ pub struct Page<'a> {
     grounds: Option<&'a Finding>,
     /// The grounds of the verdict and the hottest code, in Markdown.
     reason: Option<String>,
+    /// The last sentence of `reason` where the code was rebuilt, for headlines that do without the rest.
+    caution: Option<&'static str>,
     runs: &'a [RunSummary],
     findings: &'a [Finding],
     accepted: &'a [Finding],
@@ -86,6 +88,7 @@ impl<'a> Page<'a> {
             verdict: advice.verdict,
             grounds: advice.grounds.as_ref(),
             reason: Statement::of(advice).map(|statement| statement.with_links().reason()),
+            caution: verdict::caution(advice),
             runs: &advice.runs,
             findings: &advice.findings,
             accepted: &advice.accepted,

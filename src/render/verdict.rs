@@ -34,6 +34,11 @@ impl<'a> Statement<'a> {
 
     /// What the verdict rests on, and where the time is.
     pub fn reason(&self) -> String {
+        let caution = caution(self.advice).map(|caution| format!(" {caution}"));
+        self.grounds() + &caution.unwrap_or_default()
+    }
+
+    fn grounds(&self) -> String {
         let advice = self.advice;
         if self.verdict == RunVerdict::Findings {
             let first = advice.findings.iter().find(|it| it.severity > Level::Low);
@@ -73,6 +78,13 @@ impl<'a> Statement<'a> {
         let comma = if detail.is_empty() { "" } else { ", " };
         format!("The most time goes to {name} ({share}){comma}{detail}.")
     }
+}
+
+/// What must stand beside any headline, since the reader takes it to be about today's code.
+pub fn caution(advice: &Advice) -> Option<&'static str> {
+    let is_outdated = advice.runs.last()?.is_earlier_build;
+    is_outdated
+        .then_some("The code was rebuilt after the recording, so this is about the earlier build.")
 }
 
 pub fn name(spent: &TimeSpent) -> String {

@@ -63,6 +63,22 @@ fn a_program_without_a_build_id_is_found_beside_the_recording_if_the_samples_fit
 }
 
 #[test]
+fn the_headline_says_that_a_kept_copy_is_of_an_earlier_build() {
+    let scratch = pair();
+    scratch.sh("gcc -g -O1 pair.c -o app; $ADVISOR record -o perf.data -- ./app");
+    let says_so = |options: &str| {
+        let page = scratch.sh(&format!("$ADVISOR advise perf.data {options}"));
+        page.lines()
+            .take(3)
+            .any(|line| line.contains("was rebuilt after the recording, so"))
+    };
+    let forms = ["", "--format text", "--baseline perf.data"];
+    assert_eq!(forms.map(says_so), [false; 3]);
+    scratch.sh("gcc -g -O2 pair.c -o app");
+    assert_eq!(forms.map(says_so), [true; 3]);
+}
+
+#[test]
 fn without_columns_a_source_that_is_newer_than_its_binary_has_no_links() {
     let scratch = pair();
     scratch.sh(&format!(

@@ -49,6 +49,7 @@ pub fn note_missing_names(
         .iter()
         .filter(|module| is_program(module))
         .chain(hot);
+    let is_earlier_build = notable.clone().any(Module::is_earlier_build);
     let distinct: Set<_> = notable.filter_map(Module::warning).collect();
     let kernel = format!(
         "The kernel's symbols are not readable here, so its {unnamed_kernel:.0}% of the time is not broken down."
@@ -57,4 +58,5 @@ pub fn note_missing_names(
     let warnings = distinct.into_iter().take(MAX_MODULE_WARNINGS).chain(kernel);
     samples.warnings.extend(warnings);
     samples.run.context.lost_binaries = lost;
+    samples.run.context.is_earlier_build = is_earlier_build;
 }

@@ -104,11 +104,17 @@ impl<'a> Module<'a> {
         modified(&self.path).filter(|_| self.found().loss.is_none())
     }
 
+    /// Whether it is read from a copy, while another build has taken its place.
+    pub fn is_earlier_build(&self) -> bool {
+        self.found().loss == Some(Loss::Rebuilt)
+            && self.binary().is_some()
+            && !self.is_system_library()
+    }
+
     pub fn warning(&self) -> Option<String> {
         let name = code(&self.name);
         let Some(loss) = self.loss() else {
-            let is_stale = self.found().loss == Some(Loss::Rebuilt) && !self.is_system_library();
-            return is_stale.then(|| {
+            return self.is_earlier_build().then(|| {
                 format!(
                     "{name} was rebuilt after the recording. A copy of the recorded build was used, \
                      so the advice is about that build."
