@@ -149,7 +149,7 @@ fn page(rule: &Rule) -> RulePage<'_> {
         reason,
         when: source(condition),
     });
-    let remedies = rule.remedies.iter().map(|remedy| RemedyView {
+    let remedies = rule.remedies().map(|remedy| RemedyView {
         when: remedy.when.as_ref().map(source),
         except: remedy.except.as_ref().map(source),
         text: unfilled(&remedy.text),
@@ -170,10 +170,10 @@ fn page(rule: &Rule) -> RulePage<'_> {
         vetoes: vetoes.collect(),
         explains: &rule.explains,
         verdict: rule.verdict,
-        why: rule.why.as_ref().map(unfilled),
+        why: rule.presentation().why.as_ref().map(unfilled),
         advice: remedies.collect(),
-        unless: rule.unless.as_ref().map(unfilled),
-        verify: rule.verify.as_ref().map(unfilled),
+        unless: rule.presentation().unless.as_ref().map(unfilled),
+        verify: rule.presentation().verify.as_ref().map(unfilled),
     }
 }
 

@@ -17,6 +17,7 @@ const NAMED_ROWS: usize = 3;
 pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Finding {
     let (rule, evaluator) = (firing.rule, &run.about(firing.rows));
     let text = |prose: &Option<Prose>| prose.as_ref().map(|prose| evaluator.write(prose));
+    let shown = rule.presentation();
     let cost = cost(rule, evaluator);
     let gain = gain(rule, evaluator);
     let pointed_at = firing
@@ -26,8 +27,7 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         .and_then(|location| Language::of_file(&location.path));
     let language = pointed_at.or_else(|| language(evaluator));
     let remedies = rule
-        .remedies
-        .iter()
+        .remedies()
         .filter(|remedy| evaluator.holds(remedy.when.as_ref()))
         .filter(|remedy| remedy.except.is_none() || !evaluator.holds(remedy.except.as_ref()));
     Finding {
@@ -53,13 +53,13 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         locations: firing.located.locations,
         functions: firing.located.functions,
         evidence: evidence(rule, evaluator),
-        seen: text(&rule.seen),
-        why: text(&rule.why),
+        seen: text(&shown.seen),
+        why: text(&shown.why),
         advice: remedies
             .map(|spec| remedy(spec, language, evaluator))
             .collect(),
-        unless: text(&rule.unless),
-        verify: text(&rule.verify),
+        unless: text(&shown.unless),
+        verify: text(&shown.verify),
         accepted_because: None,
         spent_in: spent_in(run.table, &evaluator.rows),
         status: None,
@@ -199,7 +199,7 @@ fn remedy(remedy: &rule::Remedy, language: Option<Language>, evaluator: &Evaluat
 
 fn evidence(rule: &Rule, evaluator: &Evaluator) -> Evidence {
     let table = evaluator.table;
-    let rows = rule.evidence.as_ref().map_or_else(
+    let rows = rule.presentation().evidence.as_ref().map_or_else(
         || evaluator.rows.clone(),
         |rows| evaluator.selection(rows).unwrap_or_default(),
     );
@@ -218,7 +218,11 @@ fn evidence(rule: &Rule, evaluator: &Evaluator) -> Evidence {
                 Metric::Threads | Metric::MaxThreadSeconds | Metric::Imbalance
             )
     };
-    let mut columns = [&[Metric::Share, Metric::Seconds], &*rule.columns].concat();
+    let mut columns = [
+        &[Metric::Share, Metric::Seconds],
+        &*rule.presentation().columns,
+    ]
+    .concat();
     columns.retain(|&metric| {
         !says_nothing(metric)
             && shown

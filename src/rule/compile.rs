@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::presentation::BuiltInNames;
 use super::spec::{Adjustment, AdviceSpec, GradingSpec, LedgerSpec, LocateSpec, RuleSpec};
-use super::{Grading, LedgerTerms, LocateStep, Origin, Prose, Remedy, Rule, released};
+use super::{
+    Deferred, Grading, LedgerTerms, LocateStep, Origin, Presentation, Prose, Remedy, Rule, released,
+};
 use crate::error::{Error, Result};
 use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
 use crate::level::{Level, RunVerdict};
@@ -21,15 +24,17 @@ pub struct Compiler<'a> {
 /// What a rule takes from other files, each with the file it stands in.
 pub struct Surroundings<'a> {
     pub scope: Scope<'a>,
+    pub built_in: &'a Arc<BuiltInNames>,
     /// For what the project's files say about the rule, even if the rule is ours.
     pub project_families: &'a [String],
     pub default_severity: Option<(&'a GradingSpec, &'a Document)>,
     pub adjustment: Option<(&'a Adjustment, &'a Document)>,
 }
 
-pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> Result<Rule> {
+pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> Result<Rule> {
     let Surroundings {
         scope,
+        built_in,
         project_families,
         default_severity,
         adjustment,
@@ -37,7 +42,7 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
     let mut own = Compiler::new(&origin.document, scope);
     own.check_shape(&spec)?;
     let settings = format!("rules.{}", spec.id);
-    let mut thresholds = Vec::from_iter(spec.thresholds);
+    let mut thresholds = Vec::from_iter(std::mem::take(&mut spec.thresholds));
     if let Some((adjustment, config)) = adjustment {
         adjust_thresholds(&mut thresholds, adjustment, config, &settings)?;
     }
@@ -72,7 +77,7 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
             .grading("severity", severity)?,
         (None, _) => vec![(Level::Medium, None)],
     };
-    let mut remedies = own.remedies("advice", &spec.advice)?;
+    let mut extra_remedies = Vec::new();
     if let Some((adjustment, config)) = adjustment {
         let mut project = own.in_document(config, project_families);
         let has_expressions = adjustment.severity.is_some() || adjustment.advice.is_some();
@@ -88,36 +93,25 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
             severity = project.grading(&format!("{settings}.severity"), changed)?;
         }
         if let Some(extra) = &adjustment.advice {
-            remedies.splice(..0, project.remedies(&format!("{settings}.advice"), extra)?);
+            extra_remedies = project.remedies(&format!("{settings}.advice"), extra)?;
         }
         origin.changes = changes(adjustment)
             .map(|change| (change, config.name.clone()))
             .collect();
     }
-    let own_rows = select
-        .iter()
-        .map(|_| Either::Short("rows".into()))
-        .collect();
     Ok(Rule {
         when: own.optional("when", &spec.when, Type::Condition)?,
         vetoes: own.vetoes(&spec.except)?,
         confidence: own.grading(
             "confidence",
-            &spec.confidence.unwrap_or(Either::Short("high".into())),
+            &spec
+                .confidence
+                .take()
+                .unwrap_or(Either::Short("high".into())),
         )?,
         cost_seconds: own.optional("cost_seconds", &spec.cost_seconds, Type::Number)?,
         covers: own.optional("covers", &spec.covers, Type::Rows)?,
-        evidence: own.optional("evidence", &spec.evidence, Type::Rows)?,
-        columns: each("columns", &spec.columns, |path, name| {
-            own.metric(path, name)
-        })?,
-        locate: each("locate", &spec.locate.unwrap_or(own_rows), |path, step| {
-            own.locate_step(path, step)
-        })?,
-        seen: own.optional_prose("seen", &spec.seen)?,
-        why: own.optional_prose("why", &spec.why)?,
-        unless: own.optional_prose("unless", &spec.unless)?,
-        verify: own.optional_prose("verify", &spec.verify)?,
+        presentation: Deferred::new(&spec, own, built_in)?,
         id: spec.id,
         title: spec.title,
         kind: spec.kind,
@@ -144,7 +138,7 @@ pub fn rule(spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> R
         cost,
         gain,
         severity,
-        remedies,
+        extra_remedies,
     })
 }
 
@@ -324,6 +318,23 @@ impl<'a> Compiler<'a> {
             Ok((reason.to_owned(), condition))
         });
         vetoes.collect()
+    }
+
+    pub fn presentation(&self, spec: &RuleSpec) -> Result<Presentation> {
+        let own_rows = Vec::from_iter(self.has_subject.then(|| Either::Short("rows".into())));
+        let steps = spec.locate.as_ref().unwrap_or(&own_rows);
+        Ok(Presentation {
+            remedies: self.remedies("advice", &spec.advice)?,
+            evidence: self.optional("evidence", &spec.evidence, Type::Rows)?,
+            columns: each("columns", &spec.columns, |path, name| {
+                self.metric(path, name)
+            })?,
+            locate: each("locate", steps, |path, step| self.locate_step(path, step))?,
+            seen: self.optional_prose("seen", &spec.seen)?,
+            why: self.optional_prose("why", &spec.why)?,
+            unless: self.optional_prose("unless", &spec.unless)?,
+            verify: self.optional_prose("verify", &spec.verify)?,
+        })
     }
 
     pub fn ledger(&self, spec: &LedgerSpec) -> Result<LedgerTerms> {

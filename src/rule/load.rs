@@ -1,6 +1,7 @@
 //! Gathers the built-in rule folder and the project's into one `RuleSet`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
 use indexmap::IndexSet;
@@ -8,8 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compile::{self, Compiler, Surroundings};
 use super::family::add_patterns;
+use super::presentation::BuiltInNames;
 use super::spec::{Adjustment, RuleSpec, SharedSpec};
-use super::{Catalogue, FamilySpec, Origin, Rule, RuleKind, RuleSet, released};
+use super::{Catalogue, FamilySpec, Origin, Presentation, Rule, RuleKind, RuleSet, released};
 use crate::error::{Error, Result};
 use crate::expr::Scope;
 use crate::yaml::{self, Document, Ordered};
@@ -82,7 +84,7 @@ impl RuleSet {
 }
 
 impl Files {
-    fn add_built_in(&mut self, folder: &Dir, is_trusted: bool) -> Result<()> {
+    fn add_built_in(&mut self, folder: &Dir<'static>, is_trusted: bool) -> Result<()> {
         for file in folder.files() {
             let name = format!("built-in rules/{}", file.path().display());
             self.add(
@@ -143,7 +145,7 @@ impl Files {
                 Ok(())
             }
             _ => self.add_rule(
-                document.parse_without_last("tests")?,
+                Presentation::parse_without(&document)?,
                 Origin {
                     document,
                     folder,
@@ -298,17 +300,19 @@ impl Files {
             .iter()
             .rev()
             .find_map(|(spec, _)| spec.min_samples);
+        let built_in = Arc::new(BuiltInNames {
+            shared: shared_names[..built_in_names].to_vec(),
+            families: families(false).to_vec(),
+        });
         let rules = self.rules.into_iter().map(|(spec, origin)| {
             // A project's names must not change what our rules mean.
-            let visible = if origin.folder.is_some() {
-                shared_names.len()
-            } else {
-                built_in_names
-            };
-            let scope = Scope {
-                outer: &shared_names[..visible],
-                families: families(origin.folder.is_some()),
-                ..Scope::default()
+            let scope = match origin.folder {
+                Some(_) => Scope {
+                    outer: &shared_names,
+                    families: families(true),
+                    ..Scope::default()
+                },
+                None => built_in.scope(),
             };
             let adjustment = project
                 .adjustments
@@ -319,6 +323,7 @@ impl Files {
                 origin,
                 Surroundings {
                     scope,
+                    built_in: &built_in,
                     project_families: families(true),
                     default_severity,
                     adjustment,

@@ -3,6 +3,7 @@
 mod compile;
 mod family;
 mod load;
+mod presentation;
 mod prose;
 mod released;
 pub mod spec;
@@ -13,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 pub use compile::{check_id, each};
 pub use family::{Catalogue, FamilyId, FamilySpec, Layer};
 pub use load::ProjectRules;
+use presentation::{Deferred, Presentation};
 pub use prose::{Filter, Part, Prose};
 pub use spec::{Examples, Extent, RuleKind};
 
@@ -20,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::expr::{Expression, Pattern};
 use crate::level::{Level, RunVerdict};
 use crate::platform::openmp::Construct;
-use crate::profile::{Metric, SiteKind};
+use crate::profile::SiteKind;
 use crate::yaml::Document;
 
 /// The built-in rules and a project's own, with the project's adjustments.
@@ -82,14 +84,9 @@ pub struct Rule {
     /// Ids and kinds of rules. An area has been replaced by its rules.
     pub explains: Vec<String>,
     pub covers: Option<Expression>,
-    pub evidence: Option<Expression>,
-    pub columns: Vec<Metric>,
-    pub locate: Vec<LocateStep>,
-    pub seen: Option<Prose>,
-    pub why: Option<Prose>,
-    pub remedies: Vec<Remedy>,
-    pub unless: Option<Prose>,
-    pub verify: Option<Prose>,
+    /// The advice that the project's settings put before the rule's own.
+    extra_remedies: Vec<Remedy>,
+    presentation: Deferred,
     /// A built-in rule's are parsed only when asked for, which shortens every start.
     pub tests: OnceLock<Vec<spec::CaseSpec>>,
 }

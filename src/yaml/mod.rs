@@ -6,6 +6,7 @@
 mod shapes;
 mod walk;
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
@@ -48,7 +49,7 @@ const HINTS: [(&str, &str); 12] = [
 #[derive(Debug)]
 pub struct Document {
     pub name: String,
-    text: String,
+    text: Cow<'static, str>,
     /// Our own files are audited by our tests, not at every start.
     pub is_trusted: bool,
 }
@@ -73,7 +74,11 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 impl Document {
-    pub fn new(name: impl Into<String>, text: impl Into<String>, is_trusted: bool) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        text: impl Into<Cow<'static, str>>,
+        is_trusted: bool,
+    ) -> Self {
         Self {
             name: name.into(),
             text: text.into(),
@@ -89,16 +94,29 @@ impl Document {
         serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))
     }
 
-    /// Like `parse`, but one of our own files is read only up to its last top-level key, if that is `key`.
-    pub fn parse_without_last<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
-        match self
-            .text
-            .rsplit_once(&format!("\n{key}:\n"))
-            .filter(|_| self.is_trusted)
-        {
-            Some((head, _)) => serde_yaml::from_str(head).map_err(|error| self.explain(&error)),
-            None => self.parse(),
+    /// Like `parse`, but one of our own files is read only up to its top-level key `last`, and without the keys `unread`.
+    /// `stand_ins` are lines for those of them that must be there.
+    pub fn parse_part<T: DeserializeOwned>(
+        &self,
+        last: &str,
+        unread: &[&str],
+        stand_ins: &str,
+    ) -> Result<T> {
+        if !self.is_trusted {
+            return self.parse();
         }
+        let (mut part, mut key) = (stand_ins.to_owned(), "");
+        for line in self.text.split_inclusive('\n') {
+            if line.starts_with(|c: char| c.is_ascii_alphabetic()) {
+                key = line.split(':').next().unwrap_or_default();
+            }
+            if key == last {
+                break;
+            } else if !unread.contains(&key) && !line.starts_with('#') {
+                part.push_str(line);
+            }
+        }
+        serde_yaml::from_str(&part).map_err(|error| self.explain(&error))
     }
 
     /// Underlines the value at `path`, which is keys and list indexes joined by dots.

@@ -1,0 +1,93 @@
+//! The part of a rule that only a finding needs. It is most of the text, so a built-in rule's is read when the rule fires.
+
+use std::sync::{Arc, OnceLock};
+
+use super::compile::Compiler;
+use super::spec::RuleSpec;
+use super::{LocateStep, Prose, Remedy, Rule};
+use crate::error::Result;
+use crate::expr::{Expression, Scope};
+use crate::profile::Metric;
+use crate::yaml::Document;
+
+#[derive(Debug)]
+pub struct Presentation {
+    pub evidence: Option<Expression>,
+    pub columns: Vec<Metric>,
+    pub locate: Vec<LocateStep>,
+    pub seen: Option<Prose>,
+    pub why: Option<Prose>,
+    pub(super) remedies: Vec<Remedy>,
+    pub unless: Option<Prose>,
+    pub verify: Option<Prose>,
+}
+
+impl Presentation {
+    const KEYS: &[&str] = &[
+        "evidence", "columns", "locate", "seen", "why", "advice", "unless", "verify",
+    ];
+
+    /// A project's rule is read whole all the same.
+    pub(super) fn parse_without(document: &Document) -> Result<RuleSpec> {
+        document.parse_part("tests", Self::KEYS, "advice: []\n")
+    }
+}
+
+/// All that a built-in rule can name besides its own names.
+#[derive(Debug)]
+pub struct BuiltInNames {
+    pub shared: Vec<(String, Arc<Expression>)>,
+    pub families: Vec<String>,
+}
+
+impl BuiltInNames {
+    pub fn scope(&self) -> Scope<'_> {
+        Scope {
+            outer: &self.shared,
+            families: &self.families,
+            ..Scope::default()
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Deferred {
+    compiled: OnceLock<Presentation>,
+    own_names: Vec<(String, Arc<Expression>)>,
+    built_in: Arc<BuiltInNames>,
+}
+
+impl Deferred {
+    /// A project's mistakes are found now, and ours by our tests.
+    pub fn new(spec: &RuleSpec, compiler: Compiler, built_in: &Arc<BuiltInNames>) -> Result<Self> {
+        Ok(Self {
+            compiled: if compiler.document.is_trusted {
+                OnceLock::new()
+            } else {
+                compiler.presentation(spec)?.into()
+            },
+            own_names: compiler.scope.names,
+            built_in: built_in.clone(),
+        })
+    }
+}
+
+impl Rule {
+    pub fn presentation(&self) -> &Presentation {
+        let (deferred, document) = (&self.presentation, &self.origin.document);
+        deferred.compiled.get_or_init(|| {
+            let mut compiler = Compiler::new(document, deferred.built_in.scope());
+            compiler.scope.names.clone_from(&deferred.own_names);
+            compiler.has_subject = self.select.is_some();
+            let spec = document.parse_part("tests", &[], "");
+            spec.and_then(|spec| compiler.presentation(&spec))
+                .expect("the built-in rules are checked by tests")
+        })
+    }
+
+    /// Best first.
+    pub fn remedies(&self) -> impl Iterator<Item = &Remedy> {
+        let own = &self.presentation().remedies;
+        self.extra_remedies.iter().chain(own)
+    }
+}
