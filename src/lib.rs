@@ -62,7 +62,7 @@ pub mod internals {
     pub use crate::platform::path::public_path;
     pub use crate::record::description::Description;
     pub use crate::record::{Event, Journal, Sampling};
-    pub use crate::samples::loops::{InstructionHit, add_loops};
+    pub use crate::samples::loops::{InstructionHit, SampledFunction, add_loops};
     pub use crate::source::{Clues, Lookup, Sources, Span};
 }
 

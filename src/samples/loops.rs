@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::counts::Count;
 use super::intern::Set;
 use super::shares::Hit;
@@ -14,6 +16,8 @@ use crate::profile::{Metric, Node, NodeId, Note, Run, RunMetric, Site, SiteKind,
 
 /// Source ranges and loops cost a look-up for each row of the line table, so colder functions go without.
 const MIN_SHARE_FOR_DETAIL: f64 = 0.1;
+/// In instructions and snapshots. Less is analysed sooner than threads start.
+const MIN_SIZE_FOR_THREADS: usize = 3000;
 
 /// The samples of one thread on one instruction.
 #[derive(Debug, Clone, Copy)]
@@ -22,6 +26,17 @@ pub struct InstructionHit {
     pub thread: Option<ThreadId>,
     /// In percent of the run.
     pub share: f64,
+}
+
+pub struct SampledFunction<'a> {
+    pub node: NodeId,
+    pub binary: &'a Binary,
+    pub addresses: Range<u64>,
+    pub hits: Vec<InstructionHit>,
+    /// Its other events, by address.
+    pub counts: Vec<(u64, Count)>,
+    /// In the order of thread and time.
+    pub snapshots: Vec<&'a Snapshot>,
 }
 
 /// `binary_of` gives the binaries that are worth looking into.
@@ -47,7 +62,7 @@ pub fn describe<'a>(
         })
     };
     let snapshots = snapshots.by_point();
-    let mut sightings = Vec::new();
+    let mut functions = Vec::new();
     for (id, hits) in assembled.hits.iter().enumerate() {
         let Some((binary, addresses)) = function_of(&hits[0]) else {
             continue;
@@ -59,44 +74,71 @@ pub fn describe<'a>(
             let sampled: Set<_> = hits.iter().map(|hit| hit.point).collect();
             let taken = sampled.iter().filter_map(|point| snapshots.get(point));
             let mut taken: Vec<_> = taken.flatten().copied().collect();
-            taken.sort_unstable_by_key(|snapshot| (snapshot.thread, snapshot.ordinal));
-            let hits: Vec<_> = hits.iter().filter_map(on_instruction).collect();
+            taken.sort_by_cached_key(|snapshot| snapshot.ordinal);
             let counts = assembled.counts[id].iter();
             let counts = counts
                 .filter_map(|&(point, count)| Some((points[point as usize].address?.1, count)));
-            sightings.extend(add_loops(run, id, binary, addresses, &hits, counts, &taken));
+            functions.push(SampledFunction {
+                node: id,
+                binary,
+                addresses,
+                hits: hits.iter().filter_map(on_instruction).collect(),
+                counts: counts.collect(),
+                snapshots: taken,
+            });
         }
+    }
+    add_loops(run, &functions);
+}
+
+/// Gives the functions the facts of their code, and adds their sampled loops.
+pub fn add_loops(run: &mut Run, functions: &[SampledFunction]) {
+    let sample_share = sample_share(run);
+    // The callers of such a helper count it as their atomic instruction.
+    let wanted = functions
+        .iter()
+        .filter(|function| !is_atomic_helper(&run.nodes[function.node].name));
+    let decoded = wanted.filter_map(|function| {
+        let hits = function.hits.iter();
+        let samples = hits.map(|hit| (hit.address, hit.share / sample_share));
+        let code = Code::decode(function.binary, function.addresses.clone(), samples)?;
+        Some((function, (code, &function.snapshots[..])))
+    });
+    let (functions, codes): (Vec<_>, Vec<_>) = decoded.unzip();
+    let parts = all_parts(&codes, run.metrics.get(RunMetric::VectorBits));
+    let mut sightings = Vec::new();
+    for ((function, (code, _)), parts) in functions.into_iter().zip(&codes).zip(parts) {
+        sightings.extend(add_parts(run, function, code, parts));
     }
     add_sharing(run, &sightings);
 }
 
-/// Gives `function` the facts of its code at `addresses`, and adds its sampled loops.
-/// `counts` are its other events, by address.
-pub fn add_loops<'a>(
-    run: &mut Run,
-    function: NodeId,
-    binary: &'a Binary,
-    addresses: Range<u64>,
-    hits: &[InstructionHit],
-    counts: impl IntoIterator<Item = (u64, Count)>,
-    snapshots: &[&Snapshot],
-) -> Vec<Sightings<'a>> {
-    // Its callers count it as their atomic instruction.
-    if is_atomic_helper(&run.nodes[function].name) {
-        return Vec::new();
-    }
-    let sample_share = sample_share(run);
-    let samples = hits
+/// This needs no `Binary`, which threads cannot share.
+fn all_parts<'a>(codes: &'a [(Code, &[&Snapshot])], cpu_bits: Option<f64>) -> Vec<Vec<Part<'a>>> {
+    let parts = |(code, snapshots): &'a (Code, &[&Snapshot])| code.parts(cpu_bits, snapshots);
+    let sizes = codes
         .iter()
-        .map(|hit| (hit.address, hit.share / sample_share));
-    let Some(code) = Code::decode(binary, addresses, samples) else {
-        return Vec::new();
-    };
-    let (own, total) = hits_by_part(&code, hits);
-    let cpu_bits = run.metrics.get(RunMetric::VectorBits);
+        .map(|(code, snapshots)| code.instruction_count() + snapshots.len());
+    let beside_largest = sizes.clone().sum::<usize>() - sizes.max().unwrap_or(0);
+    if beside_largest < MIN_SIZE_FOR_THREADS {
+        codes.iter().map(parts).collect()
+    } else {
+        codes.par_iter().with_max_len(1).map(parts).collect()
+    }
+}
+
+fn add_parts<'a>(
+    run: &mut Run,
+    sampled: &SampledFunction<'a>,
+    code: &Code,
+    parts: Vec<Part>,
+) -> Vec<Sightings<'a>> {
+    let (function, binary, sample_share) = (sampled.node, sampled.binary, sample_share(run));
+    let (own, total) = hits_by_part(code, &sampled.hits);
+    let lines_of = code.loop_lines(binary);
     let mut nodes = vec![function; code.part_count()];
     let mut sightings = Vec::new();
-    for mut part in code.parts(|id| !total[id].is_empty(), cpu_bits, snapshots) {
+    for mut part in parts {
         let (own, total) = (&own[part.id], &total[part.id]);
         if let Some(found) = part.as_loop.take() {
             let parent = nodes[found.parent];
@@ -108,7 +150,7 @@ pub fn add_loops<'a>(
             nodes[part.id] = run.add(Node {
                 loop_id: Some(found.address as u32),
                 innermost: Some(found.is_innermost),
-                lines: found.lines,
+                lines: lines_of(part.id),
                 per_thread: threads
                     .map(|(thread, share)| (thread, share as f32))
                     .collect(),
@@ -136,7 +178,7 @@ pub fn add_loops<'a>(
         .iter()
         .filter(|&&id| id != function)
         .for_each(|&id| clear_counts(run, id, function));
-    for (address, (metric, events)) in counts {
+    for &(address, (metric, events)) in &sampled.counts {
         for id in code
             .parts_at(address)
             .map(|part| nodes[part])

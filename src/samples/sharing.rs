@@ -1,6 +1,6 @@
 //! Finds the cache lines that one thread writes while another uses them.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loops::{sample_share, sites};
 use crate::binary::Binary;
@@ -76,7 +76,18 @@ fn classify(accesses: &[&Access]) -> Vec<Option<Sharing>> {
             accesses[id].address.div_euclid(CACHE_LINE as i64),
         )
     };
-    let mut order: Vec<_> = (0..accesses.len()).collect();
+    // Most lines are never written, or are one thread's, and need no sorting.
+    let mut writers = FxHashMap::default();
+    for (id, access) in accesses.iter().enumerate().filter(|(_, it)| it.is_store) {
+        writers.insert(line(id), (access.thread, false));
+    }
+    for (id, access) in accesses.iter().enumerate() {
+        if let Some((writer, is_shared)) = writers.get_mut(&line(id)) {
+            *is_shared |= *writer != access.thread;
+        }
+    }
+    let is_shared = |&id: &usize| writers.get(&line(id)).is_some_and(|line| line.1);
+    let mut order: Vec<_> = (0..accesses.len()).filter(is_shared).collect();
     order.sort_unstable_by(|&a, &b| {
         line(a)
             .cmp(&line(b))
@@ -89,8 +100,7 @@ fn classify(accesses: &[&Access]) -> Vec<Option<Sharing>> {
         .collect();
 
     let mut interleaved = Interleaved::default();
-    let lines = order.chunk_by(|&a, &b| line(a) == line(b));
-    for on_line in lines.filter(|on_line| on_line.iter().any(|&id| accesses[id].is_store)) {
+    for on_line in order.chunk_by(|&a, &b| line(a) == line(b)) {
         for (position, &id) in on_line.iter().enumerate() {
             let access = accesses[id];
             let near = &on_line
@@ -126,7 +136,7 @@ fn classify(accesses: &[&Access]) -> Vec<Option<Sharing>> {
 /// only ever writes its own elements of the lines, the array is dealt out element by element.
 #[derive(Default)]
 struct Interleaved {
-    by_instruction: rustc_hash::FxHashMap<u64, Pairs>,
+    by_instruction: FxHashMap<u64, Pairs>,
 }
 
 #[derive(Default)]

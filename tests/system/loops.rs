@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use perf_advisor::internals::{Binary, InstructionHit, add_loops};
+use perf_advisor::internals::{Binary, InstructionHit, SampledFunction, add_loops};
 use perf_advisor::profile::Metric::*;
 use perf_advisor::profile::{Kind, Metric, Node, Note, Run, RunMetric, SiteKind};
 use tempfile::TempDir;
@@ -52,7 +52,15 @@ impl Kernels {
         let mut run = Run::default();
         run.metrics.set(RunMetric::VectorBits, 512.0);
         let node = run.add(Node::function(name, "kernels.so"));
-        add_loops(&mut run, node, &self.binary, addresses, &samples, [], &[]);
+        let function = SampledFunction {
+            node,
+            binary: &self.binary,
+            addresses,
+            hits: samples,
+            counts: Vec::new(),
+            snapshots: Vec::new(),
+        };
+        add_loops(&mut run, &[function]);
         run
     }
 

@@ -1,5 +1,7 @@
 //! Lower bounds on the cycles of one iteration, on a wide core of recent years with all data in its cache.
 
+use rustc_hash::FxHashMap;
+
 use super::function::Function;
 use super::instruction::{Class, Effect, Flow, Instruction, Operator, Register, Sum};
 use super::nest::BodyId;
@@ -49,10 +51,11 @@ pub fn cycles(function: &Function, id: BodyId, trace: &Trace) -> Option<Cycles> 
         stores.count() as f64 / STORES_PER_CYCLE,
         arithmetic.count() as f64 / FP_INSTRUCTIONS_PER_CYCLE,
     ];
-    let chain = chain_cycles(function, &path, trace, LOAD_CYCLES);
+    let forwarded = forwarding(&path, trace);
+    let chain = chain_cycles(function, &path, &forwarded, LOAD_CYCLES);
     Some(Cycles {
         chain,
-        chases_pointers: chain_cycles(function, &path, trace, LOAD_CYCLES + 1.0) > chain,
+        chases_pointers: chain_cycles(function, &path, &forwarded, LOAD_CYCLES + 1.0) > chain,
         divider: code.iter().fold(0.0, |sum, it| sum + divider_cycles(it)),
         // The branch back takes a cycle.
         issue: demands.into_iter().fold(1.0, f64::max),
@@ -87,8 +90,12 @@ fn hottest_path(function: &Function, id: BodyId) -> Option<Vec<usize>> {
 }
 
 /// Runs the path on a core without limits, and sees how fast its results fall behind.
-fn chain_cycles(function: &Function, path: &[usize], trace: &Trace, load_cycles: f64) -> f64 {
-    let forwarded = forwarding(path, trace);
+fn chain_cycles(
+    function: &Function,
+    path: &[usize],
+    forwarded: &[Option<usize>],
+    load_cycles: f64,
+) -> f64 {
     let mut ready = [0.0_f64; 128];
     // When the value of each store on the path was ready, most recently.
     let mut stored = vec![0.0; path.len()];
@@ -137,7 +144,8 @@ fn chain_cycles(function: &Function, path: &[usize], trace: &Trace, load_cycles:
 
 /// For each position on the path, that of the store whose value it loads.
 fn forwarding(path: &[usize], trace: &Trace) -> Vec<Option<usize>> {
-    let position = |touch: &Touch| path.iter().position(|&index| index == touch.index);
+    let positions: FxHashMap<_, _> = path.iter().copied().zip(0..).collect();
+    let position = |touch: &Touch| positions.get(&touch.index).copied();
     let (stores, loads): (Vec<_>, Vec<_>) = trace
         .touches
         .iter()

@@ -328,5 +328,10 @@ pub fn by_prefix<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
 }
 
 pub fn has_prefix(name: &str, prefixes: &str) -> bool {
-    prefixes.split(' ').any(|prefix| name.starts_with(prefix))
+    // Each instruction is tried on dozens of short prefixes, for which the library's searches are slow to start.
+    let starts_with = |prefix: &[u8]| name.bytes().take(prefix.len()).eq(prefix.iter().copied());
+    prefixes
+        .as_bytes()
+        .split(|byte| *byte == b' ')
+        .any(starts_with)
 }

@@ -31,9 +31,10 @@ const COSTS: [(&[Class], Metric, Option<SiteKind>); 3] = [
 ];
 
 /// A decoded function.
-pub struct Code<'a> {
-    binary: &'a Binary,
+pub struct Code {
     function: Function,
+    /// For each part, whether it is a loop with samples in it or in its inner loops.
+    is_sampled_loop: Vec<bool>,
 }
 
 pub struct Part<'a> {
@@ -51,7 +52,6 @@ pub struct Loop {
     /// That of its first instruction.
     pub address: u64,
     pub is_innermost: bool,
-    pub lines: Vec<Lines>,
 }
 
 /// The slow instructions of one kind.
@@ -63,15 +63,27 @@ pub struct Cost {
     pub samples: Vec<(u64, f64)>,
 }
 
-impl<'a> Code<'a> {
+impl Code {
     /// `samples` are addresses with the number of samples on each.
     pub fn decode(
-        binary: &'a Binary,
+        binary: &Binary,
         addresses: Range<u64>,
-        samples: impl IntoIterator<Item = (u64, f64)>,
+        samples: impl Iterator<Item = (u64, f64)> + Clone,
     ) -> Option<Self> {
-        let function = decode(binary, addresses, samples)?;
-        Some(Self { binary, function })
+        let mut code = Self {
+            function: decode(binary, addresses, samples.clone())?,
+            is_sampled_loop: Vec::new(),
+        };
+        let mut is_sampled_loop = vec![false; code.part_count()];
+        for id in samples.flat_map(|(address, _)| code.parts_at(address)) {
+            is_sampled_loop[id] = id != FUNCTION;
+        }
+        code.is_sampled_loop = is_sampled_loop;
+        Some(code)
+    }
+
+    pub fn instruction_count(&self) -> usize {
+        self.function.instructions.len()
     }
 
     /// One more than the largest id of a part.
@@ -88,24 +100,17 @@ impl<'a> Code<'a> {
         function.nest.outwards(id)
     }
 
-    /// The code outside loops, then each wanted loop after its parent, which must be wanted too.
+    /// The code outside loops, then each sampled loop after its parent.
     /// `cpu_bits` is the CPU's vector width. `snapshots` are in the order of thread and time.
-    pub fn parts(
-        &self,
-        is_wanted: impl Fn(BodyId) -> bool,
-        cpu_bits: Option<f64>,
-        snapshots: &[&Snapshot],
-    ) -> Vec<Part<'_>> {
+    pub fn parts(&self, cpu_bits: Option<f64>, snapshots: &[&Snapshot]) -> Vec<Part<'_>> {
         let (function, nest) = (&self.function, &self.function.nest);
-        let is_wanted_loop = |id: BodyId| id != FUNCTION && is_wanted(id);
         let ids = 0..self.part_count();
-        let trace = |id| {
-            is_wanted_loop(id)
+        let trace = |id: BodyId| {
+            self.is_sampled_loop[id]
                 .then(|| Trace::of(function, id))
                 .flatten()
         };
         let traces: Vec<_> = ids.clone().map(trace).collect();
-        let chains = self.chains(is_wanted_loop);
         let mut paces = vec![None; self.part_count()];
         let part = |id: BodyId| {
             let metrics = facts::metrics(function, id, &traces, cpu_bits);
@@ -118,7 +123,6 @@ impl<'a> Code<'a> {
                         [function.indices(nest.bodies[id].blocks[0]).start]
                         .address,
                     is_innermost: nest.is_innermost(id),
-                    lines: lines::of_loop(function, id, &chains),
                 }),
                 metrics,
                 costs: self.costs(id, traces[id].as_ref(), is_decoded),
@@ -136,7 +140,7 @@ impl<'a> Code<'a> {
             }
             part
         };
-        ids.filter(|&id| id == FUNCTION || is_wanted(id))
+        ids.filter(|&id| id == FUNCTION || self.is_sampled_loop[id])
             .map(part)
             .collect()
     }
@@ -166,23 +170,27 @@ impl<'a> Code<'a> {
         });
     }
 
-    /// The inline chains, outermost first, of the first instruction and of those in wanted loops.
-    fn chains(&self, is_wanted: impl Fn(BodyId) -> bool) -> Vec<Vec<Lines>> {
+    /// Gives the source ranges of a sampled loop.
+    pub fn loop_lines(&self, binary: &Binary) -> impl Fn(BodyId) -> Vec<Lines> + use<'_> {
+        let chains = self.chains(binary);
+        move |id| lines::of_loop(&self.function, id, &chains)
+    }
+
+    /// The inline chains, outermost first, of the first instruction and of those in sampled loops.
+    fn chains(&self, binary: &Binary) -> Vec<Vec<Lines>> {
         let function = &self.function;
         let chain = |index: usize| {
             let instruction = &function.instructions[index];
             let is_wanted = function
                 .nest
                 .outwards(function.body_of(index))
-                .any(&is_wanted);
+                .any(|id| self.is_sampled_loop[id]);
             if index > 0 && (!is_wanted || instruction.class == Class::Padding) {
                 return Vec::new();
             }
-            self.binary
-                .lines_at(instruction.address)
-                .into_iter()
-                .rev()
-                .collect()
+            let mut chain = binary.lines_at(instruction.address);
+            chain.reverse();
+            chain
         };
         (0..function.instructions.len()).map(chain).collect()
     }

@@ -49,6 +49,7 @@ pub struct Trace {
     entry: FxHashMap<Register, Value>,
     end: State,
     steps: Vec<Option<Value>>,
+    handed_on: Vec<Option<Value>>,
 }
 
 impl Trace {
@@ -78,12 +79,17 @@ impl Trace {
         }
         trace.end = trace.merge(std::mem::take(arriving.first_mut()?));
         trace.find_steps();
+        let handed_on = (0..trace.terms.len()).map(|id| trace.find_handed_on(id).cloned());
+        trace.handed_on = handed_on.collect();
         trace.find_entry(function, id);
         Some(trace)
     }
 
     /// How much `value` grows in each iteration, if that is the same every time.
     pub fn step(&self, value: &Value) -> Option<Value> {
+        if let [(id, 1)] = *value.terms {
+            return self.steps[id].clone();
+        }
         value
             .terms
             .iter()
@@ -125,6 +131,11 @@ impl Trace {
 
     /// If `term` is the start of a fixed place, what the iteration leaves there for the next.
     pub fn handed_on(&self, term: TermId) -> Option<&Value> {
+        self.handed_on[term].as_ref()
+    }
+
+    /// As far as the steps are known yet.
+    fn find_handed_on(&self, term: TermId) -> Option<&Value> {
         match &self.terms[term] {
             Term::Start(Storage::Memory(address)) if !self.is_invariant(address) => None,
             Term::Start(place) => self.end.get(place),
@@ -369,7 +380,7 @@ impl Trace {
 
     fn step_of_term(&self, id: TermId) -> Option<Value> {
         let term = &self.terms[id];
-        if let Some(end) = self.handed_on(id) {
+        if let Some(end) = self.find_handed_on(id) {
             let growth = end.plus(&Value::of(id), -1);
             return if self.is_invariant(&growth) {
                 Some(growth)

@@ -80,7 +80,21 @@ impl Value {
 
     /// `self + other * factor`.
     pub fn plus(&self, other: &Self, factor: i64) -> Self {
-        let mut terms = self.terms.to_vec();
+        let constant = self
+            .constant
+            .wrapping_add(other.constant.wrapping_mul(factor));
+        // Most sums add a constant, and can share their terms.
+        let terms = match (&*self.terms, &*other.terms, factor) {
+            (_, [], _) => self.terms.clone(),
+            ([], _, 1) => other.terms.clone(),
+            _ => self.terms_plus(other, factor),
+        };
+        Self { terms, constant }
+    }
+
+    fn terms_plus(&self, other: &Self, factor: i64) -> Rc<[(TermId, i64)]> {
+        let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
+        terms.extend_from_slice(&self.terms);
         for &(id, times) in other.terms.iter() {
             let times = times.wrapping_mul(factor);
             match terms.binary_search_by_key(&id, |term| term.0) {
@@ -89,12 +103,6 @@ impl Value {
             }
         }
         terms.retain(|term| term.1 != 0);
-        let constant = self
-            .constant
-            .wrapping_add(other.constant.wrapping_mul(factor));
-        Self {
-            terms: terms.into(),
-            constant,
-        }
+        terms.into()
     }
 }

@@ -86,9 +86,9 @@ impl<'a> Observer<'a> {
                 is_random(it, &seen).then(|| footprint(std::slice::from_ref(it)))
             }),
             crowded: self.finding(&seen, |it| {
-                lines_per_set(&it.addresses).filter(|_| {
-                    !matches!(it.stream.stride, Stride::Unit) && it.stream.bytes < 2 * CACHE_LINE
-                })
+                let can_crowd =
+                    !matches!(it.stream.stride, Stride::Unit) && it.stream.bytes < 2 * CACHE_LINE;
+                can_crowd.then(|| lines_per_set(&it.addresses))?
             }),
             unseen: indirect
                 .flat_map(|it| self.claim(it, &mut claimed))
@@ -151,7 +151,7 @@ impl<'a> Observer<'a> {
         let mut claimed = FxHashSet::default();
         let (written, read): (Vec<_>, Vec<_>) =
             seen.iter().partition(|seen| seen.stream.store.is_some());
-        let mut accesses = Vec::new();
+        let mut accesses = Vec::with_capacity(seen.iter().map(|it| it.addresses.len()).sum());
         for seen in written.into_iter().chain(read) {
             let (first, touch) = (
                 seen.stream.first,
@@ -282,12 +282,15 @@ fn are_close(a: &Series, b: &Series) -> bool {
 
 /// Judged on one thread, since threads with data of their own would look like order.
 fn is_random(seen: &Seen, all: &[Seen]) -> bool {
+    if seen.stream.stride != Stride::Indirect {
+        return false;
+    }
     let threads = seen.addresses.chunk_by(|a, b| a.0.thread == b.0.thread);
     let own: Series = threads
         .max_by_key(|series| series.len())
         .unwrap_or_default()
         .to_vec();
-    if seen.stream.stride != Stride::Indirect || own.len() < MIN_VALUES {
+    if own.len() < MIN_VALUES {
         return false;
     }
     let regular = all

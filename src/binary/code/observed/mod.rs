@@ -137,9 +137,11 @@ impl<'a> Observer<'a> {
 /// Both values at each sample that has both.
 fn joined<'s>(a: &Series<'s>, b: &Series) -> Vec<(&'s Snapshot, i64, i64)> {
     let key = |at: &Snapshot| (at.thread, at.ordinal);
+    let mut b = b.iter().peekable();
     let both = a.iter().filter_map(|&(at, value)| {
-        let found = b.binary_search_by_key(&key(at), |(other, _)| key(other));
-        Some((at, value, b[found.ok()?].1))
+        while b.next_if(|(other, _)| key(other) < key(at)).is_some() {}
+        let (_, other) = b.next_if(|(other, _)| key(other) == key(at))?;
+        Some((at, value, *other))
     });
     both.collect()
 }

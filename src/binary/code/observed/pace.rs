@@ -1,5 +1,9 @@
 //! How often a loop repeats, and how long an iteration takes. Both abstain when in doubt.
 
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
 use super::statistics::{median, quantile};
 use super::{MIN_VALUES, Observer, Series, Snapshot};
 use crate::binary::code::instruction::Operator;
@@ -192,17 +196,19 @@ impl Observer<'_> {
 }
 
 /// The distance between the two commonest changes of a counter, if they are neighbouring multiples of it.
-fn step_between(changes: impl Iterator<Item = u64>) -> Option<f64> {
-    let mut changes: Vec<_> = changes.collect();
-    changes.sort_unstable();
-    let mut alike: Vec<_> = changes.chunk_by(|a, b| a == b).collect();
-    alike.sort_by_key(|alike| std::cmp::Reverse(alike.len()));
-    let [first, second, ..] = alike[..] else {
-        return None;
-    };
-    let step = first[0].abs_diff(second[0]);
-    let is_counter = second.len() >= MIN_VALUES
-        && 2 * (first.len() + second.len()) >= changes.len()
-        && first[0].is_multiple_of(step);
+fn step_between(changes: impl ExactSizeIterator<Item = u64>) -> Option<f64> {
+    let (total, mut counts) = (changes.len(), FxHashMap::<u64, usize>::default());
+    for change in changes {
+        *counts.entry(change).or_default() += 1;
+    }
+    let alike = counts
+        .iter()
+        .map(|(&change, &count)| (Reverse(count), change));
+    let first = alike.clone().min()?;
+    let second = alike.filter(|other| *other != first).min()?;
+    let [(Reverse(most), first), (Reverse(fewer), second)] = [first, second];
+    let step = first.abs_diff(second);
+    let is_counter =
+        fewer >= MIN_VALUES && 2 * (most + fewer) >= total && first.is_multiple_of(step);
     is_counter.then_some(step as f64)
 }

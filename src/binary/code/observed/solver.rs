@@ -44,6 +44,12 @@ impl Solver {
     }
 
     pub fn solve(&self, value: &Value) -> Option<Formula> {
+        let is_mentioned = |id| {
+            let mut equations = self.equations.iter();
+            equations.any(|(.., equation)| equation.ids().any(|other| other == id))
+        };
+        // Most values fail this, which is much quicker than reducing them.
+        value.ids().all(is_mentioned).then_some(())?;
         let (sum, divisor) = self.reduce(value.clone());
         let is_solved = sum.ids().all(|id| id >= self.first_register);
         (is_solved && divisor != 0).then_some(Formula {
