@@ -11,7 +11,7 @@ let:
   in_program: in_stripped_files where own
   in_no_file: rows where module == ''
 # In a library with one job, such as an OpenMP runtime, the file's name says enough.
-select: functions where name == 'unknown_function' and family in ['', 'kernel', 'system']
+select: functions where not has_name and family in ['', 'kernel', 'system']
 when: share > max_share
 severity: high
 spoils_comparison: true

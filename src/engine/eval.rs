@@ -274,15 +274,22 @@ impl<'a> Evaluator<'a> {
 
     fn is_among(&self, sides: &[Expr], subject: &[Row]) -> Known<bool> {
         let value = self.value(&sides[0], subject)?;
-        sides[1..].iter().try_fold(false, |found, side| {
-            Ok(found
-                || match (&value, self.value(side, subject)?) {
+        for side in &sides[1..] {
+            let is_equal = match (&value, &side.term) {
+                // Lists of quoted names are tried on every row, so they are not copied.
+                (Value::Text(a), Term::Text(b)) => a == b,
+                _ => match (&value, self.value(side, subject)?) {
                     (Value::Number(a), Value::Number(b)) => *a == b,
                     (Value::Text(a), Value::Text(b)) => *a == b,
                     (Value::Bool(a), Value::Bool(b)) => *a == b,
                     _ => unreachable!("types are checked at load"),
-                })
-        })
+                },
+            };
+            if is_equal {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn union(&self, left: &Expr, right: &Expr, subject: &[Row]) -> Known {

@@ -86,10 +86,7 @@ impl Table<'_> {
             Field::FullName => Value::Text(node.name.clone()),
             Field::Module => Value::Text(node.module.clone()),
             Field::Category => text(self.node(self.functions_of(row).first()?).category?.name()),
-            Field::Family => text(
-                self.family(row)
-                    .map_or("", |family| &self.catalogue.ids[family]),
-            ),
+            Field::Family => Value::Text(self.family_id(row).clone()),
             Field::File => text(self.lines(row)?.file_name()),
             Field::Location => text(&self.label(row)),
             Field::Language => text(self.language(row)?.name()),
@@ -113,6 +110,7 @@ impl Table<'_> {
             Field::Innermost if node.kind == Kind::Function => Value::Bool(false),
             Field::Innermost => Value::Bool(node.innermost?),
             Field::Outlined => Value::Bool(symbol::is_outlined(&node.name)),
+            Field::HasName => Value::Bool(!Node::is_placeholder(&node.name)),
             Field::HasLines => Value::Bool(!node.lines.is_empty() || !node.sites.is_empty()),
             _ => unreachable!("`field` handles the fields of whole sets"),
         })
@@ -165,7 +163,11 @@ impl Table<'_> {
             Err(Missing("functions"))
         } else if self.run.context.lacks_libraries {
             Err(Missing("libraries"))
-        } else if is_in_kernel() && !self.names_kernel_functions() {
+        } else if is_in_kernel()
+            && !*self
+                .names_kernel
+                .get_or_init(|| self.names_kernel_functions())
+        {
             Err(Missing("has_kernel_samples"))
         } else {
             Ok(members)

@@ -28,6 +28,9 @@ pub struct Table<'a> {
     pub ledger_terms: &'a LedgerTerms,
     pub ledger: OnceCell<Known<Ledger>>,
     pub classes: Classes,
+    pub names_kernel: OnceCell<bool>,
+    /// By `FamilyId`, and then an empty one for rows in no family.
+    family_ids: Vec<Arc<str>>,
     members: Vec<Vec<Row>>,
     children: Vec<Vec<NodeId>>,
     names: RefCell<FxHashMap<Arc<str>, Arc<str>>>,
@@ -53,6 +56,7 @@ impl<'a> Table<'a> {
                 functions.push(Row::Node(id));
             }
         }
+        let ids = catalogue.ids.iter().map(String::as_str);
         Self {
             uses_openmp: run
                 .nodes_of(Kind::Function)
@@ -63,6 +67,8 @@ impl<'a> Table<'a> {
             min_samples: set.min_samples,
             ledger_terms: &set.ledger,
             ledger: OnceCell::new(),
+            names_kernel: OnceCell::new(),
+            family_ids: Vec::from_iter(ids.chain([""]).map(Arc::from)),
             names: RefCell::default(),
             by_name: OnceCell::new(),
             run,
@@ -113,6 +119,10 @@ impl<'a> Table<'a> {
 
     pub fn family(&self, row: &Row) -> Option<FamilyId> {
         self.class(row).family
+    }
+
+    pub fn family_id(&self, row: &Row) -> &Arc<str> {
+        &self.family_ids[self.family(row).unwrap_or(self.catalogue.ids.len())]
     }
 
     pub fn is_own(&self, row: &Row) -> bool {

@@ -104,6 +104,8 @@ fields! {
         Outlined "outlined" Condition,
         /// Whether the report gives source lines for it.
         HasLines "has_lines" Condition,
+        /// Whether the report names it. Otherwise its `name` is `unknown_function`.
+        HasName "has_name" Condition,
         /// The loops or functions directly around the rows.
         Parent "parent" Rows,
         /// The loops directly inside the rows.

@@ -44,7 +44,7 @@ pub fn short_name(name: &str) -> String {
         return name.to_owned();
     }
     let name = without_outlining(bare_name(name));
-    let name = name.split("#0x").next().unwrap_or(name);
+    let name = before(name, "#0x");
     let short = if !has_scope_or_types(name) {
         fortran_name(name).unwrap_or_else(|| name.to_owned())
     } else if is_go(name) {
@@ -63,7 +63,7 @@ pub fn short_name(name: &str) -> String {
 
 /// The name without its parameter list and its version, PLT and clone suffixes.
 pub fn bare_name(name: &str) -> &str {
-    let name = &name[..name.find(" [clone").unwrap_or(name.len())];
+    let name = before(name, " [clone");
     let name = &name[..parameter_list(name).map_or(name.len(), |list| list.start)];
     let is_suffix = |at: usize| {
         // Go's `main.coldStart` is no clone.
@@ -79,6 +79,12 @@ pub fn bare_name(name: &str) -> &str {
         .find(|&at| at > 0 && is_suffix(at))
         .unwrap_or(name.len())]
         .trim_end()
+}
+
+fn before<'a>(name: &'a str, mark: &str) -> &'a str {
+    // On short text, `contains` is many times faster than `find`.
+    let found = name.contains(mark).then(|| name.find(mark)).flatten();
+    &name[..found.unwrap_or(name.len())]
 }
 
 /// Whether this is the body of an OpenMP region, which the compiler made a function of.
@@ -138,6 +144,9 @@ fn has_scope_or_types(name: &str) -> bool {
 }
 
 fn without_outlining(name: &str) -> &str {
+    if !is_outlined(name) {
+        return name;
+    }
     if let Some(parent) = nvidia_parent(name) {
         return parent;
     }

@@ -56,12 +56,9 @@ pub fn short_rust_name(name: &str) -> String {
 }
 
 fn without_hash(name: &str) -> &str {
-    match name.rsplit_once("::h") {
-        Some((path, hash))
-            if hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) =>
-        {
-            path
-        }
-        _ => name,
-    }
+    const DIGITS: usize = 16;
+    name.split_at_checked(name.len().saturating_sub(DIGITS))
+        .filter(|(_, hash)| hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .and_then(|(path, _)| path.strip_suffix("::h"))
+        .unwrap_or(name)
 }
