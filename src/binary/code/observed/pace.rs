@@ -196,10 +196,12 @@ impl Observer<'_> {
 }
 
 /// The distance between the two commonest changes of a counter, if they are neighbouring multiples of it.
-fn step_between(changes: impl ExactSizeIterator<Item = u64>) -> Option<f64> {
+fn step_between(changes: impl Iterator<Item = u64>) -> Option<f64> {
+    let changes: Vec<_> = changes.collect();
     let (total, mut counts) = (changes.len(), FxHashMap::<u64, usize>::default());
-    for change in changes {
-        *counts.entry(change).or_default() += 1;
+    // Most words never change.
+    for alike in changes.chunk_by(|a, b| a == b) {
+        *counts.entry(alike[0]).or_default() += alike.len();
     }
     let alike = counts
         .iter()
