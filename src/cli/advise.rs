@@ -2,8 +2,10 @@
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Stdio};
+use std::thread;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -15,6 +17,11 @@ use perf_advisor::{Advisor, LinkStyle, Linker, Links, Rotation, read_reports};
 use super::destination::{self, Destination, FormatName};
 use super::guard::{self, Inputs};
 use super::{project, record};
+
+/// A shorter report is read sooner than a thread starts.
+const MIN_BYTES_FOR_THREAD: u64 = 16 << 10;
+/// As much as the main thread has.
+const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Args)]
 pub struct Options {
@@ -54,6 +61,13 @@ fn severity() -> impl TypedValueParser<Value = Level> {
         .try_map(|name| Level::named(&name).ok_or("not a severity"))
 }
 
+/// Such a report is read while the rules load. A pipe is not, since it could keep a mistake in the options waiting.
+fn is_long_file(report: &Path) -> bool {
+    report
+        .metadata()
+        .is_ok_and(|about| about.is_file() && about.len() >= MIN_BYTES_FOR_THREAD)
+}
+
 /// All that can be checked and loaded before there is a profile.
 struct Job {
     advisor: Advisor,
@@ -72,10 +86,25 @@ impl Options {
                 "standard input cannot be both the report and the baseline"
             ));
         }
-        let mut inputs = Inputs::default();
-        inputs.add("a report", reports);
-        let job = self.prepare(inputs, &[], FormatName::Markdown)?;
-        job.deliver(self.project.with_remarks(read_reports(reports)?)?)
+        let prepare = || {
+            let mut inputs = Inputs::default();
+            inputs.add("a report", reports);
+            self.prepare(inputs, &[], FormatName::Markdown)
+        };
+        // A baseline is read first, so that only one profile is in memory at a time.
+        let is_overlapped = self.baseline.is_none() && reports.iter().all(|it| is_long_file(it));
+        let (job, profile) = thread::scope(|scope| -> Result<_> {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            match is_overlapped.then(|| builder.spawn_scoped(scope, prepare)) {
+                Some(Ok(preparing)) => {
+                    let profile = read_reports(reports);
+                    let job = preparing.join().unwrap_or_else(|it| resume_unwind(it));
+                    Ok((job?, profile?))
+                }
+                _ => Ok((prepare()?, read_reports(reports)?)),
+            }
+        })?;
+        job.deliver(self.project.with_remarks(profile)?)
     }
 
     pub fn run(&self, command: &[OsString], recording: &Path) -> Result<ExitCode> {
