@@ -171,7 +171,7 @@ needs:
       if(toolchain in ['clang', 'arm', ''], 'Build with `-g` (with Clang, also `-grecord-gcc-switches`)', 'Build with `-g`')) | plain }}[[{{ not known(run.cpu) }},
       and give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data`') | plain }}]].
   - fields: [has_kernel_samples]
-    text: named samples from the kernel. Record with perf as root, or with `kernel.perf_event_paranoid` at 1 or less.
+    text: named samples from the kernel. Record as root, or with `kernel.perf_event_paranoid` at 1 or less.
   - fields: [first_run]
     text: >-
       an earlier run to compare with, given first: `perf-advisor advise EARLIER REPORT`. For scaling and false sharing,

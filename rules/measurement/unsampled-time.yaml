@@ -16,12 +16,16 @@ confidence: medium
 explains: [serial-section, poor-scaling]
 covers: functions
 spoils_verdict: true
-seen: Of {{ run.wall_seconds | seconds }}, even the busiest thread has samples for only {{ run.profiled_seconds | seconds }}.
+seen: >-
+  Of {{ run.wall_seconds | seconds }}, even the busiest thread has samples for only {{ run.profiled_seconds | seconds }}.[[ The kernel
+  worked for it for {{ run.hidden_kernel_seconds | seconds }}.]][[ It waited for a CPU for {{ run.preempted_percent | percent }} of its time,
+  while other work used {{ run.other_work_percent | percent }} of its CPUs.]]
 why: >-
   A CPU profile does not see a program that sleeps, waits for files or has lost its core[[{{ lacks_kernel }}, and this one does not see the
   kernel either, where page faults and file operations are paid for]]. The shares on this page are of the sampled part alone.
 advice:
-  - text: Run the program under `time`. A large `sys` means work in the kernel; little `user` and `sys` means waiting.
+  - except: known(run.preempted_percent)
+    text: Run the program under `time`. A large `sys` means work in the kernel; little `user` and `sys` means waiting.
   - when: lacks_kernel
     text: Record again with kernel samples, as root or with `kernel.perf_event_paranoid` at 1 or less.
   - except: lacks_kernel

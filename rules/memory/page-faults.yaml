@@ -1,20 +1,35 @@
 id: page-faults
 title: Fresh memory is mapped again and again
-thresholds: { min_share: 20, min_seconds: 0.1, medium_share: 25, high_share: 40 }
-select: page_work + (kernel_spin where kernel_spin_is_for == 'pages')
+thresholds: { min_share: 20, min_seconds: 0.1, medium_share: 25, high_share: 40, max_fault_seconds: 0.000006, min_fault_part: 0.1 }
+let:
+  # An ordinary user gets no samples of the kernel, but its total time and where the faults happen.
+  is_hidden: known(run.hidden_kernel_seconds)
+  faulting: functions where page_faults > 0 and page_faults >= min_fault_part * functions.page_faults
+  touching: (rows where own) + main_callers.function
+  hidden_share: 100 * run.hidden_kernel_seconds / (run.hidden_kernel_seconds + run.cpu_seconds)
+applies: not is_hidden or run.hidden_kernel_seconds >= min_seconds
+select: if(is_hidden, faulting, page_work + (kernel_spin where kernel_spin_is_for == 'pages'))
 except:
-  In a very short run, touching the data once is a large share: rows.seconds < min_seconds
-when: share >= min_share
+  In a very short run, touching the data once is a large share: not is_hidden and rows.seconds < min_seconds
+  So few faults do not explain the time in the kernel: run.hidden_kernel_seconds > max_fault_seconds * functions.page_faults
+cost: if(is_hidden, hidden_share, share)
+cost_seconds: if(is_hidden, run.hidden_kernel_seconds / run.threads, seconds)
+gain: if(is_hidden, ledger.kernel, wall_share ?? share)
+when: cost >= min_share
 estimate: true
-severity: { high: share >= high_share, medium: share >= medium_share }
-confidence: { high: share >= high_share, medium: true }
-explains: [serial-section, poor-scaling, allocation-churn, lock-contention]
+severity: { high: cost >= high_share, medium: cost >= medium_share }
+confidence: { high: not is_hidden and cost >= high_share, medium: true }
+explains: [serial-section, poor-scaling, allocation-churn, lock-contention, unsampled-time]
 covers: family('allocation')
 locate:
-  - { at: 'main_callers.function + main_callers.function.callers.function', lines: '(?i)\b(malloc|calloc|mmap|aligned_alloc|allocate) *\(|\bnew\b|vector<.*> *[a-z_0-9]+ *\(', candidate: true }
-  - { at: main_callers, also: true }
+  - { at: 'touching + touching.callers.function', lines: '(?i)\b(malloc|calloc|mmap|aligned_alloc|allocate) *\(|\bnew\b|vector<.*> *[a-z_0-9]+ *\(', candidate: true }
+  - { at: 'loops where is_hidden and own and children.count == 0 and page_faults >= min_fault_part * functions.page_faults', also: true }
+  - { at: 'main_callers where not is_hidden or (rows where own).count == 0', also: true }
   - { at: hot_code, candidate: true }
-seen: '{{ share | percent }} of the time is spent in the kernel, providing, clearing and releasing pages[[{{ (rows where family == ''kernel-lock'').share >= 1 }}; {{ kernel_spin.share | percent }} is waiting for the locks that guard them]].'
+seen: >-
+  {{ cost | percent }} of the time is spent in the kernel[[{{ not is_hidden }}, providing, clearing and releasing pages]][[{{ (rows where family == 'kernel-lock').share >= 1 }};
+  {{ kernel_spin.share | percent }} is waiting for the locks that guard them]].[[{{ is_hidden }}
+  Its functions cannot be sampled here, but there were about {{ functions.page_faults }} page faults, most of them in {{ rows }}.]]
 why: >-
   The first write to each page of a new block traps into the kernel. The C library gives a large block back as soon as it is freed,
   so a buffer that is allocated in every step pays this in every step. The samples fall on the line that first writes to it.
@@ -53,7 +68,7 @@ advice:
       `GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824`.
     changes_results: false
 unless: The memory is touched only once, at start-up. Then the share shrinks in a longer run.
-verify: '`perf stat -e page-faults` should count about one fault for each page that the program uses, however many steps it takes.'
+verify: '`/usr/bin/time -v` should count about one fault for each page that the program uses, however many steps it takes.'
 tests:
   - fires: kernel functions beneath a fault
     rows:
@@ -95,3 +110,19 @@ tests:
       - { name: native_queued_spin_lock_slowpath, module: kernel, share: 45 }
       - { name: tcp_sendmsg, module: kernel, share: 12 }
       - { name: clear_page_erms, module: kernel, share: 2 }
+  - fires: an ordinary user sees the kernel's total and the faults
+    run: { has_kernel_samples: false, wall_seconds: 2, profiled_seconds: 0.5, cpu_seconds: 0.5, hidden_kernel_seconds: 1.5 }
+    rows:
+      - { name: calibrate, per_thread: [90], page_faults: 50000 }
+      - { name: memset, module: libc.so.6, per_thread: [9], page_faults: 280000, stack: ['calibrate at frame.c:5'] }
+      - { name: load, per_thread: [1], page_faults: 20000 }
+    says: most of them in `calibrate` and `memset`.
+    gain: 75
+    confidence: medium
+    explains: [unsampled-time]
+  - fires: just enough time in the kernel
+    run: { has_kernel_samples: false, wall_seconds: 0.4, profiled_seconds: 0.25, cpu_seconds: 0.25, hidden_kernel_seconds: 0.15 }
+    rows: [{ name: calibrate, per_thread: [100], page_faults: 100000 }]
+  - silent: time in the kernel with too few faults
+    run: { has_kernel_samples: false, wall_seconds: 2, profiled_seconds: 0.5, cpu_seconds: 0.5, hidden_kernel_seconds: 1.5 }
+    rows: [{ name: calibrate, per_thread: [100], page_faults: 200000 }]

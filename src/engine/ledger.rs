@@ -13,6 +13,8 @@ pub struct Ledger {
     wall: f64,
     threads: f64,
     work: f64,
+    /// Work without samples.
+    kernel: Option<f64>,
     serial: f64,
     uneven_ranks: f64,
     uneven_threads: f64,
@@ -49,7 +51,7 @@ impl Ledger {
         let mean = |rows: &[Row]| table.mean_seconds(rows, threads);
         let (work_rows, message_rows) =
             (run.selection(&terms.work)?, run.selection(&terms.messages)?);
-        let off_cpu = |kind| metric(kind).ok().map(|seconds| seconds / threads);
+        let per_thread = |kind| metric(kind).ok().map(|seconds| seconds / threads);
 
         let (mut serial_rows, mut parallel_rows) = (Rows::default(), Vec::new());
         if threads > ranks {
@@ -71,8 +73,9 @@ impl Ledger {
 
         let mut left = Unclaimed(wall);
         let work = left.take(mean(&work_rows)?);
-        let preempted = off_cpu(RunMetric::PreemptedSeconds).map(|seconds| left.take(seconds));
-        let all_blocked = off_cpu(RunMetric::BlockedSeconds);
+        let kernel = per_thread(RunMetric::HiddenKernelSeconds).map(|seconds| left.take(seconds));
+        let preempted = per_thread(RunMetric::PreemptedSeconds).map(|seconds| left.take(seconds));
+        let all_blocked = per_thread(RunMetric::BlockedSeconds);
         let blocked = all_blocked.map(|mean| {
             // One thread that waits for a timer, a file or a lock holds up the rest, unless another computes all along.
             let stalls = run.selection(&terms.stalls).unwrap_or_default();
@@ -83,8 +86,8 @@ impl Ledger {
         });
         // In the rest of their blocked time, threads wait for each other.
         let asleep = (all_blocked.unwrap_or(0.0) - blocked.unwrap_or(0.0)).max(0.0);
-        let measured_off_cpu = preempted.unwrap_or(0.0) + blocked.unwrap_or(0.0) + asleep;
-        let unseen = left.take(wall - busy - measured_off_cpu);
+        let measured = [kernel, preempted, blocked].iter().flatten().sum::<f64>() + asleep;
+        let unseen = left.take(wall - busy - measured);
         let other_overhead = left.take(mean(&run.selection(&terms.overhead)?)?);
 
         // While one thread of a rank communicates, its others are idle too.
@@ -121,6 +124,7 @@ impl Ledger {
             wall,
             threads,
             work,
+            kernel,
             serial,
             uneven_ranks,
             uneven_threads,
@@ -160,7 +164,11 @@ impl Evaluator<'_> {
             ledger.map(pick).ok_or(Missing("process_imbalance"))
         };
         let seconds = match entry {
-            Entry::Work => seconds(|l| l.work),
+            Entry::Work => seconds(|l| l.work + l.kernel.unwrap_or(0.0)),
+            Entry::Kernel => self
+                .ledger()?
+                .kernel
+                .ok_or(Missing("hidden_kernel_seconds")),
             Entry::Serial => seconds(|l| l.serial),
             Entry::Uneven => by_rank(|l| l.uneven_ranks + l.uneven_threads + l.uneven_steps),
             Entry::Overhead => by_rank(|l| l.barriers + l.messages + l.other_overhead),

@@ -178,6 +178,8 @@ fields! {
         Preempted "preempted" Number,
         /// The rest, with blocked and preempted time where those are unknown.
         Unexplained "unexplained" Number,
+        /// The part of `work` in the kernel, where that could not be sampled.
+        Kernel "kernel" Number,
         /// The part of `uneven` between ranks.
         UnevenRanks "uneven_ranks" Number,
         /// The part of `uneven` between threads that shows in their totals.

@@ -159,6 +159,10 @@ impl Journal {
         self.sampling.period(Event::CLOCK) * self.thinning.factor()
     }
 
+    pub fn kept_samples(&self) -> u64 {
+        self.kept_samples
+    }
+
     pub fn is_backed_up(&self) -> bool {
         self.writer.uncommitted_bytes() > MAX_UNCOMMITTED_BYTES
     }

@@ -8,6 +8,7 @@ mod measure;
 mod output;
 mod pasted;
 mod perf;
+mod record;
 mod rules;
 mod source;
 
@@ -18,6 +19,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("maqao", maqao::run),
     ("output", output::run),
     ("perf", perf::run),
+    ("record", record::run),
     ("rules", rules::run),
     ("source", source::run),
 ];

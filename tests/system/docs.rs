@@ -21,7 +21,7 @@ fn pages() -> Vec<std::path::PathBuf> {
         .collect()
 }
 
-/// A folder with `./app`, a recording of it, the fixtures, and a stand-in for `maqao`.
+/// A folder with `./app`, a recording of it, the fixtures, and stand-ins for `maqao` and `srun`.
 fn readers_folder() -> Project {
     let maqao = format!(
         "#!/bin/sh\nrm -rf profile; cp -r '{}' profile",
@@ -29,8 +29,11 @@ fn readers_folder() -> Project {
     );
     let project = Project::new()
         .with("app.c", PROGRAM)
-        .with("bin/maqao", maqao);
-    fs::set_permissions(project.path("bin/maqao"), fs::Permissions::from_mode(0o755)).unwrap();
+        .with("bin/maqao", maqao)
+        .with("bin/srun", "#!/bin/sh\nexec mpirun -n 2 \"$@\"");
+    for tool in ["bin/maqao", "bin/srun"] {
+        fs::set_permissions(project.path(tool), fs::Permissions::from_mode(0o755)).unwrap();
+    }
     symlink(in_repository("fixtures"), project.path("fixtures")).unwrap();
     run(
         &project,

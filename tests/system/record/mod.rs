@@ -1,5 +1,7 @@
 //! The recorder, live. These tests run as root, and take the part of an ordinary user where they say so.
 
+mod facts;
+mod launchers;
 mod program;
 mod run;
 
@@ -51,6 +53,20 @@ impl Bench {
 
     fn text(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_str(&self.text(name)).unwrap()
+    }
+
+    /// It must be in `advice.json`.
+    fn finding(&self, rule: &str) -> serde_json::Value {
+        let advice = self.json("advice.json");
+        let mut findings = advice["findings"].as_array().unwrap().iter();
+        let finding = findings.find(|finding| finding["rule"] == rule);
+        finding
+            .unwrap_or_else(|| panic!("no {rule} in {advice}"))
+            .clone()
     }
 
     fn profile(&self, name: &str) -> Profile {
