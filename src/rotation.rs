@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::read::perf::is_recording;
 use crate::{Error, Result};
 
-const OTHER_NAME: &str = "Choose another name with --recording FILE.";
+const OTHER_NAME: &str = "Choose another name: `run --recording FILE`, or `record -o FILE`.";
 const DRAFT: &str = "perf.data";
 
 /// A recording on its way to its name. It is written beside that, and moved once it is whole.

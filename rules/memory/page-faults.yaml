@@ -117,6 +117,7 @@ tests:
       - { name: memset, module: libc.so.6, per_thread: [9], page_faults: 280000, stack: ['calibrate at frame.c:5'] }
       - { name: load, per_thread: [1], page_faults: 20000 }
     says: most of them in `calibrate` and `memset`.
+    never_says: '`load`'
     gain: 75
     confidence: medium
     explains: [unsampled-time]

@@ -32,6 +32,7 @@ const MIN_SAMPLES: u64 = 5;
 const MIN_PART: f64 = 0.002;
 const MAX_OPEN_FILES: usize = 1024;
 const PAGE_BITS: u32 = 12;
+const VDSO: &str = "[vdso]";
 
 /// The name of the copy of a binary that has no build-id. Others go by their build-id.
 pub fn inode_key(number: u64, generation: u64) -> String {
@@ -40,7 +41,7 @@ pub fn inode_key(number: u64, generation: u64) -> String {
 
 #[derive(Default)]
 pub struct Binaries {
-    /// By device, inode and generation.
+    /// By device, inode and generation. Code that is in no file has zeroes.
     files: FxHashMap<[u64; 3], Option<Mapped>>,
     /// Samples in each page. Processes that share an address at worst keep a file too many.
     samples: BTreeMap<u64, u64>,
@@ -61,12 +62,16 @@ impl Binaries {
     pub fn add_mapping(&mut self, record: &mut [u64]) -> Option<()> {
         let ([header, task, start, length, _, identity @ .., _], name) =
             record.split_first_chunk_mut::<9>()?;
-        if self.files.len() >= MAX_OPEN_FILES && !self.files.contains_key(identity) {
-            return None;
-        }
+        let path = Vec::from_iter(bytes_of(name).take_while(|byte| *byte != 0));
+        let is_vdso = path == VDSO.as_bytes();
+        let is_affordable = self.files.len() < MAX_OPEN_FILES || self.files.contains_key(identity);
+        (is_affordable && (is_vdso || *identity != [0; 3])).then_some(())?;
         let open = || {
-            let path = Vec::from_iter(bytes_of(name).take_while(|byte| *byte != 0));
-            Mapped::open(wire::halves(*task).0, &path, *identity)
+            let file = match is_vdso {
+                true => own_vdso(),
+                false => open_mapped(wire::halves(*task).0, &path, identity[1]),
+            };
+            Mapped::of(file?, &path, *identity)
         };
         let mapped = self.files.entry(*identity).or_insert_with(open).as_mut()?;
         mapped
@@ -141,17 +146,38 @@ impl Binaries {
     }
 }
 
+fn open_mapped(pid: u32, path: &[u8], inode: u64) -> Option<File> {
+    // A process in a container has a root of its own.
+    let within_process = [format!("/proc/{pid}/root").as_bytes(), path].concat();
+    let open = |path: &[u8]| {
+        let path = Path::new(OsStr::from_bytes(path));
+        let file = File::open(path.is_file().then_some(path)?).ok()?;
+        // Overlay file systems add bits of their own to the upper half.
+        (file.metadata().ok()?.ino() as u32 == inode as u32).then_some(file)
+    };
+    open(&within_process).or_else(|| open(path))
+}
+
+/// The kernel maps the same code for reading clocks into every process, and no file holds it.
+fn own_vdso() -> Option<File> {
+    let maps = fs::read_to_string("/proc/self/maps").ok()?;
+    let line = maps.lines().find(|line| line.ends_with(VDSO))?;
+    let mut bounds = line
+        .split(['-', ' '])
+        .map(|at| u64::from_str_radix(at, 16).ok());
+    let (start, end) = (bounds.next()??, bounds.next()??);
+    let mut code = vec![0; (end - start) as usize];
+    File::open("/proc/self/mem")
+        .ok()?
+        .read_exact_at(&mut code, start)
+        .ok()?;
+    let mut file = tempfile::tempfile().ok()?;
+    file.write_all(&code).ok()?;
+    Some(file)
+}
+
 impl Mapped {
-    fn open(pid: u32, path: &[u8], [_, inode, generation]: [u64; 3]) -> Option<Self> {
-        // A process in a container has a root of its own.
-        let within_process = [format!("/proc/{pid}/root").as_bytes(), path].concat();
-        let open = |path: &[u8]| {
-            let path = Path::new(OsStr::from_bytes(path));
-            let file = File::open(path.is_file().then_some(path)?).ok()?;
-            // Overlay file systems add bits of their own to the upper half.
-            (file.metadata().ok()?.ino() as u32 == inode as u32).then_some(file)
-        };
-        let file = open(&within_process).or_else(|| open(path))?;
+    fn of(file: File, path: &[u8], [_, inode, generation]: [u64; 3]) -> Option<Self> {
         let binary = Binary::open(format!("/proc/self/fd/{}", file.as_raw_fd()).as_ref()).ok()?;
         let build_id = binary.build_id().copied();
         Some(Self {

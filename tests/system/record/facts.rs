@@ -46,6 +46,15 @@ fn blocked_seconds_are_those_of_the_sleep_and_lead_to_its_line() {
     }
 }
 
+#[test]
+fn stacks_lead_out_of_the_kernels_code_for_clocks() {
+    let bench = Bench::new();
+    bench.succeeds("perf-advisor run --format json -o advice.json -- ./app clock");
+    let place = &bench.finding("clock-calls")["locations"][0];
+    assert_eq!(place["basis"], "measured");
+    assert_eq!(place["start_line"], line_of("clock_gettime"));
+}
+
 /// Hardware counters are opened, thinned and read in the same way as page faults.
 #[test]
 fn an_ordinary_user_gets_page_faults_and_the_time_in_the_kernel() {

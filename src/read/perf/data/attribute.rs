@@ -128,6 +128,15 @@ impl Attribute {
         (self.flags & FREQUENCY != 0).then_some(self.period_or_frequency)
     }
 
+    /// The period at which a sample was taken, if it also stands for others that were dropped.
+    pub fn period_before_thinning(&self, sample: &Sample) -> Option<u64> {
+        let fixed = self
+            .frequency()
+            .is_none()
+            .then_some(self.period_or_frequency);
+        fixed.filter(|period| *period < sample.period)
+    }
+
     /// Which event a sample belongs to. All events of a recording keep this in the same place.
     pub fn id_of_sample(&self, body: &[u8]) -> Option<u64> {
         match (self.has(IDENTIFIER), self.has(ID)) {

@@ -71,8 +71,13 @@ impl Sampling<'_> {
             Role::Time => {
                 let stack = &mut self.memory.stack;
                 self.stacks.resolve(&sample, is_in_kernel, view, stack);
-                self.stays
-                    .add((self.recording, sample.tid), self.stacks.spot(stack[0]));
+                let thread = (self.recording, sample.tid);
+                if let Some((period, time)) =
+                    attribute.period_before_thinning(&sample).zip(sample.time)
+                {
+                    self.stays.mind_gap(thread, time, period);
+                }
+                self.stays.add(thread, self.stacks.spot(stack[0]));
                 let seconds = sample.time.map(|time| time as f64 / 1e9);
                 self.tally
                     .add(task, stack, Activity::sample(period, seconds));

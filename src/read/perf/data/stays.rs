@@ -12,6 +12,7 @@ const MIN_SAMPLES: u64 = 50;
 pub struct Stays {
     last_module: FxHashMap<ThreadKey, ModuleId>,
     counts: FxHashMap<ModuleId, Count>,
+    last_times: FxHashMap<ThreadKey, u64>,
 }
 
 #[derive(Default)]
@@ -24,9 +25,20 @@ impl Stays {
     /// A sample in the kernel ends no stay, since the module may have made the call.
     pub fn add(&mut self, thread: ThreadKey, spot: Spot) {
         if let Some(module) = spot.module() {
-            let count = self.counts.entry(module).or_default();
-            count.samples += 1;
-            count.stayed += u64::from(self.last_module.insert(thread, module) == Some(module));
+            let last = self.last_module.insert(thread, module);
+            if last.is_some() || !self.last_times.contains_key(&thread) {
+                let count = self.counts.entry(module).or_default();
+                count.samples += 1;
+                count.stayed += u64::from(last == Some(module));
+            }
+        }
+    }
+
+    /// Comes before `add` for a thinned sample. The first after those that were dropped tells nothing.
+    pub fn mind_gap(&mut self, thread: ThreadKey, time: u64, period: u64) {
+        let last = self.last_times.insert(thread, time);
+        if last.is_none_or(|last| last.abs_diff(time) / 2 > period) {
+            self.last_module.remove(&thread);
         }
     }
 
@@ -50,6 +62,16 @@ mod tests {
             }
         }
         stays.percent(Spot::Somewhere(0))
+    }
+
+    #[test]
+    fn thinning_ends_no_stay() {
+        let mut stays = Stays::default();
+        for time in (0..4000).filter(|time| time % 100 < 4) {
+            stays.mind_gap((0, 1), time, 1);
+            stays.add((0, 1), Spot::Somewhere(time as u32 / 100 % 2));
+        }
+        assert_eq!(stays.percent(Spot::Somewhere(0)), Some(100.0));
     }
 
     #[test]
