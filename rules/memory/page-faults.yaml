@@ -1,10 +1,10 @@
 id: page-faults
 title: Fresh memory is mapped again and again
-thresholds: { min_share: 20, min_seconds: 0.1, medium_share: 25, high_share: 40, max_fault_seconds: 0.000006, min_fault_part: 0.1 }
+thresholds: { min_share: 20, min_seconds: 0.1, medium_share: 25, high_share: 40, max_fault_seconds: 0.000006 }
 let:
   # An ordinary user gets no samples of the kernel, but its total time and where the faults happen.
   is_hidden: known(run.hidden_kernel_seconds)
-  faulting: functions where page_faults > 0 and page_faults >= min_fault_part * functions.page_faults
+  faulting: functions where page_faults > 0 and page_faults * 20 >= functions.page_faults
   touching: (rows where own) + main_callers.function
   hidden_share: 100 * run.hidden_kernel_seconds / (run.hidden_kernel_seconds + run.cpu_seconds)
 applies: not is_hidden or run.hidden_kernel_seconds >= min_seconds
@@ -23,7 +23,7 @@ explains: [serial-section, poor-scaling, allocation-churn, lock-contention, unsa
 covers: family('allocation')
 locate:
   - { at: 'touching + touching.callers.function', lines: '(?i)\b(malloc|calloc|mmap|aligned_alloc|allocate) *\(|\bnew\b|vector<.*> *[a-z_0-9]+ *\(', candidate: true }
-  - { at: 'loops where is_hidden and own and children.count == 0 and page_faults >= min_fault_part * functions.page_faults', also: true }
+  - { at: 'loops where is_hidden and own and children.count == 0 and page_faults * 20 >= functions.page_faults', also: true }
   - { at: 'main_callers where not is_hidden or (rows where own).count == 0', also: true }
   - { at: hot_code, candidate: true }
 seen: >-
@@ -115,7 +115,7 @@ tests:
     rows:
       - { name: calibrate, per_thread: [90], page_faults: 50000 }
       - { name: memset, module: libc.so.6, per_thread: [9], page_faults: 280000, stack: ['calibrate at frame.c:5'] }
-      - { name: load, per_thread: [1], page_faults: 20000 }
+      - { name: load, per_thread: [1], page_faults: 10000 }
     says: most of them in `calibrate` and `memset`.
     never_says: '`load`'
     gain: 75

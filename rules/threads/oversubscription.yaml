@@ -33,7 +33,7 @@ spoils_comparison: true
 evidence: waits + family('mpi')
 columns: [threads]
 seen: >-
-  [[{{ run.sharing_threads }} threads were allowed only {{ run.allowed_cpus }} of the {{ run.cpus }} CPUs, and waited for one for
+  [[{{ run.sharing_threads }} threads had to share {{ run.allowed_cpus }} of the {{ run.cpus }} CPUs, and waited for one for
   {{ run.preempted_percent | percent }} of their time.]][[ A container's limit gave them the time of {{ run.cpu_quota }}.]][[{{ not is_measured }}Even
   the busiest thread was on a CPU for only {{ cpu_percent | percent }} of the run]][[{{ not is_measured }}, and {{ run.threads }} threads together
   used {{ run.cpu_seconds / run.wall_seconds }} CPUs]][[{{ not is_measured and has_too_many }} of the {{ run.cpus }} that the machine has]][[{{ not is_measured }}.]]
