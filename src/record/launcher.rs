@@ -54,12 +54,15 @@ pub struct Launch {
 impl Launch {
     pub fn of_this_process() -> Option<Self> {
         let host: Option<String> = setting("/proc/sys/kernel/hostname");
-        Self::described(|name| env::var(name).ok(), &host.unwrap_or_default())
+        let variable = |name: &str| env::var(name).ok();
+        Self::described(variable, &host.unwrap_or_default(), is_in_slurm_shell())
     }
 
-    fn described(variable: impl Fn(&str) -> Option<String>, host: &str) -> Option<Self> {
-        // `srun --pty bash` gives a shell, whose commands are no ranks.
-        let is_shell = variable("SLURM_PTY_PORT").is_some();
+    fn described(
+        variable: impl Fn(&str) -> Option<String>,
+        host: &str,
+        is_shell: bool,
+    ) -> Option<Self> {
         let conventions = CONVENTIONS.iter();
         let mut conventions = conventions.filter(|it| !(is_shell && it.number == "SLURM_PROCID"));
         conventions.find_map(|convention| {
@@ -99,6 +102,16 @@ impl Launch {
             format!("`run` was started as one of {size} ranks, and would see only itself");
         Err(Error::new(message).advise(right_commands(&launcher, &quoted(command))))
     }
+}
+
+/// The commands of `srun --pty bash` and of a batch script are no ranks. Variables alone do not tell,
+/// since such a shell hands its own on to the ranks and scripts that it starts.
+fn is_in_slurm_shell() -> bool {
+    let has_terminal = || fs::File::open("/dev/tty").is_ok();
+    let task = env::var("SLURM_TASK_PID").ok();
+    let command = task.and_then(|pid| fs::read_to_string(format!("/proc/{pid}/cmdline")).ok());
+    command.is_some_and(|command| command.contains("/slurm_script\0"))
+        || env::var_os("SLURM_PTY_PORT").is_some() && has_terminal()
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -214,7 +227,7 @@ mod tests {
     }
 
     fn rank(list: &str, host: &str) -> Option<Rank> {
-        Some(Launch::described(variables(list), host)?.rank)
+        Some(Launch::described(variables(list), host, false)?.rank)
     }
 
     #[test]
@@ -238,8 +251,9 @@ mod tests {
     #[test]
     fn a_batch_script_and_an_interactive_shell_are_no_ranks() {
         assert_eq!(rank("SLURM_PROCID=0 SLURM_NTASKS=4", "a"), None);
-        let shell = "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=4000";
-        assert_eq!(rank(shell, "a"), None);
+        let step = "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=4000";
+        assert!(Launch::described(variables(step), "a", true).is_none());
+        assert!(rank(step, "a").is_some());
     }
 
     #[test]
