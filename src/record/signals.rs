@@ -6,14 +6,14 @@
 use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{mem, ptr};
 
 use libc::{
-    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ, c_int,
-    pid_t,
+    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU,
+    SIGXFSZ, c_int, pid_t,
 };
 
 const INTERRUPTIONS: [c_int; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU];
@@ -27,6 +27,29 @@ const WITNESS_PATIENCE_NANOSECONDS: i64 = 20_000_000;
 static SENDER: AtomicI32 = AtomicI32::new(-1);
 /// Handlers belong to the whole process, so recordings take turns.
 static TURN: Mutex<()> = Mutex::new(());
+
+/// Rust ignores `SIGPIPE` before `main`, and gives children the default, whatever this process was given.
+static INHERITED_IGNORED_PIPE: AtomicBool = AtomicBool::new(false);
+
+// SAFETY: the loader calls the functions of this section, and this one needs nothing of Rust's runtime.
+#[unsafe(link_section = ".init_array")]
+#[used]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn remember() {
+        let is_ignored = action_of(SIGPIPE).sa_sigaction == libc::SIG_IGN;
+        INHERITED_IGNORED_PIPE.store(is_ignored, Ordering::Relaxed);
+    }
+    remember
+};
+
+fn action_of(signal: c_int) -> libc::sigaction {
+    // SAFETY: zeroes are a valid `sigaction`, which the call only fills.
+    unsafe {
+        let mut action = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action);
+        action
+    }
+}
 
 pub struct Signals {
     previous: Vec<(c_int, libc::sigaction)>,
@@ -52,10 +75,9 @@ impl Signals {
         SENDER.store(sender.as_raw_fd(), Ordering::Relaxed);
         // SAFETY: zeroes are a valid `sigaction`, and the handler is safe at any moment.
         let handle = |&signal| unsafe {
-            let [mut old, mut new]: [libc::sigaction; 2] = mem::zeroed();
+            let (old, mut new) = (action_of(signal), mem::zeroed::<libc::sigaction>());
             new.sa_sigaction = note as *const () as usize;
             new.sa_flags = libc::SA_RESTART;
-            libc::sigaction(signal, ptr::null(), &mut old);
             // What `nohup` ignores stays ignored.
             if old.sa_sigaction != libc::SIG_IGN || signal == SIGCHLD {
                 libc::sigaction(signal, &new, ptr::null_mut());
@@ -63,8 +85,10 @@ impl Signals {
             (signal, old)
         };
         let caught = INTERRUPTIONS.iter().chain(&MESSAGES).chain(&OWN);
+        let pipe = INHERITED_IGNORED_PIPE.load(Ordering::Relaxed);
+        let pipe = pipe.then(|| (SIGPIPE, action_of(SIGPIPE)));
         Ok(Self {
-            previous: caught.map(handle).collect(),
+            previous: caught.map(handle).chain(pipe).collect(),
             receiver,
             _sender: sender,
             witness,

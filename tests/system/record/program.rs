@@ -6,8 +6,9 @@ use super::{AS_NOBODY, Bench, USERS};
 fn it_inherits_exactly_what_it_would_alone() {
     let bench = Bench::new();
     let show = r#"bash -c 'env | grep -v ^_=; ulimit -a; ls /proc/self/fd; grep -E "^(Sig[BI]|Cpus)" /proc/self/status'"#;
-    for user in USERS {
-        let setting = format!("trap '' HUP; ulimit -Sn 99; exec 7</dev/null; PREFIX=out/7 {user}");
+    for (user, ignored) in USERS.into_iter().zip(["HUP", "PIPE"]) {
+        let setting =
+            format!("trap '' {ignored}; ulimit -Sn 99; exec 7</dev/null; PREFIX=out/7 {user}");
         let recorded = format!("rm -f a.data; {setting} perf-advisor record -o a.data -- {show}");
         let alone = bench.succeeds(&format!("true; {setting} {show}"));
         assert_eq!(bench.succeeds(&recorded), alone);
