@@ -52,8 +52,11 @@ pub struct Recording {
 /// `.old`, as it would from perf. The recording of a run that fails gets the suffix `.failed`.
 pub fn record(command: &[OsString], output: &Path, stdout: Stdio) -> Result<Recording> {
     Launch::of_this_process().map_or(Ok(()), |launch| launch.check_advising(command))?;
-    let mut signals = prepare(command, launcher::check_stays_here)?;
+    let program = program_of(command)?;
+    launcher::check_stays_here(command)?;
+    program::check(program)?;
     let rotation = Rotation::new(output)?;
+    let mut signals = catch_signals(&rotation.draft())?;
     let target = Target {
         file: create_private(&rotation.draft())
             .map_err(|cause| Error::io("write", output, cause))?,
@@ -81,12 +84,13 @@ pub fn record_rank(command: &[OsString], output: &Path) -> Result<Recording> {
     let Some(launch) = Launch::of_this_process() else {
         return record(command, output, Stdio::inherit());
     };
-    let mut signals = prepare(command, |_| Ok(()))?;
+    program::check(program_of(command)?)?;
     fs::create_dir_all(output).map_err(|cause| {
         Error::io("make the folder", output, cause)
             .advise("Under a launcher, -o names a folder that every node can write to.")
     })?;
     let path = output.join(launch.file_name());
+    let mut signals = catch_signals(&path)?;
     let file = create_private(&path).map_err(|cause| match cause.kind() {
         io::ErrorKind::AlreadyExists => Error::io("write", &path, "an earlier job has that file")
             .advise("This launcher gives its jobs no names, so give each job a folder of its own."),
@@ -121,13 +125,19 @@ pub fn add_ceilings(run: &mut Run, recording: &Path) -> Result<()> {
     amended.map_err(|cause| Error::io("write", recording, cause))
 }
 
-fn prepare(command: &[OsString], check: impl Fn(&[OsString]) -> Result<()>) -> Result<Signals> {
-    let program = command.first().ok_or_else(|| {
+fn program_of(command: &[OsString]) -> Result<&OsString> {
+    command.first().ok_or_else(|| {
         Error::new("no program to run").advise("Name it after `--`: perf-advisor run -- ./app")
-    })?;
-    check(command)?;
-    program::check(program)?;
-    Signals::catch().map_err(|cause| Error::new(format!("cannot start a process: {cause}")))
+    })
+}
+
+fn catch_signals(recording: &Path) -> Result<Signals> {
+    let obituary = format!(
+        "perf-advisor was killed, but did not stop the program. {} holds the run until then.\n",
+        recording.display()
+    );
+    Signals::catch(&obituary)
+        .map_err(|cause| Error::new(format!("cannot start a process: {cause}")))
 }
 
 /// A recording holds parts of the program's memory, so only its owner may read it.

@@ -66,9 +66,10 @@ extern "C" fn note(signal: c_int) {
 }
 
 impl Signals {
-    pub fn catch() -> io::Result<Self> {
+    /// `obituary` goes to standard error if this process is killed meanwhile.
+    pub fn catch(obituary: &str) -> io::Result<Self> {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let witness = Witness::start()?;
+        let witness = Witness::start(obituary)?;
         let (sender, receiver) = UnixStream::pair()?;
         sender.set_nonblocking(true)?;
         receiver.set_nonblocking(true)?;
@@ -158,7 +159,7 @@ struct Witness {
 }
 
 impl Witness {
-    fn start() -> io::Result<Self> {
+    fn start(obituary: &str) -> io::Result<Self> {
         let (line, far_end) = UnixStream::pair()?;
         line.set_read_timeout(Some(Duration::from_secs(1)))?;
         // SAFETY: the child makes only system calls, so it needs no lock that another thread held.
@@ -166,13 +167,13 @@ impl Witness {
             ..0 => Err(io::Error::last_os_error()),
             0 => {
                 drop(line);
-                Self::serve(far_end)
+                Self::serve(far_end, obituary)
             }
             pid => Ok(Self { pid, line }),
         }
     }
 
-    fn serve(mut line: UnixStream) -> ! {
+    fn serve(mut line: UnixStream, obituary: &str) -> ! {
         // SAFETY: zeroes are a valid set, and the calls only read their arguments or fill the set.
         let mut set = unsafe {
             let mut set = mem::zeroed();
@@ -196,8 +197,16 @@ impl Witness {
             };
             let _ = line.write_all(&[has_come.into()]);
         }
-        // SAFETY: this ends the process without running anything of the recorder's.
-        unsafe { libc::_exit(0) }
+        // A recorder that ends by itself kills the witness before it hangs up.
+        // SAFETY: this only reads the text, and ends the process without running anything of the recorder's.
+        unsafe {
+            libc::write(
+                libc::STDERR_FILENO,
+                obituary.as_ptr().cast(),
+                obituary.len(),
+            );
+            libc::_exit(0)
+        }
     }
 
     fn got(&mut self, signal: c_int) -> bool {

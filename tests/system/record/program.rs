@@ -52,8 +52,8 @@ fn each_signal_reaches_it_once_and_it_finishes_its_checkpoint() {
 fn it_outlives_a_killed_recorder_whose_file_can_still_be_read() {
     let bench = Bench::new();
     bench.succeeds(
-        "perf-advisor record -o a.data -- sh -c './app compute 0.5; sleep 2; rm computed; kill -9 $PPID; ./app compute 0.1'
-         await computed; mv .perf-advisor-*/perf.data a.data",
+        "perf-advisor record -o a.data -- sh -c './app compute 0.5; sleep 2; rm computed; kill -9 $PPID; ./app compute 0.1' 2> errors
+         await computed; mv $(grep -o '[^ ]*perf.data' errors) a.data",
     );
     let profile = bench.profile("a.data");
     assert_eq!(&*profile.runs[0].nodes[0].name, "compute");
