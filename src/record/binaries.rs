@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use perf_event_open_sys::bindings::PERF_RECORD_MISC_MMAP_BUILD_ID;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,7 +22,7 @@ use crate::platform::module::is_system_library;
 /// For each copy: its key as a string, its size, its compressed size, and the compressed bytes.
 pub const BINARIES_SECTION: u64 = 254;
 /// The ranks of a job share their copies, in this folder beside their files.
-pub const BINARIES_FOLDER: &str = ".binaries";
+const BINARIES_FOLDER: &str = ".binaries";
 /// For all copies together, before compression.
 pub const MAX_BINARY_BYTES: u64 = 400 << 20;
 /// A larger file without source lines is a vendor's library, which no rebuild changes.
@@ -37,6 +37,11 @@ const VDSO: &str = "[vdso]";
 /// The name of the copy of a binary that has no build-id. Others go by their build-id.
 pub fn inode_key(number: u64, generation: u64) -> String {
     format!("inode-{number}-{generation}")
+}
+
+/// Each job has its own copies: a later build can get the same inode, and a killed job can leave half a copy.
+pub fn copies_of_job(job_folder: &Path, job: &str) -> PathBuf {
+    job_folder.join(BINARIES_FOLDER).join(job)
 }
 
 #[derive(Default)]
@@ -107,10 +112,9 @@ impl Binaries {
     }
 
     /// Whichever rank comes first makes each copy.
-    pub fn share(&self, job_folder: &Path) -> io::Result<()> {
-        let folder = job_folder.join(BINARIES_FOLDER);
+    pub fn share(&self, folder: &Path) -> io::Result<()> {
         for mapped in self.wanted() {
-            fs::create_dir_all(&folder)?;
+            fs::create_dir_all(folder)?;
             let path = folder.join(&mapped.key);
             if let Ok(mut copy) = super::create_private(&path)
                 && let Err(cause) = system::check_room(&copy, 0, mapped.as_opened.len())

@@ -7,7 +7,7 @@ use std::path::Path;
 use perf_event_open_sys::bindings as abi;
 use rustc_hash::FxHashSet;
 
-use super::binaries::{BINARIES_SECTION, Binaries};
+use super::binaries::{BINARIES_SECTION, Binaries, copies_of_job};
 use super::description::{DESCRIPTION_SECTION, Description};
 use super::events::{Event, REGISTERS, Sampling};
 use super::inspect::Wait;
@@ -188,12 +188,12 @@ impl Journal {
             self.description.kernel_symbols = kernel::symbols_of(&self.kernel_addresses);
         }
         let description = self.description_section()?;
-        let Some(folder) = job_folder else {
+        let Some((folder, rank)) = job_folder.zip(self.description.rank.as_ref()) else {
             let binaries = (BINARIES_SECTION, self.binaries.section()?);
             return self.writer.commit(&[binaries, description]);
         };
         self.writer.commit(&[description])?;
-        self.binaries.share(folder)
+        self.binaries.share(&copies_of_job(folder, &rank.job))
     }
 
     fn description_section(&self) -> io::Result<Section> {

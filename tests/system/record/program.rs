@@ -129,3 +129,18 @@ fn recordings_of_one_user_share_a_little_locked_memory() {
         assert_eq!(&*profile.runs[0].nodes[0].name, "compute");
     }
 }
+
+#[test]
+fn a_later_build_in_the_same_inode_gets_a_copy_of_its_own() {
+    let bench = Bench::new();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/sources/recorded.c");
+    bench.succeeds(&format!(
+        "set -e; export SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1
+         for build in 1 2; do
+           gcc -O2 -g -Wl,--build-id=none -Dcompute=build_$build '{source}' -o new; cp new app
+           SLURM_JOB_ID=$build perf-advisor record -o job -- ./app compute 0.1
+         done
+         rm app"
+    ));
+    assert_eq!(&*bench.profile("job").runs[0].nodes[0].name, "build_2");
+}

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 use super::header::Header;
 use super::modules::Identity;
 use crate::read::bytes::Bytes;
-use crate::record::binaries::{BINARIES_FOLDER, MAX_BINARY_BYTES, inode_key};
+use crate::record::binaries::{MAX_BINARY_BYTES, copies_of_job, inode_key};
 
 #[derive(Clone)]
 pub struct Packed {
@@ -42,12 +42,9 @@ impl Packed {
     }
 }
 
-pub fn in_job_folder(identity: Identity, recording: &Path) -> Option<PathBuf> {
-    Some(
-        recording
-            .with_file_name(BINARIES_FOLDER)
-            .join(key(identity)?),
-    )
+pub fn in_job_folder(identity: Identity, header: &Header, recording: &Path) -> Option<PathBuf> {
+    let rank = header.description.as_ref()?.rank.as_ref()?;
+    Some(copies_of_job(recording.parent()?, &rank.job).join(key(identity)?))
 }
 
 fn key(identity: Identity) -> Option<String> {

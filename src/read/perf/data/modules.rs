@@ -59,6 +59,8 @@ pub struct Module<'a> {
     /// Only where `needs_proof`.
     pub sampled_offsets: BTreeSet<u64>,
     packed: Option<Packed>,
+    /// Where the ranks of a job would have put their copy.
+    shared: Option<PathBuf>,
     unpacked: OnceCell<Option<NamedTempFile>>,
     found: OnceCell<Found>,
 }
@@ -80,6 +82,7 @@ impl<'a> Module<'a> {
             recording,
             sampled_offsets: BTreeSet::new(),
             packed: Packed::of(file.identity, header),
+            shared: recording.and_then(|path| copies::in_job_folder(file.identity, header, path)),
             unpacked: OnceCell::new(),
             found: OnceCell::new(),
         }
@@ -197,7 +200,7 @@ impl<'a> Module<'a> {
         let unpack = || self.packed.as_ref()?.unpack();
         match self.unpacked.get_or_init(unpack) {
             Some(file) => Binary::open(file.path()).ok(),
-            None => Binary::open(&copies::in_job_folder(self.identity, self.recording?)?).ok(),
+            None => Binary::open(self.shared.as_ref()?).ok(),
         }
     }
 
