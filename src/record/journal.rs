@@ -51,7 +51,10 @@ impl Journal {
             writer.push(&record);
         }
         let mut journal = Self {
-            thinning: Thinning::new(description.rank.as_ref().map_or(1, |rank| rank.size)),
+            thinning: Thinning::new(
+                description.rank.as_ref().map_or(1, |rank| rank.size),
+                sampling.period(Event::CLOCK),
+            ),
             description,
             sampling,
             events,
@@ -134,7 +137,8 @@ impl Journal {
         sample.write(event, period, &mut self.record);
         self.writer.push(&self.record);
         self.kept_samples += 1;
-        self.thinning.follow(self.writer.bytes(), self.kept_samples);
+        self.thinning
+            .follow(self.writer.bytes(), self.kept_samples, sample.time);
     }
 
     fn keep_waits(&mut self, waits: Vec<Wait>) {
