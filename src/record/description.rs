@@ -19,7 +19,7 @@ pub const DESCRIPTION_SECTION: u64 = 255;
 pub struct Description {
     /// Seconds since 1970, by the clock of this node.
     pub started: f64,
-    /// From the program's start to its end, or to where the recording was cut.
+    /// From the program's start to its end, or to where the recording was cut, less the time for which it was suspended.
     pub wall_seconds: f64,
     pub ending: Ending,
     /// The allow-listed variables of the busiest process.

@@ -147,6 +147,11 @@ impl Journal {
         }
     }
 
+    /// The run was suspended, from about the last call of `settle` until `now`.
+    pub fn resume(&mut self, now: u64) {
+        self.threads.resume(now);
+    }
+
     /// All records from before `time` have been added.
     pub fn settle(&mut self, time: u64) {
         self.threads.settle(time);

@@ -118,8 +118,11 @@ fn watch(
         system::wait_for_input(inputs, Duration::from_nanos(pause));
         let interruption = signals.relay(program.pid);
         let ending = program.ending();
-        let now = system::now();
+        let (was_suspended, now) = (signals.was_suspended(), system::now());
         probes.drain(|record, event| journal.add(record, event));
+        if was_suspended {
+            journal.resume(now);
+        }
         journal.settle(now);
 
         let description = &mut journal.description;

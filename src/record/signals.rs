@@ -12,19 +12,20 @@ use std::time::Duration;
 use std::{mem, ptr};
 
 use libc::{
-    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU,
-    SIGXFSZ, c_int, pid_t,
+    SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+    SIGXCPU, SIGXFSZ, c_int, pid_t,
 };
 
 const INTERRUPTIONS: [c_int; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU];
 const MESSAGES: [c_int; 3] = [SIGUSR1, SIGUSR2, SIGALRM];
-/// These concern the recorder: the program's end, and a recording larger than `ulimit -f`.
-const OWN: [c_int; 2] = [SIGCHLD, SIGXFSZ];
+/// These concern the recorder: the program's end, `fg` after Ctrl-Z, and a recording larger than `ulimit -f`.
+const OWN: [c_int; 3] = [SIGCHLD, SIGCONT, SIGXFSZ];
 /// Slurm signals the processes of a job one by one.
 const WITNESS_PATIENCE_NANOSECONDS: i64 = 20_000_000;
 
 /// Where the handler writes the number of each signal.
 static SENDER: AtomicI32 = AtomicI32::new(-1);
+static WAS_CONTINUED: AtomicBool = AtomicBool::new(false);
 /// Handlers belong to the whole process, so recordings take turns.
 static TURN: Mutex<()> = Mutex::new(());
 
@@ -60,6 +61,7 @@ pub struct Signals {
 }
 
 extern "C" fn note(signal: c_int) {
+    WAS_CONTINUED.fetch_or(signal == SIGCONT, Ordering::Relaxed);
     let byte = [signal as u8];
     // SAFETY: `write` may be called in a handler, and reads only the one byte.
     unsafe { libc::write(SENDER.load(Ordering::Relaxed), byte.as_ptr().cast(), 1) };
@@ -111,6 +113,11 @@ impl Signals {
     /// It becomes readable with each signal, and when the program ends.
     pub fn descriptor(&self) -> RawFd {
         self.receiver.as_raw_fd()
+    }
+
+    /// Whether the recorder was suspended since the last call, as it is together with the program.
+    pub fn was_suspended(&self) -> bool {
+        WAS_CONTINUED.swap(false, Ordering::Relaxed)
     }
 
     /// The signals for the program that came since the last call.

@@ -1,6 +1,7 @@
 //! Adds up each thread's context switches. There can be millions, and they cannot be thinned.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -52,6 +53,11 @@ pub struct Threads {
     steps: Vec<(u64, (u32, u32), Step)>,
     living: FxHashMap<u32, Thread>,
     ended: Vec<Thread>,
+    settled: u64,
+    /// The latest time in which the run may have been suspended, as by Ctrl-Z.
+    suspension: Range<u64>,
+    /// For how long no thread ran within such times. That is no part of the run.
+    suspended: u64,
     start: Option<u64>,
     last_step: u64,
     /// Threads that run or are ready to.
@@ -67,6 +73,12 @@ impl Threads {
         self.steps.push((time, pid_and_tid, step));
     }
 
+    pub fn resume(&mut self, now: u64) {
+        self.suspension = self.settled..now;
+        // A step of no thread ends the suspension even if all sleep on.
+        self.note(now, (0, 0), Step::Switch(State::Blocked));
+    }
+
     /// All steps before `time` have been noted.
     pub fn settle(&mut self, time: u64) {
         let mut steps = std::mem::take(&mut self.steps);
@@ -75,12 +87,24 @@ impl Threads {
         for (time, (pid, tid), step) in steps.drain(..due) {
             self.apply(time.max(self.last_step), pid, tid, step);
         }
-        self.steps = steps;
+        (self.steps, self.settled) = (steps, time);
+    }
+
+    fn idle_until(&mut self, time: u64) {
+        let from = self.last_step.max(self.suspension.start);
+        let suspended = time.min(self.suspension.end).saturating_sub(from);
+        self.idle += time - self.last_step - suspended;
+        if suspended > 0 {
+            self.suspended += suspended;
+            self.living
+                .values_mut()
+                .for_each(|thread| thread.since += suspended);
+        }
     }
 
     fn apply(&mut self, time: u64, pid: u32, tid: u32, step: Step) {
         if self.start.is_some() && self.active == 0 {
-            self.idle += time - self.last_step;
+            self.idle_until(time);
         }
         self.start.get_or_insert(time);
         self.last_step = time;
@@ -142,7 +166,7 @@ impl Threads {
         let Some(start) = self.start else { return };
         let end = now.unwrap_or(0).max(self.last_step);
         let still_idle = u64::from(self.active == 0) * (end - self.last_step);
-        description.wall_seconds = seconds(end - start);
+        description.wall_seconds = seconds(end - start - self.suspended);
         description.idle_seconds = seconds(self.idle + still_idle);
         let living = self.living.values().map(|thread| (thread, end));
         let all = living.chain(self.ended.iter().map(|thread| (thread, thread.since)));
@@ -247,5 +271,27 @@ mod tests {
         assert_eq!(until(18, false), (8.0, 2.0, cut));
         let whole = vec![(0.0, 3.0, [7.0, 0.0]), worker];
         assert_eq!(until(25, true), (10.0, 3.0, whole));
+    }
+
+    #[test]
+    fn a_suspension_is_neither_wall_time_nor_a_wait() {
+        const SECOND: u64 = 1_000_000_000;
+        let (mut threads, mut description) = (Threads::default(), Description::default());
+        #[rustfmt::skip]
+        let steps = [
+            (10, Exec), (11, Switch(Blocked)), (12, Switch(Running)), (14, Switch(Blocked)), (50, Switch(Running)), (51, Exit),
+        ];
+        for (second, step) in steps {
+            threads.note(second * SECOND, (1, 1), step);
+        }
+        threads.settle(13 * SECOND);
+        threads.resume(50 * SECOND);
+        threads.settle(52 * SECOND);
+        threads.describe(None, &mut description);
+        let blocked = description.threads[0].blocked_seconds;
+        assert_eq!(
+            [description.wall_seconds, description.idle_seconds, blocked],
+            [5.0, 1.0, 1.0]
+        );
     }
 }

@@ -45,6 +45,8 @@ pub struct Facts {
 pub struct Recording {
     /// When the recorded command started and ended, on the clock of the samples.
     pub lifetime: Option<(f64, f64)>,
+    /// Where the recording states them.
+    pub wall_seconds: Option<f64>,
     /// For one of a job's recordings, which then counts as one process.
     pub rank: Option<Rank>,
     /// Known where context switches were recorded.
@@ -234,8 +236,11 @@ fn wall_seconds(tally: &Tally, counted: &[bool], recordings: &[Recording]) -> Op
     {
         whole.entry(task.recording).or_default().add(*activity);
     }
-    let spans = whole.values().filter_map(|activity| activity.span);
-    spans.map(|(first, last)| last - first).reduce(f64::max)
+    let seconds = whole.iter().filter_map(|(&id, activity)| {
+        let stated = recordings.get(id as usize).and_then(|it| it.wall_seconds);
+        stated.or(activity.span.map(|(first, last)| last - first))
+    });
+    seconds.reduce(f64::max)
 }
 
 pub fn no_samples() -> Error {

@@ -1,5 +1,7 @@
 //! The program runs as it would alone, whatever happens to the recording.
 
+use perf_advisor::profile::RunMetric;
+
 use super::{AS_NOBODY, Bench, USERS};
 
 #[test]
@@ -143,4 +145,24 @@ fn a_later_build_in_the_same_inode_gets_a_copy_of_its_own() {
          rm app"
     ));
     assert_eq!(&*bench.profile("job").runs[0].nodes[0].name, "build_2");
+}
+
+#[test]
+fn the_time_for_which_it_is_suspended_is_no_part_of_the_run() {
+    let bench = Bench::new();
+    let started = std::time::Instant::now();
+    bench.succeeds(
+        "setsid perf-advisor record -o a.data -- ./app checkpoint & await ready
+         kill -STOP -- -$!; sleep 2; kill -CONT -- -$!; kill -USR1 $!; wait $!",
+    );
+    let awake = started.elapsed().as_secs_f64() - 1.5;
+    let metrics = &bench.profile("a.data").runs[0].metrics;
+    assert!(
+        metrics.get(RunMetric::WallSeconds).unwrap() < awake,
+        "{metrics:?}"
+    );
+    assert!(
+        metrics.get(RunMetric::BlockedSeconds).unwrap() < 0.5,
+        "{metrics:?}"
+    );
 }

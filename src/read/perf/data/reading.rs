@@ -98,9 +98,9 @@ impl<'a> Reading<'a> {
         // Where sampling was delayed or attached, the rest of the life was not watched.
         let is_whole = timed.any(|event| event.starts_at_exec());
         let stated = header.description.as_ref().map(|it| it.wall_seconds);
-        let lifetime = survey.lifetime.span().filter(|_| is_whole);
         self.facts.recordings.push(Recording {
-            lifetime: lifetime.map(|(start, end)| (start, stated.map_or(end, |wall| start + wall))),
+            lifetime: survey.lifetime.span().filter(|_| is_whole),
+            wall_seconds: stated.filter(|seconds| *seconds > 0.0),
             rank,
             off_cpu: survey.off_cpu(&header),
         });
