@@ -22,6 +22,8 @@ pub struct Description {
     /// From the program's start to its end, or to where the recording was cut, less the time for which it was suspended.
     pub wall_seconds: f64,
     pub ending: Ending,
+    /// Whether processes that the program started were still there when it ended.
+    pub is_outlived: bool,
     /// The allow-listed variables of the busiest process.
     pub environment: BTreeMap<String, String>,
     pub machine: Machine,

@@ -167,6 +167,9 @@ impl Threads {
         let end = now.unwrap_or(0).max(self.last_step);
         let still_idle = u64::from(self.active == 0) * (end - self.last_step);
         description.wall_seconds = seconds(end - start - self.suspended);
+        let has_processes = self.living.values().any(|thread| thread.pid == thread.tid);
+        // The record of an exit can be among the lost ones.
+        description.is_outlived = now.is_none() && has_processes && description.lost_records == 0;
         description.idle_seconds = seconds(self.idle + still_idle);
         let living = self.living.values().map(|thread| (thread, end));
         let all = living.chain(self.ended.iter().map(|thread| (thread, thread.since)));

@@ -166,3 +166,21 @@ fn the_time_for_which_it_is_suspended_is_no_part_of_the_run() {
         "{metrics:?}"
     );
 }
+
+#[test]
+fn work_that_it_leaves_in_the_background_runs_on_and_is_noted() {
+    let bench = Bench::new();
+    for (last, is_noted) in [("touch go; wait", false), ("true", true)] {
+        bench.succeeds(&format!(
+            "rm -f go done
+             perf-advisor record -o a.data -- sh -c '(until [ -e go ]; do sleep 0.1; done; touch done) & ./app compute 0.1; {last}'
+             touch go; await done"
+        ));
+        let warnings = bench.profile("a.data").warnings.concat();
+        assert_eq!(
+            warnings.contains("left processes running"),
+            is_noted,
+            "{warnings}"
+        );
+    }
+}

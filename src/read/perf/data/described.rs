@@ -33,7 +33,7 @@ pub fn add(samples: &mut Samples, headers: &[Header]) {
         let seconds = hidden_kernel_seconds(run, &descriptions, &workers);
         run.metrics.set(RunMetric::HiddenKernelSeconds, seconds);
     }
-    let notes = [ending, losses, unwatched].map(|note| note(&descriptions));
+    let notes = [ending, outlived, losses, unwatched].map(|note| note(&descriptions));
     samples.warnings.splice(0..0, notes.into_iter().flatten());
 }
 
@@ -97,6 +97,14 @@ fn ending(descriptions: &[&Description]) -> Option<String> {
     Some(format!(
         "{subject} {phrase}{others}, so this may be only a part of the usual work."
     ))
+}
+
+fn outlived(descriptions: &[&Description]) -> Option<String> {
+    let note = "The program left processes running when it ended, and what they did later is not recorded. \
+        If they do the work, keep them in the foreground, or end the script with `wait`.";
+    // After any other ending, the page already says that this is only a part.
+    let is_outlived = |it: &&Description| it.is_outlived && it.ending.phrase().is_none();
+    descriptions.iter().any(is_outlived).then(|| note.into())
 }
 
 fn losses(descriptions: &[&Description]) -> Option<String> {
