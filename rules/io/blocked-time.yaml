@@ -140,6 +140,11 @@ tests:
     rows:
       - { name: solve, per_thread: [91, 9] }
       - { name: read, module: libc.so.6, blocked: [0, 1.8], stack: ['take at run.c:30'] }
+  - silent: a thread that ticks while two others compute, one after the other
+    run: { wall_seconds: 2, profiled_seconds: 1, cpu_seconds: 2.2, blocked_seconds: 1.8, idle_seconds: 0 }
+    rows:
+      - { name: solve, per_thread: [45.5, 45.5, 9] }
+      - { name: nanosleep, module: libc.so.6, blocked: [0, 0, 1.8], stack: ['report at run.c:30'] }
   - silent: threads asleep at barriers, and a slow start of MPI
     run: { wall_seconds: 2, profiled_seconds: 0.7, cpu_seconds: 1.4, blocked_seconds: 2.6, idle_seconds: 0.8 }
     rows:

@@ -81,8 +81,17 @@ impl Ledger {
             let stalls = run.selection(&terms.stalls).unwrap_or_default();
             let busiest = table.slowest_seconds(&work_rows).unwrap_or(wall);
             let slack = wall - busiest - preempted.unwrap_or(0.0);
-            let stalled = table.slowest_seconds(&stalls).unwrap_or(0.0).min(slack);
-            left.take(metric(RunMetric::IdleSeconds).unwrap_or(mean).max(stalled))
+            let idle = metric(RunMetric::IdleSeconds).unwrap_or(mean);
+            let spinning = [&terms.waits, &terms.overhead, &terms.messages]
+                .map(|term| table.slowest_seconds(&run.selection(term)?));
+            let unused = idle + spinning.iter().flatten().sum::<f64>();
+            left.take(
+                idle.max(
+                    table
+                        .stalled_seconds(&stalls, &work_rows, unused)
+                        .min(slack),
+                ),
+            )
         });
         // In the rest of their blocked time, threads wait for each other.
         let asleep = (all_blocked.unwrap_or(0.0) - blocked.unwrap_or(0.0)).max(0.0);
@@ -268,6 +277,21 @@ impl Table<'_> {
             _ => self.metric(rows, Metric::MaxThreadSeconds),
         };
         slowest.ok_or(Missing(Metric::MaxThreadSeconds.name()))
+    }
+
+    /// The busiest thread sets the pace. Any other, such as one that ticks in the background, can only
+    /// be the cause of the `unused` seconds in which the rest slept or spun.
+    fn stalled_seconds(&self, stalls: &[Row], work: &[Row], unused: f64) -> f64 {
+        let of_busiest = || {
+            let threads = self
+                .thread_shares(work)?
+                .into_iter()
+                .zip(self.thread_shares(stalls)?);
+            let (_, share) = threads.max_by(|a, b| a.0.total_cmp(&b.0))?;
+            Some(share / 100.0 * self.run.metrics.get(RunMetric::CpuSeconds)?)
+        };
+        let longest = self.slowest_seconds(stalls).unwrap_or(0.0);
+        longest.min(unused).max(of_busiest().unwrap_or(0.0))
     }
 
     fn mean_seconds(&self, rows: &[Row], threads: f64) -> Known<f64> {

@@ -88,7 +88,7 @@ impl Table<'_> {
     }
 
     /// Each thread's time in the rows, in percent of the run.
-    fn thread_shares(&self, rows: &[Row]) -> Option<Vec<f64>> {
+    pub fn thread_shares(&self, rows: &[Row]) -> Option<Vec<f64>> {
         let nodes = self.outermost_of(rows);
         let is_covered = |node: &&Node| {
             !node.per_thread.is_empty() || node.metrics.get(Metric::Share) == Some(0.0)
