@@ -85,10 +85,18 @@ fn hidden_kernel_seconds(
 }
 
 fn ending(descriptions: &[&Description]) -> Option<String> {
-    let mut unusual = descriptions
+    let unusual = descriptions
         .iter()
-        .filter_map(|it| Some((it.rank.as_ref(), it.ending.phrase()?)));
-    let ((rank, phrase), others) = (unusual.next()?, unusual.count());
+        .filter(|it| it.ending.phrase().is_some());
+    // When one rank fails, the launcher interrupts the others.
+    let cause = unusual
+        .clone()
+        .min_by_key(|it| it.ending.interruption.is_some())?;
+    let (rank, phrase, others) = (
+        cause.rank.as_ref(),
+        cause.ending.phrase()?,
+        unusual.count() - 1,
+    );
     let subject = rank.map_or("The program".into(), |rank| format!("Rank {}", rank.number));
     let others = match others {
         0 => String::new(),
@@ -153,5 +161,13 @@ mod tests {
         let [ended, lost, strayed] = notes(&description).map(Option::unwrap);
         assert!(ended.starts_with("The program was interrupted by signal 15"));
         assert!(lost.contains("lost 10%") && strayed.contains("not sampled"));
+
+        let mut crashed = Description::default();
+        crashed.ending.exit = Some(Exit::Signal(libc::SIGSEGV));
+        assert!(
+            ending(&[&description, &crashed])
+                .unwrap()
+                .contains("killed by signal 11")
+        );
     }
 }
