@@ -75,6 +75,8 @@ fn a_real_slurm_records_every_rank() {
             .contains("srun -n 2 perf-advisor record -o job -- ./app")
     );
 
+    bench.succeeds("test -f shell.data -a -d nested -a -f batch.data");
+
     let stopped = bench.profile("stopped");
     assert!(
         stopped.warnings[0].starts_with("Rank 0 was interrupted by signal 15"),

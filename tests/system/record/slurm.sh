@@ -34,6 +34,15 @@ srun -n 3 perf-advisor record -o job -- ./app compute 0.2
 srun -n 2 perf-advisor run -- ./app compute 0 2> inside.txt && exit 1
 perf-advisor run -- srun -n 2 ./app compute 0 2> outside.txt && exit 1
 
+# An interactive shell hands its variables on to the ranks and the scripts that it starts.
+cat > shell.sh <<END
+perf-advisor record -o shell.data -- true
+srun --overlap -n 1 perf-advisor record -o nested -- true
+sbatch -n 1 --wrap 'perf-advisor record -o batch.data -- true'
+END
+script -qec 'srun -n 1 --pty bash shell.sh' /dev/null
+until [ -e batch.data ]; do sleep 0.1; done
+
 # A time limit ends a job in the same way.
 srun --job-name=stopped -n 1 perf-advisor record -o stopped -- ./app checkpoint &
 until [ -e ready ]; do sleep 0.1; done
