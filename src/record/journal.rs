@@ -80,6 +80,14 @@ impl Journal {
 
     fn add_sample(&mut self, record: &[u64], event: usize) -> Option<()> {
         let sample = Sample::read(record, REGISTERS.all.count_ones() as usize)?;
+        // A thread whose waking was lost would count as blocked until its next switch.
+        if self.description.lost_records > 0 {
+            self.threads.note(
+                sample.time,
+                wire::halves(sample.task),
+                Step::Switch(State::Running),
+            );
+        }
         let weight = self.thinning.weigh(sample.cpu, event)?;
         let period = weight * self.sampling.period(self.events[event]);
         self.keep(sample, event, period);
@@ -207,5 +215,47 @@ impl Journal {
 
     fn description_section(&self) -> io::Result<Section> {
         Ok((DESCRIPTION_SECTION, serde_json::to_vec(&self.description)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_ends_a_wait_whose_end_was_lost() {
+        const SECOND: u64 = 1_000_000_000;
+        let (file, task) = (tempfile::tempfile().unwrap(), wire::joined(1, 1));
+        let mut journal = Journal::new(
+            file,
+            vec![Event::CLOCK],
+            Sampling::on(1),
+            Description::default(),
+        )
+        .unwrap();
+        journal.threads.note(0, (1, 1), Step::Exec);
+        journal
+            .threads
+            .note(SECOND, (1, 1), Step::Switch(State::Blocked));
+        journal.add(
+            &mut [abi::PERF_RECORD_LOST.into(), 1, 1, task, 2 * SECOND, 0, 1],
+            0,
+        );
+        journal.add(
+            &mut [
+                abi::PERF_RECORD_SAMPLE.into(),
+                1,
+                0,
+                task,
+                2 * SECOND,
+                0,
+                0,
+                0,
+            ],
+            0,
+        );
+        journal.settle(10 * SECOND);
+        journal.commit(10 * SECOND).unwrap();
+        assert_eq!(journal.description.threads[0].blocked_seconds, 1.0);
     }
 }
