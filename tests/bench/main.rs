@@ -3,6 +3,7 @@
 //! Compare the figures of one run with each other; another machine or load gives other times.
 
 mod forms;
+mod job;
 mod maqao;
 mod measure;
 mod output;
@@ -16,6 +17,7 @@ mod source;
 const GROUPS: &[(&str, fn())] = &[
     ("pasted", pasted::run),
     ("forms", forms::run),
+    ("job", job::run),
     ("maqao", maqao::run),
     ("output", output::run),
     ("perf", perf::run),

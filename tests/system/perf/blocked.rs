@@ -79,3 +79,8 @@ fn perfs_context_switches_give_each_wait_its_line_and_seconds() {
         "perf record -q -o perf.data -e cpu-clock -e context-switches/period=1/ --switch-events --call-graph dwarf",
     );
 }
+
+#[test]
+fn our_own_recording_does_too() {
+    check_waits("$ADVISOR record -o perf.data --");
+}
