@@ -166,8 +166,8 @@ impl Journal {
     }
 
     /// Finds where threads are blocked, and where they may run.
-    pub fn look(&mut self, now: u64) {
-        let over = self.threads.look(now, self.sampling.stack_bytes);
+    pub fn look(&mut self, now: u64, gap: u64) {
+        let over = self.threads.look(now, gap, self.sampling.stack_bytes);
         self.keep_waits(over);
     }
 
@@ -178,6 +178,10 @@ impl Journal {
 
     pub fn kept_samples(&self) -> u64 {
         self.kept_samples
+    }
+
+    pub fn brief_wait_nanoseconds(&self) -> u64 {
+        self.threads.brief_waits
     }
 
     pub fn is_backed_up(&self) -> bool {

@@ -21,6 +21,12 @@ const SECOND: u64 = 1_000_000_000;
 const SAMPLES_PER_LOOK: u64 = 8;
 /// ...or so seldom that looking takes only one part in this many of a CPU.
 const TIME_PER_LOOKING_TIME: u64 = 100;
+/// Where brief waits take one part in this many of the run, such looks would miss most of them.
+const TIME_PER_BRIEF_WAITS: u64 = 20;
+/// Looks then come with each sample, and may take this much more of a CPU...
+const QUICK_LOOKS_ALLOWANCE: u64 = 10;
+/// ...until they have cost so many nanoseconds. By then they have met some hundred waits.
+const QUICK_LOOKS_BUDGET: u64 = 150_000_000;
 /// The file is brought up to date each second, and later when the run is longer by one part in this many.
 const AGE_PER_COMMIT: u64 = 20;
 
@@ -111,7 +117,8 @@ fn watch(
     signals: &mut Signals,
 ) -> io::Result<()> {
     let (start, busy_before) = (system::now(), machine::busy_seconds());
-    let (mut next_look, mut next_commit) = (start + look_gap(journal, start), start + SECOND);
+    let mut looks = Looks::default();
+    let (mut next_look, mut next_commit) = (start + looks.next_gap(journal, 0), start + SECOND);
     loop {
         let pause = next_look.min(next_commit).saturating_sub(system::now());
         let inputs = probes.descriptors().chain([signals.descriptor()]);
@@ -137,9 +144,10 @@ fn watch(
         }
         if now >= next_look {
             let before = system::own_cpu_nanoseconds();
-            journal.look(now);
-            let cost = system::own_cpu_nanoseconds() - before;
-            next_look = now + look_gap(journal, now).max(cost * TIME_PER_LOOKING_TIME);
+            journal.look(now, looks.mean_gap);
+            looks.cost += system::own_cpu_nanoseconds() - before;
+            looks.count += 1;
+            next_look = now + looks.next_gap(journal, now - start);
         }
         // After a request to stop, SIGKILL may follow.
         if now >= next_commit || interruption.is_some() || journal.is_backed_up() {
@@ -149,8 +157,29 @@ fn watch(
     }
 }
 
-/// It varies with the clock's last digits, so that it does not keep step with a program's own rhythm.
-fn look_gap(journal: &Journal, now: u64) -> u64 {
-    let mean = SAMPLES_PER_LOOK * journal.sample_nanoseconds();
-    mean / 2 + mean * (now % 1009) / 1009
+/// Decides when to look. A gap does not depend on what the last look saw, so that all waits have the same chance.
+#[derive(Default)]
+struct Looks {
+    count: u64,
+    /// In nanoseconds of CPU time.
+    cost: u64,
+    mean_gap: u64,
+}
+
+impl Looks {
+    /// `age` is that of the run.
+    fn next_gap(&mut self, journal: &Journal, age: u64) -> u64 {
+        let are_quick = journal.brief_wait_nanoseconds() * TIME_PER_BRIEF_WAITS > age
+            && self.cost < QUICK_LOOKS_BUDGET;
+        let affordable = TIME_PER_LOOKING_TIME * self.cost / self.count.max(1);
+        let mean = match are_quick {
+            true => journal
+                .sample_nanoseconds()
+                .max(affordable / QUICK_LOOKS_ALLOWANCE),
+            false => (SAMPLES_PER_LOOK * journal.sample_nanoseconds()).max(affordable),
+        };
+        self.mean_gap = mean;
+        // It varies with the clock's last digits, so that it does not keep step with a program's own rhythm.
+        mean / 2 + mean * (age % 1009) / 1009
+    }
 }

@@ -14,6 +14,8 @@ use crate::platform::machine::Cpus;
 const MAX_ENDED: usize = 2048;
 /// A thread is inspected as its age doubles, and then this many nanoseconds apart.
 const MAX_INSPECTION_GAP: u64 = 250_000_000;
+/// Ordinary looks meet every longer wait, and not even quick ones meet most shorter waits.
+const BRIEF_WAIT: Range<u64> = 500_000..16_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum State {
@@ -63,9 +65,11 @@ pub struct Threads {
     /// Threads that run or are ready to.
     active: usize,
     idle: u64,
+    /// The nanoseconds of all waits within `BRIEF_WAIT`.
+    pub brief_waits: u64,
     /// The waits that still went on at the last look, with when each began.
     waits: FxHashMap<(u32, u64), Wait>,
-    last_look: Option<u64>,
+    look_gap: u64,
 }
 
 impl Threads {
@@ -124,6 +128,15 @@ impl Threads {
         };
         self.active += usize::from(state != State::Blocked);
         self.active -= usize::from(thread.state != State::Blocked);
+        if thread.state == State::Blocked {
+            let duration = time - thread.since;
+            self.brief_waits += duration * u64::from(BRIEF_WAIT.contains(&duration));
+            // One that is shorter than the gap between looks also stands for those that no look met.
+            if let Some(wait) = self.waits.get_mut(&(tid, thread.since)) {
+                wait.nanoseconds +=
+                    time.saturating_sub(wait.last_seen) + self.look_gap.saturating_sub(duration);
+            }
+        }
         thread.spent = thread.spent_until(time);
         (thread.state, thread.since) = (state, time);
         if let Step::Exit = step {
@@ -136,9 +149,10 @@ impl Threads {
         }
     }
 
-    /// Charges the time since the last look to where each blocked thread waits. Gives the waits that are over.
-    pub fn look(&mut self, now: u64, stack_bytes: usize) -> Vec<Wait> {
-        let last = self.last_look.replace(now).or(self.start).unwrap_or(now);
+    /// Finds where each blocked thread waits; its switches tell for how long. Gives the waits that are over.
+    /// `gap` is the mean time between looks.
+    pub fn look(&mut self, now: u64, gap: u64, stack_bytes: usize) -> Vec<Wait> {
+        self.look_gap = gap;
         let mut earlier = std::mem::take(&mut self.waits);
         for thread in self.living.values_mut() {
             if thread.next_inspection <= now {
@@ -149,7 +163,7 @@ impl Threads {
             if thread.state == State::Blocked
                 && let Some(mut wait) = earlier.remove(&key).or_else(find)
             {
-                wait.nanoseconds += now.saturating_sub(last);
+                wait.nanoseconds += now.saturating_sub(wait.last_seen.max(thread.since));
                 wait.last_seen = now;
                 self.waits.insert(key, wait);
             }
