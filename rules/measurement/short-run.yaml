@@ -4,11 +4,13 @@ kind: measurement
 thresholds:
   min_seconds: 0.8
   min_samples: 200
+  max_blocked: 80
   margin: 4   # a run is clearly long enough, or far too short, by this factor
 let:
   sampled_seconds: run.profiled_seconds ?? run.wall_seconds
 except:
   It has plenty of samples: run.samples >= margin * min_samples
+  It lasts, and is blocked nearly all the while: ledger.blocked >= max_blocked and run.wall_seconds >= min_seconds
 when: run.samples < min_samples ?? false or sampled_seconds < min_seconds
 severity:
   medium: run.samples < min_samples / margin ?? sampled_seconds < min_seconds / margin
@@ -26,6 +28,12 @@ tests:
     run: { wall_seconds: 0.5 }
     rows: [{ name: solve, share: 100 }]
     severity: low
+  - silent: few samples, because the program sleeps
+    run: { wall_seconds: 1.2, profiled_seconds: 0.01, cpu_seconds: 0.01, samples: 10, blocked_seconds: 1.19 }
+    rows: [{ name: solve, per_thread: [100] }]
+  - fires: it sleeps only some of the time
+    run: { wall_seconds: 1, profiled_seconds: 0.4, cpu_seconds: 0.4, samples: 400, blocked_seconds: 0.6 }
+    rows: [{ name: solve, per_thread: [100] }]
   - silent: ten seconds
     run: { wall_seconds: 10, samples: 9000 }
     rows: [{ name: solve, share: 100 }]

@@ -12,6 +12,8 @@ let:
   in_no_file: rows where module == ''
 # In a library with one job, such as an OpenMP runtime, the file's name says enough.
 select: functions where not has_name and family in ['', 'kernel', 'system']
+except:
+  Most of the run is known to be blocked: ledger.blocked > max_share
 when: share > max_share
 severity: high
 spoils_comparison: true
@@ -40,3 +42,6 @@ tests:
     rows: [{ name: unknown_function, module: libfoo.so, share: 45 }, { name: main, share: 55 }]
   - silent: an OpenMP runtime without symbols
     rows: [{ name: unknown_function, module: libgomp.so.1, share: 80 }, { name: main, share: 20 }]
+  - silent: the few samples of a program that sleeps
+    run: { wall_seconds: 1.2, profiled_seconds: 0.002, cpu_seconds: 0.002, blocked_seconds: 1.19 }
+    rows: [{ name: unknown_function, module: kernel, per_thread: [100] }]
