@@ -31,7 +31,9 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
         .collect();
     let is_trusted = flaws.is_empty();
     let differences = [differences(before, &after), flaws].concat();
-    let gauge = Gauge::new(before, &after, noise, differences.is_empty());
+    // Version 0.1.0, which gave no verdict, did not charge the time that threads sleep to the serial code.
+    let is_by_shares = baseline.verdict.is_none() && before.threads > Some(1);
+    let gauge = Gauge::new(before, &after, noise, differences.is_empty(), is_by_shares);
     let judge = Judge::new(baseline, advice, gauge, rules, is_trusted);
 
     let earlier: Vec<_> = baseline.findings.iter().chain(&baseline.accepted).collect();

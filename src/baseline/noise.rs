@@ -96,6 +96,8 @@ pub struct Gauge<'a> {
     noise: &'a Noise,
     /// The seconds of both runs. Without them, or between unlike runs, only shares can be compared.
     totals: Option<[f64; 2]>,
+    /// Whether seconds are worked out from shares, as version 0.1.0 did, whatever the runs state.
+    is_by_shares: bool,
     code: FxHashMap<&'a str, Code<'a>>,
 }
 
@@ -105,6 +107,7 @@ impl<'a> Gauge<'a> {
         after: &'a RunSummary,
         noise: &'a Noise,
         is_comparable: bool,
+        is_by_shares: bool,
     ) -> Self {
         let total = |run: &RunSummary| {
             let listed = || {
@@ -119,6 +122,7 @@ impl<'a> Gauge<'a> {
                 .zip(total(after))
                 .map(Into::into)
                 .filter(|_| is_comparable),
+            is_by_shares,
             code: FxHashMap::default(),
             before,
             after,
@@ -285,7 +289,10 @@ impl<'a> Gauge<'a> {
     fn size(&self, side: usize, amount: Amount) -> f64 {
         let share = amount.share_percent.unwrap_or_default();
         self.totals.map_or(share, |totals| {
-            amount.seconds.unwrap_or(share / 100.0 * totals[side])
+            let stated = amount
+                .seconds
+                .filter(|_| !self.is_by_shares || amount.share_percent.is_none());
+            stated.unwrap_or(share / 100.0 * totals[side])
         })
     }
 

@@ -289,3 +289,30 @@ fn a_family_keeps_an_id_that_a_newer_family_has() {
         "did you mean `clock`?",
     );
 }
+
+#[test]
+fn a_baseline_whose_threads_slept_shows_no_change_against_the_same_run() {
+    let mut script = String::new();
+    for (tick, thread) in (0..1000).flat_map(|tick| (0..4).map(move |thread| (tick, thread))) {
+        let code = match (tick, thread) {
+            (400.., _) => "step._omp_fn.0 (/opt/app)",
+            (_, 0) => "malloc (/usr/lib/libc.so.6)",
+            _ => continue,
+        };
+        let (tid, time) = (70 + thread, f64::from(tick) / 100.0);
+        script += &format!("app 70/{tid} {time:.6}: 10000000 cpu-clock: 401000 {code}\n");
+    }
+    let baseline = crate::project::in_repository("fixtures/stored/v0.1/sleeping-threads.json");
+    let project = Project::new().with("script.txt", script);
+    let advice = project.advice(&["script.txt", "--baseline", &baseline]);
+    let found = crate::project::findings(&advice);
+    assert!(
+        found
+            .iter()
+            .any(|finding| finding["rule"] == "allocation-churn")
+    );
+    assert!(
+        found.iter().all(|finding| finding["status"] == "unchanged"),
+        "{advice}"
+    );
+}
