@@ -67,8 +67,11 @@ let:
   # For one iteration: the cycles that it takes, and the least that its instructions need.
   measured_cycles: iteration_nanoseconds * (run.gigahertz ?? usual_gigahertz)
   least_cycles: max(chain_cycles, max(divider_cycles, issue_cycles))
-  # The GB/s of all threads together.
-  memory_rate: thread_bandwidth * (threads ?? 1)
+  # The GB/s of the threads that can be in a loop at one time.
+  memory_rate: thread_bandwidth * (min(threads, min(run.cpus, run.most_threads_at_once ?? threads)) ?? 1)
+  # Far above the ceiling, the streams skip memory and the rate means nothing.
+  is_rate_impossible: memory_rate > 2 * run.memory_bandwidth
+  is_mostly_arithmetic: least_cycles > measured_cycles - least_cycles
 
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(

@@ -8,27 +8,34 @@ thresholds:
   min_lost_cycles: 6        # in an iteration
   max_branch_cycles: 25     # what one branch can lose in an iteration
   min_target_changes: 30    # percent of the calls
+  min_counted_part: 0.2     # of the cycles, at 15 for each miss
   max_random_bytes: 500000
   max_thread_rate: 6        # GB/s
   removable: 0.7
+  high_gain: 25
 let:
+  # Where the CPU counted its misses, those decide.
+  counted_part: branch_misses * 15 / cycles
   lost_cycles: measured_cycles - least_cycles
   # The evidence is time that nothing else accounts for.
   loses_cycles: >-
     data_branches > 0 and measured_cycles >= min_slowdown * least_cycles
     and lost_cycles >= min_lost_cycles and lost_cycles <= max_branch_cycles * data_branches
   changes_target: indirect_calls > 0 and target_changes >= min_target_changes
-select: loops where own and self_share >= min_loop_share and innermost and (loses_cycles or changes_target)
+select: loops where own and self_share >= min_loop_share and innermost and (loses_cycles or changes_target or counted_part >= min_counted_part ?? false)
 except:
+  The CPU counted few misses: counted_part < min_counted_part
   It may be missing the cache: random_bytes > max_random_bytes or stride_n + stride_unknown > 0 and stride_used_bytes < 32
   It waits on a load whose address is not seen: unseen_share > self_share / 2
   It may be waiting for memory: thread_bandwidth > max_thread_rate or thread_bandwidth > 1 and footprint_bytes > last_cache_bytes
   It has slow instructions: fp_divisions + square_roots + integer_divisions + atomics + gathers > 0
   Other threads use its cache lines: false_sharing_share + true_sharing_share >= 1
-cost: sum(rows, if(changes_target, self_share, self_share * lost_cycles / measured_cycles))
+cost: sum(rows, if(known(counted_part), self_share * min(1, counted_part), changes_target, self_share, self_share * lost_cycles / measured_cycles))
 when: cost >= min_share
 gain: cost * removable
-confidence: medium
+severity: { high: gain >= high_gain and hottest.loses_cycles, medium: true }
+# Samples lie many iterations apart, so they do not show whether the targets come in runs.
+confidence: { medium: hottest.loses_cycles or known(hottest.branch_misses) }
 explains: [vectorization, function-not-inlined]
 covers: own_code where rows.changes_target and children.count == 0 and callers.hottest.name == rows.name
 columns: [data_branches, iteration_nanoseconds]
@@ -36,7 +43,7 @@ locate:
   - { at: rows, sites: branch }
   - { at: rows, also: true }
 seen: >-
-  [[{{ hottest.loses_cycles }}An iteration of {{ hottest }} takes {{ hottest.measured_cycles }} cycles, where its instructions need
+  [[The CPU counted {{ hottest.branch_misses }} mispredictions in {{ hottest.cycles }} cycles of {{ hottest }}. ]][[{{ hottest.loses_cycles }}An iteration of {{ hottest }} takes {{ hottest.measured_cycles }} cycles, where its instructions need
   {{ hottest.least_cycles }}. It branches on its data, and neither memory nor a slow instruction accounts for the difference.]][[{{ hottest.changes_target }}{{ hottest }}
   calls through a pointer, and {{ hottest.target_changes | percent }} of the sampled iterations have another target than the one before.]]
 why: The CPU guesses each branch and runs ahead. A wrong guess costs 15 to 20 cycles, and on unordered data up to every other guess is wrong.
@@ -45,7 +52,9 @@ advice:
     text: Keep the objects of each type together, by sorting them once or with a container for each type.
     changes_results: the objects are visited in another order
   - except: hottest.changes_target
-    text: Compute without the branch. Do the work in both cases and let the condition choose the value, or advance the output position by it.
+    text: >-
+      Unless the test guards an index, a pointer or a divisor, compute without the branch. Do the work in both cases and let the
+      condition choose the value, or advance the output position by it.
     changes_results: false
     example:
       c:
@@ -59,13 +68,14 @@ advice:
   - except: hottest.changes_target
     text: If the data is passed over many times, sort or partition it by the condition once.
     changes_results: only if a floating-point sum is reordered
-unless: "{{ if(hottest.changes_target, 'The targets follow a short pattern, which the CPU learns.', 'The values are denormal, which also slows a loop and leaves no trace in its code.') | plain }}"
+unless: "{{ if(hottest.changes_target, 'The targets come in long runs or follow a short pattern, which the CPU learns.', 'The values are denormal, which also slows a loop and leaves no trace in its code.') | plain }}"
 verify: Run it once on sorted or constant data. If it is no faster, the branches are not the cause.
 tests:
   - fires: a test of random bytes
     rows: [{ loop: 'a.c:1-3', share: 99, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 3, vectorization_ratio: 0, random_bytes: 4e5, thread_bandwidth: 4, footprint_bytes: 8e6 }]
     says: takes 15 cycles
     gain: 55
+    severity: high
     explains: [loop-not-vectorized]
   - fires: two loops that are just enough
     rows:
@@ -99,3 +109,14 @@ tests:
       - { name: area, share: 60, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
   - fires: a branch that is wrong every time
     rows: [{ loop: 'a.c:1-3', share: 99, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 7, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+  - fires: a smaller loss
+    rows: [{ loop: 'a.c:1-3', share: 22, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+    severity: medium
+  - fires: a larger loss
+    rows: [{ loop: 'a.c:1-3', share: 50, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+    severity: high
+  - fires: misses that the CPU counted
+    rows: [{ loop: 'a.c:1-3', share: 90, cycles: 3e9, branch_misses: 5e7 }]
+    says: The CPU counted
+  - silent: lost time, but few counted misses
+    rows: [{ loop: 'a.c:1-3', share: 99, cycles: 3e9, branch_misses: 3e7, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]

@@ -33,8 +33,8 @@ advice:
     changes_results: false
   - when: hottest.fp_operations == 0 and hottest.pointer_chains == 0
     text: >-
-      Take work out of the chain. A carry, remainder or clamp can often be applied once after the loop, if the running value is
-      kept in a wider type.
+      Take work out of the chain. The carry or remainder of a sum can be applied once after the loop, if the sum is
+      kept in a type so wide that it cannot overflow.
     changes_results: false
   - text: If there are several independent sequences, such as columns, particles or streams, advance four or more of them in the same loop.
     changes_results: false

@@ -13,7 +13,8 @@ let:
   is_at_ceiling: memory_rate >= min_ceiling_part * run.memory_bandwidth ?? thread_bandwidth >= min_thread_rate
 select: loops where own and self_share >= min_loop_share and footprint_bytes >= min_cache_multiple * last_cache_bytes and is_at_ceiling
 except:
-  Its own arithmetic takes most of that time: least_cycles > measured_cycles - least_cycles
+  Its own arithmetic takes most of that time: is_mostly_arithmetic
+  It cannot be reading all that it passes: is_rate_impossible
 when: self_share >= min_share
 cost: self_share
 gain: self_share * removable
@@ -26,9 +27,12 @@ columns: [footprint_bytes, thread_bandwidth]
 locate: ['top(rows, 5)']
 seen: >-
   {{ cost | percent }} of the time is spent in {{ rows }}. The hottest passes over {{ hottest.footprint_bytes | bytes }} at
-  {{ hottest.memory_rate }} GB/s[[; this machine gives {{ run.memory_bandwidth }} GB/s, and its caches hold {{ run.cache_bytes | bytes }}]].
+  {{ hottest.memory_rate }} GB/s[[; this machine gives {{ run.memory_bandwidth }} GB/s to as many threads, and its caches hold {{ run.cache_bytes | bytes }}]].
 why: The cores wait for memory, so faster arithmetic, wider vectors and compiler flags gain little. Only moving fewer bytes helps.
 advice:
+  - when: hottest.threads == 1 and run.cpus > 1
+    text: One core cannot use all of the memory's bandwidth. If the iterations are independent, share them among threads.
+    changes_results: only if a floating-point sum is reordered
   - when: copies.share >= min_loop_share
     text: Copying and filling take another {{ copies.share | percent }}. Swap buffers instead of copying one into the other.
     changes_results: false
@@ -40,13 +44,13 @@ advice:
   - when: hottest.stores > 0 and not is_arm
     text: >-
       For an array that the loop only writes, use streaming stores, such as `_mm_stream_pd`. An ordinary store first reads the
-      cache line that it is about to replace.
+      cache line that it is about to replace. They need aligned addresses, and `_mm_sfence()` before another thread reads the array.
     changes_results: false
 unless: The data of production runs is small enough for the cache.
 verify: Compare the seconds of these loops. They should fall in step with the bytes moved.
 tests:
   - fires: two threads at the ceiling
-    run: { cache_bytes: 32e6, memory_bandwidth: 25 }
+    run: { cpus: 2, cache_bytes: 32e6, memory_bandwidth: 25 }
     rows:
       - { loop: 'a.c:1-3', share: 70, footprint_bytes: 960e6, thread_bandwidth: 14, stores: 1, vectorization_ratio: 0, threads: 2 }
       - { name: memcpy, module: libc.so.6, share: 25 }
@@ -77,3 +81,9 @@ tests:
   - silent: a loop on the divider
     run: { cache_bytes: 32e6, memory_bandwidth: 25 }
     rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0, iteration_nanoseconds: 4, divider_cycles: 9, chain_cycles: 1, issue_cycles: 2 }]
+  - silent: eight threads that take turns on one core
+    run: { cpus: 1, cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 3, threads: 8 }]
+  - silent: a stream that skips most of what it passes
+    run: { cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 60 }]

@@ -6,6 +6,7 @@ thresholds:
   min_loop_share: 2
   min_cache_part: 0.5    # the data over the last-level cache
   min_miss_cycles: 20    # lost for each indirect access or branch, where the addresses are not seen
+  max_cycles_per_miss: 2000
   medium_share: 35
   removable: 0.4
 let:
@@ -15,6 +16,8 @@ let:
     (unseen_share >= self_share - unseen_share and gathers == 0
     and measured_cycles - least_cycles >= min_miss_cycles * (stride_indirect + data_branches)) ?? false
 select: loops where own and self_share >= min_loop_share and (spreads_wide or takes_long)
+except:
+  The CPU counted few misses: cycles > max_cycles_per_miss * cache_misses
 cost: sum(rows, if(spreads_wide, random_share, unseen_share))
 when: cost >= min_share
 gain: cost * removable
@@ -82,3 +85,7 @@ tests:
     says: takes 30 cycles
   - silent: a faster one
     rows: [{ loop: 'a.c:1-3', share: 90, random_share: 0, unseen_share: 85, gathers: 0, stride_indirect: 1, data_branches: 0, iteration_nanoseconds: 7, chain_cycles: 6, divider_cycles: 0, issue_cycles: 2 }]
+  - fires: misses that the CPU counted too
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 60, random_bytes: 134e6, cycles: 3e9, cache_misses: 2e6 }]
+  - silent: the CPU counted hardly any
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 60, random_bytes: 134e6, cycles: 3e9, cache_misses: 1e6 }]

@@ -5,6 +5,8 @@ thresholds: { min_share: 25, min_loop_share: 10, max_trips: 4, max_instructions:
 select: loops where own and self_share >= min_loop_share and innermost and parent.is_loop and trip_count <= max_trips
 except:
   Each iteration does much work: instructions > max_instructions or calls > 0
+  It is vectorized, so each iteration is several of the source's: vectorization_ratio >= 50
+  It is a chunk that OpenMP hands out: parent.callees matches '_next'
   It waits for memory: random_bytes > last_cache_bytes
 when: share >= min_share
 gain: share * removable

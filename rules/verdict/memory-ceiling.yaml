@@ -5,7 +5,13 @@ thresholds:
   min_share: 60
   min_ceiling_part: 0.8
   min_work: 80   # percent of the threads' wall time
-select: loops where own and self_share >= 1 and footprint_bytes > run.cache_bytes and memory_rate >= min_ceiling_part * run.memory_bandwidth
+# With cores left idle, more threads would get more bandwidth.
+select: >-
+  loops where own and self_share >= 1 and threads >= run.cpus and footprint_bytes >= 2 * run.cache_bytes
+  and memory_rate >= min_ceiling_part * run.memory_bandwidth
+except:
+  Its own arithmetic takes most of the time: is_mostly_arithmetic
+  It cannot be reading all that it passes: is_rate_impossible
 when: self_share >= min_share and ledger.work >= min_work
 locate: []
 seen: Loops with {{ self_share | percent }} of the time move data at {{ hottest.memory_rate }} GB/s, and this machine gives {{ run.memory_bandwidth }} GB/s.
@@ -13,26 +19,31 @@ advice:
   - text: Only moving fewer bytes, or more memory channels, can make this run much faster.
 tests:
   - fires: a triad at the ceiling
-    run: { wall_seconds: 10, threads: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
+    run: { wall_seconds: 10, threads: 1, cpus: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
     rows:
       - { name: triad, share: 65 }
-      - { loop: 'a.c:1-3', share: 65, footprint_bytes: 1e9, thread_bandwidth: 17 }
+      - { loop: 'a.c:1-3', share: 65, threads: 1, footprint_bytes: 1e9, thread_bandwidth: 17 }
       - { name: rest, share: 35 }
   - silent: a little below it
-    run: { wall_seconds: 10, threads: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
+    run: { wall_seconds: 10, threads: 1, cpus: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
     rows:
       - { name: triad, share: 65 }
-      - { loop: 'a.c:1-3', share: 65, footprint_bytes: 1e9, thread_bandwidth: 15 }
+      - { loop: 'a.c:1-3', share: 65, threads: 1, footprint_bytes: 1e9, thread_bandwidth: 15 }
       - { name: rest, share: 35 }
   - silent: much time elsewhere
-    run: { wall_seconds: 10, threads: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
+    run: { wall_seconds: 10, threads: 1, cpus: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
     rows:
       - { name: triad, share: 55 }
-      - { loop: 'a.c:1-3', share: 55, footprint_bytes: 1e9, thread_bandwidth: 17 }
+      - { loop: 'a.c:1-3', share: 55, threads: 1, footprint_bytes: 1e9, thread_bandwidth: 17 }
       - { name: rest, share: 45 }
   - silent: a program that also sleeps
-    run: { wall_seconds: 10, threads: 1, cache_bytes: 32e6, memory_bandwidth: 20, profiled_seconds: 7, cpu_seconds: 7 }
+    run: { wall_seconds: 10, threads: 1, cpus: 1, cache_bytes: 32e6, memory_bandwidth: 20, profiled_seconds: 7, cpu_seconds: 7 }
     rows:
       - { name: triad, share: 65 }
-      - { loop: 'a.c:1-3', share: 65, footprint_bytes: 1e9, thread_bandwidth: 17 }
+      - { loop: 'a.c:1-3', share: 65, threads: 1, footprint_bytes: 1e9, thread_bandwidth: 17 }
       - { name: rest, share: 35 }
+  - silent: one thread on a machine with more
+    run: { wall_seconds: 10, threads: 1, cpus: 8, cache_bytes: 32e6, memory_bandwidth: 20 }
+    rows:
+      - { name: triad, share: 100 }
+      - { loop: 'a.c:1-3', share: 100, threads: 1, footprint_bytes: 1e9, thread_bandwidth: 19 }

@@ -148,6 +148,7 @@ impl<'a> Evaluator<'a> {
         let text = |text: &str| Value::Text(text.into());
         Some(match field {
             RunField::Count => Value::Number(self.tables.len() as f64),
+            RunField::MostThreadsAtOnce => Value::Number(context.most_threads_at_once?.into()),
             RunField::Label => text(&run.label),
             RunField::Profiler => text(context.profiler?.name()),
             RunField::Program => text(context.program.as_ref()?),

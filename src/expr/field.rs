@@ -136,6 +136,8 @@ fields! {
     RunField {
         /// How many runs the report holds.
         Count "count" Number,
+        /// The most threads that were alive at one time.
+        MostThreadsAtOnce "most_threads_at_once" Number,
         /// The run's name.
         Label "label" Text,
         /// The profiler.

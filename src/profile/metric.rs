@@ -150,7 +150,7 @@ metrics! {
         DataBranches "data_branches" Count,
         /// The fewest bytes that a strided stream uses at each of its steps.
         StrideUsedBytes "stride_used_bytes" Bytes,
-        /// Calls and jumps through a pointer.
+        /// Calls through a pointer.
         IndirectCalls "indirect_calls" Count,
         /// How often such a call has another target than at the nearest sampled iteration before it.
         TargetChanges "target_changes" Percent,
@@ -234,6 +234,8 @@ metrics! {
         VectorBits "vector_bits" Bits,
         /// The last-level caches that the run's threads can use, together.
         CacheBytes "cache_bytes" Bytes,
+        /// The most memory that one process held.
+        PeakBytes "peak_bytes" Bytes,
         /// The GB/s that the machine's memory gave to as many threads as the run had, measured after the run.
         MemoryBandwidth "memory_bandwidth" Measure,
         /// The clock rate, measured after the run.

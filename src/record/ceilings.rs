@@ -4,7 +4,7 @@ use std::fs;
 use std::hash::BuildHasher;
 use std::hint::black_box;
 use std::path::PathBuf;
-use std::sync::Barrier;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxBuildHasher;
@@ -36,18 +36,29 @@ pub fn measure(run: &Run, description: &Description) -> Ceilings {
         })
     });
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
+    let at_once = run
+        .context
+        .most_threads_at_once
+        .map_or(cpus, |threads| threads.max(1) as usize);
     let threads = run
         .metrics
         .get(RunMetric::Threads)
         .map_or(1, |threads| threads as usize)
-        .clamp(1, cpus);
+        .clamp(1, cpus.min(at_once));
     Ceilings {
         gigahertz: hot()
             .any(|node| has(node, Metric::IterationNanoseconds))
             .then(gigahertz)
             .flatten(),
         memory_bandwidth: cache_bytes.and_then(|cache_bytes| {
-            let bytes = (CACHE_MULTIPLE * cache_bytes).clamp(MIN_BYTES, MAX_BYTES);
+            // No more than the program has just held, since a job's memory can be limited.
+            let held = run
+                .metrics
+                .get(RunMetric::PeakBytes)
+                .filter(|held| *held >= 2.0 * cache_bytes)?;
+            let bytes = (CACHE_MULTIPLE * cache_bytes)
+                .clamp(MIN_BYTES, MAX_BYTES)
+                .min(held);
             let key = (
                 &description.machine.cpu,
                 &description.watched_cpus,
@@ -81,34 +92,29 @@ fn remembered(key: u64, measure: impl FnOnce() -> Option<f64>) -> Option<f64> {
     })
 }
 
-/// STREAM's triad, in GB/s. Absent if the memory for it cannot be had.
+/// STREAM's triad, in GB/s.
 fn bandwidth(threads: usize, bytes: usize) -> Option<f64> {
-    let (length, barrier) = (bytes / threads / 24, Barrier::new(threads));
-    let sweep = || {
-        // Each thread fills its own arrays, which puts them near its core.
-        let mut arrays: Vec<f64> = Vec::new();
-        let has_room = arrays.try_reserve_exact(3 * length).is_ok();
-        arrays.resize(if has_room { 3 * length } else { 0 }, 1.0);
-        let third = arrays.len() / 3;
-        let (out, inputs) = arrays.split_at_mut(third);
-        let (a, b) = inputs.split_at(third);
-        let pass = |_| {
-            barrier.wait();
-            let start = Instant::now();
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .ok()?;
+    let length = bytes / threads / 24;
+    // Each thread fills its own arrays, which puts them near its core.
+    let arrays = pool.broadcast(|_| Mutex::new(vec![1.0; 3 * length]));
+    let pass = |_| {
+        let start = Instant::now();
+        pool.broadcast(|thread| {
+            let mut arrays = arrays[thread.index()].lock().expect("one thread uses it");
+            let (out, inputs) = arrays.split_at_mut(length);
+            let (a, b) = inputs.split_at(length);
             for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
                 *out = a + 0.5 * b;
             }
-            black_box(&mut *out);
-            barrier.wait();
-            start.elapsed()
-        };
-        (0..PASSES).map(pass).min().filter(|_| has_room)
+            black_box(out);
+        });
+        start.elapsed()
     };
-    let fastest = std::thread::scope(|scope| {
-        let sweeps: Vec<_> = (0..threads).map(|_| scope.spawn(sweep)).collect();
-        let times = sweeps.into_iter().map(|sweep| sweep.join().ok()?);
-        times.collect::<Option<Vec<_>>>()?.into_iter().max()
-    })?;
+    let fastest = (0..PASSES).map(pass).min()?;
     Some((24 * length * threads) as f64 / fastest.as_secs_f64() / 1e9)
 }
 

@@ -97,6 +97,8 @@ pub struct Usage {
     pub user_seconds: f64,
     pub kernel_seconds: f64,
     pub page_faults: u64,
+    /// The most memory that one of them held.
+    pub peak_bytes: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

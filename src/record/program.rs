@@ -54,6 +54,7 @@ impl Program {
             user_seconds: seconds(usage.ru_utime),
             kernel_seconds: seconds(usage.ru_stime),
             page_faults: (usage.ru_minflt + usage.ru_majflt) as u64,
+            peak_bytes: Some(usage.ru_maxrss as u64 * 1024),
         };
         let exit = match libc::WIFSIGNALED(status) {
             true => Exit::Signal(libc::WTERMSIG(status)),

@@ -136,6 +136,7 @@ fn add_parts<'a>(
     let (function, binary, sample_share) = (sampled.node, sampled.binary, sample_share(run));
     let (own, total) = hits_by_part(code, &sampled.hits);
     let lines_of = code.loop_lines(binary);
+    let peak_bytes = run.metrics.get(RunMetric::PeakBytes);
     let mut nodes = vec![function; code.part_count()];
     let mut sightings = Vec::new();
     for mut part in parts {
@@ -165,7 +166,7 @@ fn add_parts<'a>(
             SiteKind::Sampled,
             own.iter().map(|hit| (hit.address, hit.share)),
         );
-        add_facts(node, &part, binary, sample_share);
+        add_facts(node, &part, binary, sample_share, peak_bytes);
         if !part.accesses.is_empty() {
             sightings.push(Sightings {
                 node: nodes[part.id],
@@ -223,8 +224,19 @@ fn hits_by_part<'a>(code: &Code, hits: &'a [InstructionHit]) -> (Vec<Hits<'a>>, 
     (own, total)
 }
 
-fn add_facts(node: &mut Node, part: &Part, binary: &Binary, sample_share: f64) {
-    for (metric, value) in part.metrics.iter() {
+fn add_facts(
+    node: &mut Node,
+    part: &Part,
+    binary: &Binary,
+    sample_share: f64,
+    peak_bytes: Option<f64>,
+) {
+    // Addresses that spread over far more than the process held were read from the wrong registers.
+    let is_possible = |&(metric, value): &(Metric, f64)| {
+        !matches!(metric, Metric::FootprintBytes | Metric::RandomBytes)
+            || peak_bytes.is_none_or(|peak| value <= 2.0 * peak)
+    };
+    for (metric, value) in part.metrics.iter().filter(is_possible) {
         node.metrics.set(metric, value);
     }
     for cost in &part.costs {

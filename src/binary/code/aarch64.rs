@@ -110,7 +110,7 @@ fn lower(address: u64, word: &[u8; 4]) -> Instruction {
         _ if simd_bits(&raw.operands).is_some() => lower_simd(&raw, name, &mut lowered),
         _ => lower_integer(&raw, name, relative, &mut lowered),
     }
-    if let Flow::Call(Target::Computed) | Flow::Jump(Target::Computed) = lowered.flow {
+    if lowered.flow == Flow::Call(Target::Computed) {
         lowered.pointer = Some(Sum::of(register(&raw.operands[0])));
     }
     lowered

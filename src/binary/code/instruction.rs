@@ -4,7 +4,7 @@
 pub struct Instruction {
     pub address: u64,
     pub flow: Flow,
-    /// For a call or jump through a pointer: the pointer, or the address at which it is kept.
+    /// For a call through a pointer: the pointer, or the address at which it is kept.
     pub pointer: Option<Sum>,
     pub class: Class,
     /// Absent where vectorization does not apply: counters, branches, register copies.

@@ -79,7 +79,7 @@ fn observe(function: &Function, bytes: &[u8]) {
         branches::on_data(function, id, &trace);
         let mut figures = vec![cycles::cycles(function, id, &trace).map(|cycles| cycles.chain)];
         if let Some(observer) = Observer::new(function, id, &trace, &snapshots) {
-            let (pace, memory) = (observer.pace(None), observer.memory());
+            let (pace, memory) = (observer.pace(None), observer.memory(Some(1e-9)));
             figures.extend([
                 pace.trip_count,
                 pace.iteration_seconds,

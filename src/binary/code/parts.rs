@@ -220,7 +220,7 @@ impl Code {
 }
 
 fn add_observed(part: &mut Part, observer: &Observer, pace: Pace) {
-    let memory = observer.memory();
+    let memory = observer.memory(pace.iteration_seconds);
     for (metric, value) in [
         (Metric::TripCount, pace.trip_count),
         (Metric::TargetChanges, observer.target_changes()),

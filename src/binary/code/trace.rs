@@ -38,7 +38,7 @@ pub struct Trace {
     pub exit_conditions: Vec<Vec<Value>>,
     /// Each conditional branch, with the values that decide it.
     pub conditions: Vec<(usize, Vec<Value>)>,
-    /// The `pointer` of each call or jump in the loop's own body that has one.
+    /// The `pointer` of each call in the loop's own body that has one.
     pub pointers: Vec<Value>,
     /// At each sampled instruction, the registers that the iteration has written so far.
     written_before: FxHashMap<usize, Vec<(Register, Value)>>,

@@ -109,7 +109,6 @@ impl Decoded<'_> {
             }
             FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
                 lowered.flow = Flow::Jump(target(self.raw));
-                lowered.pointer = self.pointer();
             }
             FlowControl::ConditionalBranch => {
                 let to = self.raw.near_branch_target();

@@ -64,7 +64,7 @@ struct Seen<'a> {
 }
 
 impl<'a> Observer<'a> {
-    pub fn memory(&self) -> Memory {
+    pub fn memory(&self, iteration_seconds: Option<f64>) -> Memory {
         let all = streams(self.trace, |touch| touch.is_own);
         let (seen, unseen): (Vec<_>, Vec<_>) = all
             .into_iter()
@@ -80,7 +80,7 @@ impl<'a> Observer<'a> {
         let strides = run_time.map(|seen| seen.step.map(f64::abs));
         Memory {
             footprint_bytes: (unseen.is_empty() && !seen.is_empty()).then(|| footprint(&seen)),
-            bytes_per_second: self.sweep_rate(&seen),
+            bytes_per_second: self.sweep_rate(&seen, iteration_seconds),
             runtime_stride_bytes: strides.reduce(|a, b| Some(a?.max(b?))).flatten(),
             random: self.finding(&seen, |it| {
                 is_random(it, &seen).then(|| footprint(std::slice::from_ref(it)))
@@ -178,11 +178,13 @@ impl<'a> Observer<'a> {
     }
 
     /// Counted as STREAM does: once for reading, and once for writing.
-    fn sweep_rate(&self, all: &[Seen]) -> Option<f64> {
+    fn sweep_rate(&self, all: &[Seen], iteration_seconds: Option<f64>) -> Option<f64> {
         let mut sweeps: Vec<(&Seen, f64, [bool; 2])> = Vec::new();
         for seen in all {
             let direction = match (seen.stream.stride, seen.step) {
-                (Stride::Indirect, _) => Some(1.0).filter(|_| !is_random(seen, all)),
+                (Stride::Indirect, _) => {
+                    Some(1.0).filter(|_| iteration_seconds.is_some() && !is_random(seen, all))
+                }
                 (stride, step) => step
                     .filter(|step| {
                         *step != 0.0 && (stride == Stride::Unit || step.abs() <= LINE as f64)
@@ -193,6 +195,9 @@ impl<'a> Observer<'a> {
             else {
                 continue;
             };
+            // A stream that skips memory, as from one row of a block to the next, moves faster than it reads.
+            let passed = seen.step.map_or(seen.stream.bytes as f64, f64::abs);
+            let speed = iteration_seconds.map_or(speed, |seconds| speed.min(passed / seconds));
             let uses = [seen.stream.is_read, seen.stream.store.is_some()];
             match sweeps
                 .iter_mut()
@@ -290,7 +295,12 @@ fn is_random(seen: &Seen, all: &[Seen]) -> bool {
         .max_by_key(|series| series.len())
         .unwrap_or_default()
         .to_vec();
-    if own.len() < MIN_VALUES {
+    let is_sweep = || {
+        [1.0, -1.0]
+            .iter()
+            .any(|&direction| speed(&own, direction).is_some())
+    };
+    if own.len() < MIN_VALUES || is_sweep() {
         return false;
     }
     let regular = all

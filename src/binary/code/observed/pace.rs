@@ -19,6 +19,9 @@ const MIN_TIMED_TRIPS: f64 = 16.0;
 /// In runs of the loop. With a word that is not its counter the spread is about 0.3.
 const MAX_SPREAD: f64 = 0.12;
 
+/// A compiler can count with a multiple of a hash constant, which wraps around all the time.
+const MAX_STEP: f64 = (1 << 26) as f64;
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Pace {
     /// The most iterations in one run of the loop.
@@ -102,7 +105,9 @@ impl Observer<'_> {
 
     /// A value that advances evenly, at each sample, over what it advances in one iteration.
     fn in_iterations(&self, counter: &Value) -> Option<Vec<(&Snapshot, f64)>> {
-        let step = self.step_of(counter).filter(|step| *step != 0.0)?;
+        let step = self
+            .step_of(counter)
+            .filter(|step| (1.0..MAX_STEP).contains(&step.abs()))?;
         let series: Series = self.series(&[counter]);
         let positions = series.iter().map(|&(at, value)| (at, value as f64 / step));
         (series.len() >= MIN_VALUES).then(|| positions.collect())

@@ -71,7 +71,8 @@ fn observe(architecture: Architecture, count: u64, counts_calls: bool) -> (Pace,
     let trace = Trace::of(&function, 1).unwrap();
     let snapshots: Vec<_> = snapshots.iter().collect();
     let observer = Observer::new(&function, 1, &trace, &snapshots).unwrap();
-    (observer.pace(None), observer.memory())
+    let pace = observer.pace(None);
+    (pace, observer.memory(pace.iteration_seconds))
 }
 
 fn assert_near(found: Option<f64>, expected: f64) {
@@ -108,4 +109,47 @@ fn a_loop_that_restarts_between_samples_is_timed_by_its_caller_or_not_at_all() {
             );
         }
     }
+}
+
+#[test]
+fn a_counter_that_wraps_around_counts_nothing() {
+    #[rustfmt::skip]
+    let hashed = [
+        0x48, 0x01, 0xc8, // 0: add rax, rcx
+        0x48, 0x39, 0xd0, // 3: cmp rax, rdx
+        0x75, 0xf8,       // 6: jne 0
+        0xc3,
+    ];
+    let trips = |step: u64| {
+        let snapshots = (0..100).map(|ordinal| {
+            let mut snapshot = Snapshot {
+                ordinal,
+                address: 3,
+                ..Snapshot::default()
+            };
+            snapshot.registers[..3].copy_from_slice(&[
+                step.wrapping_mul(ordinal.into()),
+                step,
+                step.wrapping_mul(99),
+            ]);
+            snapshot
+        });
+        let snapshots: Vec<_> = snapshots.collect();
+        let snapshots: Vec<_> = snapshots.iter().collect();
+        let function = Function::new(
+            Architecture::X86_64,
+            x86::decode(0, &hashed),
+            [(3, 100.0)],
+            |_| None,
+        );
+        let trace = Trace::of(&function, 1).unwrap();
+        Observer::new(&function, 1, &trace, &snapshots)
+            .unwrap()
+            .pace(None)
+            .trip_count
+    };
+    assert_eq!(
+        (trips(24), trips(0x9e37_79b9_7f4a_7c15)),
+        (Some(100.0), None)
+    );
 }

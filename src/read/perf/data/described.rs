@@ -28,6 +28,14 @@ pub fn add(samples: &mut Samples, headers: &[Header]) {
         .machine
         .last_cache_bytes(&descriptions[0].watched_cpus, threads);
     run.metrics.set(RunMetric::CacheBytes, cache_bytes);
+    let peaks = descriptions
+        .iter()
+        .map(|description| description.usage?.peak_bytes);
+    let peak = peaks
+        .collect::<Option<Vec<_>>>()
+        .and_then(|peaks| peaks.into_iter().max());
+    run.metrics
+        .set(RunMetric::PeakBytes, peak.map(|bytes| bytes as f64));
     placement::add(run, &descriptions, &workers);
     if run.context.has_kernel_samples == Some(false) {
         let seconds = hidden_kernel_seconds(run, &descriptions, &workers);
