@@ -204,7 +204,17 @@ impl<'a> Gauge<'a> {
     /// Whether most of the finding's share could be among the time that only that side has no names for.
     pub fn could_hide(&self, side: usize, finding: &Finding) -> bool {
         let unnamed = [self.before, self.after].map(|run| {
-            let unnamed = run.time.iter().filter(|spent| spent.is_unnamed);
+            // A baseline of version 0.1.0 does not mark them, but lists them under the same names.
+            let is_unnamed = |name| {
+                self.after
+                    .time
+                    .iter()
+                    .any(|ours| ours.is_unnamed && ours.name == name)
+            };
+            let unnamed = run
+                .time
+                .iter()
+                .filter(|spent| spent.is_unnamed || is_unnamed(spent.name.as_str()));
             unnamed.map(|spent| spent.share_percent).sum::<f64>()
         });
         let share = finding.share_percent.unwrap_or_default();

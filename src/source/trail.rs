@@ -39,7 +39,9 @@ pub(super) fn follow(
 ) -> Trail {
     let follow_line = |line| follow_line(&landmarks.positions, file, line);
     let is_untouched = || is_original && is_older(file, landmarks.built);
-    if is_original && !landmarks.has_columns() && is_saved_after(file, landmarks.built) {
+    // Without columns only the times can tell, and a kept copy of the program has none.
+    let may_be_edited = || landmarks.built.is_none() || is_saved_after(file, landmarks.built);
+    if is_original && !landmarks.has_columns() && may_be_edited() {
         return Trail::Lost;
     }
     match [lines.first, lines.last].map(follow_line) {

@@ -463,3 +463,18 @@ fn the_name_of_compiled_script_code_keeps_no_folder() {
         ["9.00 py::solve:model.py [app], 5.00 JS:*draw page.js:10 [app]"]
     );
 }
+
+#[test]
+fn folded_chains_and_prose_about_symbols_split_and_refuse_nothing() {
+    let runs = |text: &str| {
+        let advice = crate::project::Project::new()
+            .with("paste.txt", text)
+            .advice(&["paste.txt"]);
+        advice["runs"].as_array().unwrap().len()
+    };
+    let folded = "    60.00%  app  libc.so.6  [.] malloc\n40.00% main;step;malloc\n20.00% main;setup;malloc\n    40.00%  app  app  [.] step\n40.00% main;step\n";
+    assert_eq!(runs(folded), 1);
+    let table = "60.00%  app  libc.so.6  [.] malloc\n40.00%  app  app  [.] step\n";
+    let stacked = format!("Symbols before and after the fix:\n\nBefore:\n{table}\nAfter:\n{table}");
+    assert_eq!(runs(&stacked), 2);
+}

@@ -285,8 +285,10 @@ impl<'a> Parser<'a> {
         let is_in_tree = |last: &&mut Shape| {
             let is_attached =
                 self.gap == Gap::None && (last.has_tree || indent(text) > last.indent);
-            // As `30% faster now` is.
+            // As `30% faster now` is. A folded chain, `30% main;step`, follows its row directly.
             let is_caption = indent(text) <= last.indent
+                && self.gap != Gap::None
+                && !start.contains(';')
                 && start.starts_with(|c: char| c.is_ascii_digit())
                 && start.contains(char::is_alphabetic);
             !start.is_empty()
@@ -326,8 +328,11 @@ impl<'a> Parser<'a> {
 
 /// `Before  After  Symbol`, whose figures would pass for Children and Self.
 fn is_header_of_two_runs(line: &str) -> bool {
-    let captions = line.split_whitespace().filter_map(caption);
-    line.contains("Symbol") && captions.count() > 1
+    let words = || line.split_whitespace();
+    let first = words()
+        .filter(|word| word.contains(char::is_alphabetic))
+        .take(2);
+    words().any(|word| word == "Symbol") && first.filter_map(caption).count() == 2
 }
 
 fn side_by_side(line: &Line, problem: &str) -> Error {
