@@ -25,7 +25,7 @@ fn each_signal_reaches_it_once_and_it_finishes_its_checkpoint() {
         for (script, signal) in [
             (
                 format!(
-                    r"(await ready; printf '\3'; await advice.md) | script -qec 'exec {run}' /dev/null >&2"
+                    r"(await ready; printf '\3'; await advice.md) | script -qec 'exec env --default-signal=INT {run}' /dev/null >&2"
                 ),
                 2,
             ),
