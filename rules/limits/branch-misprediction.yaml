@@ -119,4 +119,4 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 90, cycles: 3e9, branch_misses: 5e7 }]
     says: The CPU counted
   - silent: lost time, but few counted misses
-    rows: [{ loop: 'a.c:1-3', share: 99, cycles: 3e9, branch_misses: 3e7, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+    rows: [{ loop: 'a.c:1-3', share: 100, cycles: 3e9, branch_misses: 3.6e7, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
