@@ -1,15 +1,12 @@
-//! Turns a rule's YAML shape into a `Rule`. Every mistake is an error that underlines its spot.
+//! Compiles the expressions and prose in a YAML file. Every mistake is an error that underlines its spot.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::presentation::BuiltInNames;
-use super::spec::{Adjustment, AdviceSpec, GradingSpec, LedgerSpec, LocateSpec, RuleSpec};
-use super::{
-    Deferred, Grading, LedgerTerms, LocateStep, Origin, Presentation, Prose, Remedy, Rule, released,
-};
+use super::spec::{AdviceSpec, GradingSpec, LedgerSpec, LocateSpec, RuleSpec};
+use super::{Grading, LedgerTerms, LocateStep, Presentation, Prose, Remedy};
 use crate::error::{Error, Result};
 use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
-use crate::level::{Level, RunVerdict};
+use crate::level::Level;
 use crate::profile::Metric;
 use crate::yaml::{Document, Either, Ordered};
 
@@ -19,184 +16,6 @@ pub struct Compiler<'a> {
     pub scope: Scope<'a>,
     /// Whether there are rows for bare field names to refer to.
     pub has_subject: bool,
-}
-
-/// What a rule takes from other files, each with the file it stands in.
-pub struct Surroundings<'a> {
-    pub scope: Scope<'a>,
-    pub built_in: &'a Arc<BuiltInNames>,
-    /// For what the project's files say about the rule, even if the rule is ours.
-    pub project_families: &'a [String],
-    pub default_severity: Option<(&'a GradingSpec, &'a Document)>,
-    pub adjustment: Option<(&'a Adjustment, &'a Document)>,
-}
-
-pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> Result<Rule> {
-    let Surroundings {
-        scope,
-        built_in,
-        project_families,
-        default_severity,
-        adjustment,
-    } = surroundings;
-    let mut own = Compiler::new(&origin.document, scope);
-    own.check_shape(&spec)?;
-    let settings = format!("rules.{}", spec.id);
-    let mut thresholds = Vec::from_iter(std::mem::take(&mut spec.thresholds));
-    if let Some((adjustment, config)) = adjustment {
-        adjust_thresholds(&mut thresholds, adjustment, config, &settings)?;
-    }
-    for (name, value) in &thresholds {
-        own.define(
-            &format!("thresholds.{name}"),
-            name,
-            &value.to_string(),
-            Some(Type::Number),
-        )?;
-    }
-    own.define_all(&spec.definitions)?;
-    let definitions = own.scope.names[thresholds.len()..].to_vec();
-
-    own.has_subject = false;
-    let applies = own.optional("applies", &spec.applies, Type::Condition)?;
-    let select = own.optional("select", &spec.select, Type::Rows)?;
-    own.has_subject = select.is_some();
-    let cost = spec.cost.as_deref().or(select.as_ref().map(|_| "share"));
-    let cost = cost
-        .map(|cost| own.define("cost", "cost", cost, Some(Type::Number)))
-        .transpose()?;
-    let gain = spec.gain.as_deref().or(cost.as_ref().map(|_| "cost"));
-    let gain = gain
-        .map(|gain| own.define("gain", "gain", gain, Some(Type::Number)))
-        .transpose()?;
-
-    let mut severity = match (&spec.severity, default_severity) {
-        (Some(severity), _) => own.grading("severity", severity)?,
-        (None, Some((severity, shared))) if gain.is_some() => own
-            .in_document(shared, project_families)
-            .grading("severity", severity)?,
-        (None, _) => vec![(Level::Medium, None)],
-    };
-    let mut extra_remedies = Vec::new();
-    if let Some((adjustment, config)) = adjustment {
-        let mut project = own.in_document(config, project_families);
-        let has_expressions = adjustment.severity.is_some() || adjustment.advice.is_some();
-        if has_expressions
-            && origin.folder.is_none()
-            && let Some((names, document)) = released::retired_names(&spec.id)
-        {
-            let mut retired = Compiler::new(document, own.scope.clone());
-            retired.define_all(names)?;
-            project.scope.names = retired.scope.names;
-        }
-        if let Some(changed) = &adjustment.severity {
-            severity = project.grading(&format!("{settings}.severity"), changed)?;
-        }
-        if let Some(extra) = &adjustment.advice {
-            extra_remedies = project.remedies(&format!("{settings}.advice"), extra)?;
-        }
-        origin.changes = changes(adjustment)
-            .map(|change| (change, config.name.clone()))
-            .collect();
-    }
-    Ok(Rule {
-        when: own.optional("when", &spec.when, Type::Condition)?,
-        vetoes: own.vetoes(&spec.except)?,
-        confidence: own.grading(
-            "confidence",
-            &spec
-                .confidence
-                .take()
-                .unwrap_or(Either::Short("high".into())),
-        )?,
-        cost_seconds: own.optional("cost_seconds", &spec.cost_seconds, Type::Number)?,
-        covers: own.optional("covers", &spec.covers, Type::Rows)?,
-        presentation: Deferred::new(&spec, own, built_in)?,
-        id: spec.id,
-        title: spec.title,
-        kind: spec.kind,
-        area: spec.area,
-        is_enabled: adjustment
-            .and_then(|(adjustment, _)| adjustment.enabled)
-            .unwrap_or(true),
-        each: spec.each,
-        has_estimate: spec.estimate,
-        spoils_comparison: spec.spoils_comparison,
-        spoils_verdict: spec.spoils_verdict,
-        verdict: spec.verdict,
-        explains: spec.explains,
-        tests: if spec.tests.is_empty() {
-            OnceLock::new()
-        } else {
-            spec.tests.into()
-        },
-        origin,
-        thresholds,
-        definitions,
-        applies,
-        select,
-        cost,
-        gain,
-        severity,
-        extra_remedies,
-    })
-}
-
-pub fn check_id(id: &str) -> Result<()> {
-    let is_word = |word: &str| {
-        !word.is_empty()
-            && word
-                .bytes()
-                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
-    };
-    if id.split('-').all(is_word) {
-        return Ok(());
-    }
-    Err(Error::new(format!("`{id}` is not a rule id"))
-        .advise("use lower-case words joined by `-`, as in `halo-pack`"))
-}
-
-fn adjust_thresholds(
-    thresholds: &mut [(String, f64)],
-    adjustment: &Adjustment,
-    config: &Document,
-    path: &str,
-) -> Result<()> {
-    for (name, value) in adjustment.thresholds.iter() {
-        let path = format!("{path}.thresholds.{name}");
-        let Some(index) = thresholds.iter().position(|(known, _)| known == name) else {
-            let known = thresholds.iter().map(|(name, _)| name.as_str());
-            return Err(config.at_key(&path, Error::unknown("threshold", name, known)));
-        };
-        if !value.is_finite() {
-            return Err(config.at(&path, Error::new("a threshold must be a finite number")));
-        }
-        thresholds[index].1 = *value;
-    }
-    Ok(())
-}
-
-fn changes(adjustment: &Adjustment) -> impl Iterator<Item = String> {
-    let enabled = adjustment
-        .enabled
-        .map(|enabled| format!("enabled: {enabled}"));
-    let severity = adjustment.severity.as_ref().map(|severity| match severity {
-        Either::Short(level) => format!("severity: {level}"),
-        Either::Full(_) => "severity".to_owned(),
-    });
-    let thresholds = adjustment
-        .thresholds
-        .iter()
-        .map(|(name, value)| format!("{name}: {value}"));
-    let advice = adjustment
-        .advice
-        .as_ref()
-        .map(|_| "extra advice".to_owned());
-    enabled
-        .into_iter()
-        .chain(severity)
-        .chain(thresholds)
-        .chain(advice)
 }
 
 /// Compiles each item of the list at `path`.
@@ -225,7 +44,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn in_document(&self, document: &'a Document, families: &'a [String]) -> Self {
+    pub fn in_document(&self, document: &'a Document, families: &'a [String]) -> Self {
         let scope = Scope {
             families,
             ..self.scope.clone()
@@ -236,32 +55,6 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn check_shape(&self, spec: &RuleSpec) -> Result<()> {
-        check_id(&spec.id).map_err(|error| self.document.at("id", error))?;
-        let (key, problem, help) = if spec.select.is_none() && spec.when.is_none() {
-            (
-                "id",
-                "this rule would always fire",
-                "add `select`, `when` or both",
-            )
-        } else if spec.verdict == Some(RunVerdict::Findings) {
-            (
-                "verdict",
-                "any finding above `low` gives this verdict",
-                "leave `verdict` out",
-            )
-        } else if spec.select.is_none() && spec.each {
-            (
-                "each",
-                "there are no rows to take one by one",
-                "add `select`",
-            )
-        } else {
-            return Ok(());
-        };
-        Err(self.document.at(key, Error::new(problem).advise(help)))
-    }
-
     pub fn define_all(&mut self, definitions: &Ordered<String>) -> Result<()> {
         definitions.iter().try_for_each(|(name, source)| {
             self.define(&format!("let.{name}"), name, source, None)
@@ -269,7 +62,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn define(
+    pub fn define(
         &mut self,
         path: &str,
         name: &str,
@@ -299,7 +92,7 @@ impl<'a> Compiler<'a> {
         Ok(expression)
     }
 
-    fn optional(
+    pub fn optional(
         &self,
         path: &str,
         source: &Option<String>,
@@ -311,7 +104,7 @@ impl<'a> Compiler<'a> {
             .transpose()
     }
 
-    fn vetoes(&self, specs: &Ordered<String>) -> Result<Vec<(String, Expression)>> {
+    pub fn vetoes(&self, specs: &Ordered<String>) -> Result<Vec<(String, Expression)>> {
         let vetoes = specs.iter().map(|(reason, condition)| {
             let path = format!("except.{reason}");
             let condition = self.expression(&path, condition, Some(Type::Condition))?;
@@ -403,7 +196,7 @@ impl<'a> Compiler<'a> {
         ))
     }
 
-    fn grading(&self, path: &str, spec: &GradingSpec) -> Result<Grading> {
+    pub fn grading(&self, path: &str, spec: &GradingSpec) -> Result<Grading> {
         let names = &["high", "medium", "low", "info"][..if path == "confidence" { 3 } else { 4 }];
         let level = |name: &str| {
             let level = Level::named(name).filter(|_| names.contains(&name));
@@ -469,7 +262,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn remedies(&self, path: &str, specs: &Either<Vec<Either<AdviceSpec>>>) -> Result<Vec<Remedy>> {
+    pub fn remedies(&self, path: &str, specs: &Either<Vec<Either<AdviceSpec>>>) -> Result<Vec<Remedy>> {
         match specs {
             Either::Short(text) => Ok(vec![self.remedy(path, &Either::Short(text.clone()))?]),
             Either::Full(specs) => each(path, specs, |path, spec| self.remedy(path, spec)),

@@ -7,7 +7,8 @@ use include_dir::{Dir, include_dir};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compile::{self, Compiler, Surroundings};
+use super::assemble::{self, Surroundings};
+use super::compile::{self, Compiler};
 use super::family::add_patterns;
 use super::presentation::BuiltInNames;
 use super::spec::{Adjustment, RuleSpec, SharedSpec};
@@ -318,7 +319,7 @@ impl Files {
                 .adjustments
                 .get(&spec.id)
                 .map(|adjustment| (adjustment, project.config));
-            let rule = compile::rule(
+            let rule = assemble::rule(
                 spec,
                 origin,
                 Surroundings {

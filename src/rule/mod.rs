@@ -1,5 +1,6 @@
 //! Rules as the engine runs them: read from YAML, with every name, type and pattern checked.
 
+mod assemble;
 mod compile;
 mod family;
 mod load;
@@ -11,7 +12,8 @@ pub mod spec;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-pub use compile::{check_id, each};
+pub use assemble::check_id;
+pub use compile::each;
 pub use family::{Catalogue, FamilyId, FamilySpec, Layer};
 pub use load::ProjectRules;
 use presentation::{Deferred, Presentation};
