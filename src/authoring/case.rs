@@ -35,7 +35,7 @@ impl Rule {
         let tests = match self.tests.get() {
             Some(tests) => tests,
             None => {
-                let spec: RuleSpec = self.origin.document.parse()?;
+                let spec: RuleSpec = self.origin.document.parse_text()?;
                 self.tests.get_or_init(|| spec.tests)
             }
         };

@@ -132,31 +132,31 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
     })
 }
 
-    fn check_shape(document: &Document, spec: &RuleSpec) -> Result<()> {
-        check_id(&spec.id).map_err(|error| document.at("id", error))?;
-        let (key, problem, help) = if spec.select.is_none() && spec.when.is_none() {
-            (
-                "id",
-                "this rule would always fire",
-                "add `select`, `when` or both",
-            )
-        } else if spec.verdict == Some(RunVerdict::Findings) {
-            (
-                "verdict",
-                "any finding above `low` gives this verdict",
-                "leave `verdict` out",
-            )
-        } else if spec.select.is_none() && spec.each {
-            (
-                "each",
-                "there are no rows to take one by one",
-                "add `select`",
-            )
-        } else {
-            return Ok(());
-        };
-        Err(document.at(key, Error::new(problem).advise(help)))
-    }
+fn check_shape(document: &Document, spec: &RuleSpec) -> Result<()> {
+    check_id(&spec.id).map_err(|error| document.at("id", error))?;
+    let (key, problem, help) = if spec.select.is_none() && spec.when.is_none() {
+        (
+            "id",
+            "this rule would always fire",
+            "add `select`, `when` or both",
+        )
+    } else if spec.verdict == Some(RunVerdict::Findings) {
+        (
+            "verdict",
+            "any finding above `low` gives this verdict",
+            "leave `verdict` out",
+        )
+    } else if spec.select.is_none() && spec.each {
+        (
+            "each",
+            "there are no rows to take one by one",
+            "add `select`",
+        )
+    } else {
+        return Ok(());
+    };
+    Err(document.at(key, Error::new(problem).advise(help)))
+}
 
 pub fn check_id(id: &str) -> Result<()> {
     let is_word = |word: &str| {
@@ -214,4 +214,3 @@ fn changes(adjustment: &Adjustment) -> impl Iterator<Item = String> {
         .chain(thresholds)
         .chain(advice)
 }
-

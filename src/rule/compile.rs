@@ -262,7 +262,11 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    pub fn remedies(&self, path: &str, specs: &Either<Vec<Either<AdviceSpec>>>) -> Result<Vec<Remedy>> {
+    pub fn remedies(
+        &self,
+        path: &str,
+        specs: &Either<Vec<Either<AdviceSpec>>>,
+    ) -> Result<Vec<Remedy>> {
         match specs {
             Either::Short(text) => Ok(vec![self.remedy(path, &Either::Short(text.clone()))?]),
             Either::Full(specs) => each(path, specs, |path, spec| self.remedy(path, spec)),

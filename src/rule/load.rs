@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use include_dir::{Dir, include_dir};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,12 +11,10 @@ use super::compile::{self, Compiler};
 use super::family::add_patterns;
 use super::presentation::BuiltInNames;
 use super::spec::{Adjustment, RuleSpec, SharedSpec};
-use super::{Catalogue, FamilySpec, Origin, Presentation, Rule, RuleKind, RuleSet, released};
+use super::{Catalogue, FamilySpec, Origin, Rule, RuleKind, RuleSet, built_in, released};
 use crate::error::{Error, Result};
 use crate::expr::Scope;
 use crate::yaml::{self, Document, Ordered};
-
-static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
 /// What a project adds to the built-in rules.
 pub struct ProjectRules<'a> {
@@ -48,7 +45,9 @@ impl RuleSet {
 
     fn load_with_trust(project: &ProjectRules, trusts_built_in: bool) -> Result<Self> {
         let mut files = Files::default();
-        files.add_built_in(&BUILT_IN, trusts_built_in)?;
+        for file in built_in::FILES {
+            files.add(Path::new(file.path), file.document(trusts_built_in), None)?;
+        }
         let mut seen = FxHashSet::default();
         for folder in project.folders {
             let real = folder
@@ -85,20 +84,6 @@ impl RuleSet {
 }
 
 impl Files {
-    fn add_built_in(&mut self, folder: &Dir<'static>, is_trusted: bool) -> Result<()> {
-        for file in folder.files() {
-            let name = format!("built-in rules/{}", file.path().display());
-            self.add(
-                file.path(),
-                Document::new(name, file.contents_utf8().unwrap_or_default(), is_trusted),
-                None,
-            )?;
-        }
-        folder
-            .dirs()
-            .try_for_each(|inner| self.add_built_in(inner, is_trusted))
-    }
-
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         let mut walk = ignore::WalkBuilder::new(folder);
         for entry in walk
@@ -115,10 +100,9 @@ impl Files {
                 let text = yaml::read_text(&path)?;
                 // So that our own `rules` folder, or a copy of it, can be given too.
                 let name = path.strip_prefix(folder).unwrap_or(&path);
-                let built_in = BUILT_IN.get_file(name);
-                if built_in.is_some_and(|file| file.contents() == text.as_bytes())
-                    || released::had_file(name, &text)
-                {
+                let is_copy =
+                    |file: &built_in::File| file.text == text && name == Path::new(file.path);
+                if built_in::FILES.iter().any(is_copy) || released::had_file(name, &text) {
                     continue;
                 }
                 let document = Document::new(path.display().to_string(), text, false);
@@ -146,7 +130,7 @@ impl Files {
                 Ok(())
             }
             _ => self.add_rule(
-                Presentation::parse_without(&document)?,
+                document.parse()?,
                 Origin {
                     document,
                     folder,

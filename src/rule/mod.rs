@@ -1,6 +1,7 @@
 //! Rules as the engine runs them: read from YAML, with every name, type and pattern checked.
 
 mod assemble;
+mod built_in;
 mod compile;
 mod family;
 mod load;

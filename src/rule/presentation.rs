@@ -1,4 +1,4 @@
-//! The part of a rule that only a finding needs. It is most of the text, so a built-in rule's is read when the rule fires.
+//! The part of a rule that only a finding needs. It is most of the text, so a built-in rule's is compiled when the rule fires.
 
 use std::sync::{Arc, OnceLock};
 
@@ -8,7 +8,6 @@ use super::{LocateStep, Prose, Remedy, Rule};
 use crate::error::Result;
 use crate::expr::{Expression, Scope};
 use crate::profile::Metric;
-use crate::yaml::Document;
 
 #[derive(Debug)]
 pub struct Presentation {
@@ -20,17 +19,6 @@ pub struct Presentation {
     pub(super) remedies: Vec<Remedy>,
     pub unless: Option<Prose>,
     pub verify: Option<Prose>,
-}
-
-impl Presentation {
-    const KEYS: &[&str] = &[
-        "evidence", "columns", "locate", "seen", "why", "advice", "unless", "verify",
-    ];
-
-    /// A project's rule is read whole all the same.
-    pub(super) fn parse_without(document: &Document) -> Result<RuleSpec> {
-        document.parse_part("tests", Self::KEYS, "advice: []\n")
-    }
 }
 
 /// All that a built-in rule can name besides its own names.
@@ -79,7 +67,7 @@ impl Rule {
             let mut compiler = Compiler::new(document, deferred.built_in.scope());
             compiler.scope.names.clone_from(&deferred.own_names);
             compiler.has_subject = self.select.is_some();
-            let spec = document.parse_part("tests", &[], "");
+            let spec = document.parse();
             spec.and_then(|spec| compiler.presentation(&spec))
                 .expect("the built-in rules are checked by tests")
         })

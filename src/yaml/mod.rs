@@ -4,6 +4,7 @@
 //! the file again and fail on purpose when we get there.
 
 mod shapes;
+mod tree;
 mod walk;
 
 use std::borrow::Cow;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 pub use shapes::{Either, Ordered, Scalar};
+pub use tree::Tree;
 use walk::walk;
 
 use crate::error::{Error, Result, suggest};
@@ -50,6 +52,7 @@ const HINTS: [(&str, &str); 12] = [
 pub struct Document {
     pub name: String,
     text: Cow<'static, str>,
+    tree: Option<Tree>,
     /// Our own files are audited by our tests, not at every start.
     pub is_trusted: bool,
 }
@@ -82,41 +85,30 @@ impl Document {
         Self {
             name: name.into(),
             text: text.into(),
+            tree: None,
             is_trusted,
         }
     }
 
+    pub fn parsed_as(self, tree: Option<Tree>) -> Self {
+        Self { tree, ..self }
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        match self.tree {
+            Some(tree) => T::deserialize(tree)
+                .map_err(|error| Error::new(error.to_string()).within(&self.name)),
+            None => self.parse_text(),
+        }
+    }
+
+    /// For what `build.rs` leaves out of the tree.
+    pub fn parse_text<T: DeserializeOwned>(&self) -> Result<T> {
         if !self.is_trusted {
             self.refuse_deep_brackets()?;
             walk(&self.text, None).map_err(|error| self.explain(&error))?;
         }
         serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))
-    }
-
-    /// Like `parse`, but one of our own files is read only up to its top-level key `last`, and without the keys `unread`.
-    /// `stand_ins` are lines for those of them that must be there.
-    pub fn parse_part<T: DeserializeOwned>(
-        &self,
-        last: &str,
-        unread: &[&str],
-        stand_ins: &str,
-    ) -> Result<T> {
-        if !self.is_trusted {
-            return self.parse();
-        }
-        let (mut part, mut key) = (stand_ins.to_owned(), "");
-        for line in self.text.split_inclusive('\n') {
-            if line.starts_with(|c: char| c.is_ascii_alphabetic()) {
-                key = line.split(':').next().unwrap_or_default();
-            }
-            if key == last {
-                break;
-            } else if !unread.contains(&key) && !line.starts_with('#') {
-                part.push_str(line);
-            }
-        }
-        serde_yaml::from_str(&part).map_err(|error| self.explain(&error))
     }
 
     /// Underlines the value at `path`, which is keys and list indexes joined by dots.
