@@ -1,0 +1,105 @@
+//! A rule that fired, with its evidence and its steps.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Level, Location, NamedFunction, Status};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: String,
+    pub title: String,
+    pub severity: Level,
+    pub confidence: Level,
+    /// For a rule that judges rows one by one: the function that this finding is about.
+    pub subject: Option<String>,
+    pub share_percent: Option<f64>,
+    pub seconds: Option<f64>,
+    /// The percentage of wall time that a fix could win.
+    pub gain_percent: Option<f64>,
+    /// The speedup if only this cost vanished.
+    pub estimate: Option<f64>,
+    /// The same cost in each run, when there are several.
+    pub runs: Vec<RunCost>,
+    /// Ids of the symptom rules that this finding accounts for.
+    pub explains: Vec<String>,
+    /// Best first.
+    pub locations: Vec<Location>,
+    /// Functions that it points at, but whose lines are unknown.
+    pub functions: Vec<NamedFunction>,
+    pub evidence: Evidence,
+    /// This and the other texts are Markdown.
+    pub seen: Option<String>,
+    pub why: Option<String>,
+    pub advice: Vec<Remedy>,
+    pub unless: Option<String>,
+    pub verify: Option<String>,
+    /// The project's reason for accepting it.
+    pub accepted_because: Option<String>,
+    /// The entries of `RunSummary::time` in which its rows are counted.
+    pub spent_in: Vec<String>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// The same cost in the baseline, if known.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<RunCost>,
+}
+
+impl Finding {
+    pub fn is_regression(&self) -> bool {
+        matches!(self.status, Some(Status::New | Status::Worse))
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RunCost {
+    pub label: String,
+    pub share_percent: Option<f64>,
+    pub seconds: Option<f64>,
+}
+
+/// The rows of the report that show a finding.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// Metric names.
+    pub columns: Vec<String>,
+    pub rows: Vec<EvidenceRow>,
+    /// How many more rows there are.
+    pub omitted: usize,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct EvidenceRow {
+    /// Unknown for code without a symbol.
+    pub name: Option<String>,
+    /// A loop's lines, or a function's module.
+    pub place: Option<String>,
+    pub values: Vec<Option<f64>>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Remedy {
+    pub text: String,
+    /// Unknown when the rule does not say.
+    pub changes_results: Option<bool>,
+    pub how_results_change: Option<String>,
+    pub example: Option<Example>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Example {
+    pub language: String,
+    pub before: String,
+    pub after: String,
+}

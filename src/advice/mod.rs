@@ -1,0 +1,138 @@
+//! The result, as JSON and templates show it. These names are stable: add to them, never rename.
+//!
+//! Saved JSON is read back as a baseline by later releases, so every field has a default.
+
+mod comparison;
+mod finding;
+mod location;
+mod run;
+
+use serde::{Deserialize, Serialize};
+
+pub use comparison::*;
+pub use finding::*;
+pub use location::*;
+pub use run::*;
+
+pub use crate::level::{Level, RunVerdict};
+use crate::source::Linker;
+
+pub const SCHEMA_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Advice {
+    pub schema_version: u32,
+    /// Absent only in advice that was saved before there were verdicts.
+    pub verdict: Option<RunVerdict>,
+    /// What a verdict other than `findings` rests on, and what to do about it.
+    pub grounds: Option<Finding>,
+    pub runs: Vec<RunSummary>,
+    /// What holds in the last run, in reading order.
+    pub findings: Vec<Finding>,
+    /// Findings that the project has accepted.
+    pub accepted: Vec<Finding>,
+    /// Findings of the baseline that are gone.
+    pub resolved: Vec<Finding>,
+    /// Rules that fire in earlier runs, but not in the last.
+    pub earlier: Vec<EarlierFinding>,
+    /// Ids of the rules that were checked and found nothing.
+    pub passed: Vec<String>,
+    pub not_checked: Vec<NotChecked>,
+    /// What each rule that could be checked weighs, whether or not it fired.
+    pub checked: Vec<RuleCost>,
+    pub warnings: Vec<String>,
+    /// Present when there is a baseline.
+    #[serde(skip_deserializing)]
+    pub comparison: Option<Comparison>,
+}
+
+/// Tells a later comparison whether a finding appeared, or only crossed its threshold.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RuleCost {
+    pub rule: String,
+    pub share_percent: Option<f64>,
+    pub seconds: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct EarlierFinding {
+    pub rule: String,
+    pub title: String,
+    /// The labels of the runs in which it fires.
+    pub runs: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct NotChecked {
+    pub rule: String,
+    /// The missing data and how to collect it, in Markdown.
+    pub needs: String,
+}
+
+impl Advice {
+    /// Sets the `url` of every location whose file was found.
+    pub fn link(&mut self, linker: &Linker) {
+        for location in self.locations_mut() {
+            location.url = location.span.as_ref().and_then(|span| linker.url(span));
+        }
+    }
+
+    /// Removes every `url`.
+    pub fn unlink(&mut self) {
+        self.locations_mut()
+            .for_each(|location| location.url = None);
+    }
+
+    pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> + Clone {
+        let findings = self.findings.iter().chain(&self.accepted);
+        let time = self.runs.iter().flat_map(|run| &run.time);
+        findings
+            .chain(&self.grounds)
+            .flat_map(|finding| &finding.locations)
+            .chain(time.flat_map(|spent| &spent.location))
+    }
+
+    fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
+        let findings = self.findings.iter_mut().chain(&mut self.accepted);
+        let time = self.runs.iter_mut().flat_map(|run| &mut run.time);
+        findings
+            .chain(&mut self.grounds)
+            .flat_map(|finding| &mut finding.locations)
+            .chain(time.flat_map(|spent| &mut spent.location))
+    }
+
+    /// Whether the report cannot support a verdict, so that no gate may pass on it.
+    pub fn is_unusable(&self) -> bool {
+        self.verdict == Some(RunVerdict::Unusable)
+    }
+
+    /// The code with the most time in the last run.
+    pub fn hottest(&self) -> Option<&TimeSpent> {
+        self.runs.last()?.time.first()
+    }
+
+    /// The findings to act on: all, or with a comparable baseline the new and worse ones.
+    pub fn actionable(&self) -> impl Iterator<Item = &Finding> {
+        let verdict = self
+            .comparison
+            .as_ref()
+            .map(|comparison| comparison.verdict);
+        self.findings.iter().filter(move |finding| {
+            verdict.is_none_or(|verdict| verdict == Verdict::Worse && finding.is_regression())
+        })
+    }
+
+    /// Whether any actionable finding is at least this severe.
+    pub fn reaches(&self, severity: Level) -> bool {
+        self.actionable()
+            .any(|finding| finding.severity >= severity)
+    }
+}
