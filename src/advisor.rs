@@ -8,7 +8,7 @@ use std::process::Stdio;
 use rustc_hash::FxHashSet;
 
 use crate::advice::Advice;
-use crate::baseline::{self, Baseline};
+use crate::baseline::{self, Baseline, Study};
 use crate::config::Config;
 use crate::error::Result;
 use crate::platform::user::names_user;
@@ -184,6 +184,13 @@ impl Advisor {
                 ..advice
             }),
         }
+    }
+
+    /// Advises on the profile, and compares that with the baseline.
+    pub fn review(&self, profile: &Profile, baseline: &Advice, _study: &Study) -> Result<Advice> {
+        let mut advice = self.advise(profile)?;
+        self.compare(&mut advice, baseline);
+        Ok(advice)
     }
 
     /// Gives each finding its status, and fills in `resolved` and `comparison`.

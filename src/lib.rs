@@ -44,7 +44,7 @@ mod yaml;
 
 pub use advisor::{Advisor, read_recording, read_reports, record_program};
 pub use authoring::{Change, RuleListing, STARTER_CONFIG, SchemaOf, TestReport, schema};
-pub use baseline::Noise;
+pub use baseline::{Diff, Noise, Shift, Study, Timing};
 pub use config::{Config, Links, Settings};
 pub use error::{Error, Result};
 pub use progress::on_progress;

@@ -4,6 +4,7 @@ mod judge;
 mod load;
 mod noise;
 mod pairing;
+mod study;
 
 use std::collections::BTreeSet;
 
@@ -13,6 +14,7 @@ use judge::{Causes, Judge, Rules};
 pub use load::{Baseline, read_baseline};
 use noise::Gauge;
 pub use noise::Noise;
+pub use study::{Diff, Shift, Study, Timing};
 
 use crate::advice::{
     Advice, Comparison, Finding, Level, Location, RunSummary, Status, Unconfirmed, Verdict,
