@@ -81,11 +81,15 @@ let:
       '')
   is_arm: run.architecture == 'aarch64' ?? family('atomic').name matches '^__aarch64' ?? false
   is_fortran: (language ?? own_code.language) == 'fortran'
+  is_compiler_known: toolchain != ''
+  # NVHPC builds for the CPU at hand unless told otherwise.
   has_generic_target: >-
-    not is_arm and ((compiler in ['gcc', 'clang'] and not (flags matches '-mavx|-mcpu=')
-    and (not (flags matches '-march=') or flags matches '-march=(x86-64(-v2)?|nocona|core2|nehalem|corei7|westmere|k8|opteron)( |$)'))
-    ?? (nest where self_share >= 1).sse_instructions > 0)
-  target_flag: if(is_arm, '-mcpu=native', toolchain == 'intel', '-xHost', toolchain == 'nvhpc', '-tp=native', '-march=native')
+    not is_arm and toolchain != 'arm' and if(toolchain == 'nvhpc', (nest where self_share >= 1).sse_instructions > 0,
+    (not has_flag('native')) ?? (nest where self_share >= 1).sse_instructions > 0)
+  # Projects' rules use these two. In new rules, prefer `flag('native')` and `flag('remarks')`.
+  target_flag: >-
+    if(is_arm, '-mcpu=native', toolchain == 'nvhpc', '-tp=native',
+       toolchain == 'intel' and (run.cpu matches 'Intel' ?? true), '-xHost', '-march=native')
   remarks_flag: >-
     if(toolchain == 'intel', '-qopt-report=3', toolchain == 'nvhpc', '-Minfo=vect',
        toolchain in ['clang', 'arm'], '-Rpass-analysis=loop-vectorize', '-fopt-info-vec-missed')
@@ -171,7 +175,7 @@ needs:
   - fields: [flags, compiler, optimization_level]
     text: >-
       the compiler's flags. {{ if((own_code where known(lost_binary_share)).count > 0, 'They are in the build that was recorded',
-      if(toolchain in ['clang', 'arm', ''], 'Build with `-g` (with Clang, also `-grecord-gcc-switches`)', 'Build with `-g`')) | plain }}[[{{ not known(run.cpu) }},
+      if(toolchain in ['clang', 'arm', ''] and (own_code.language != 'fortran' ?? true), 'Build with `-g` (with Clang, also `-grecord-gcc-switches`)', 'Build with `-g`')) | plain }}[[{{ not known(run.cpu) }},
       and give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data`') | plain }}]].
   - fields: [has_kernel_samples]
     text: named samples from the kernel. Record as root, or with `kernel.perf_event_paranoid` at 1 or less.

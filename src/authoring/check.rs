@@ -4,6 +4,7 @@ use super::case::{Case, Expectation};
 use super::trace::trace;
 use crate::advice::{Advice, Finding};
 use crate::advisor::Advisor;
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::profile::Profile;
 use crate::rule::{FamilyId, Layer, ProjectRules, Rule, RuleSet};
@@ -23,18 +24,15 @@ impl Advisor {
     pub fn test_rules(&self) -> Result<TestReport> {
         // A project's thresholds would break the tests that were written for the rule's own.
         let adjustments = &Ordered::default();
-        let rules = RuleSet::load(&ProjectRules {
+        let mut rules = RuleSet::load(&ProjectRules {
             adjustments,
             ..self.config.project_rules()
         })?;
         let mut report = TestReport::default();
-        for rule in rules.by_id() {
-            let cases = rule.cases()?;
-            report.failures.extend(check_coverage(rule, &cases).err());
-            cases
-                .iter()
-                .for_each(|case| report.record(run_case(&rules, rule, case)));
-        }
+        report.test(&rules, |rule| rule.origin.folder.is_some())?;
+        // And its flags would break ours.
+        rules.toolchains = RuleSet::load(&Config::default().project_rules())?.toolchains;
+        report.test(&rules, |rule| rule.origin.folder.is_none())?;
         for layer in self.rules.catalogue.layers() {
             for id in layer.ids.clone() {
                 let examples = &layer.catalogue.families[id].examples;
@@ -72,6 +70,17 @@ impl Advisor {
 }
 
 impl TestReport {
+    fn test(&mut self, rules: &RuleSet, is_wanted: fn(&&Rule) -> bool) -> Result<()> {
+        for rule in rules.by_id().into_iter().filter(is_wanted) {
+            let cases = rule.cases()?;
+            self.failures.extend(check_coverage(rule, &cases).err());
+            cases
+                .iter()
+                .for_each(|case| self.record(run_case(rules, rule, case)));
+        }
+        Ok(())
+    }
+
     fn record(&mut self, outcome: Result<()>) {
         match outcome {
             Ok(()) => self.passed += 1,

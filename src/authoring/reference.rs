@@ -6,8 +6,8 @@ use crate::advisor::Advisor;
 use crate::config::Settings;
 use crate::expr::{Entry, Field, Function, RunField, Type};
 use crate::profile::{Environment, Metric, RunMetric, Unit};
-use crate::rule::FamilySpec;
 use crate::rule::spec::{RuleSpec, SharedSpec};
+use crate::rule::{FamilySpec, ToolchainsSpec};
 use crate::wording::code;
 use crate::yaml::Ordered;
 
@@ -19,6 +19,7 @@ pub enum SchemaOf {
     Config,
     Families,
     Shared,
+    Toolchains,
 }
 
 /// A JSON Schema for editors.
@@ -28,6 +29,7 @@ pub fn schema(of: SchemaOf) -> String {
         SchemaOf::Config => schemars::schema_for!(Settings),
         SchemaOf::Families => schemars::schema_for!(Ordered<FamilySpec>),
         SchemaOf::Shared => schemars::schema_for!(SharedSpec),
+        SchemaOf::Toolchains => schemars::schema_for!(ToolchainsSpec),
     })
 }
 

@@ -1,4 +1,4 @@
-//! The compiler and flags of each compilation unit, from `DW_AT_producer`.
+//! The compiler and flags of each compilation unit, from its debug information.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -11,6 +11,9 @@ use super::elf::Elf;
 use crate::profile::{Build, Language};
 
 type Reader<'a> = gimli::EndianSlice<'a, gimli::LittleEndian>;
+
+/// Intel's compilers keep their command line in an attribute of its own.
+const INTEL_FLAGS: gimli::DwAt = gimli::DwAt(0x3b01);
 
 /// In order of address.
 #[derive(Default)]
@@ -49,10 +52,12 @@ impl Producers {
     fn add(&mut self, unit: gimli::UnitRef<Reader>) -> Option<()> {
         let mut entries = unit.entries();
         let root = entries.next_dfs().ok()??;
-        let producer = unit
-            .attr_string(root.attr_value(gimli::DW_AT_producer)?)
-            .ok()?;
-        let mut build = Build::from_producer(&producer.to_string_lossy())?;
+        let text = |name| {
+            let text = unit.attr_string(root.attr_value(name)?).ok()?;
+            Some(text.to_string_lossy())
+        };
+        let (producer, flags) = (text(gimli::DW_AT_producer)?, text(INTEL_FLAGS));
+        let mut build = Build::from_producer(&format!("{producer} {}", flags.unwrap_or_default()))?;
         let of_file = || Language::of_file(&unit.name?.to_string_lossy());
         build.language = build.language.or_else(of_file);
         let build = Arc::new(build);

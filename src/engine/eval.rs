@@ -136,6 +136,8 @@ impl<'a> Evaluator<'a> {
             Term::PartOfShare(portion, pattern) => {
                 Value::Number(table.part_of_share(subject, *portion, pattern)?)
             }
+            Term::Flags(purposes) => table.lacking_flags(subject, purposes)?,
+            Term::HasFlag(purpose) => table.has_flags(subject, purpose)?,
             Term::Matches(text, pattern) => {
                 Value::Bool(pattern.is_match(&self.text(text, subject)?))
             }

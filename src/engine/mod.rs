@@ -13,6 +13,7 @@ mod place;
 mod portion;
 mod summary;
 mod table;
+mod toolchain;
 mod value;
 
 use std::cmp::Reverse;

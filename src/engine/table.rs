@@ -13,12 +13,13 @@ use crate::platform::module::is_library;
 use crate::platform::symbol;
 use crate::profile::{FrameId, Kind, Lines, Metric, Node, NodeId, Run, RunMetric};
 use crate::rule::spec::MinSamples;
-use crate::rule::{Catalogue, FamilyId, LedgerTerms, RuleSet};
+use crate::rule::{Catalogue, FamilyId, LedgerTerms, RuleSet, Toolchains};
 use crate::source::Sources;
 
 pub struct Table<'a> {
     pub run: &'a Run,
     pub catalogue: &'a Catalogue,
+    pub toolchains: &'a Toolchains,
     pub sources: &'a Sources,
     pub functions: Rows,
     pub loops: Rows,
@@ -66,6 +67,7 @@ impl<'a> Table<'a> {
             memo: Memo::default(),
             min_samples: set.min_samples,
             ledger_terms: &set.ledger,
+            toolchains: &set.toolchains,
             ledger: OnceCell::new(),
             names_kernel: OnceCell::new(),
             family_ids: Vec::from_iter(ids.chain([""]).map(Arc::from)),

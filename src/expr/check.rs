@@ -24,6 +24,7 @@ impl Expr {
                 false
             }
             Term::Field(_) | Term::Metric(_) | Term::PartOfShare(..) => true,
+            Term::Flags(_) | Term::HasFlag(_) => true,
             Term::Call(function, arguments) if function.rebinds_subject() => {
                 arguments[0].varies.with_subject
             }

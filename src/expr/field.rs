@@ -278,6 +278,14 @@ impl Function {
             "An allow-listed environment variable of the run; empty when it was not set.",
         ),
         (
+            "flag('purpose', ...)",
+            "The compiler flags that the rows' build lacks for these [purposes](toolchains.md); unknown if there are none to add.",
+        ),
+        (
+            "has_flag('purpose')",
+            "Whether the build has the flags for it, or needs none.",
+        ),
+        (
             "if(condition, value, ..., otherwise)",
             "The value after the first condition that is known to hold.",
         ),

@@ -88,6 +88,9 @@ pub enum Term {
     Family(Vec<usize>),
     Variable(&'static str),
     PartOfShare(Portion, Pattern),
+    /// The compiler flags that the build lacks for these purposes.
+    Flags(Vec<String>),
+    HasFlag(String),
     Matches(Box<Expr>, Pattern),
     /// The operator's left side first. Operators are functions with another spelling.
     Call(Function, Vec<Expr>),

@@ -26,6 +26,8 @@ pub struct Scope<'a> {
     pub outer: &'a [(String, Arc<Expression>)],
     /// A later id hides an earlier one.
     pub families: &'a [String],
+    /// What compiler flags can be for. Trusted text is not checked against them.
+    pub purposes: &'a [String],
     pub is_trusted: bool,
 }
 
@@ -241,6 +243,8 @@ impl<'a> Parser<'a> {
     fn call(&mut self, name: &str, span: Range<usize>) -> Parsed {
         let function = match name {
             "family" => return self.families(span.start),
+            "flag" => return self.flags(span.start),
+            "has_flag" => return self.has_flag(span.start),
             "env" => return self.variable(span.start),
             "share_under" => return self.part_of_share(Portion::Caller, span.start),
             "share_at" => return self.part_of_share(Portion::SourceLine, span.start),
@@ -264,11 +268,22 @@ impl<'a> Parser<'a> {
         self.apply(function, arguments, span.start)
     }
 
-    /// This and the next two take quoted text only, so that it can be checked now.
+    /// This and the next four take quoted text only, so that it can be checked now.
     fn families(&mut self, start: usize) -> Parsed {
         let known: Vec<_> = self.scope.families.iter().map(String::as_str).collect();
         let families = self.list(")", |parser| parser.choice("family", &known))?;
         Expr::new(Term::Family(families), Type::Rows, self.since(start))
+    }
+
+    fn flags(&mut self, start: usize) -> Parsed {
+        let purposes = self.list(")", Self::purpose)?;
+        Expr::new(Term::Flags(purposes), Type::Text, self.since(start))
+    }
+
+    fn has_flag(&mut self, start: usize) -> Parsed {
+        let purpose = self.purpose()?;
+        self.expect(")")?;
+        Expr::new(Term::HasFlag(purpose), Type::Condition, self.since(start))
     }
 
     fn variable(&mut self, start: usize) -> Parsed {
@@ -312,6 +327,14 @@ impl<'a> Parser<'a> {
         let (text, span) = self.text()?;
         let found = choices.iter().rposition(|choice| *choice == text);
         found.ok_or_else(|| Error::unknown(what, text, choices.iter().copied()).over(span))
+    }
+
+    fn purpose(&mut self) -> Parsed<String> {
+        if self.scope.is_trusted {
+            return Ok(self.text()?.0.to_owned());
+        }
+        let known: Vec<_> = self.scope.purposes.iter().map(String::as_str).collect();
+        Ok(known[self.choice("purpose", &known)?].to_owned())
     }
 
     fn pattern(&mut self) -> Parsed<Pattern> {

@@ -17,6 +17,8 @@ impl Language {
             Some(Self::Cpp)
         } else if producer.contains("GNU C") {
             Some(Self::C)
+        } else if producer.contains("flang") || producer.contains("Flang") {
+            Some(Self::Fortran)
         } else {
             // "Arm C/C++/Fortran Compiler" names all three.
             (producer.contains("Fortran") && !producer.contains("C++")).then_some(Self::Fortran)

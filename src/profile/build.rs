@@ -7,6 +7,8 @@ use crate::platform::Language;
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Build {
+    /// What the compiler calls itself.
+    pub name: String,
     pub compiler: Option<Compiler>,
     pub version: Option<String>,
     pub language: Option<Language>,
@@ -19,30 +21,40 @@ pub struct Build {
 #[non_exhaustive]
 pub enum Compiler {
     Gcc,
-    /// Clang, Flang and AMD's compilers.
+    /// Clang, Flang, AMD's compilers, and Cray's for C and C++.
     Clang,
     Intel,
     Arm,
     Nvhpc,
+    /// Cray's Fortran compiler.
+    Cray,
 }
 
 impl Build {
     /// Reads a `DW_AT_producer` string, which MAQAO shows as "Compilation Options":
     /// `GNU C17 12.2.0 -mtune=generic -march=x86-64 -g -O3`.
     pub fn from_producer(producer: &str) -> Option<Self> {
-        let (name, options) = producer.split_at(producer.find(" -").unwrap_or(producer.len()));
+        // A dash alone is part of a name, as in `F90 Flang - 1.5`.
+        let mut dashes = producer.match_indices(" -").map(|(index, _)| index);
+        let first_option = dashes.find(|index| !producer[index + 2..].starts_with(' '));
+        let (name, options) = producer.split_at(first_option.unwrap_or(producer.len()));
         let compiler = Compiler::mentioned_in(name);
         let is_complete = !options.is_empty() && !options.trim_end().ends_with("...");
+        // icx records `-xHost` as two words.
         let flags: Vec<_> = options
+            .replace(" -x ", " -x")
             .split_whitespace()
             .filter(|word| shapes_code(word))
             .map(str::to_owned)
             .collect();
         let has_level = flags.iter().any(|flag| flag.starts_with("-O"));
         let flags = (is_complete || has_level).then_some(flags);
-        (compiler.is_some() || flags.is_some()).then(|| Self {
+        let version = name.split_whitespace().find_map(version);
+        let words = name.split_whitespace().filter(|word| !is_path(word));
+        (compiler.is_some() || flags.is_some() || version.is_some()).then(|| Self {
+            name: Vec::from_iter(words).join(" "),
             compiler,
-            version: name.split_whitespace().find_map(version),
+            version,
             language: Language::mentioned_in(name),
             flags,
         })
@@ -66,7 +78,11 @@ fn shapes_code(word: &str) -> bool {
     let prefixes = [
         "-O", "-m", "-f", "-g", "-q", "-x", "-ax", "-M", "-tp", "-ipo",
     ];
-    prefixes.iter().any(|prefix| word.starts_with(prefix)) && !word.contains(['/', '\\'])
+    prefixes.iter().any(|prefix| word.starts_with(prefix)) && !is_path(word)
+}
+
+fn is_path(word: &str) -> bool {
+    word.contains(['/', '\\'])
 }
 
 fn version(word: &str) -> Option<String> {
@@ -78,7 +94,7 @@ fn version(word: &str) -> Option<String> {
 
 impl Compiler {
     /// Vendors' compilers mention Clang or LLVM too, so they come first.
-    const MARKS: [(&str, Self); 15] = [
+    const MARKS: [(&str, Self); 16] = [
         ("intel", Self::Intel),
         ("icx", Self::Intel),
         ("icpx", Self::Intel),
@@ -88,6 +104,7 @@ impl Compiler {
         ("armclang", Self::Arm),
         ("nvc", Self::Nvhpc),
         ("nvfortran", Self::Nvhpc),
+        ("cray fortran", Self::Cray),
         ("clang", Self::Clang),
         ("flang", Self::Clang),
         ("gnu c", Self::Gcc),
@@ -99,6 +116,18 @@ impl Compiler {
     pub fn mentioned_in(text: &str) -> Option<Self> {
         let text = text.to_ascii_lowercase();
         let found = Self::MARKS.iter().find(|(mark, _)| text.contains(mark));
+        found.map(|&(_, compiler)| compiler)
+    }
+
+    /// Each names the body of an OpenMP region in its own way.
+    pub(crate) fn of_region(function: &str) -> Option<Self> {
+        let marks = [
+            ("._omp_fn", Self::Gcc),
+            (".extracted", Self::Intel),
+            (".DIR.OMP", Self::Intel),
+            (".omp_outlined", Self::Clang),
+        ];
+        let found = marks.iter().find(|(mark, _)| function.contains(mark));
         found.map(|&(_, compiler)| compiler)
     }
 
@@ -128,6 +157,7 @@ mod tests {
             None
         );
         assert_eq!(level("Intel(R) Fortran 25.0-1205 -g -qopenmp"), None);
+        assert_eq!(level(" F90 Flang - 1.5 2017-05-01"), None);
     }
 
     #[test]

@@ -28,8 +28,8 @@ mod tests {
     use serde::de::DeserializeOwned;
 
     use super::*;
-    use crate::rule::FamilySpec;
     use crate::rule::spec::{RuleSpec, SharedSpec};
+    use crate::rule::{FamilySpec, ToolchainsSpec};
     use crate::yaml::Ordered;
 
     fn assert_alike<T: DeserializeOwned + Debug>(file: &File, strip: fn(T) -> T) {
@@ -43,6 +43,7 @@ mod tests {
             match file.path {
                 "families.yaml" => assert_alike::<Ordered<FamilySpec>>(file, |spec| spec),
                 "shared.yaml" => assert_alike::<SharedSpec>(file, |spec| spec),
+                "toolchains.yaml" => assert_alike::<ToolchainsSpec>(file, |spec| spec),
                 _ => assert_alike(file, |spec| RuleSpec {
                     tests: Vec::new(),
                     ..spec

@@ -11,7 +11,9 @@ use super::compile::{self, Compiler};
 use super::family::add_patterns;
 use super::presentation::BuiltInNames;
 use super::spec::{Adjustment, RuleSpec, SharedSpec};
-use super::{Catalogue, FamilySpec, Origin, Rule, RuleKind, RuleSet, built_in, released};
+use super::{
+    Catalogue, FamilySpec, Origin, Rule, RuleKind, RuleSet, Toolchains, built_in, released,
+};
 use crate::error::{Error, Result};
 use crate::expr::Scope;
 use crate::yaml::{self, Document, Ordered};
@@ -31,6 +33,7 @@ pub struct ProjectRules<'a> {
 #[derive(Default)]
 struct Files {
     catalogue: Catalogue,
+    toolchains: Toolchains,
     shared: Vec<(SharedSpec, Document)>,
     rules: Vec<(RuleSpec, Origin)>,
     index_of_id: FxHashMap<String, usize>,
@@ -118,6 +121,8 @@ impl Files {
                 self.catalogue
                     .extend(&document.parse()?, &document, "", folder.is_none())
             }
+            // A project may have had a rule in a file of this name first.
+            Some("toolchains") if !document.has_key("id") => self.toolchains.extend(&document),
             Some("shared") => {
                 let spec: SharedSpec = document.parse()?;
                 add_patterns(
@@ -245,6 +250,7 @@ impl Files {
 
     fn compile(self, project: &ProjectRules) -> Result<RuleSet> {
         let families = |is_projects| self.catalogue.ids_seen(is_projects);
+        let purposes = &self.toolchains.purposes;
         let (mut shared_names, mut needs) = (Vec::new(), Vec::new());
         let mut ledger = None;
         for (index, (spec, document)) in self.shared.iter().enumerate() {
@@ -253,6 +259,7 @@ impl Files {
                 Scope {
                     outer: &shared_names,
                     families: families(index > 0),
+                    purposes,
                     ..Scope::default()
                 },
             );
@@ -307,7 +314,7 @@ impl Files {
                 spec,
                 origin,
                 Surroundings {
-                    scope,
+                    scope: Scope { purposes, ..scope },
                     built_in: &built_in,
                     project_families: families(true),
                     default_severity,
@@ -323,6 +330,7 @@ impl Files {
         Ok(RuleSet {
             rules,
             catalogue: self.catalogue,
+            toolchains: self.toolchains,
             ledger: ledger.expect("the built-in rules define the ledger"),
             min_samples: min_samples.expect("the built-in rules define `min_samples`"),
             shared_names,

@@ -9,6 +9,7 @@ mod presentation;
 mod prose;
 mod released;
 pub mod spec;
+mod toolchain;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -20,6 +21,7 @@ pub use load::ProjectRules;
 use presentation::{Deferred, Presentation};
 pub use prose::{Filter, Part, Prose};
 pub use spec::{Examples, Extent, RuleKind};
+pub use toolchain::{Target, Toolchains, ToolchainsSpec};
 
 use crate::error::{Error, Result};
 use crate::expr::{Expression, Pattern};
@@ -34,6 +36,7 @@ pub struct RuleSet {
     /// Causes come before the symptoms that they explain.
     pub(crate) rules: Vec<Rule>,
     pub(crate) catalogue: Catalogue,
+    pub(crate) toolchains: Toolchains,
     pub(crate) ledger: LedgerTerms,
     pub(crate) min_samples: spec::MinSamples,
     pub(crate) shared_names: Vec<(String, Arc<Expression>)>,

@@ -111,6 +111,12 @@ impl Document {
         serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))
     }
 
+    /// Whether a line starts with this key.
+    pub fn has_key(&self, key: &str) -> bool {
+        let mut keys = self.text.lines().filter_map(|line| line.split_once(':'));
+        keys.any(|(found, _)| found == key)
+    }
+
     /// Underlines the value at `path`, which is keys and list indexes joined by dots.
     pub fn at(&self, path: &str, error: Error) -> Error {
         let start = self.find(path);

@@ -289,6 +289,35 @@ fn a_rule_is_replaced_only_on_purpose() {
 }
 
 #[test]
+fn mistakes_about_flags_are_underlined() {
+    let table = ".perf-advisor/rules/toolchains.yaml";
+    let entry = |builds, flags| {
+        format!("toolchains:\n  mine:\n    for:\n      {builds}\n    flags:\n      {flags}\n")
+    };
+    for (file, text, expected) in [
+        (table, entry("compiler: gnu", "lto: -flto"), "gnu"),
+        (table, entry("compiler: gcc", "ltos: -flto"), "ltos"),
+        (table, entry("compiler: gcc", "lto: flto"), "flto"),
+        (
+            RULE_FILE,
+            RULE.replace("share | percent", "flag('ltos')"),
+            "'ltos'",
+        ),
+    ] {
+        let refusal = Project::new()
+            .with(file, text)
+            .refusal(&["advise", &pasted("particles")]);
+        assert_eq!(underlined(&refusal), expected, "{refusal}");
+    }
+}
+
+#[test]
+fn a_rule_can_have_the_file_name_of_the_table_of_toolchains() {
+    let project = Project::new().with(".perf-advisor/rules/toolchains.yaml", RULE);
+    assert!(rules_of(&particles(&project)).contains(&"forces"));
+}
+
+#[test]
 fn a_family_takes_more_symbols() {
     let project = configured("families: { allocation: { names: ['compute.*'] } }");
     assert!(rules_of(&particles(&project)).contains(&"allocation-churn"));

@@ -9,7 +9,12 @@ fn the_tutorial_works_as_written() {
 
 #[test]
 fn the_examples_of_rules_and_settings_work_as_written() {
-    for page in ["docs/rules.md", "docs/config.md", "docs/blocked.md"] {
+    for page in [
+        "docs/rules.md",
+        "docs/config.md",
+        "docs/blocked.md",
+        "docs/toolchains.md",
+    ] {
         assert!(
             play(
                 &std::fs::read_to_string(in_repository(page)).unwrap(),

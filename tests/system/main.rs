@@ -13,6 +13,7 @@ mod recipes;
 mod record;
 mod review;
 mod source;
+mod toolchains;
 #[path = "../product/transcript.rs"]
 mod transcript;
 #[path = "../scorecard/workload.rs"]

@@ -96,6 +96,11 @@ pub fn is_outlined(name: &str) -> bool {
     may_have_mark && (has_mark() || nvidia_parent(name).is_some())
 }
 
+/// The atomic operations that compilers call on AArch64, and nowhere else.
+pub fn is_aarch64_helper(name: &str) -> bool {
+    name.starts_with("__aarch64_")
+}
+
 /// Clang tells its unnamed OpenMP regions apart by a number or an address, which the next build changes.
 pub fn lasting_name(function: &str) -> &str {
     const REGION: &str = ".omp_outlined.";
