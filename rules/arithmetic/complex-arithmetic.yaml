@@ -1,5 +1,6 @@
 id: complex-arithmetic
 title: Complex products and quotients go through helper calls
+limit: complex arithmetic
 thresholds: { min_share: 8, removable: 0.7 }
 select: family('complex-helpers')
 when: share >= min_share

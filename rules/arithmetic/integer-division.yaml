@@ -1,5 +1,6 @@
 id: integer-division
 title: A hot loop divides integers
+limit: integer division
 thresholds: { min_share: 15, min_loop_share: 2, division_cost: 20, removable: 0.75 }
 let:
   # Without samples for each instruction, a division is taken to cost as much as `division_cost` other instructions.

@@ -1,5 +1,6 @@
 id: scalar-math-calls
 title: Math functions are called one value at a time
+limit: scalar math calls
 thresholds: { min_share: 15, medium_share: 35, high_share: 50, removable: 0.75 }
 let:
   has_pow: (rows where name matches 'pow').share * 20 >= share

@@ -1,5 +1,6 @@
 id: software-arithmetic
 title: Quad-precision or 128-bit arithmetic runs in software
+limit: arithmetic in software
 thresholds: { min_share: 10, removable: 0.7 }
 let:
   is_integer: name matches 'ti[34]$'

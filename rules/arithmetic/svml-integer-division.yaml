@@ -1,5 +1,6 @@
 id: svml-integer-division
 title: Integer division runs through library calls
+limit: integer division
 thresholds: { min_share: 3 }
 let:
   collapsed: hot_loops where omp has 'simd-collapse'

@@ -1,5 +1,6 @@
 id: branch-misprediction
 title: The CPU cannot predict the branches of a hot loop
+limit: mispredicted branches
 area: loops
 thresholds:
   min_share: 15

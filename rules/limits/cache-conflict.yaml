@@ -1,5 +1,6 @@
 id: cache-conflict
 title: A loop's data competes for the same few places in the cache
+limit: cache conflicts
 area: loops
 thresholds: { min_share: 15, min_lines_per_set: 16, min_slowdown: 3, removable: 0.7 }
 select: loops where own and self_share >= min_share and crowded_share >= 1 and lines_per_set >= min_lines_per_set

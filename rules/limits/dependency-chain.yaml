@@ -1,5 +1,6 @@
 id: dependency-chain
 title: Each iteration of a hot loop waits for the one before
+limit: a chain of results
 area: loops
 thresholds:
   min_share: 30

@@ -1,5 +1,6 @@
 id: float-division
 title: A hot loop is limited by divisions or square roots
+limit: divisions or square roots
 area: loops
 thresholds: { min_share: 25, min_loop_share: 5, min_loop_part: 0.5, removable: 0.4 }
 let:

@@ -1,5 +1,6 @@
 id: memory-bandwidth
 title: Loops run as fast as memory delivers their data
+limit: memory bandwidth
 area: loops
 thresholds:
   min_share: 20

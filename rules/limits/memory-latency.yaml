@@ -1,5 +1,6 @@
 id: memory-latency
 title: A hot loop waits for memory at random addresses
+limit: memory latency
 area: loops
 thresholds:
   min_share: 20

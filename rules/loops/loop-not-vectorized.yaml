@@ -1,5 +1,6 @@
 id: loop-not-vectorized
 title: A hot loop is not vectorized
+limit: scalar code
 area: vectorization
 thresholds:
   min_share: 20       # of all such loops together

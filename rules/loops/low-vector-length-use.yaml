@@ -1,5 +1,6 @@
 id: low-vector-length-use
 title: Vectorized loops use only part of the vector width
+limit: narrow vectors
 area: vectorization
 thresholds: { min_share: 20, min_loop_share: 0.5, min_ratio: 50, max_length_use: 30, removable: 0.3, medium_gain: 10, high_gain: 25 }
 let:

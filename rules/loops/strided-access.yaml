@@ -1,5 +1,6 @@
 id: strided-access
 title: A hot loop jumps through memory
+limit: strided access
 area: loops
 thresholds: { min_share: 20, min_loop_share: 5, min_stride_bytes: 64, min_vector_ratio: 90, removable: 0.5 }
 let:

@@ -19,6 +19,7 @@ confidence: { high: run.profiled_seconds >= sure_seconds, medium: true }
 explains: [mpi-wait]
 covers: mpi
 evidence: rows + top(mpi, 2)
+rank_bars: computing
 columns: [max_thread_seconds, imbalance]
 locate:
   - top(rows, 2)

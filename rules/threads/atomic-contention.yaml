@@ -1,5 +1,6 @@
 id: atomic-contention
 title: Atomic updates of shared data are the bottleneck
+limit: atomic updates
 thresholds: { min_share: 8 }
 let:
   # On x86-64 an atomic has no symbol: it shows in the instructions, or else on the sampled lines.

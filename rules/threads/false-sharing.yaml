@@ -1,5 +1,6 @@
 id: false-sharing
 title: Threads write to the same cache lines
+limit: false sharing
 thresholds: { min_slowdown: 1.1, min_share: 30, min_function_share: 5, min_seen_share: 10 }
 let:
   seen_loops: loops where own and false_sharing_share >= 1

@@ -22,6 +22,8 @@ confidence: { high: known(one_thread_percent) and not is_moving, medium: true }
 explains: [scaling]
 # It accounts for the waits unless most of them are brief ones that all threads share.
 covers: omp_wait where cost >= min_wait_part * ledger.waiting and ledger.barriers <= ledger.waiting - ledger.barriers
+# Where the slowest thread changes from step to step, the totals are level.
+thread_bars: rows where not rows.is_moving
 columns: [max_thread_seconds, imbalance, threads]
 locate:
   - { at: rows.hottest.children.hottest where share * 2 >= rows.hottest.share, extent: nest }

@@ -1,5 +1,6 @@
 id: memory-ceiling
 title: Most of the time is at the limit of the memory's bandwidth, and the cores are busy
+limit: memory bandwidth
 verdict: efficient
 thresholds:
   min_share: 60

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Level, Location, NamedFunction, Status};
+use crate::source::Span;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,6 +30,8 @@ pub struct Finding {
     /// Functions that it points at, but whose lines are unknown.
     pub functions: Vec<NamedFunction>,
     pub evidence: Evidence,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bars: Option<Bars>,
     /// This and the other texts are Markdown.
     pub seen: Option<String>,
     pub why: Option<String>,
@@ -82,6 +85,40 @@ pub struct EvidenceRow {
     /// A loop's lines, or a function's module.
     pub place: Option<String>,
     pub values: Vec<Option<f64>>,
+    /// A link to the project's code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip)]
+    pub(crate) span: Option<Span>,
+}
+
+/// Each thread's or rank's time in the code of a finding.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Bars {
+    pub of: Worker,
+    pub values: Vec<Bar>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Worker {
+    #[default]
+    Thread,
+    Rank,
+    /// A rank whose number the report does not give.
+    Process,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Bar {
+    pub number: u32,
+    pub seconds: f64,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

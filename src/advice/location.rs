@@ -1,7 +1,10 @@
 //! The lines that advice points at.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::{Excerpt, LineShares};
 use crate::source::Span;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,42 +36,26 @@ pub struct Location {
     pub digest: Option<String>,
     #[serde(skip)]
     pub(crate) span: Option<Span>,
+    /// What the report calls the file of `span`.
+    #[serde(skip)]
+    pub(crate) reported_path: Option<Arc<str>>,
+    #[serde(skip)]
+    pub(crate) line_shares: Arc<LineShares>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Excerpt {
-    pub language: Option<String>,
-    pub start_line: u32,
-    pub lines: Vec<String>,
-    /// Whether the location goes on below these lines.
-    pub is_cut: bool,
-}
-
-impl Excerpt {
-    const MAX_LINES: usize = 12;
-    const MAX_COLUMNS: usize = 160;
-
-    pub(crate) fn of(span: &Span) -> Self {
-        let lines = span.text().lines().take(Self::MAX_LINES);
-        Self {
-            language: span
-                .file
-                .language()
-                .map(|language| language.name().to_owned()),
-            start_line: span.start_line,
-            lines: lines
-                .map(|line| {
-                    line.trim_end()
-                        .replace('\t', "    ")
-                        .chars()
-                        .take(Self::MAX_COLUMNS)
-                        .collect()
-                })
-                .collect(),
-            is_cut: (span.end_line - span.start_line) as usize >= Self::MAX_LINES,
+impl Location {
+    /// Only the first of a finding's locations has an excerpt.
+    pub(crate) fn quote_first(locations: &mut [Self]) {
+        for (index, location) in locations.iter_mut().enumerate() {
+            let span = location.span.as_ref().filter(|_| index == 0);
+            location.excerpt = span.map(|span| Excerpt::with_listing(span, &location.line_shares));
         }
+    }
+
+    pub(crate) fn holds(&self, other: &Self) -> bool {
+        self.path == other.path
+            && self.start_line <= other.start_line
+            && other.end_line <= self.end_line
     }
 }
 

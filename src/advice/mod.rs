@@ -3,6 +3,7 @@
 //! Saved JSON is read back as a baseline by later releases, so every field has a default.
 
 mod comparison;
+mod excerpt;
 mod finding;
 mod location;
 mod run;
@@ -10,12 +11,13 @@ mod run;
 use serde::{Deserialize, Serialize};
 
 pub use comparison::*;
+pub use excerpt::*;
 pub use finding::*;
 pub use location::*;
 pub use run::*;
 
 pub use crate::level::{Level, RunVerdict};
-use crate::source::Linker;
+use crate::source::{Linker, Span};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -29,6 +31,8 @@ pub struct Advice {
     /// What a verdict other than `findings` rests on, and what to do about it.
     pub grounds: Option<Finding>,
     pub runs: Vec<RunSummary>,
+    /// The project's loops with the most time in the last run.
+    pub hot_loops: Vec<HotLoop>,
     /// What holds in the last run, in reading order.
     pub findings: Vec<Finding>,
     /// Findings that the project has accepted.
@@ -80,33 +84,42 @@ pub struct NotChecked {
 impl Advice {
     /// Sets the `url` of every location whose file was found.
     pub fn link(&mut self, linker: &Linker) {
-        for location in self.locations_mut() {
-            location.url = location.span.as_ref().and_then(|span| linker.url(span));
-        }
+        self.set_urls(|span| linker.url(span));
     }
 
     /// Removes every `url`.
     pub fn unlink(&mut self) {
-        self.locations_mut()
-            .for_each(|location| location.url = None);
+        self.set_urls(|_| None);
+    }
+
+    fn set_urls(&mut self, url: impl Fn(&Span) -> Option<String>) {
+        let set = |location: &mut Location| location.url = location.span.as_ref().and_then(&url);
+        let findings = self.findings.iter_mut().chain(&mut self.accepted);
+        for finding in findings.chain(&mut self.grounds) {
+            finding.locations.iter_mut().for_each(set);
+            for row in &mut finding.evidence.rows {
+                row.url = row.span.as_ref().and_then(&url);
+            }
+        }
+        for run in &mut self.runs {
+            let code = run.time.iter_mut().map(|spent| &mut spent.location);
+            let waits = run.unsampled.iter_mut().map(|time| &mut time.location);
+            code.chain(waits).flatten().for_each(set);
+        }
+        let loops = self.hot_loops.iter_mut();
+        loops.flat_map(|hot| &mut hot.location).for_each(set);
     }
 
     pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> + Clone {
         let findings = self.findings.iter().chain(&self.accepted);
         let time = self.runs.iter().flat_map(|run| &run.time);
+        let unsampled = self.runs.iter().flat_map(|run| &run.unsampled);
         findings
             .chain(&self.grounds)
             .flat_map(|finding| &finding.locations)
             .chain(time.flat_map(|spent| &spent.location))
-    }
-
-    fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
-        let findings = self.findings.iter_mut().chain(&mut self.accepted);
-        let time = self.runs.iter_mut().flat_map(|run| &mut run.time);
-        findings
-            .chain(&mut self.grounds)
-            .flat_map(|finding| &mut finding.locations)
-            .chain(time.flat_map(|spent| &mut spent.location))
+            .chain(unsampled.flat_map(|time| &time.location))
+            .chain(self.hot_loops.iter().flat_map(|hot| &hot.location))
     }
 
     /// Whether the report cannot support a verdict, so that no gate may pass on it.

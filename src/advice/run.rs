@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::Location;
 use crate::profile::LostBinary;
 
+/// How many entries of `RunSummary::time` a page names, and so how many are located.
+pub(crate) const SHOWN_ENTRIES: usize = 6;
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -32,6 +35,8 @@ pub struct RunSummary {
     pub is_earlier_build: bool,
     /// Where the time goes, largest first.
     pub time: Vec<TimeSpent>,
+    /// The rest of the wall time.
+    pub unsampled: Vec<UnsampledTime>,
 }
 
 /// The time in one of the project's functions, or in one family of library functions.
@@ -47,6 +52,8 @@ pub struct TimeSpent {
     pub is_unnamed: bool,
     pub share_percent: f64,
     pub seconds: Option<f64>,
+    /// Its part of the wall time, where `share_percent` is its part of the samples.
+    pub wall_percent: Option<f64>,
     /// A family's hottest functions. This and the rest are given for the largest entries of the last run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub functions: Vec<FunctionShare>,
@@ -64,4 +71,62 @@ pub struct TimeSpent {
 pub struct FunctionShare {
     pub name: String,
     pub share_percent: f64,
+}
+
+/// A part of the wall time in which no code was sampled.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct UnsampledTime {
+    pub cause: Absence,
+    pub wall_percent: f64,
+    pub seconds: f64,
+    /// For blocked time in the last run: the project's line that waits longest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Absence {
+    /// Asleep, or waiting for a file, a pipe or a lock.
+    Blocked,
+    /// Ready to run, without a CPU.
+    Preempted,
+    /// In the kernel, where the user may not sample.
+    Kernel,
+    /// Asleep until other threads are done.
+    Waiting,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+/// A loop of the source, with all the copies that the compiler made of it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct HotLoop {
+    pub function: String,
+    /// The profiler's.
+    pub id: Option<u32>,
+    pub location: Option<Location>,
+    /// Without its inner loops and callees.
+    pub share_percent: f64,
+    pub vectorization_ratio: Option<f64>,
+    pub vector_length_use: Option<f64>,
+    pub trip_count: Option<f64>,
+    pub footprint_bytes: Option<f64>,
+    /// Empty when no rule knows.
+    pub limits: Vec<Limit>,
+}
+
+/// What holds a loop back, in a rule's words.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Limit {
+    pub rule: String,
+    pub text: String,
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::noise::{Amount, Gauge, Trend};
 use super::pairing;
-use crate::advice::{Advice, Basis, Excerpt, Finding, Level, RunCost, Status};
+use crate::advice::{Advice, Basis, Finding, Level, Location, RunCost, Status};
 use crate::platform::symbol::lasting_name;
 use crate::rule::{Rule, RuleKind};
 use crate::wording::code;
@@ -241,13 +241,7 @@ impl<'a> Judge<'a> {
             )
         });
         finding.locations = ranked.into_iter().map(|(location, _)| location).collect();
-        for (index, location) in finding.locations.iter_mut().enumerate() {
-            location.excerpt = location
-                .span
-                .as_ref()
-                .filter(|_| index == 0)
-                .map(Excerpt::of);
-        }
+        Location::quote_first(&mut finding.locations);
         finding
             .functions
             .sort_by_key(|function| !self.gauge.has_grown(&function.name));

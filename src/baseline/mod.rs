@@ -215,11 +215,13 @@ fn resolved(finding: &Finding) -> Finding {
         span: None,
         ..location.clone()
     };
-    Finding {
+    let mut gone = Finding {
         status: Some(Status::Resolved),
         locations: finding.locations.iter().map(unlinked).collect(),
         ..finding.clone()
-    }
+    };
+    gone.evidence.rows.iter_mut().for_each(|row| row.url = None);
+    gone
 }
 
 fn verdict(advice: &Advice, comparison: &Comparison) -> Verdict {

@@ -1,5 +1,6 @@
 //! Writes out a rule that fired as a finding.
 
+use super::bars::bars;
 use super::eval::Evaluator;
 use super::judge::{EarlierRun, Firing, subjects};
 use super::summary::spent_in;
@@ -30,6 +31,9 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         .remedies()
         .filter(|remedy| evaluator.holds(remedy.when.as_ref()))
         .filter(|remedy| remedy.except.is_none() || !evaluator.holds(remedy.except.as_ref()));
+    let mut locations = firing.located.locations;
+    run.table.quote(&mut locations);
+    let has_sources = locations.iter().any(|location| location.is_found);
     Finding {
         rule: rule.id.clone(),
         title: rule.title.clone(),
@@ -50,9 +54,10 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
             .map(|gain| rounded(100.0 / (100.0 - gain))),
         runs: costs_per_run(rule, earlier, evaluator, cost),
         explains: firing.explains,
-        locations: firing.located.locations,
+        locations,
         functions: firing.located.functions,
-        evidence: evidence(rule, evaluator),
+        evidence: evidence(rule, evaluator, has_sources),
+        bars: bars(rule, evaluator),
         seen: text(&shown.seen),
         why: text(&shown.why),
         advice: remedies
@@ -197,7 +202,8 @@ fn remedy(remedy: &rule::Remedy, language: Option<Language>, evaluator: &Evaluat
     }
 }
 
-fn evidence(rule: &Rule, evaluator: &Evaluator) -> Evidence {
+/// The rows are linked only for a finding whose own lines were found, which has paid for the search.
+fn evidence(rule: &Rule, evaluator: &Evaluator, has_sources: bool) -> Evidence {
     let table = evaluator.table;
     let rows = rule.presentation().evidence.as_ref().map_or_else(
         || evaluator.rows.clone(),
@@ -248,6 +254,10 @@ fn evidence(rule: &Rule, evaluator: &Evaluator) -> Evidence {
             name: table.sure_name(row).map(|name| name.to_string()),
             place,
             values,
+            url: None,
+            span: (has_sources && table.is_own(row))
+                .then(|| table.hot_place(row).span().cloned())
+                .flatten(),
         }
     };
     Evidence {

@@ -118,7 +118,7 @@ pub fn veto<'r>(
 }
 
 /// A compiler makes several loops of one in the source. Those stay together.
-fn one_by_one(rows: &[Row], table: &Table) -> Vec<Rows> {
+pub fn one_by_one(rows: &[Row], table: &Table) -> Vec<Rows> {
     let mut groups = IndexMap::<_, Vec<Row>, FxBuildHasher>::default();
     for (index, row) in rows.iter().enumerate() {
         let lines = (table.node(row).kind == Kind::Loop)

@@ -32,10 +32,10 @@ pub struct Ledger {
 }
 
 /// The time that no column has claimed yet. Estimates overlap, so the surer ones take first.
-struct Unclaimed(f64);
+pub struct Unclaimed(pub f64);
 
 impl Unclaimed {
-    fn take(&mut self, seconds: f64) -> f64 {
+    pub fn take(&mut self, seconds: f64) -> f64 {
         let taken = seconds.clamp(0.0, self.0);
         self.0 -= taken;
         taken

@@ -5,7 +5,7 @@ use super::place::{MAX_LOCATIONS, Place};
 use super::table::Table;
 use super::value::Row;
 use crate::advice::{Basis, Excerpt, Location, NamedFunction, digest};
-use crate::platform::path::public_path;
+use crate::platform::path::{file_name, public_path};
 use crate::profile::{Kind, Lines, Node};
 use crate::rule::LocateStep;
 use crate::source::Lookup;
@@ -92,6 +92,13 @@ fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
 }
 
 impl Located {
+    /// The location of one place, or why it has no link.
+    pub fn single(place: Place, basis: Basis) -> (Option<Location>, Vec<String>) {
+        let mut located = Self::default();
+        located.add(place, basis);
+        (located.locations.pop(), located.warnings)
+    }
+
     pub fn add(&mut self, place: Place, basis: Basis) {
         self.warnings.extend(warning(&place));
         let changed = match &place.lookup {
@@ -121,6 +128,10 @@ impl Located {
                     .map(Excerpt::of),
                 digest: place.span().map(|span| digest(span.code())),
                 span: place.span().cloned(),
+                reported_path: (place.lines.as_ref())
+                    .filter(|lines| lines.file_name() == file_name(&path))
+                    .map(|lines| lines.path.clone()),
+                line_shares: Default::default(),
                 url: None,
                 path,
                 start_line,

@@ -103,7 +103,7 @@ impl Table<'_> {
         Some(shares)
     }
 
-    fn thread_seconds(&self, share: f64) -> Option<f64> {
+    pub fn thread_seconds(&self, share: f64) -> Option<f64> {
         Some(share * self.run.metrics.get(RunMetric::CpuSeconds)? / 100.0)
     }
 
@@ -125,6 +125,11 @@ impl Table<'_> {
     }
 
     pub fn process_imbalance(&self, rows: &[Row]) -> Option<f64> {
+        max_over_mean(&self.process_shares(rows)?)
+    }
+
+    /// Each process's time in the rows, in percent of the run.
+    pub fn process_shares(&self, rows: &[Row]) -> Option<Vec<f64>> {
         let shares = self.thread_shares(rows)?;
         let mut threads = self.run.threads.iter().zip(&shares);
         if self.run.context.has_unplaced_threads
@@ -132,7 +137,7 @@ impl Table<'_> {
         {
             return None;
         }
-        max_over_mean(&self.per_process(&shares, |sum, share| sum + share))
+        Some(self.per_process(&shares, |sum, share| sum + share))
     }
 
     pub fn slowest_rank(&self, rows: &[Row]) -> Option<Rank> {

@@ -1,12 +1,15 @@
 //! Runs rules over a profile. It names no report format, and holds no threshold or advice.
 
+mod bars;
 mod blocked;
 mod classify;
 mod describe;
 mod eval;
 mod field;
+mod hot_loops;
 mod judge;
 mod ledger;
+mod line_shares;
 mod locate;
 mod metric;
 mod place;
@@ -15,6 +18,7 @@ mod summary;
 mod table;
 mod toolchain;
 mod value;
+mod wall_time;
 
 use std::cmp::Reverse;
 
@@ -49,7 +53,7 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
             .iter()
             .flat_map(|firing| firing.located.warnings.iter().cloned()),
     );
-    let (runs, unlinked) = summary::summaries(&tables);
+    let (runs, unlinked) = summary::summaries(last);
     warnings.extend(unlinked);
     let mut seen = rustc_hash::FxHashSet::default();
     warnings.retain(|warning| seen.insert(warning.clone()));
@@ -76,6 +80,7 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
         verdict: None,
         grounds: None,
         runs,
+        hot_loops: hot_loops::hot_loops(last.table, &verdicts.firings),
         earlier: only_earlier(&earlier, &verdicts.passed),
         findings: in_reading_order(verdicts.firings, last, &earlier),
         accepted: Vec::new(),

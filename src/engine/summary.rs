@@ -5,39 +5,59 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::eval::Evaluator;
 use super::locate::Located;
 use super::table::Table;
 use super::value::Row;
-use crate::advice::{Basis, FunctionShare, RunSummary, TimeSpent};
+use super::wall_time;
+use crate::advice::{
+    Absence, Basis, FunctionShare, Location, RunSummary, SHOWN_ENTRIES, TimeSpent, UnsampledTime,
+};
 use crate::profile::{LostBinary, Metric, Node, RunMetric, SiteKind};
 use crate::wording::rounded;
 
 /// Enough to see what moved between two runs.
 const LISTED_FUNCTIONS: usize = 50;
-/// Each one can cost a search of the sources.
-const LOCATED_ENTRIES: usize = 3;
-/// Below this share only the first entry is located.
-const LOCATED_SHARE: f64 = 5.0;
+/// Below this share only the first entry is located, since each can cost a search of the sources.
+const LOCATED_SHARE: f64 = 2.0;
 const NAMED_MEMBERS: usize = 3;
 
-/// Each run, and why code of the last one has no link.
-pub fn summaries(tables: &[Table]) -> (Vec<RunSummary>, Vec<String>) {
+/// Each entry with its rows, the largest first.
+type Entries = Vec<(TimeSpent, Vec<Row>)>;
+
+/// Each run up to `last`, and why code of that one has no link.
+pub fn summaries(last: &Evaluator) -> (Vec<RunSummary>, Vec<String>) {
+    let split = |run: &Evaluator| {
+        let mut time = time_spent(run.table);
+        let unsampled = wall_time::split(run, &mut time).unwrap_or_default();
+        (time, unsampled)
+    };
+    let earlier = last.earlier().map(|run| summarize(run.table, split(&run)));
+    let mut runs: Vec<_> = earlier.collect();
+
+    let (mut time, mut unsampled) = split(last);
     let mut warnings = Vec::new();
-    let runs = tables.iter().enumerate().map(|(index, table)| {
-        let mut time = time_spent(table);
-        if index + 1 == tables.len() {
-            for (rank, (spent, rows)) in time.iter_mut().take(LOCATED_ENTRIES).enumerate() {
-                if rank == 0 || spent.share_percent >= LOCATED_SHARE {
-                    warnings.extend(look_into(spent, rows, table));
-                }
-            }
+    for (rank, (spent, rows)) in time.iter_mut().take(SHOWN_ENTRIES).enumerate() {
+        if rank == 0 || spent.share_percent >= LOCATED_SHARE {
+            warnings.extend(look_into(spent, rows, last.table));
         }
-        summarize(table, time.into_iter().map(|(spent, _)| spent).collect())
-    });
-    (runs.collect(), warnings)
+    }
+    for part in &mut unsampled {
+        if part.cause == Absence::Blocked && part.wall_percent >= LOCATED_SHARE {
+            part.location = longest_stall(last);
+        }
+    }
+    runs.push(summarize(last.table, (time, unsampled)));
+    (runs, warnings)
 }
 
-fn summarize(table: &Table, time: Vec<TimeSpent>) -> RunSummary {
+fn longest_stall(run: &Evaluator) -> Option<Location> {
+    let stalls = run.selection(&run.table.ledger_terms.stalls).ok()?;
+    let longest = stalls.first().filter(|row| run.table.is_own(row))?;
+    Located::single(run.table.place(longest), Basis::Measured).0
+}
+
+fn summarize(table: &Table, (time, unsampled): (Entries, Vec<UnsampledTime>)) -> RunSummary {
     let (run, context) = (table.run, &table.run.context);
     let metric = |metric| run.metrics.get(metric);
     let profiled_seconds = metric(RunMetric::ProfiledSeconds);
@@ -79,7 +99,8 @@ fn summarize(table: &Table, time: Vec<TimeSpent>) -> RunSummary {
             share_percent: rounded(lost.share_percent),
             ..lost.clone()
         })),
-        time,
+        time: time.into_iter().map(|(spent, _)| spent).collect(),
+        unsampled,
     }
 }
 
@@ -104,8 +125,7 @@ fn group(table: &Table, row: &Row) -> (Arc<str>, bool) {
     (name, family.is_some())
 }
 
-/// Each entry with its rows, the largest first.
-fn time_spent(table: &Table) -> Vec<(TimeSpent, Vec<Row>)> {
+fn time_spent(table: &Table) -> Entries {
     let mut groups = FxHashMap::<(Arc<str>, bool), Vec<_>>::default();
     for row in table
         .functions
@@ -166,12 +186,10 @@ fn look_into(spent: &mut TimeSpent, rows: &[Row], table: &Table) -> Vec<String> 
             (inlined.into_iter().next(), Basis::Measured)
         }
     };
-    let mut located = Located::default();
-    place
-        .into_iter()
-        .for_each(|place| located.add(place, basis));
-    spent.location = located.locations.pop();
-    located.warnings
+    let located = place.map(|place| Located::single(place, basis));
+    let (location, warnings) = located.unwrap_or_default();
+    spent.location = location;
+    warnings
 }
 
 /// The instances of a template count as one function.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::classify::{Class, Classes};
 use super::ledger::Ledger;
+use super::line_shares::SharesByFile;
 use super::value::{Call, Known, Memo, Row, Rows};
 use crate::platform::module::is_library;
 use crate::platform::symbol;
@@ -28,6 +29,7 @@ pub struct Table<'a> {
     pub min_samples: MinSamples,
     pub ledger_terms: &'a LedgerTerms,
     pub ledger: OnceCell<Known<Ledger>>,
+    pub line_shares: OnceCell<SharesByFile>,
     pub classes: Classes,
     pub names_kernel: OnceCell<bool>,
     /// By `FamilyId`, and then an empty one for rows in no family.
@@ -69,6 +71,7 @@ impl<'a> Table<'a> {
             ledger_terms: &set.ledger,
             toolchains: &set.toolchains,
             ledger: OnceCell::new(),
+            line_shares: OnceCell::new(),
             names_kernel: OnceCell::new(),
             family_ids: Vec::from_iter(ids.chain([""]).map(Arc::from)),
             names: RefCell::default(),

@@ -122,6 +122,9 @@ impl<'a> Compiler<'a> {
             columns: each("columns", &spec.columns, |path, name| {
                 self.metric(path, name)
             })?,
+            thread_bars: self.optional("thread_bars", &spec.thread_bars, Type::Rows)?,
+            rank_bars: self.optional("rank_bars", &spec.rank_bars, Type::Rows)?,
+            limit: spec.limit.clone(),
             locate: each("locate", steps, |path, step| self.locate_step(path, step))?,
             seen: self.optional_prose("seen", &spec.seen)?,
             why: self.optional_prose("why", &spec.why)?,

@@ -13,6 +13,9 @@ use crate::profile::Metric;
 pub struct Presentation {
     pub evidence: Option<Expression>,
     pub columns: Vec<Metric>,
+    pub thread_bars: Option<Expression>,
+    pub rank_bars: Option<Expression>,
+    pub limit: Option<String>,
     pub locate: Vec<LocateStep>,
     pub seen: Option<Prose>,
     pub why: Option<Prose>,

@@ -69,6 +69,12 @@ pub struct RuleSpec {
     /// Metrics to show for them besides the time.
     #[serde(default)]
     pub columns: Vec<String>,
+    /// Rows for which the finding shows each thread's time as a bar.
+    pub thread_bars: Option<String>,
+    /// The same for each rank.
+    pub rank_bars: Option<String>,
+    /// A few words for what holds back the loops on which it fires, shown in the table of hot loops.
+    pub limit: Option<String>,
     /// Ways to find the source lines; the first that finds any is used. Default: the rows themselves.
     pub locate: Option<Vec<Either<LocateSpec>>>,
     /// What was seen. `{{ expression }}` inserts a value; `[[ ... ]]` is left out when one is unknown or false.

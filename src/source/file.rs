@@ -171,6 +171,15 @@ impl Span {
         Some(Self::new(&self.file, outermost.lines))
     }
 
+    /// With up to `count` lines above and below, but none outside its function.
+    pub fn with_context(&self, count: u32) -> Span {
+        let function = self.enclosing_function();
+        let bounds = function.map_or(self.file.all_lines(), |function| function.lines());
+        let first = self.start_line.saturating_sub(count).max(bounds.first);
+        let last = self.end_line.saturating_add(count).min(bounds.last);
+        Self::new(&self.file, LineRange::new(first, last))
+    }
+
     pub fn enclosing_function(&self) -> Option<Span> {
         let mut functions = self.file.outline().functions.iter();
         let function = functions.rfind(|function| function.lines.covers(self.lines()))?;
