@@ -45,6 +45,9 @@ let:
   # Projects' rules use these two. In new rules, prefer `uneven_wait` and `ledger.barriers`, which count no time twice.
   uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
   unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
+  # More threads can make a run clearly faster only if its work stays the same.
+  clear_speedup: 1.2
+  may_be_weak_scaling: run.has_unknown_scaling and run.threads > first_run(run.threads) and first_run(elapsed) < clear_speedup * elapsed
   # Kinds of `blocked_calls`. Code that calls nothing waits for a page of a mapped file.
   is_sleep: family == '' and callees matches '^_*(GI_+)?((clock_)?(nano|u)?sleep|p?poll|p?select|epoll_p?wait)'
   is_file_wait: >-

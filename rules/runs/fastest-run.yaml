@@ -10,6 +10,7 @@ applies: run.count > 1
 except:
   The last run is only faster for having more threads: not is_behind and first_run(run.threads) != run.threads
   The work grew with the threads: run.is_weak_scaling or run.has_other_input and first_run(run.threads) != run.threads
+  The work may have grown with the threads: may_be_weak_scaling
 when: is_behind or 100 * (first_run(elapsed) - best) / first_run(elapsed) >= min_difference
 severity: { low: is_behind, info: true }
 confidence: medium
@@ -41,6 +42,11 @@ tests:
     earlier:
       - { run: { wall_seconds: 100 }, rows: [{ name: resid, share: 100 }] }
     run: { wall_seconds: 104 }
+    rows: [{ name: resid, share: 100 }]
+  - silent: a series that does not say whether its work grows
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: resid, share: 100 }] }
+    run: { wall_seconds: 13, threads: 4, has_unknown_scaling: true }
     rows: [{ name: resid, share: 100 }]
   - silent: weak scaling
     earlier:

@@ -11,11 +11,13 @@ let:
   # Seconds beyond what perfect scaling from the first run would give.
   lost_seconds: seconds - (first_run(seconds) ?? 0) / ideal_speedup
 applies: not run.is_one_thread and run.threads > 1 and growth > 1
+except:
+  Nearly equal times may be the goal: may_be_weak_scaling and 100 * speedup > max_efficiency
 select: functions where share >= 1 and 100 * lost_seconds / elapsed >= 1
 cost: min(100 * sum(rows, lost_seconds) / run.profiled_seconds, 100 - efficiency)
 gain: cost * removable
 when: efficiency <= max_efficiency and cost >= min_lost_share
-confidence: { medium: run.is_weak_scaling or not run.has_other_input, low: true }
+confidence: { medium: run.is_weak_scaling or not (run.has_other_input or may_be_weak_scaling), low: true }
 locate: ['top(rows where own, 3)']
 seen: >-
   With {{ growth }} times the threads[[{{ run.is_weak_scaling }} and the work]] of the first run,
@@ -23,6 +25,7 @@ seen: >-
   Against perfect[[{{ run.is_weak_scaling }} weak]] scaling,
   {{ sum(rows, lost_seconds) | seconds }} are lost in {{ rows }}[[{{ count > 1 }}; {{ hottest.lost_seconds | seconds }} of them in {{ hottest }}]].
   [[{{ run.has_other_input and not run.is_weak_scaling }}The runs had other arguments, so their work may differ.]]
+  [[{{ may_be_weak_scaling }}The report does not say whether the work grew too. If it did, only the growth of the time is lost.]]
 why: >-
   Code that has no waits and still does not speed up competes for something that the cores share: most often memory bandwidth,
   or else a core's other hardware thread, or the kernel.
@@ -67,6 +70,23 @@ tests:
       - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
     run: { wall_seconds: 3.4, threads: 4 }
     rows: [{ name: triad, share: 100 }]
+  - silent: nearly equal times in a series that does not say whether its work grows
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 11, threads: 4, has_unknown_scaling: true }
+    rows: [{ name: triad, share: 100 }]
+  - fires: such a series with twice the time, which is poor scaling of either kind
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 20, threads: 4, has_unknown_scaling: true }
+    rows: [{ name: triad, share: 100 }]
+    confidence: low
+  - fires: such a series with a clear speedup, which only the same work can have
+    earlier:
+      - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }
+    run: { wall_seconds: 8, threads: 4, has_unknown_scaling: true }
+    rows: [{ name: triad, share: 100 }]
+    confidence: medium
   - silent: weak scaling with nearly equal times
     earlier:
       - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }

@@ -88,7 +88,7 @@ impl Rule {
     }
 }
 
-const RUN_KEYS: [&str; 11] = [
+const RUN_KEYS: [&str; 12] = [
     "label",
     "profiler",
     "program",
@@ -99,6 +99,7 @@ const RUN_KEYS: [&str; 11] = [
     "shows_source_lines",
     "has_kernel_samples",
     "is_weak_scaling",
+    "has_unknown_scaling",
     "has_other_input",
 ];
 const ROW_KEYS: [&str; 14] = [
@@ -183,6 +184,7 @@ fn set_run_field(run: &mut Run, key: &str, value: &str) -> Result<()> {
         "is_one_thread" => context.is_one_thread = truth()?,
         "shows_source_lines" => context.shows_source_lines = truth()?,
         "is_weak_scaling" => context.is_weak_scaling = truth()?,
+        "has_unknown_scaling" => context.has_unknown_scaling = truth()?,
         "has_other_input" => context.has_other_input = truth()?,
         "has_kernel_samples" => context.has_kernel_samples = Some(truth()?),
         _ if Environment::ALLOWED.contains(&key) => context.environment.offer(key, value),

@@ -162,6 +162,7 @@ impl<'a> Evaluator<'a> {
             RunField::Architecture => text(context.architecture?.name()),
             RunField::IsOneThread => Value::Bool(context.is_one_thread),
             RunField::IsWeakScaling => Value::Bool(context.is_weak_scaling),
+            RunField::HasUnknownScaling => Value::Bool(context.has_unknown_scaling),
             RunField::HasOtherInput => Value::Bool(context.has_other_input),
             RunField::ShowsSourceLines => Value::Bool(context.shows_source_lines),
             RunField::HasKernelSamples => Value::Bool(context.has_kernel_samples?),

@@ -156,6 +156,8 @@ fields! {
         ShowsSourceLines "shows_source_lines" Condition,
         /// Whether the run is one of a MAQAO series in which the work grows with the threads and ranks.
         IsWeakScaling "is_weak_scaling" Condition,
+        /// Whether the run is one of a MAQAO series that does not say if the work grows, as a single page or a paste does not.
+        HasUnknownScaling "has_unknown_scaling" Condition,
         /// Whether a MAQAO report says that its arguments or data differ from those of its first run.
         HasOtherInput "has_other_input" Condition,
         /// Whether time in the kernel was sampled.

@@ -41,6 +41,8 @@ pub struct Context {
     pub has_decoded_loops: bool,
     /// Whether the run is one of a series in which the work grows with the threads and ranks.
     pub is_weak_scaling: bool,
+    /// Whether the run is one of a series whose report does not say if the work grows.
+    pub has_unknown_scaling: bool,
     /// Whether the report says that its arguments or data differ from those of its first run.
     pub has_other_input: bool,
 }

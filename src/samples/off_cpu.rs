@@ -22,8 +22,7 @@ pub struct OffCpu {
 #[derive(Default, Clone, Copy)]
 pub struct Pauses {
     pub blocked_seconds: f64,
-    /// Absent where the kernel does not tell it from blocked time.
-    pub preempted_seconds: Option<f64>,
+    pub preempted_seconds: f64,
 }
 
 pub struct BlockedStack {
@@ -48,9 +47,7 @@ pub fn add_totals(run: &mut Run, recordings: &[Recording], workers: &[ThreadKey]
     let blocked = pauses
         .clone()
         .fold(0.0, |sum, pauses| sum + pauses.blocked_seconds);
-    let preempted = pauses
-        .map(|pauses| pauses.preempted_seconds)
-        .try_fold(0.0, |sum, seconds| Some(sum + seconds?));
+    let preempted = pauses.fold(0.0, |sum, pauses| sum + pauses.preempted_seconds);
     run.metrics.set(RunMetric::BlockedSeconds, blocked);
     run.metrics.set(RunMetric::PreemptedSeconds, preempted);
     run.metrics

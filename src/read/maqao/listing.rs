@@ -63,6 +63,7 @@ impl Listing {
         let context = &mut self.run.context;
         context.shows_source_lines |= header.has(Field::Location)
             || (records.iter()).any(|record| record.is_loop() && !record.node.module.is_empty());
+        context.has_unknown_scaling |= is_shared;
         context.is_one_thread |= is_of_one_thread(header, &records);
         self.run
             .metrics

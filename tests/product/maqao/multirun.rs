@@ -111,6 +111,11 @@ fn the_command_line_tells_weak_scaling() {
         );
     }
     let mut pages = comparison(0, "a|a|a");
+    assert!(
+        read_files(&pages).unwrap().runs[2]
+            .context
+            .has_unknown_scaling
+    );
     pages.push(file(
         "log.html",
         "<pre>maqao oneview --with-scalability=weak</pre>",

@@ -163,6 +163,30 @@ fn counters_become_figures_of_functions_and_add_up_in_rules() {
 }
 
 #[test]
+fn events_that_may_take_turns_give_shares_but_no_counts_or_seconds() {
+    let read = |events: u64| {
+        let mut recording = Recording::of(&Vec::from_iter(CYCLES..events));
+        recording
+            .exec(0, 1, "/none/app")
+            .samples(0, 1..101, (1, 1), 3000)
+            .samples(1, 1..51, (1, 1), 4000);
+        let profile = read_bytes(&recording.0).unwrap();
+        let run = &profile.runs[0];
+        let figures = [Metric::Share, Metric::Cycles, Metric::RetiredInstructions];
+        (
+            figures.map(|figure| run.nodes[0].metrics.get(figure)),
+            metric(run, RunMetric::CpuSeconds),
+            profile.warnings.concat().contains("count at once"),
+        )
+    };
+    assert_eq!(
+        read(6),
+        ([Some(100.0), Some(3e5), Some(2e5)], Some(0.1), false)
+    );
+    assert_eq!(read(7), ([Some(100.0), None, None], None, true));
+}
+
+#[test]
 fn both_kinds_of_core_count_and_an_event_given_twice_counts_once() {
     let read = |counters: [u64; 2]| {
         let mut recording = Recording::of(&counters);

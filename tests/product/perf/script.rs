@@ -328,3 +328,15 @@ fn an_arm_cpu_is_named_by_its_id() {
     let run = run_of("# cpuid : 0x00000000410fd4f0\napp 700 1.0: 1 cycles: 11d6 solve (/x/app)\n");
     assert_eq!(run.context.cpu.as_deref(), Some("Arm Neoverse V2"));
 }
+
+#[test]
+fn text_that_ends_between_two_samples_is_held_against_its_header() {
+    let warnings = |samples: usize| {
+        let header = "# time of first sample : 100.000000\n# time of last sample : 110.000000\n";
+        let sample = |second| format!("app 1 {}.000000: 1000 cpu-clock:\n{STACK}", 100 + second);
+        let text = header.to_owned() + &String::from_iter((0..samples).map(sample));
+        read_bytes(text.as_bytes()).unwrap().warnings.concat()
+    };
+    assert!(warnings(5).contains("only the first 40% of the run"));
+    assert!(!warnings(11).contains("ends before"));
+}

@@ -156,14 +156,14 @@ impl<'a> Layout<'a> {
     }
 
     /// Only the command line tells, which the log repeats.
-    pub fn is_weak_scaling(&self) -> bool {
+    pub fn is_weak_scaling(&self) -> Option<bool> {
         let root = self.root.as_ref();
         let files = [
             root.and_then(|root| root.read("last_command.txt")),
             root.and_then(|root| root.open("logs")?.read("log.txt")),
             self.pages.as_ref().and_then(|pages| pages.read("log.html")),
         ];
-        files.into_iter().flatten().any(|bytes| {
+        let says_so = files.into_iter().flatten().map(|bytes| {
             memmem::find_iter(&bytes, "weak").any(|at| {
                 let end = bytes[..at]
                     .iter()
@@ -178,7 +178,8 @@ impl<'a> Layout<'a> {
                         .iter()
                         .any(|name| option.ends_with(name.as_bytes()))
             })
-        })
+        });
+        says_so.max()
     }
 
     pub fn analysis(&self, name: &str) -> Option<Folder<'a>> {

@@ -244,10 +244,15 @@ fn name_the_program(run: &mut Run) {
 
 /// Says how the work of the runs compares.
 fn add_workloads(listings: &mut [Listing], facts: &[Facts], layout: &Layout) {
-    let is_weak_scaling = listings.len() > 1 && layout.is_weak_scaling();
+    let is_weak_scaling = if listings.len() > 1 {
+        layout.is_weak_scaling()
+    } else {
+        Some(false)
+    };
     for (listing, own) in listings.iter_mut().zip(facts) {
         let context = &mut listing.run.context;
-        context.is_weak_scaling = is_weak_scaling;
+        context.is_weak_scaling = is_weak_scaling == Some(true);
+        context.has_unknown_scaling = is_weak_scaling.is_none();
         context.has_other_input = own.has_other_input_than(&facts[0]) == Some(true);
     }
 }

@@ -33,9 +33,14 @@ const SAMPLE_ID_ALL: u64 = 1 << 18;
 const BRANCH_HW_INDEX: u64 = 1 << 17;
 const BRANCH_COUNTERS: u64 = 1 << 19;
 
+/// Software events and tracepoints.
+const KERNEL_KINDS: [u32; 2] = [1, 2];
+
 pub struct Attribute {
     /// In the form of `perf record -e`, where the counter is one that matters here. A user can rename it.
     pub name: Option<String>,
+    /// Its kind and number, if it needs one of the CPU's counters.
+    pub hardware_event: Option<(u32, u32)>,
     period_or_frequency: u64,
     fields: u64,
     read_format: u64,
@@ -105,6 +110,7 @@ impl Attribute {
         });
         Some(Self {
             name,
+            hardware_event: (!KERNEL_KINDS.contains(&kind)).then_some((kind, configuration as u32)),
             period_or_frequency: words.get(2)?,
             fields: words.get(3)?,
             read_format: words.get(4)?,

@@ -61,7 +61,7 @@ impl<'a> Reading<'a> {
         let frequency = timed.clone().find_map(|event| event.frequency());
         let counts_kernel = roles.facts.counts_kernel == Some(true);
         let mut pace = frequency
-            .filter(|_| !roles.time.is_clock())
+            .filter(|_| !roles.time.is_clock() && !roles.take_turns)
             .map(|frequency| Pace::new(frequency, counts_kernel));
         let sampling = Sampling {
             recording: self.headers.len() as RecordingId,

@@ -7,6 +7,9 @@ use crate::read::perf::event::{self, COUNTERS, TimeEvent};
 use crate::samples::intern::Set;
 use crate::samples::{Facts, no_samples};
 
+const TURNS_WARNING: &str = "More events were recorded than a CPU is sure to count at once, so their \
+    counts, and seconds that follow from cycles, are unknown. Record at most five hardware events.";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Time,
@@ -23,6 +26,8 @@ pub struct Roles {
     /// For each event of the header.
     pub of_event: Vec<Role>,
     pub time: TimeEvent,
+    /// Whether events may have had a counter for only an unknown part of the time.
+    pub take_turns: bool,
     /// What follows from them, all but the clock.
     pub facts: Facts,
 }
@@ -64,7 +69,12 @@ impl Roles {
             counts_kernel: Some(time_counts_kernel),
             ..Facts::default()
         };
-        for (metric, counters) in COUNTERS {
+        let take_turns = take_turns(header);
+        let is_measured = |metric: Metric| !take_turns || metric == Metric::PageFaults;
+        for (metric, counters) in COUNTERS
+            .into_iter()
+            .filter(|&(metric, _)| is_measured(metric))
+        {
             let counts_kernel = if counters.contains(&&*time.counter) {
                 facts.weight_metric = Some(metric);
                 time_counts_kernel
@@ -97,12 +107,27 @@ impl Roles {
         facts
             .warnings
             .extend(event::left_out(&time.counter, &unread));
+        facts
+            .warnings
+            .extend(take_turns.then(|| TURNS_WARNING.into()));
         Ok(Self {
             of_event,
             time,
+            take_turns,
             facts,
         })
     }
+}
+
+/// Our own recordings say for how long each event was counted.
+fn take_turns(header: &Header) -> bool {
+    // Of AMD's six counters, the kernel's watchdog keeps one. Intel and Arm have at least seven.
+    let is_amd = header.cpu.as_ref().is_some_and(|cpu| cpu.contains("AMD"));
+    let events = header
+        .events
+        .iter()
+        .filter_map(|event| event.hardware_event);
+    header.description.is_none() && Set::from_iter(events).len() > if is_amd { 5 } else { 6 }
 }
 
 fn scale(header: &Header, event: usize) -> Option<f64> {

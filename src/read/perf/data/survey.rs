@@ -100,7 +100,7 @@ impl Survey {
         let threads = description.threads.iter().map(|thread| {
             let pauses = Pauses {
                 blocked_seconds: thread.blocked_seconds,
-                preempted_seconds: Some(thread.preempted_seconds),
+                preempted_seconds: thread.preempted_seconds,
             };
             (thread.tid, pauses)
         });

@@ -65,7 +65,7 @@ impl Switches {
         }
     }
 
-    /// `release` is the kernel's version.
+    /// `release` is the kernel's version. An old one's preempted time would pass for blocked time.
     pub fn off_cpu(&self, release: Option<&str>) -> Option<OffCpu> {
         let tells_preemption = release
             .and_then(version)
@@ -77,10 +77,10 @@ impl Switches {
             };
             Pauses {
                 blocked_seconds: seconds(State::Blocked),
-                preempted_seconds: tells_preemption.then(|| seconds(State::Preempted)),
+                preempted_seconds: seconds(State::Preempted),
             }
         };
-        self.has_switches.then(|| OffCpu {
+        (self.has_switches && tells_preemption).then(|| OffCpu {
             threads: self
                 .threads
                 .iter()
@@ -115,4 +115,19 @@ impl Switches {
 fn version(release: &str) -> Option<(u32, u32)> {
     let mut numbers = release.split(['.', '-']).map(|number| number.parse().ok());
     numbers.next()?.zip(numbers.next()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_that_does_not_tell_preemption_gives_no_blocked_time() {
+        let switches = Switches {
+            threads: FxHashMap::from_iter([(1, vec![(0, State::Blocked), (9, State::Running)])]),
+            has_switches: true,
+        };
+        assert!(switches.off_cpu(Some("4.14.18-generic")).is_none());
+        assert!(switches.off_cpu(Some("4.18.0-513.el8")).is_some());
+    }
 }

@@ -9,7 +9,7 @@ use std::thread;
 
 use rustc_hash::FxHashMap;
 
-use super::script_end::{CUT_WARNING, is_cut_line, is_cut_stack};
+use super::script_end::{CUT_WARNING, StatedSpan, is_cut_line, is_cut_stack};
 use super::script_header::Header;
 use super::script_points::{Points, ScriptRow};
 use super::{finish, is_filler};
@@ -138,6 +138,8 @@ struct Scan {
     gaps: Vec<f64>,
     lacks_periods: bool,
     lost: Option<f64>,
+    stated_span: StatedSpan,
+    latest_seconds: Option<f64>,
 }
 
 impl Scan {
@@ -177,7 +179,8 @@ impl Scan {
 
     fn add_line(&mut self, line: &[u8]) {
         match line.first() {
-            None | Some(b'#') => {}
+            None => {}
+            Some(b'#') => self.stated_span.read(line),
             Some(b'\t') => self.add_row(line),
             Some(_) => match Header::parse(line) {
                 Some(header) => self.open_sample(&header),
@@ -194,6 +197,7 @@ impl Scan {
 
     fn open_sample(&mut self, header: &Header) {
         self.close_sample();
+        self.latest_seconds = header.seconds.or(self.latest_seconds);
         if let Some(record) = header.rest.strip_prefix(b"PERF_RECORD_") {
             let lost = record
                 .strip_prefix(b"LOST lost ")
@@ -261,7 +265,11 @@ fn merge(mut scans: Vec<Scan>, unended: &[u8]) -> Result<Profile> {
     };
     scans.iter_mut().for_each(Scan::close_sample);
     let (event, mut facts) = facts(&scans)?;
-    facts.warnings.extend(is_cut.then(|| CUT_WARNING.into()));
+    let latest = scans.iter().rev().find_map(|scan| scan.latest_seconds);
+    let shortfall = scans[0].stated_span.shortfall(latest);
+    facts
+        .warnings
+        .extend(shortfall.or(is_cut.then(|| CUT_WARNING.into())));
     let mut lines = Set::default();
     let renumbered: Vec<Vec<_>> = scans
         .iter()
