@@ -68,9 +68,34 @@ fn check(source: &str) -> Result<()> {
 /// Patterns that must match a whole name. Most names fail on a literal prefix, which needs no regex.
 #[derive(Debug, Default)]
 pub struct WholeNames {
-    patterns: Vec<(String, Rest)>,
+    patterns: Vec<(Prefix, Rest)>,
     /// One bit for each ASCII character that a match can start with.
     initials: u128,
+}
+
+#[derive(Debug)]
+struct Prefix {
+    text: String,
+    /// Its first bytes and the bits that they take, which rule out most names in one comparison.
+    head: u32,
+    mask: u32,
+}
+
+impl Prefix {
+    fn new(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            head: head(text.bytes()),
+            mask: head(text.bytes().map(|_| u8::MAX)),
+        }
+    }
+}
+
+fn head(bytes: impl Iterator<Item = u8>) -> u32 {
+    let shifted = bytes
+        .zip([0, 8, 16, 24])
+        .map(|(byte, bits)| u32::from(byte) << bits);
+    shifted.sum()
 }
 
 #[derive(Debug)]
@@ -92,7 +117,7 @@ impl WholeNames {
             ".*" => Rest::Anything,
             _ => Rest::Pattern(Pattern::new(format!(r"\A(?:{source})\z"), is_trusted)?),
         };
-        self.patterns.push((prefix.to_owned(), rest));
+        self.patterns.push((Prefix::new(prefix), rest));
         Ok(())
     }
 
@@ -101,15 +126,19 @@ impl WholeNames {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        self.initials & name.bytes().next().map_or(u128::MAX, initial) != 0
-            && self.patterns.iter().any(|(prefix, rest)| {
-                name.starts_with(prefix)
-                    && match rest {
-                        Rest::Nothing => name.len() == prefix.len(),
-                        Rest::Anything => true,
-                        Rest::Pattern(pattern) => pattern.is_match(name),
-                    }
-            })
+        if self.initials & name.bytes().next().map_or(u128::MAX, initial) == 0 {
+            return false;
+        }
+        let head = head(name.bytes());
+        self.patterns.iter().any(|(prefix, rest)| {
+            head & prefix.mask == prefix.head
+                && name.starts_with(&prefix.text)
+                && match rest {
+                    Rest::Nothing => name.len() == prefix.text.len(),
+                    Rest::Anything => true,
+                    Rest::Pattern(pattern) => pattern.is_match(name),
+                }
+        })
     }
 }
 

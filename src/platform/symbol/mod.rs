@@ -82,8 +82,9 @@ pub fn bare_name(name: &str) -> &str {
 }
 
 fn before<'a>(name: &'a str, mark: &str) -> &'a str {
-    // On short text, `contains` is many times faster than `find`.
-    let found = name.contains(mark).then(|| name.find(mark)).flatten();
+    // Names are short, so setting up a search for the whole mark would cost more than it saves.
+    let mut starts = memchr::memchr_iter(mark.as_bytes()[0], name.as_bytes());
+    let found = starts.find(|&at| name[at..].starts_with(mark));
     &name[..found.unwrap_or(name.len())]
 }
 
@@ -91,8 +92,8 @@ fn before<'a>(name: &'a str, mark: &str) -> &'a str {
 pub fn is_outlined(name: &str) -> bool {
     let has_mark = || OUTLINED.iter().any(|mark| name.contains(mark));
     // Most names have none of the characters that the marks begin with.
-    let may_have_mark =
-        name.contains(['.', '$']) || name.as_bytes().windows(2).any(|pair| pair == b"__");
+    let bytes = name.as_bytes();
+    let may_have_mark = memchr::memchr2(b'.', b'$', bytes).is_some() || has_pair(bytes, b'_');
     may_have_mark && (has_mark() || nvidia_parent(name).is_some())
 }
 
@@ -145,7 +146,12 @@ pub fn parameters(name: &str) -> Option<Vec<&str>> {
 
 /// A lone colon is a JIT compiler's, as in `JS:*render page.js:10`.
 fn has_scope_or_types(name: &str) -> bool {
-    name.contains(['(', '<', '[']) || name.contains("::")
+    let bytes = name.as_bytes();
+    memchr::memchr3(b'(', b'<', b'[', bytes).is_some() || has_pair(bytes, b':')
+}
+
+fn has_pair(bytes: &[u8], byte: u8) -> bool {
+    memchr::memchr_iter(byte, bytes).any(|at| bytes.get(at + 1) == Some(&byte))
 }
 
 fn without_outlining(name: &str) -> &str {

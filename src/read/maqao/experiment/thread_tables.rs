@@ -1,6 +1,7 @@
 //! LProf's two CSV files for each thread. A large run has gigabytes of them, and the cells that
 //! matter come first in a row and are never quoted, so the rest of each row is skipped unread.
 
+use encoding_rs::UTF_8;
 use rustc_hash::FxHashMap;
 
 use crate::profile::{Kind, NodeId};
@@ -35,20 +36,19 @@ pub fn add(listing: &mut Listing, folder: &Folder, damage: &mut Damage) {
 }
 
 /// Module, name and id.
-type FunctionKey<'a> = (&'a [u8], &'a [u8], Option<u32>);
+type FunctionKey<'a> = (&'a str, &'a str, Option<u32>);
 
 struct Index<'a> {
     listing: &'a Listing,
     functions: FxHashMap<FunctionKey<'a>, NodeId>,
-    loops: FxHashMap<(&'a [u8], u32), NodeId>,
+    loops: FxHashMap<(&'a str, u32), NodeId>,
 }
 
 impl<'a> Index<'a> {
     fn of(listing: &'a Listing) -> Self {
         let functions = (listing.functions.iter())
-            .map(|((module, name, id), &node)| ((module.as_bytes(), name.as_bytes(), *id), node));
-        let loops =
-            (listing.loops.iter()).map(|((module, id), &node)| ((module.as_bytes(), *id), node));
+            .map(|((module, name, id), &node)| ((&**module, &**name, *id), node));
+        let loops = (listing.loops.iter()).map(|((module, id), &node)| ((&**module, *id), node));
         Self {
             listing,
             functions: functions.collect(),
@@ -96,8 +96,8 @@ impl<'a> Index<'a> {
 
 struct ThreadRow<'a> {
     id: Option<u32>,
-    module: &'a [u8],
-    name: &'a [u8],
+    module: &'a str,
+    name: &'a str,
     percent: f32,
     seconds: f32,
 }
@@ -105,10 +105,11 @@ struct ThreadRow<'a> {
 /// `None` when the file is cut off or is not such a table.
 fn for_each_row(bytes: &[u8], kind: Kind, mut on_row: impl FnMut(ThreadRow)) -> Option<()> {
     bytes.strip_suffix(b"\n")?;
+    let text = UTF_8.decode(bytes).0;
     let mut start = 0;
-    let mut lines = memchr::memchr_iter(b'\n', bytes)
-        .map(|end| &bytes[std::mem::replace(&mut start, end + 1)..end]);
-    let header = Header::parse(str::from_utf8(lines.next()?).ok()?.split(';'))?;
+    let mut lines = memchr::memchr_iter(b'\n', text.as_bytes())
+        .map(|end| &text[std::mem::replace(&mut start, end + 1)..end]);
+    let header = Header::parse(lines.next()?.split(';'))?;
     let (id_field, scope) = match kind {
         Kind::Function => (Field::FunctionId, Scope::Inclusive),
         Kind::Loop => (Field::LoopId, Scope::Exclusive),
@@ -126,21 +127,18 @@ fn for_each_row(bytes: &[u8], kind: Kind, mut on_row: impl FnMut(ThreadRow)) -> 
     let needed = 1 + [percent, seconds, module, name, id.unwrap_or_default()]
         .into_iter()
         .max()?;
-    let mut cells = Vec::with_capacity(needed);
+    let mut cells = Vec::<&str>::with_capacity(needed);
     for line in lines.filter(|line| line.len() > 1) {
         cells.clear();
         cells.extend(leading_cells(line).take(needed));
         let figure = |column: usize| {
-            Some(
-                parsed::<f32>(cells.get(column)?)
-                    .filter(|value| value.is_finite())
-                    .unwrap_or_default(),
-            )
+            let value = cells.get(column)?.parse::<f32>().ok();
+            Some(value.filter(|value| value.is_finite()).unwrap_or_default())
         };
         let row = ThreadRow {
-            id: id.and_then(|column| parsed(cells.get(column)?)),
+            id: id.and_then(|column| cells.get(column)?.parse().ok()),
             module: match *cells.get(module)? {
-                name if name == UNKNOWN_MODULE.as_bytes() => b"",
+                UNKNOWN_MODULE => "",
                 name => name,
             },
             name: cells.get(name)?,
@@ -155,13 +153,10 @@ fn for_each_row(bytes: &[u8], kind: Kind, mut on_row: impl FnMut(ThreadRow)) -> 
 }
 
 /// A `;` that a space follows is part of a name, as in `[u8; 4]`.
-fn leading_cells(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let separators = memchr::memchr_iter(b';', line).filter(|at| line.get(at + 1) != Some(&b' '));
+fn leading_cells(line: &str) -> impl Iterator<Item = &str> {
+    let bytes = line.as_bytes();
+    let separators = memchr::memchr_iter(b';', bytes).filter(|at| bytes.get(at + 1) != Some(&b' '));
     let mut start = 0;
     let ends = separators.chain([line.len()]);
     ends.map(move |end| &line[std::mem::replace(&mut start, end + 1)..end])
-}
-
-fn parsed<T: std::str::FromStr>(cell: &[u8]) -> Option<T> {
-    str::from_utf8(cell).ok()?.parse().ok()
 }
