@@ -9,7 +9,7 @@ let:
 applies: is_threaded
 select: if(is_seen, seen_loops, slower_code)
 except:
-  The runs did not do the same work: not is_seen and (run.is_weak_scaling or run.has_other_input)
+  The runs may not have done the same work: not is_seen and (run.is_weak_scaling or may_be_weak_scaling or run.has_other_input)
 # Limited memory bandwidth stops a speedup. Only sharing makes the same work take longer than on one thread.
 when: is_seen or share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
 cost: if(is_seen, false_sharing_share, share)
@@ -60,6 +60,11 @@ tests:
     earlier:
       - { run: { wall_seconds: 1, threads: 1 }, rows: [{ name: follow, share: 100, threads: 1 }] }
     run: { wall_seconds: 1.8, is_weak_scaling: true }
+    rows: [{ name: follow, per_thread: [50, 50] }]
+  - silent: a series that does not say whether its work grows
+    earlier:
+      - { run: { wall_seconds: 1, threads: 1 }, rows: [{ name: follow, share: 100, threads: 1 }] }
+    run: { wall_seconds: 1.8, has_unknown_scaling: true }
     rows: [{ name: follow, per_thread: [50, 50] }]
   - silent: a larger input
     earlier:
