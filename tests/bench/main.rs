@@ -35,7 +35,9 @@ fn main() {
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {
-        println!("\n### {name}\n\n| Case | Time | Peak memory | Note |\n|---|--:|--:|---|");
+        println!(
+            "\n### {name}\n\n| Case | Time | To earlier build | Peak memory | Note |\n|---|--:|--:|--:|---|"
+        );
         run();
     }
 }
