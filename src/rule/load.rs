@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assemble::{self, Surroundings};
 use super::compile::{self, Compiler};
 use super::family::add_patterns;
+use super::file::{self, Content, RuleFile};
 use super::presentation::BuiltInNames;
 use super::spec::{Adjustment, RuleSpec, SharedSpec};
 use super::{
@@ -16,7 +18,10 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::expr::Scope;
-use crate::yaml::{self, Document, Ordered};
+use crate::yaml::{Document, Ordered};
+
+/// For fewer files, starting threads would cost more than it saves.
+const MIN_FILES_FOR_THREADS: usize = 32;
 
 /// What a project adds to the built-in rules.
 pub struct ProjectRules<'a> {
@@ -49,7 +54,8 @@ impl RuleSet {
     fn load_with_trust(project: &ProjectRules, trusts_built_in: bool) -> Result<Self> {
         let mut files = Files::default();
         for file in built_in::FILES {
-            files.add(Path::new(file.path), file.document(trusts_built_in), None)?;
+            let document = file.document(trusts_built_in);
+            files.add(RuleFile::parse(Path::new(file.path), document, None)?)?;
         }
         let mut seen = FxHashSet::default();
         for folder in project.folders {
@@ -88,60 +94,34 @@ impl RuleSet {
 
 impl Files {
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
-        let mut walk = ignore::WalkBuilder::new(folder);
-        for entry in walk
-            .standard_filters(false)
-            .hidden(true)
-            .sort_by_file_path(Path::cmp)
-            .build()
-        {
-            let path = entry
-                .map_err(|cause| Error::io("read the rule folder", folder, cause))?
-                .into_path();
-            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            if (extension == "yaml" || extension == "yml") && path.is_file() {
-                let text = yaml::read_text(&path)?;
-                // So that our own `rules` folder, or a copy of it, can be given too.
-                let name = path.strip_prefix(folder).unwrap_or(&path);
-                let is_copy =
-                    |file: &built_in::File| file.text == text && name == Path::new(file.path);
-                if built_in::FILES.iter().any(is_copy) || released::had_file(name, &text) {
-                    continue;
-                }
-                let document = Document::new(path.display().to_string(), text, false);
-                self.add(&path, document, path.parent().map(Path::to_owned))?;
-            }
-        }
-        Ok(())
+        let paths = file::list(folder)?;
+        let read = |path: &PathBuf| RuleFile::read(path, folder).transpose();
+        let files: Vec<_> = if paths.len() < MIN_FILES_FOR_THREADS {
+            paths.iter().filter_map(read).collect()
+        } else {
+            paths.par_iter().filter_map(read).collect()
+        };
+        files.into_iter().try_for_each(|file| self.add(file?))
     }
 
-    fn add(&mut self, path: &Path, document: Document, folder: Option<PathBuf>) -> Result<()> {
-        match path.file_stem().and_then(|stem| stem.to_str()) {
-            Some("families") => {
-                self.catalogue
-                    .extend(&document.parse()?, &document, "", folder.is_none())
+    fn add(&mut self, RuleFile { content, origin }: RuleFile) -> Result<()> {
+        let document = &origin.document;
+        match content {
+            Content::Families(families) => {
+                (self.catalogue).extend(&families, document, "", origin.folder.is_none())
             }
-            // A project may have had a rule in a file of this name first.
-            Some("toolchains") if !document.has_key("id") => self.toolchains.extend(&document),
-            Some("shared") => {
-                let spec: SharedSpec = document.parse()?;
+            Content::Toolchains => self.toolchains.extend(document),
+            Content::Shared(spec) => {
                 add_patterns(
                     &mut self.catalogue.foreign_paths,
                     &spec.foreign_paths,
-                    &document,
+                    document,
                     "foreign_paths",
                 )?;
-                self.shared.push((spec, document));
+                self.shared.push((*spec, origin.document));
                 Ok(())
             }
-            _ => self.add_rule(
-                document.parse()?,
-                Origin {
-                    document,
-                    folder,
-                    changes: Vec::new(),
-                },
-            ),
+            Content::Rule(spec) => self.add_rule(*spec, origin),
         }
     }
 

@@ -4,6 +4,7 @@ mod assemble;
 mod built_in;
 mod compile;
 mod family;
+mod file;
 mod load;
 mod presentation;
 mod prose;
