@@ -221,7 +221,9 @@ impl Advisor {
             Format::Sarif => Ok(render::sarif(advice)),
             Format::Github => Ok(render::github(advice)),
             Format::Gitlab => Ok(render::gitlab(advice)),
-            Format::Text { color } => Ok(render::text(advice, color)),
+            Format::Text { color } => Ok(render::text(advice, color, render::USUAL_COLUMNS)),
+            Format::Terminal { color, columns } => Ok(render::text(advice, color, columns)),
+            Format::Headline { color, columns } => Ok(render::headline(advice, color, columns)),
             Format::Json => Ok(render::json(advice)),
         }
     }

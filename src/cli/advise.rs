@@ -16,7 +16,7 @@ use perf_advisor::{Advisor, LinkStyle, Linker, Links, Rotation, read_reports};
 
 use super::destination::{self, Destination, FormatName};
 use super::guard::{self, Inputs};
-use super::{project, record};
+use super::{project, record, terminal};
 
 /// A shorter report is read sooner than a thread starts.
 const MIN_BYTES_FOR_THREAD: u64 = 16 << 10;
@@ -28,7 +28,7 @@ pub struct Options {
     /// Write to this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// What to write [default: markdown; text for `run` on a terminal]
+    /// What to write [default: text on a terminal, else markdown]
     #[arg(long, value_enum)]
     format: Option<FormatName>,
     /// Write another format too; repeatable
@@ -73,6 +73,8 @@ struct Job {
     advisor: Advisor,
     baseline: Option<Advice>,
     destinations: Vec<Destination>,
+    /// The one that this command has made.
+    recording: Option<PathBuf>,
 }
 
 impl Options {
@@ -89,7 +91,7 @@ impl Options {
         let prepare = || {
             let mut inputs = Inputs::default();
             inputs.add("a report", reports);
-            self.prepare(inputs, &[], FormatName::Markdown)
+            self.prepare(inputs, &[])
         };
         // A baseline is read first, so that only one profile is in memory at a time.
         let is_overlapped = self.baseline.is_none() && reports.iter().all(|it| is_long_file(it));
@@ -108,15 +110,9 @@ impl Options {
     }
 
     pub fn run(&self, command: &[OsString], recording: &Path) -> Result<ExitCode> {
-        let is_watched = self.output.is_none() && std::io::stdout().is_terminal();
-        let format = if is_watched {
-            FormatName::Text
-        } else {
-            FormatName::Markdown
-        };
         let mut inputs = Inputs::default();
         inputs.add_command(command);
-        let job = self.prepare(inputs, &Rotation::targets(recording), format)?;
+        let mut job = self.prepare(inputs, &Rotation::targets(recording))?;
         // Advice that is piped or redirected must not have the program's output in it.
         let is_stdout_taken = !std::io::stdout().is_terminal()
             && job
@@ -128,7 +124,10 @@ impl Options {
         } else {
             Stdio::inherit()
         };
+        terminal::progress("Recording. Ctrl-C ends the program, with advice on what ran.");
         let recorded = perf_advisor::record(command, recording, stdout)?;
+        terminal::progress("Analysing the recording.");
+        job.recording = Some(recorded.path.clone());
         let advised = perf_advisor::read_recording(&recorded.path)
             .map_err(Into::into)
             .and_then(|profile| job.deliver(self.project.with_remarks(profile)?));
@@ -141,13 +140,18 @@ impl Options {
         }
     }
 
+    fn format(&self) -> FormatName {
+        // Whoever names a template wants to see its page.
+        let is_plain = self.output.is_none() && self.template.is_none();
+        match self.format {
+            Some(format) => format,
+            None if is_plain && std::io::stdout().is_terminal() => FormatName::Text,
+            None => FormatName::Markdown,
+        }
+    }
+
     /// Finds every mistake in the options before a long program runs.
-    fn prepare(
-        &self,
-        mut inputs: Inputs,
-        recordings: &[PathBuf],
-        default_format: FormatName,
-    ) -> Result<Job> {
+    fn prepare(&self, mut inputs: Inputs, recordings: &[PathBuf]) -> Result<Job> {
         let mut config = self.project.config()?;
         let settings = &mut config.settings;
         settings.template = self.template.clone().or(settings.template.take());
@@ -157,10 +161,7 @@ impl Options {
         settings.max_bytes = self.max_bytes.or(settings.max_bytes);
 
         let mut destinations = self.also.clone();
-        destinations.push(Destination::new(
-            self.format.unwrap_or(default_format),
-            self.output.as_deref(),
-        ));
+        destinations.push(Destination::new(self.format(), self.output.as_deref()));
         inputs.add("the baseline", &self.baseline);
         inputs.add_remarks(&self.project.remarks);
         inputs.add("a rule", &config.settings.rule_folders);
@@ -181,6 +182,7 @@ impl Options {
             baseline: baseline.transpose()?,
             advisor,
             destinations,
+            recording: None,
         })
     }
 }
@@ -219,6 +221,7 @@ impl Job {
         for (destination, text) in self.destinations.iter().zip(texts) {
             destination.write(&text)?;
         }
+        self.announce(&advice)?;
         if let Some(grounds) = &advice.grounds
             && advice.is_unusable()
             && settings.fail_on.is_some()
@@ -236,5 +239,17 @@ impl Job {
         // Freeing all this piece by piece would only delay the exit.
         std::mem::forget((profile, advice, self));
         Ok(ExitCode::from(u8::from(fails)))
+    }
+
+    /// Where all the advice went to files, the user still learns the verdict. `advise` is silent in a script.
+    fn announce(&self, advice: &Advice) -> Result<()> {
+        let files = self.destinations.iter().map(|output| output.file.as_ref());
+        if let Some(mut files) = files.collect::<Option<Vec<_>>>()
+            && (self.recording.is_some() || std::io::stderr().is_terminal())
+        {
+            files.extend(&self.recording);
+            terminal::announce(&self.advisor.render(advice, terminal::headline())?, &files);
+        }
+        Ok(())
     }
 }

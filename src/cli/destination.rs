@@ -8,7 +8,7 @@ use perf_advisor::in_ci;
 use perf_advisor::{Format, Links};
 
 use super::guard::{self, Inputs};
-use super::output;
+use super::{output, terminal};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum FormatName {
@@ -64,9 +64,8 @@ impl Destination {
         match self.format {
             FormatName::Markdown => Format::Markdown,
             FormatName::Comment => Format::Comment,
-            FormatName::Text => Format::Text {
-                color: self.file.is_none() && output::wants_color(),
-            },
+            FormatName::Text if self.file.is_none() => terminal::view(),
+            FormatName::Text => Format::Text { color: false },
             FormatName::Json => Format::Json,
             FormatName::Sarif => Format::Sarif,
             FormatName::Github => Format::Github,

@@ -8,6 +8,7 @@ mod output;
 mod project;
 mod record;
 mod rules;
+mod terminal;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};

@@ -1,12 +1,13 @@
 //! Template filters. Escaping is blind to context, so code spans, cells and fences each have their own.
 
+use serde::de::DeserializeOwned;
 use tera::{Kwargs, State, Tera, TeraResult, Value};
 
-use crate::advice::Excerpt;
+use super::figures;
+use crate::advice::{Bars, Excerpt, Location};
 use crate::profile::{Metric, Unit};
 use crate::wording;
 
-const BAR_WIDTH: f64 = 20.0;
 const UNKNOWN: &str = "–";
 
 type WriteNumber = fn(f64) -> String;
@@ -19,7 +20,7 @@ pub fn register(tera: &mut Tera) {
         ("seconds", wording::seconds),
         ("times", wording::times),
         ("num", wording::number),
-        ("bar", bar),
+        ("bar", figures::bar),
     ];
     for (name, write) in numbers {
         tera.register_filter(name, move |value: Value, _: Kwargs, _: &State| {
@@ -59,12 +60,23 @@ pub fn register(tera: &mut Tera) {
             )))
         },
     );
+    register_figure(tera, "numbered", numbered);
+    register_figure(tera, "listing", listing);
+    register_figure(tera, "drawn", |bars: &Bars| {
+        fenced(&figures::bars(bars).join("\n"), "text")
+    });
+}
+
+fn register_figure<T: DeserializeOwned + 'static>(
+    tera: &mut Tera,
+    name: &'static str,
+    draw: fn(&T) -> String,
+) {
     tera.register_filter(
-        "numbered",
-        |excerpt: Value, _: Kwargs, _: &State| -> TeraResult<Value> {
-            let excerpt: Excerpt =
-                serde::Deserialize::deserialize(excerpt).map_err(tera::Error::message)?;
-            Ok(Value::safe_string(&numbered(&excerpt)))
+        name,
+        move |value: Value, _: Kwargs, _: &State| -> TeraResult<Value> {
+            let figure = T::deserialize(value).map_err(tera::Error::message)?;
+            Ok(Value::safe_string(&draw(&figure)))
         },
     );
 }
@@ -78,14 +90,6 @@ fn number(value: &Value, write: impl Fn(f64) -> String) -> TeraResult<Value> {
             value.name()
         ))),
     }
-}
-
-pub fn bar(percent: f64) -> String {
-    "█".repeat(
-        (percent.clamp(0.0, 100.0) / 100.0 * BAR_WIDTH)
-            .round()
-            .max(1.0) as usize,
-    )
 }
 
 /// A bare `|` splits a table cell even inside a code span. A `\` before it would undo the escape.
@@ -137,4 +141,16 @@ fn numbered(excerpt: &Excerpt) -> String {
         &lines.join("\n"),
         excerpt.language.as_deref().unwrap_or_default(),
     )
+}
+
+fn listing(location: &Location) -> String {
+    location
+        .excerpt
+        .as_ref()
+        .map_or_else(String::new, |excerpt| {
+            fenced(
+                &figures::listing(&excerpt.listing, location.end_line).join("\n"),
+                excerpt.language.as_deref().unwrap_or_default(),
+            )
+        })
 }

@@ -1,6 +1,8 @@
 //! The output formats. They show an `Advice`, and decide nothing.
 
 mod annotations;
+mod breakdown;
+mod figures;
 mod filters;
 mod fit;
 mod inspect;
@@ -16,7 +18,7 @@ pub use fit::{COMMENT_BYTES, LEAST_BYTES, fit};
 pub use inspect::Inspection;
 pub use sarif::sarif;
 pub use templates::Templates;
-pub use text::text;
+pub use text::{USUAL_COLUMNS, headline, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -25,9 +27,19 @@ pub enum Format {
     Markdown,
     /// Markdown that fits a pull-request comment, and ends in a hidden marker.
     Comment,
-    /// The terminal view.
+    /// The terminal view, 100 columns wide.
     Text {
         color: bool,
+    },
+    /// The same for a terminal of a known width.
+    Terminal {
+        color: bool,
+        columns: usize,
+    },
+    /// Only the verdict of that view.
+    Headline {
+        color: bool,
+        columns: usize,
     },
     Json,
     Sarif,

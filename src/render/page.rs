@@ -2,13 +2,15 @@
 
 use serde::Serialize;
 
-use super::verdict::{self, Statement};
+use super::breakdown::{self, Part, is_same_code};
+use super::verdict::{self, FirstStep, FurtherSteps, Headline, Statement};
 use crate::advice::{
-    Advice, Comparison, EarlierFinding, Finding, Location, NotChecked, RuleCost, RunSummary,
-    RunVerdict, Status, TimeSpent,
+    Advice, Comparison, EarlierFinding, Finding, HotLoop, Level, Location, NotChecked, RuleCost,
+    RunSummary, RunVerdict, SHOWN_ENTRIES, Status, TimeSpent,
 };
 
-const TIME_ROWS: usize = 6;
+/// So many findings have their section open, at most.
+const MAX_UNFOLDED: usize = 7;
 /// How many items each list keeps on a shortened page.
 const SHORT_LIST: usize = 10;
 
@@ -21,7 +23,13 @@ pub struct Page<'a> {
     reason: Option<String>,
     /// The last sentence of `reason` where the code was rebuilt, for headlines that do without the rest.
     caution: Option<&'static str>,
+    headline: Option<Headline>,
+    /// `reason` without what `headline` says.
+    evidence: Option<String>,
+    first_step: Option<FirstStep>,
+    further_steps: Option<FurtherSteps<'a>>,
     runs: &'a [RunSummary],
+    hot_loops: &'a [HotLoop],
     findings: &'a [Finding],
     accepted: &'a [Finding],
     resolved: &'a [Finding],
@@ -34,12 +42,15 @@ pub struct Page<'a> {
     counts: Counts,
     /// How many findings get a section.
     detailed: usize,
+    /// How many of those are not folded away.
+    unfolded: usize,
     /// How many items a list may have.
     listed: usize,
     marker: Option<&'a str>,
     /// The last run.
     run: Option<&'a RunSummary>,
     time: Vec<TimeRow<'a>>,
+    breakdown: Vec<Part>,
     needs: Vec<Need<'a>>,
     /// Whether the hottest code, or that of a finding, was not found under a source root.
     lacks_sources: bool,
@@ -58,9 +69,9 @@ struct Counts {
 }
 
 #[derive(Serialize)]
-pub struct TimeRow<'a> {
+struct TimeRow<'a> {
     #[serde(flatten)]
-    pub last: &'a TimeSpent,
+    last: &'a TimeSpent,
     seconds_per_run: Vec<Option<f64>>,
     share_per_run: Vec<Option<f64>>,
     /// Its hottest functions and its place, in Markdown.
@@ -83,13 +94,20 @@ impl<'a> Page<'a> {
                 .filter(|finding| finding.status == Some(status))
                 .count()
         };
+        let statement = Statement::of(advice).map(Statement::with_links);
+        let statement = statement.as_ref();
         Self {
             schema_version: advice.schema_version,
             verdict: advice.verdict,
             grounds: advice.grounds.as_ref(),
-            reason: Statement::of(advice).map(|statement| statement.with_links().reason()),
+            reason: statement.map(Statement::reason),
             caution: verdict::caution(advice),
+            headline: statement.map(Statement::headline),
+            evidence: statement.and_then(Statement::evidence),
+            first_step: statement.and_then(Statement::first_step),
+            further_steps: statement.and_then(Statement::further_steps),
             runs: &advice.runs,
+            hot_loops: &advice.hot_loops,
             findings: &advice.findings,
             accepted: &advice.accepted,
             resolved: &advice.resolved,
@@ -109,10 +127,12 @@ impl<'a> Page<'a> {
                 resolved: advice.resolved.len(),
             },
             detailed: advice.findings.len(),
+            unfolded: unfolded(advice, statement),
             listed: u32::MAX as usize,
             marker,
             run: advice.runs.last(),
             time: time_rows(advice),
+            breakdown: breakdown::parts(advice, true),
             needs: needs(advice),
             lacks_sources: lacks_sources(advice),
         }
@@ -132,6 +152,18 @@ impl<'a> Page<'a> {
     }
 }
 
+/// The serious findings, or else the minor one that the page begins with.
+fn unfolded(advice: &Advice, statement: Option<&Statement>) -> usize {
+    let first = advice.findings.iter().take(MAX_UNFOLDED);
+    let serious = first.filter(|it| it.severity > Level::Low).count();
+    serious.max(
+        statement
+            .and_then(Statement::leading_finding)
+            .is_some()
+            .into(),
+    )
+}
+
 pub fn lacks_sources(advice: &Advice) -> bool {
     let is_lacking = |location: &Location| !location.is_found && !location.is_changed;
     let lacks_hottest = advice.hottest().is_some_and(|spent| match &spent.location {
@@ -145,15 +177,15 @@ pub fn lacks_sources(advice: &Advice) -> bool {
         })
 }
 
-pub fn time_rows(advice: &Advice) -> Vec<TimeRow<'_>> {
+fn time_rows(advice: &Advice) -> Vec<TimeRow<'_>> {
     let largest = advice
         .runs
         .last()
         .into_iter()
         .flat_map(|run| &run.time)
-        .take(TIME_ROWS);
+        .take(SHOWN_ENTRIES);
     let row = |last| {
-        let is_same = |spent: &&TimeSpent| same_name(spent, last);
+        let is_same = |spent: &&TimeSpent| is_same_code(spent, last);
         let per_run = advice.runs.iter().map(|run| run.time.iter().find(is_same));
         TimeRow {
             last,
@@ -167,10 +199,6 @@ pub fn time_rows(advice: &Advice) -> Vec<TimeRow<'_>> {
         .filter(|(rank, spent)| *rank == 0 || spent.share_percent >= 0.5)
         .map(|(_, spent)| row(spent))
         .collect()
-}
-
-fn same_name(a: &TimeSpent, b: &TimeSpent) -> bool {
-    a.name == b.name && a.is_family == b.is_family
 }
 
 fn needs(advice: &Advice) -> Vec<Need<'_>> {

@@ -1,8 +1,32 @@
 //! The verdict and the hottest code in words, the same for every format.
 
-use crate::advice::{Advice, Basis, Level, Location, RunVerdict, TimeSpent};
+use serde::Serialize;
+
+use super::breakdown::NEARLY_ALL;
+use crate::advice::{
+    Advice, Basis, Finding, Level, Location, NamedFunction, Remedy, RunVerdict, TimeSpent,
+};
 use crate::profile::Node;
-use crate::wording::{code, list, one_line, percent, plain, unnamed_code};
+use crate::wording::{code, list, one_line, percent, plain, times, unnamed_code};
+
+/// The verdict in a sentence, whose `lead` stands out.
+#[derive(Serialize)]
+pub struct Headline {
+    pub lead: String,
+    pub rest: String,
+}
+
+#[derive(Serialize)]
+pub struct FirstStep {
+    pub label: &'static str,
+    pub text: String,
+}
+
+#[derive(Serialize)]
+pub struct FurtherSteps<'a> {
+    pub title: &'static str,
+    pub steps: Vec<&'a str>,
+}
 
 /// Markdown. A place is a link only where `links` allows it.
 pub struct Statement<'a> {
@@ -39,24 +63,112 @@ impl<'a> Statement<'a> {
     }
 
     fn grounds(&self) -> String {
+        Vec::from_iter(self.claim().into_iter().chain(self.evidence())).join(" ")
+    }
+
+    /// What makes a report unusable is all that its reader needs, so that stands beside the title.
+    fn claim(&self) -> Option<String> {
+        let subject = self.subject()?;
+        let title = plain(&subject.title);
+        Some(match (self.verdict, &subject.seen) {
+            (RunVerdict::Unusable, Some(seen)) => format!("{title}. {seen}"),
+            _ => title + ".",
+        })
+    }
+
+    /// The finding or the grounds that the verdict is about.
+    fn subject(&self) -> Option<&'a Finding> {
+        match self.verdict {
+            RunVerdict::Findings => self.leading_finding(),
+            _ => self.advice.grounds.as_ref(),
+        }
+    }
+
+    pub fn headline(&self) -> Headline {
+        let (lead, mut rest) = match (self.verdict, self.subject()) {
+            (RunVerdict::Findings, Some(first)) => {
+                let gain =
+                    (first.estimate).map(|it| format!("; about {} as fast without it", times(it)));
+                let cost = first.share_percent.map(percent);
+                let cost =
+                    cost.map(|it| format!(" ({it} of the time{})", gain.unwrap_or_default()));
+                let start = best_place(first, self.links).map(|at| format!(": start at {at}"));
+                let rest = cost.unwrap_or_default() + &start.unwrap_or_default() + ".";
+                (plain(&first.title), rest)
+            }
+            _ => {
+                let claim = self.claim().map(|claim| format!(" {claim}"));
+                (self.label() + ".", claim.unwrap_or_default())
+            }
+        };
+        rest.extend(caution(self.advice).map(|caution| format!(" {caution}")));
+        Headline { lead, rest }
+    }
+
+    /// What shows a verdict that is not one of findings, and the hottest code.
+    pub fn evidence(&self) -> Option<String> {
         let advice = self.advice;
         if self.verdict == RunVerdict::Findings {
-            let first = advice.findings.iter().find(|it| it.severity > Level::Low);
-            return first.map_or_else(String::new, |first| format!("{}.", plain(&first.title)));
+            return None;
         }
-        let grounds = advice.grounds.as_ref();
-        let has_accepted = self.verdict != RunVerdict::Unusable && !advice.accepted.is_empty();
+        let is_usable = self.verdict != RunVerdict::Unusable;
+        let has_accepted = is_usable && !advice.accepted.is_empty();
+        let grounds = advice.grounds.as_ref().filter(|_| is_usable);
         let sentences = [
-            grounds.map(|grounds| format!("{}.", plain(&grounds.title))),
-            grounds.and_then(|grounds| grounds.seen.clone()),
+            grounds.and_then(|it| it.seen.clone()),
             has_accepted.then(|| "Accepted findings are not counted.".to_owned()),
             advice
                 .hottest()
-                .filter(|spent| !spent.is_unnamed || self.verdict != RunVerdict::Unusable)
+                .filter(|spent| !spent.is_unnamed || is_usable)
                 .map(|spent| self.hottest(spent)),
         ];
         let sentences: Vec<_> = sentences.into_iter().flatten().collect();
-        sentences.join(" ")
+        (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+
+    /// The finding to begin with, even if it is minor. An unusable report has none.
+    pub fn leading_finding(&self) -> Option<&'a Finding> {
+        let mut findings = self.advice.findings.iter();
+        match self.verdict {
+            RunVerdict::Unusable => None,
+            RunVerdict::Findings => findings.find(|it| it.severity > Level::Low),
+            _ => findings.find(|it| it.severity == Level::Low && !it.advice.is_empty()),
+        }
+    }
+
+    pub fn first_step(&self) -> Option<FirstStep> {
+        let Some(finding) = self.leading_finding() else {
+            let label = match self.verdict {
+                RunVerdict::Efficient => "What is left:",
+                _ => "First step:",
+            };
+            let text = self.steps().next()?.to_owned();
+            return Some(FirstStep { label, text });
+        };
+        let step = step_text(finding.advice.first()?);
+        let (label, text) = if self.verdict == RunVerdict::Findings {
+            ("First step:", step)
+        } else {
+            let at = best_place(finding, self.links).map(|at| format!(", at {at}"));
+            let (title, at) = (plain(&finding.title), at.unwrap_or_default());
+            ("Worth a try:", format!("{title}{at}. {step}"))
+        };
+        Some(FirstStep { label, text })
+    }
+
+    /// The steps of the grounds, unless `first_step` is all there is to them or a finding has them too.
+    pub fn further_steps(&self) -> Option<FurtherSteps<'a>> {
+        let grounds = self.advice.grounds.as_ref()?;
+        let is_finding = |it: &Finding| it.rule == grounds.rule && it.severity > Level::Low;
+        let title = match self.verdict {
+            RunVerdict::Unexplained => "What would tell more",
+            RunVerdict::Efficient => "What is left",
+            _ => "What to do",
+        };
+        let steps: Vec<_> = self.steps().collect();
+        let said = usize::from(self.leading_finding().is_none());
+        let is_news = steps.len() > said && !self.advice.findings.iter().any(is_finding);
+        is_news.then_some(FurtherSteps { title, steps })
     }
 
     /// What to do about a verdict that is not one of findings.
@@ -119,7 +231,7 @@ pub fn detail(spent: &TimeSpent, links: bool) -> String {
         Some(caller) => {
             let words = [Some(code(&caller.name)), at];
             let words: Vec<_> = words.into_iter().flatten().collect();
-            let is_nearly_all = caller.share_percent >= 0.9 * spent.share_percent;
+            let is_nearly_all = caller.share_percent >= NEARLY_ALL * spent.share_percent;
             let reached = if is_nearly_all {
                 "reached".to_owned()
             } else {
@@ -133,15 +245,48 @@ pub fn detail(spent: &TimeSpent, links: bool) -> String {
     parts.join(", ")
 }
 
-fn place(location: &Location, links: bool) -> String {
-    let label = code(&location.label);
-    let place = match location.url.as_ref().filter(|_| links) {
-        Some(url) => format!("[{label}]({url})"),
-        None => label,
+/// A step, and whether it can change the program's results.
+pub fn step_text(step: &Remedy) -> String {
+    let results = match (&step.how_results_change, step.changes_results) {
+        (Some(how), _) => &format!(" Results can change: {how}."),
+        (None, Some(true)) => " Results can change.",
+        (None, Some(false)) => " Results stay the same.",
+        (None, None) => "",
     };
-    match location.basis {
-        _ if location.is_changed => format!("{place} (the file has changed since)"),
-        Basis::Measured => place,
-        Basis::Candidate => format!("{place} (candidate)"),
+    format!("{}{results}", step.text)
+}
+
+/// The first location, or else the first function.
+pub fn best_place(finding: &Finding, links: bool) -> Option<String> {
+    let location = finding.locations.first().map(|at| place(at, links));
+    location.or_else(|| finding.functions.first().map(function_place))
+}
+
+pub fn function_place(function: &NamedFunction) -> String {
+    code(&function.name) + guess(function.basis)
+}
+
+pub fn place(location: &Location, links: bool) -> String {
+    linked(code(&location.label), links.then_some(location)) + doubt(location)
+}
+
+pub fn linked(text: String, to: Option<&Location>) -> String {
+    match to.and_then(|location| location.url.as_ref()) {
+        Some(url) => format!("[{text}]({url})"),
+        None => text,
+    }
+}
+
+pub fn doubt(location: &Location) -> &'static str {
+    match location.is_changed {
+        true => " (the file has changed since)",
+        false => guess(location.basis),
+    }
+}
+
+fn guess(basis: Basis) -> &'static str {
+    match basis {
+        Basis::Measured => "",
+        Basis::Candidate => " (candidate)",
     }
 }

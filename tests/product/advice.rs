@@ -78,7 +78,7 @@ fn clover_thread_links_the_collapsed_loops_and_not_their_serial_copies() {
         "30.0%",
         "about 1.43x",
         "(../src/omp/accelerate.cpp#L40-L",
-        "40 #pragma omp parallel for simd collapse(2)",
+        "40 > #pragma omp parallel for simd collapse(2)",
         "Replace each",
     ] {
         assert_says(&page, part);

@@ -114,7 +114,7 @@ fn pages_keep_their_structure_and_mention_nobody() {
     let tame = pages("tame");
     assert!(
         tame.iter()
-            .all(|page| page.contains("](a.c#L2-L6)") && page.contains("3  tame"))
+            .all(|page| page.contains("](a.c#L2-L6)") && page.contains("3 > tame"))
             && tame[1].contains("### Fixed"),
         "{tame:?}"
     );

@@ -316,6 +316,6 @@ fn runs_without_times_are_shown_by_their_shares() {
     let project = with_report(format!("Before:\n{before}After:\n{after}"));
     assert_says(
         &write(&project, "markdown"),
-        "| `scan_bits` | 80.0% | 60.0% |",
+        "| [`scan_bits`](src/router.c#L1-L3) | 80.0% | 60.0% |",
     );
 }

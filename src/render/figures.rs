@@ -1,0 +1,93 @@
+//! What is drawn in fixed-width text, the same on the page and on a terminal.
+
+use crate::advice::{Bars, ListedLine};
+use crate::wording::{one_line, seconds};
+
+const BAR_WIDTH: usize = 20;
+/// More threads or ranks than this share a bar.
+const MAX_BARS: usize = 32;
+/// A smaller share would be written as 0.0%.
+const LEAST_SHARE: f64 = 0.05;
+
+/// Any share is seen, however small.
+pub fn bar(percent: f64) -> String {
+    bar_within(percent, BAR_WIDTH)
+}
+
+pub fn bar_within(percent: f64, width: usize) -> String {
+    let length = percent.clamp(0.0, 100.0) / 100.0 * width as f64;
+    "█".repeat(length.round().max(1.0) as usize)
+}
+
+/// Lines such as `42.0%  17 > x += y;`, in which `>` marks the location among its context.
+/// The numbers also keep a line of source from starting a workflow command.
+pub fn listing(lines: &[ListedLine], end_line: u32) -> Vec<String> {
+    let share = |line: &ListedLine| line.share_percent.filter(|share| *share >= LEAST_SHARE);
+    let shares = lines
+        .iter()
+        .map(|line| share(line).map(|it| format!("{it:.1}%  ")));
+    let shares: Vec<_> = shares.map(Option::unwrap_or_default).collect();
+    let share_width = shares.iter().map(String::len).max().unwrap_or(0);
+    let last = lines.last().map_or(end_line, |line| line.number);
+    let number_width = last.to_string().len();
+    let filled = lines.iter().filter(|line| !line.text.is_empty());
+    let margin = filled.map(|line| line.text.bytes().take_while(|byte| *byte == b' ').count());
+    let margin = margin.min().unwrap_or(0);
+
+    let gap = format!("{:1$}...", "", share_width + number_width + 3);
+    let mut rows = Vec::new();
+    for (index, (line, share)) in lines.iter().zip(shares).enumerate() {
+        if index > 0 && lines[index - 1].number.saturating_add(1) < line.number {
+            rows.push(gap.clone());
+        }
+        let (number, mark) = (line.number, if line.is_context { ' ' } else { '>' });
+        let text = one_line(line.text.get(margin..).unwrap_or_default());
+        let row = format!("{share:>share_width$}{number:>number_width$} {mark} {text}");
+        rows.push(row.trim_end().to_owned());
+    }
+    rows.extend((last < end_line).then_some(gap));
+    rows
+}
+
+/// A line for each thread or rank, or for the slowest of each group of neighbours.
+pub fn bars(bars: &Bars) -> Vec<String> {
+    let group_size = bars.values.len().div_ceil(MAX_BARS).max(1);
+    let groups = bars.values.chunks(group_size).map(|group| {
+        let (first, last) = (group[0].number, group[group.len() - 1].number);
+        let label = match group.len() {
+            1 => format!("{} {first}", bars.of),
+            _ => format!("slowest {} of {first}-{last}", bars.of),
+        };
+        (label, group.iter().map(|it| it.seconds).fold(0.0, f64::max))
+    });
+    let groups: Vec<_> = groups.collect();
+    let longest = groups.iter().map(|group| group.1).fold(0.0, f64::max);
+    let width = groups.iter().map(|group| group.0.len()).max().unwrap_or(0);
+    let line = |(label, time): &(String, f64)| {
+        let bar = (*time > 0.0).then(|| format!("  {}", bar(100.0 * time / longest)));
+        let (time, bar) = (seconds(*time), bar.unwrap_or_default());
+        format!("{label:<width$}  {time:>7}{bar}")
+    };
+    groups.iter().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::advice::{Bar, Worker};
+
+    #[test]
+    fn one_slow_rank_among_many_keeps_its_bar() {
+        let bar = |number| Bar {
+            number,
+            seconds: if number == 70 { 8.0 } else { 2.0 },
+        };
+        let lines = bars(&Bars {
+            of: Worker::Rank,
+            values: (0..128).map(bar).collect(),
+        });
+        assert_eq!(lines.len(), MAX_BARS);
+        assert_eq!(lines[0], "slowest rank of 0-3       2.00 s  █████");
+        assert!(lines[17].starts_with("slowest rank of 68-71     8.00 s"));
+    }
+}

@@ -1,0 +1,239 @@
+//! The terminal view: the page's parts in the page's order, wrapped to a width.
+
+mod finding;
+mod review;
+mod screen;
+
+use screen::{Screen, Style};
+
+use super::breakdown::{self, Amount};
+use super::figures::bar_within;
+use super::page::lacks_sources;
+use super::verdict::{Statement, best_place, place};
+use crate::advice::{Advice, Finding, HotLoop, Level, RunSummary, RunVerdict};
+use crate::wording::{bytes, code, measure, number, percent, seconds, times};
+
+/// Where the width is not known.
+pub const USUAL_COLUMNS: usize = 100;
+/// Narrower text has no room beside its figures, and wider text is hard to read.
+const COLUMNS: (usize, usize) = (40, 120);
+const COLUMNS_PER_BAR: usize = 8;
+const LISTED_FINDINGS: usize = 7;
+
+pub fn text(advice: &Advice, color: bool, columns: usize) -> String {
+    let mut screen = Screen::new(columns.clamp(COLUMNS.0, COLUMNS.1), color);
+    match &advice.comparison {
+        Some(comparison) => review::write(&mut screen, advice, comparison),
+        None => write_page(&mut screen, advice),
+    }
+    screen.finish()
+}
+
+/// For a command that wrote its advice to a file.
+pub fn headline(advice: &Advice, color: bool, columns: usize) -> String {
+    let mut screen = Screen::new(columns.clamp(COLUMNS.0, COLUMNS.1), color);
+    match &advice.comparison {
+        Some(comparison) => review::write_verdicts(&mut screen, advice, comparison),
+        None => write_verdict(&mut screen, advice),
+    }
+    screen.finish()
+}
+
+fn write_page(screen: &mut Screen, advice: &Advice) {
+    write_verdict(screen, advice);
+    if let Some(run) = advice.runs.last() {
+        let line = screen.inline(&run_line(run, advice.runs.len()));
+        screen.wrap("", &screen.styled(&line, Style::Faint));
+    }
+    let statement = Statement::of(advice);
+    if let Some(statement) = &statement {
+        write_opening(screen, statement);
+    }
+    write_summary(screen, advice);
+    write_time(screen, advice);
+    write_loops(screen, advice);
+
+    let leading = statement.as_ref().and_then(Statement::leading_finding);
+    let is_leading = |finding: &Finding| leading.is_some_and(|it| std::ptr::eq(it, finding));
+    for (rank, finding) in (1..).zip(&advice.findings) {
+        if finding.severity > Level::Low || is_leading(finding) {
+            finding::write(screen, finding, rank);
+        }
+    }
+    if let Some(more) = statement.as_ref().and_then(Statement::further_steps) {
+        screen.heading(more.title);
+        for (number, step) in (1..).zip(&more.steps) {
+            screen.item(&format!("{number}. "), step);
+        }
+    }
+    write_notes(screen, advice);
+    // A terminal shows the end of a long text, so that says where to begin.
+    if let Some((finding, at)) = leading.and_then(|it| Some((it, it.locations.first()?))) {
+        screen.gap();
+        let start = format!("{}: {}.", finding::position(at), finding.title);
+        screen.labelled("", "Start at", &start);
+    }
+}
+
+fn write_verdict(screen: &mut Screen, advice: &Advice) {
+    if let Some(statement) = Statement::of(advice) {
+        let headline = statement.headline();
+        let text = match statement.verdict {
+            RunVerdict::Findings => headline.lead + &headline.rest,
+            _ => headline.rest.trim_start().to_owned(),
+        };
+        screen.labelled("", &(statement.label() + "."), &text);
+    }
+}
+
+fn write_opening(screen: &mut Screen, statement: &Statement) {
+    screen.gap();
+    if let Some(grounds) = statement.evidence() {
+        screen.paragraph(&grounds);
+        screen.gap();
+    }
+    if let Some(first) = statement.first_step() {
+        screen.labelled("", first.label, &first.text);
+    }
+}
+
+fn joined(facts: impl IntoIterator<Item = Option<String>>) -> String {
+    Vec::from_iter(facts.into_iter().flatten()).join(" · ")
+}
+
+fn run_line(run: &RunSummary, runs: usize) -> String {
+    let counted = |count, thing| format!("{count} {thing}{}", if count == 1 { "" } else { "s" });
+    let threads = match run.is_one_thread {
+        true => Some("one thread's profile".to_owned()),
+        false => run.threads.map(|count| counted(count, "thread")),
+    };
+    let processes = run.processes.filter(|count| *count > 1);
+    joined([
+        (runs > 1).then(|| format!("Last of {runs} runs ({})", run.label)),
+        run.program.clone(),
+        run.wall_seconds.map(seconds),
+        threads,
+        processes.map(|count| format!("{count} processes")),
+        (run.busy_cores).map(|cores| format!("{} cores busy", measure(cores))),
+        run.compiler.clone(),
+        run.cpu.clone(),
+    ])
+}
+
+fn write_summary(screen: &mut Screen, advice: &Advice) {
+    if !advice.findings.is_empty() {
+        screen.heading("Findings");
+    }
+    for (rank, finding) in (1..).zip(advice.findings.iter().take(LISTED_FINDINGS)) {
+        let share = finding.share_percent.map(percent).unwrap_or_default();
+        let time = finding.seconds.map(seconds).unwrap_or_default();
+        let number = finding::number(screen, finding, rank);
+        let minor = if finding.severity > Level::Low {
+            ""
+        } else {
+            " (minor)"
+        };
+        let prefix = format!("{number}{share:>6} {time:>7}  ");
+        screen.item(&prefix, &format!("{}{minor}", finding.title));
+        let facts = joined([
+            best_place(finding, false),
+            (finding.estimate).map(|it| format!("estimate {}", times(it))),
+            Some(format!("confidence {}", finding.confidence.name())),
+        ]);
+        screen.item(&" ".repeat(textwrap::core::display_width(&prefix)), &facts);
+    }
+    if let Some(more @ 1..) = advice.findings.len().checked_sub(LISTED_FINDINGS) {
+        screen.item("   ", &format!("and {more} more"));
+    }
+}
+
+fn write_time(screen: &mut Screen, advice: &Advice) {
+    screen.heading("Where the time goes");
+    let (runs, bar_width) = (&advice.runs, screen.width / COLUMNS_PER_BAR);
+    let parts = breakdown::parts(advice, false);
+    let time = |amount: &Amount| amount.seconds.map(seconds);
+    if runs.len() > 1 {
+        // Labels are too long for the heads of columns, so each run is a table of its own.
+        let longest = runs.iter().filter_map(|run| run.wall_seconds);
+        let longest = longest.fold(f64::MIN_POSITIVE, f64::max);
+        for run in runs {
+            let (wall, part) = (run.wall_seconds, |wall| 100.0 * wall / longest);
+            let bar = wall.map(|wall| bar_within(part(wall), bar_width));
+            let (wall, bar) = (wall.map_or("–".into(), seconds), bar.unwrap_or_default());
+            screen.item(&format!("{wall:>10} {bar:<bar_width$} "), &run.label);
+        }
+        screen.gap();
+    }
+    for part in parts {
+        let Some(Some(last)) = part.amounts.last() else {
+            continue;
+        };
+        let (share, bar) = (percent(last.percent), bar_within(last.percent, bar_width));
+        let each = part.amounts.iter().map(|amount| {
+            let shown = amount.map(|it| time(&it).unwrap_or_else(|| percent(it.percent)));
+            shown.unwrap_or("–".into())
+        });
+        let facts = joined([
+            Some(part.name),
+            Some(part.detail).filter(|detail| !detail.is_empty()),
+            (runs.len() > 1).then(|| Vec::from_iter(each).join(" → ")),
+        ]);
+        let time = time(last).unwrap_or_default();
+        screen.item(&format!("{share:>9} {time:>7}  {bar:<bar_width$} "), &facts);
+    }
+}
+
+fn write_loops(screen: &mut Screen, advice: &Advice) {
+    if !advice.hot_loops.is_empty() {
+        screen.heading("Hot loops");
+    }
+    for hot in &advice.hot_loops {
+        let at = hot.location.as_ref().map(|at| place(at, false));
+        let at = at.or(hot.id.map(|id| format!("loop {id}")));
+        let name = format!(
+            "{} in {}",
+            at.unwrap_or("a loop".into()),
+            code(&hot.function)
+        );
+        let prefix = format!("{:>9}  ", percent(hot.share_percent));
+        screen.item(&prefix, &name);
+        screen.item(&" ".repeat(prefix.len()), &loop_facts(hot));
+    }
+}
+
+fn loop_facts(hot: &HotLoop) -> String {
+    let limits: Vec<_> = hot.limits.iter().map(|limit| &*limit.text).collect();
+    joined([
+        (hot.vectorization_ratio).map(|ratio| format!("{ratio:.0}% vectorized")),
+        (hot.trip_count).map(|trips| format!("{} iterations", number(trips))),
+        hot.footprint_bytes.map(bytes),
+        Some(match limits[..] {
+            [] => "limit not known".to_owned(),
+            _ => format!("limited by {}", limits.join(", ")),
+        }),
+    ])
+}
+
+fn write_warnings(screen: &mut Screen, advice: &Advice) {
+    for warning in &advice.warnings {
+        screen.item("Note: ", &warning.replace('\n', " "));
+    }
+}
+
+fn write_notes(screen: &mut Screen, advice: &Advice) {
+    screen.gap();
+    write_warnings(screen, advice);
+    if lacks_sources(advice) {
+        let note = "To see the lines, name the program's source folder with `--source-root DIR`.";
+        screen.item("Note: ", note);
+    }
+    let accepted = match advice.accepted.len() {
+        0 => String::new(),
+        count => format!(" Accepted findings: {count}."),
+    };
+    screen.paragraph(&format!(
+        "Rules that did not fire: {}; that lacked data: {}.{accepted} `--format markdown` has the details.",
+        advice.passed.len(),
+        advice.not_checked.len()
+    ));
+}
