@@ -130,6 +130,9 @@ pub struct Remedy {
     pub changes_results: Option<bool>,
     pub how_results_change: Option<String>,
     pub example: Option<Example>,
+    /// How `try` can measure it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub experiment: Option<super::Tweak>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -4,6 +4,7 @@
 
 mod comparison;
 mod excerpt;
+mod experiment;
 mod finding;
 mod location;
 mod run;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use comparison::*;
 pub use excerpt::*;
+pub use experiment::*;
 pub use finding::*;
 pub use location::*;
 pub use run::*;

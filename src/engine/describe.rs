@@ -199,6 +199,7 @@ fn remedy(remedy: &rule::Remedy, language: Option<Language>, evaluator: &Evaluat
             before: example.before.trim_end().to_owned(),
             after: example.after.trim_end().to_owned(),
         }),
+        experiment: (remedy.experiment.as_ref()).and_then(|it| evaluator.tweak(it)),
     }
 }
 

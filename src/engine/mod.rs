@@ -17,6 +17,7 @@ mod portion;
 mod summary;
 mod table;
 mod toolchain;
+mod tweak;
 mod value;
 mod wall_time;
 

@@ -300,6 +300,9 @@ impl<'a> Compiler<'a> {
             changes_results,
             how_results_change,
             examples: spec.example.clone(),
+            experiment: (spec.experiment.as_ref())
+                .map(|spec| self.experiment(&format!("{path}.experiment"), spec))
+                .transpose()?,
         })
     }
 }

@@ -3,6 +3,7 @@
 mod assemble;
 mod built_in;
 mod compile;
+mod experiment;
 mod family;
 mod file;
 mod load;
@@ -17,6 +18,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use assemble::check_id;
 pub use compile::each;
+pub use experiment::Experiment;
 pub use family::{Catalogue, FamilyId, FamilySpec, Layer};
 pub use load::ProjectRules;
 use presentation::{Deferred, Presentation};
@@ -154,4 +156,5 @@ pub struct Remedy {
     pub changes_results: Option<bool>,
     pub how_results_change: Option<String>,
     pub examples: Examples,
+    pub experiment: Option<Experiment>,
 }

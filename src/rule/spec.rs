@@ -179,6 +179,8 @@ pub struct AdviceSpec {
     pub changes_results: Option<String>,
     #[serde(default)]
     pub example: Examples,
+    /// The change by which `try` measures this step.
+    pub experiment: Option<super::experiment::ExperimentSpec>,
 }
 
 /// The example in the program's language is shown; C serves for C++ too.
