@@ -189,15 +189,19 @@ impl Options {
 
 impl Job {
     fn deliver(self, profile: Profile) -> Result<ExitCode> {
+        let mut advice = self.advisor.advise(&profile)?;
+        if let Some(baseline) = &self.baseline {
+            self.advisor.compare(&mut advice, baseline);
+        }
+        self.publish(advice, profile)
+    }
+
+    pub fn publish(self, mut advice: Advice, profile: Profile) -> Result<ExitCode> {
         let (advisor, settings) = (&self.advisor, &self.advisor.config().settings);
         for file in self.destinations.iter().flat_map(|output| &output.file) {
             // The profiled command may have built a program of that name.
             guard::check_kind(file)?;
             guard::check_sources(file, &profile)?;
-        }
-        let mut advice = advisor.advise(&profile)?;
-        if let Some(baseline) = &self.baseline {
-            advisor.compare(&mut advice, baseline);
         }
         let permalinks = Linker::new(LinkStyle::Permalink {
             pattern: settings.link_pattern.clone(),

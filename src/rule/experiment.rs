@@ -63,9 +63,17 @@ fn check_name(name: &str) -> Result<()> {
         return Err(Error::new(format!("`{name}` is not a variable's name"))
             .advise("use letters, digits and `_`"));
     }
-    if name.starts_with("LD_") || name.ends_with("PATH") || name.ends_with("ENV") {
-        return Err(Error::new(format!("an experiment cannot set `{name}`"))
-            .advise("it chooses which code runs, and a rule runs no code of its own"));
+    #[rustfmt::skip]
+    const ENDINGS: [&str; 12] = [
+        "PATH", "HOME", "ENV", "PRELOAD", "LIBRARIES", "COMMAND", "AGENT", "SHELL", "STARTUP", "OPT", "OPTS", "_OPTIONS",
+    ];
+    let upper = name.to_ascii_uppercase();
+    if upper.starts_with("LD_") || ENDINGS.iter().any(|ending| upper.ends_with(ending)) {
+        return Err(
+            Error::new(format!("an experiment cannot set `{name}`")).advise(
+                "such a variable can choose which code runs, and a rule runs no code of its own",
+            ),
+        );
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod advice;
 mod baseline;
 mod causes;
 mod command;
+mod experiments;
 mod files;
 mod formats;
 mod gprof;
