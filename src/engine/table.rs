@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::classify::{Class, Classes};
 use super::ledger::Ledger;
 use super::line_shares::SharesByFile;
+use super::toolchain::RunBuild;
 use super::value::{Call, Known, Memo, Row, Rows};
 use crate::platform::module::is_library;
 use crate::platform::symbol;
@@ -27,6 +28,7 @@ pub struct Table<'a> {
     pub uses_openmp: bool,
     pub memo: Memo,
     pub min_samples: MinSamples,
+    pub run_build: OnceCell<RunBuild>,
     pub ledger_terms: &'a LedgerTerms,
     pub ledger: OnceCell<Known<Ledger>>,
     pub line_shares: OnceCell<SharesByFile>,
@@ -68,6 +70,7 @@ impl<'a> Table<'a> {
             loops: loops.into(),
             memo: Memo::default(),
             min_samples: set.min_samples,
+            run_build: OnceCell::new(),
             ledger_terms: &set.ledger,
             toolchains: &set.toolchains,
             ledger: OnceCell::new(),

@@ -6,6 +6,15 @@ use crate::platform::symbol;
 use crate::profile::{Architecture, Build, Compiler, Metric};
 use crate::rule::Target;
 
+/// What the whole run tells of its build, for rows that do not tell it themselves.
+pub struct RunBuild {
+    hottest_own: Option<Row>,
+    /// Another file tells the compiler, but can have other flags.
+    without_flags: Build,
+    compiler_of_regions: Option<Compiler>,
+    architecture: Option<Architecture>,
+}
+
 impl Table<'_> {
     pub fn lacking_flags(&self, rows: &[Row], purposes: &[String]) -> Known {
         let target = self.target(rows);
@@ -25,37 +34,23 @@ impl Table<'_> {
 
     /// The project's own code among the rows, else the code that calls them, else its hottest code.
     fn target(&self, rows: &[Row]) -> Target {
+        let run = self.run_build.get_or_init(|| self.find_run_build());
         let callers = || self.callers(rows).to_vec();
         let mut near = (rows.iter().cloned()).chain(std::iter::once_with(callers).flatten());
         let row = near
             .find(|row| self.is_own(row))
-            .or_else(|| self.own_functions().next().cloned());
-        let build_of = |row: &Row| self.node(row).build.as_deref().cloned();
+            .or_else(|| run.hottest_own.clone());
+        let build_of = |row: &Row| self.build_of(row);
         let around = |row| self.functions_of(row).iter().find_map(build_of);
         let own_build = row
             .as_ref()
             .and_then(|row| build_of(row).or_else(|| around(row)));
-        // Another file tells the compiler, but can have other flags.
-        let mut build = own_build.unwrap_or_else(|| Build {
-            flags: None,
-            ..self.own_functions().find_map(build_of).unwrap_or_default()
-        });
+        let mut build = own_build.unwrap_or_else(|| run.without_flags.clone());
         build.language = (row.as_ref().and_then(|row| self.language(row))).or(build.language);
-        let names = |row| &*self.node(row).name;
         if build.compiler.is_none() && build.name.is_empty() {
-            build.compiler = self
-                .own_functions()
-                .map(names)
-                .find_map(Compiler::of_region);
+            build.compiler = run.compiler_of_regions;
         }
-        let has_arm_helper = || {
-            self.functions
-                .iter()
-                .map(names)
-                .any(symbol::is_aarch64_helper)
-        };
-        let architecture = (self.run.context.architecture)
-            .or_else(|| has_arm_helper().then_some(Architecture::AArch64));
+        let architecture = run.architecture;
         let has_avx = build.flags.is_none()
             && architecture != Some(Architecture::AArch64)
             && row.is_some_and(|row| self.has_avx(&row));
@@ -66,8 +61,24 @@ impl Table<'_> {
         }
     }
 
-    fn own_functions(&self) -> impl Iterator<Item = &Row> {
-        self.functions.iter().filter(|row| self.is_own(row))
+    fn find_run_build(&self) -> RunBuild {
+        let own = || self.functions.iter().filter(|row| self.is_own(row));
+        let name = |row| &*self.node(row).name;
+        let has_arm_helper = || (self.functions.iter().map(name)).any(symbol::is_aarch64_helper);
+        RunBuild {
+            hottest_own: own().next().cloned(),
+            without_flags: Build {
+                flags: None,
+                ..own().find_map(|row| self.build_of(row)).unwrap_or_default()
+            },
+            compiler_of_regions: own().map(name).find_map(Compiler::of_region),
+            architecture: (self.run.context.architecture)
+                .or_else(|| has_arm_helper().then_some(Architecture::AArch64)),
+        }
+    }
+
+    fn build_of(&self, row: &Row) -> Option<Build> {
+        self.node(row).build.as_deref().cloned()
     }
 
     /// Whether any loop of the row's function has AVX instructions, scalar ones included.
