@@ -137,26 +137,25 @@ fn time_spent(table: &Table) -> Entries {
             .or_default()
             .push(row.clone());
     }
-    let spent = groups.into_iter().map(|((name, is_family), rows)| {
+    let share_of = |rows: &[Row]| rounded(rows.iter().map(|row| table.share(row)).sum());
+    let mut groups = Vec::from_iter(groups.into_iter().map(|it| (share_of(&it.1), it)));
+    groups.sort_unstable_by(|(a, (a_name, _)), (b, (b_name, _))| {
+        b.total_cmp(a).then_with(|| a_name.cmp(b_name))
+    });
+    groups.truncate(LISTED_FUNCTIONS);
+    let entry = |(share_percent, ((name, is_family), rows)): (f64, ((Arc<str>, bool), Vec<_>))| {
         let spent = TimeSpent {
             name: name.to_string(),
             is_family,
             is_own: table.is_own(&rows[0]),
             is_unnamed: !is_family && Node::is_placeholder(&table.node(&rows[0]).name),
-            share_percent: rounded(rows.iter().map(|row| table.share(row)).sum()),
+            share_percent,
             seconds: table.metric(&rows, Metric::Seconds).map(rounded),
             ..TimeSpent::default()
         };
         (spent, rows)
-    });
-    let mut spent: Vec<_> = spent.collect();
-    spent.sort_by(|(a, _), (b, _)| {
-        b.share_percent
-            .total_cmp(&a.share_percent)
-            .then_with(|| (&a.name, a.is_family).cmp(&(&b.name, b.is_family)))
-    });
-    spent.truncate(LISTED_FUNCTIONS);
-    spent
+    };
+    groups.into_iter().map(entry).collect()
 }
 
 /// Names the functions behind a family's title, and finds the project's lines. Returns why they have no link.

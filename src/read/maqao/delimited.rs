@@ -150,23 +150,37 @@ fn csv_rows(text: &str, separator: u8, first_line: usize) -> Vec<CellRow> {
 }
 
 fn markdown_cells(line: &str) -> Vec<Cell> {
-    let mut cells = vec![String::new()];
-    let mut chars = line.strip_prefix('|').unwrap_or(line).chars().peekable();
-    while let Some(c) = chars.next() {
-        let escaped = chars.next_if(|next| c == '\\' && next.is_ascii_punctuation());
-        match (c, cells.last_mut()) {
-            ('|', _) => cells.push(String::new()),
-            (_, Some(cell)) => cell.push(escaped.unwrap_or(c)),
-            (_, None) => {}
-        }
-    }
-    cells.pop_if(|last| last.is_empty());
-    let plain = |cell: &String| {
+    let mut is_escaped = false;
+    let is_border = |c| {
+        let is_border = c == '|' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        is_border
+    };
+    let plain = |cell: &str| {
         let cell = cell.trim();
         let inside = |mark| cell.strip_prefix(mark)?.strip_suffix(mark);
         Cell::from(inside("**").or(inside("`")).unwrap_or(cell))
     };
-    cells.iter().map(plain).collect()
+    let cells = (line.strip_prefix('|').unwrap_or(line)).split_terminator(is_border);
+    cells
+        .map(|cell| {
+            if cell.contains('\\') {
+                plain(&unescaped(cell))
+            } else {
+                plain(cell)
+            }
+        })
+        .collect()
+}
+
+fn unescaped(markdown: &str) -> String {
+    let mut chars = markdown.chars().peekable();
+    let next = || {
+        let c = chars.next()?;
+        let escaped = chars.next_if(|next| c == '\\' && next.is_ascii_punctuation());
+        Some(escaped.unwrap_or(c))
+    };
+    std::iter::from_fn(next).collect()
 }
 
 fn spaced_cells(line: &str) -> Vec<Cell> {
