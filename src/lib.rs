@@ -38,6 +38,7 @@ mod rotation;
 mod rule;
 mod samples;
 mod source;
+mod trial;
 mod verdict;
 mod wording;
 mod yaml;
@@ -54,6 +55,7 @@ pub use record::{Recording, record, record_rank};
 pub use render::{Format, Inspection};
 pub use rotation::Rotation;
 pub use source::{LinkStyle, Linker, in_ci};
+pub use trial::{Measured, Plan};
 
 /// For our own tests and benchmarks, which are crates of their own. It changes freely.
 #[doc(hidden)]

@@ -155,6 +155,15 @@ fn is_inert(word: &str) -> bool {
         || word.starts_with("::"))
 }
 
+/// One word to a shell.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "%+,-./:=@_".contains(c);
+    match !word.is_empty() && word.chars().all(is_plain) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
 /// Code without a name, by its module if that is known.
 pub fn unnamed_code(module: &str) -> String {
     match module {

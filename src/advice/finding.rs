@@ -21,6 +21,9 @@ pub struct Finding {
     pub gain_percent: Option<f64>,
     /// The speedup if only this cost vanished.
     pub estimate: Option<f64>,
+    /// What `try` measured for the best of its steps, if one of them helped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speedup: Option<f64>,
     /// The same cost in each run, when there are several.
     pub runs: Vec<RunCost>,
     /// Ids of the symptom rules that this finding accounts for.

@@ -49,6 +49,9 @@ pub struct Advice {
     /// What each rule that could be checked weighs, whether or not it fired.
     pub checked: Vec<RuleCost>,
     pub warnings: Vec<String>,
+    /// Present after `try`.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub experiments: Option<Vec<Experiment>>,
     /// Present when there is a baseline.
     #[serde(skip_deserializing)]
     pub comparison: Option<Comparison>,

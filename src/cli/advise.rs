@@ -36,7 +36,7 @@ pub struct Options {
     also: Vec<Destination>,
     /// An earlier report, or an earlier --format json output, to compare with
     #[arg(long, value_name = "REPORT")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
     /// Exit with status 1 when a finding is at least this severe; with --baseline, a new or worse one
     #[arg(long, value_name = "SEVERITY", value_parser = severity())]
     fail_on: Option<Level>,
@@ -53,7 +53,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     template: Option<PathBuf>,
     #[command(flatten)]
-    project: project::Options,
+    pub project: project::Options,
 }
 
 fn severity() -> impl TypedValueParser<Value = Level> {
@@ -69,10 +69,12 @@ fn is_long_file(report: &Path) -> bool {
 }
 
 /// All that can be checked and loaded before there is a profile.
-struct Job {
-    advisor: Advisor,
+pub struct Job {
+    pub advisor: Advisor,
     baseline: Option<Advice>,
     destinations: Vec<Destination>,
+    /// Whether this command has run the program.
+    pub has_run: bool,
     /// The one that this command has made.
     recording: Option<PathBuf>,
 }
@@ -127,7 +129,7 @@ impl Options {
         terminal::progress("Recording. Ctrl-C ends the program, with advice on what ran.");
         let recorded = perf_advisor::record(command, recording, stdout)?;
         terminal::progress("Analysing the recording.");
-        job.recording = Some(recorded.path.clone());
+        (job.has_run, job.recording) = (true, Some(recorded.path.clone()));
         let advised = perf_advisor::read_recording(&recorded.path)
             .map_err(Into::into)
             .and_then(|profile| job.deliver(self.project.with_remarks(profile)?));
@@ -151,7 +153,7 @@ impl Options {
     }
 
     /// Finds every mistake in the options before a long program runs.
-    fn prepare(&self, mut inputs: Inputs, recordings: &[PathBuf]) -> Result<Job> {
+    pub fn prepare(&self, mut inputs: Inputs, recordings: &[PathBuf]) -> Result<Job> {
         let mut config = self.project.config()?;
         let settings = &mut config.settings;
         settings.template = self.template.clone().or(settings.template.take());
@@ -182,6 +184,7 @@ impl Options {
             baseline: baseline.transpose()?,
             advisor,
             destinations,
+            has_run: false,
             recording: None,
         })
     }
@@ -249,7 +252,7 @@ impl Job {
     fn announce(&self, advice: &Advice) -> Result<()> {
         let files = self.destinations.iter().map(|output| output.file.as_ref());
         if let Some(mut files) = files.collect::<Option<Vec<_>>>()
-            && (self.recording.is_some() || std::io::stderr().is_terminal())
+            && (self.has_run || std::io::stderr().is_terminal())
         {
             files.extend(&self.recording);
             terminal::announce(&self.advisor.render(advice, terminal::headline())?, &files);

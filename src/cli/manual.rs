@@ -11,6 +11,8 @@ use super::Arguments;
 pub const EXAMPLES: &str = "\
 Examples:
   perf-advisor run -- ./app input.dat                  record, then advise
+  perf-advisor try --build make -- ./app               measure the cheap fixes
+  perf-advisor compare --base main --build make -- ./app    is my branch slower?
   srun perf-advisor record -o job -- ./app             record each rank, for `advise job`
   perf-advisor advise maqao_2026-01-05_10-11-12/       advise on a MAQAO experiment
   perf-advisor advise perf.data -o advice.md           write a page with links to the source

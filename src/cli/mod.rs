@@ -4,6 +4,7 @@ mod advise;
 mod destination;
 mod guard;
 mod manual;
+mod measure;
 mod output;
 mod project;
 mod record;
@@ -49,6 +50,18 @@ enum Command {
         /// The program and its arguments
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
+    },
+    /// Record and advise, then measure the variables and flags that the findings suggest
+    #[command(after_help = EXAMPLES)]
+    Try(measure::Options),
+    /// Build the working tree and a base, run them in turn, and review the difference
+    #[command(after_help = EXAMPLES)]
+    Compare {
+        /// A branch, tag or commit. Its last commit in common with HEAD is measured
+        #[arg(long, value_name = "GIT-REF")]
+        base: String,
+        #[command(flatten)]
+        options: measure::Options,
     },
     /// Record a program, or one rank of a job, for `advise`
     #[command(after_help = EXAMPLES)]
@@ -102,6 +115,8 @@ impl Arguments {
                 options,
                 command,
             } => return options.run(&command, &recording),
+            Command::Try(options) => return options.try_changes(),
+            Command::Compare { base, options } => return options.compare(&base),
             Command::Record { output, command } => record::run(&command, &output),
             Command::Rules { project, command } => return command.run(project),
             Command::Inspect { report, format } => {

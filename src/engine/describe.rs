@@ -65,6 +65,7 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
             .collect(),
         unless: text(&shown.unless),
         verify: text(&shown.verify),
+        speedup: None,
         accepted_because: None,
         spent_in: spent_in(run.table, &evaluator.rows),
         status: None,

@@ -94,6 +94,7 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
             .map(|(rule, subjects)| describe::rule_cost(rule, subjects, last))
             .collect(),
         warnings,
+        experiments: None,
         comparison: None,
     }
 }

@@ -4,6 +4,7 @@
 
 pub mod arm;
 pub mod command;
+pub mod git;
 mod language;
 pub mod machine;
 pub mod module;

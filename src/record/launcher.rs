@@ -9,6 +9,7 @@ use super::program;
 use crate::platform::command::is_launcher;
 use crate::platform::machine::setting;
 use crate::platform::path::file_name;
+use crate::wording::shell_word;
 use crate::{Error, Result};
 
 /// The variables by which a launcher tells each rank its place.
@@ -205,11 +206,7 @@ fn right_commands(launcher: &[String], program: &[String]) -> String {
 }
 
 fn quoted(words: &[OsString]) -> Vec<String> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "%+,-./:=@_".contains(c);
-    let quote = |word: &OsString| match word.to_string_lossy() {
-        word if !word.is_empty() && word.chars().all(is_plain) => word.into_owned(),
-        word => format!("'{}'", word.replace('\'', r"'\''")),
-    };
+    let quote = |word: &OsString| shell_word(&word.to_string_lossy());
     words.iter().map(quote).collect()
 }
 

@@ -33,7 +33,8 @@ pub use events::{Event, Sampling};
 pub use journal::Journal;
 use launcher::Launch;
 use session::{Outcome, Target};
-use signals::Signals;
+pub use signals::Signals;
+pub use system::wait_for_input;
 
 /// A file that was written, whether or not the run went well.
 #[derive(Debug)]
@@ -125,7 +126,7 @@ pub fn add_ceilings(run: &mut Run, recording: &Path) -> Result<()> {
     amended.map_err(|cause| Error::io("write", recording, cause))
 }
 
-fn program_of(command: &[OsString]) -> Result<&OsString> {
+pub fn program_of(command: &[OsString]) -> Result<&OsString> {
     command.first().ok_or_else(|| {
         Error::new("no program to run").advise("Name it after `--`: perf-advisor run -- ./app")
     })

@@ -2,6 +2,7 @@
 
 mod annotations;
 mod breakdown;
+mod experiments;
 mod figures;
 mod filters;
 mod fit;

@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use super::breakdown::{self, Part, is_same_code};
+use super::experiments::Trials;
 use super::verdict::{self, FirstStep, FurtherSteps, Headline, Statement};
 use crate::advice::{
-    Advice, Comparison, EarlierFinding, Finding, HotLoop, Level, Location, NotChecked, RuleCost,
-    RunSummary, RunVerdict, SHOWN_ENTRIES, Status, TimeSpent,
+    Advice, Comparison, EarlierFinding, Experiment, Finding, HotLoop, Level, Location, NotChecked,
+    RuleCost, RunSummary, RunVerdict, SHOWN_ENTRIES, Status, TimeSpent,
 };
 
 /// So many findings have their section open, at most.
@@ -28,6 +29,9 @@ pub struct Page<'a> {
     evidence: Option<String>,
     first_step: Option<FirstStep>,
     further_steps: Option<FurtherSteps<'a>>,
+    /// What `try` measured: its figures, and the same in words.
+    experiments: Option<&'a [Experiment]>,
+    trials: Option<Trials>,
     runs: &'a [RunSummary],
     hot_loops: &'a [HotLoop],
     findings: &'a [Finding],
@@ -106,6 +110,8 @@ impl<'a> Page<'a> {
             evidence: statement.and_then(Statement::evidence),
             first_step: statement.and_then(Statement::first_step),
             further_steps: statement.and_then(Statement::further_steps),
+            experiments: advice.experiments.as_deref(),
+            trials: Trials::of(advice),
             runs: &advice.runs,
             hot_loops: &advice.hot_loops,
             findings: &advice.findings,

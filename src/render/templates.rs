@@ -20,7 +20,11 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A project's template extends this name.
 const PAGE: &str = "report.md";
-const PARTS: [(&str, &str); 5] = [
+const PARTS: [(&str, &str); 6] = [
+    (
+        "experiments.md",
+        include_str!("../../templates/experiments.md"),
+    ),
     ("checks.md", include_str!("../../templates/checks.md")),
     ("notes.md", include_str!("../../templates/notes.md")),
     ("finding.md", include_str!("../../templates/finding.md")),

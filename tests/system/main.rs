@@ -5,6 +5,7 @@ mod limits;
 mod links;
 mod live_code;
 mod loops;
+mod measuring;
 mod perf;
 #[path = "../product/project.rs"]
 #[allow(dead_code, reason = "shared with the product tests")]

@@ -1,5 +1,6 @@
 //! The terminal view: the page's parts in the page's order, wrapped to a width.
 
+mod experiments;
 mod finding;
 mod review;
 mod screen;
@@ -50,6 +51,7 @@ fn write_page(screen: &mut Screen, advice: &Advice) {
         write_opening(screen, statement);
     }
     write_summary(screen, advice);
+    experiments::write_table(screen, advice);
     write_time(screen, advice);
     write_loops(screen, advice);
 
@@ -76,6 +78,7 @@ fn write_page(screen: &mut Screen, advice: &Advice) {
 }
 
 fn write_verdict(screen: &mut Screen, advice: &Advice) {
+    experiments::write_claims(screen, advice);
     if let Some(statement) = Statement::of(advice) {
         let headline = statement.headline();
         let text = match statement.verdict {
@@ -137,7 +140,8 @@ fn write_summary(screen: &mut Screen, advice: &Advice) {
         screen.item(&prefix, &format!("{}{minor}", finding.title));
         let facts = joined([
             best_place(finding, false),
-            (finding.estimate).map(|it| format!("estimate {}", times(it))),
+            (finding.speedup.map(|it| format!("measured {}", times(it))))
+                .or((finding.estimate).map(|it| format!("estimate {}", times(it)))),
             Some(format!("confidence {}", finding.confidence.name())),
         ]);
         screen.item(&" ".repeat(textwrap::core::display_width(&prefix)), &facts);

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::Command;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
 use super::forge::{Site, variable};
+use crate::platform::git::git_in;
 use crate::source::Span;
 use crate::source::tree::work_tree;
 
@@ -110,16 +110,9 @@ fn remote(listing: &str) -> Option<&str> {
 }
 
 fn git(top: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
-    let mut git = Command::new("git");
-    git.current_dir(top)
-        .args(["-c", "core.fsmonitor=false"])
-        .args(arguments);
-    git.env("GIT_OPTIONAL_LOCKS", "0");
-    // Inside a git hook these would lead a submodule's commands to the outer repository.
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-        git.env_remove(name);
-    }
-    git.output()
+    git_in(top)
+        .args(arguments)
+        .output()
         .ok()
         .filter(|output| output.status.success())
         .map(|output| output.stdout)

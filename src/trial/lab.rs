@@ -1,0 +1,266 @@
+//! The scratch folder, and the copies, builds and recordings in it. All of it is gone when the lab is.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::Plan;
+use super::compilers::Compilers;
+use super::runner::{Job, Runner, Stop};
+use super::tree::{Files, Tree, new_binaries};
+use crate::platform::Language;
+use crate::{Error, Result};
+
+const RECORDING: &str = "perf.data";
+const BUILD_INSIDE: &str = "The build runs in a copy of the project that has no programs or object files, and must make the program there.";
+
+pub struct Lab<'a> {
+    pub plan: &'a Plan,
+    /// The real path of `_folder`.
+    pub scratch: PathBuf,
+    /// It goes before the runner, which holds off signals until then.
+    _folder: TempDir,
+    pub runner: Runner,
+    places: usize,
+}
+
+/// The program, in the user's tree or in a copy.
+#[derive(Clone)]
+pub struct Site {
+    pub job: Job,
+    pub top: PathBuf,
+}
+
+impl Site {
+    pub fn in_place(plan: &Plan, root: &Path) -> Result<Self> {
+        let job = Job {
+            command: plan.command.clone(),
+            folder: here()?,
+            env: Vec::new(),
+        };
+        let top = root.into();
+        Ok(Self { job, top })
+    }
+
+    /// The same for every copy, and without the user's folders.
+    fn unplaced(&self, text: &str) -> String {
+        match self.top.to_str().filter(|top| *top != "/") {
+            Some(top) => text.replace(top, "."),
+            None => text.into(),
+        }
+    }
+}
+
+pub fn here() -> Result<PathBuf> {
+    std::env::current_dir().map_err(|cause| Error::io("use", ".".as_ref(), cause))
+}
+
+impl<'a> Lab<'a> {
+    pub fn open(plan: &'a Plan) -> Result<Self> {
+        crate::record::program_of(&plan.command)?;
+        let cannot_write = |cause| {
+            Error::io("make a folder in", &std::env::temp_dir(), cause)
+                .advise("Set TMPDIR to a folder with room for copies of the project.")
+        };
+        let folder = tempfile::Builder::new()
+            .prefix("perf-advisor-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir()
+            .map_err(cannot_write)?;
+        let scratch = folder.path().canonicalize().map_err(cannot_write)?;
+        Ok(Self {
+            runner: Runner::new(&scratch)?,
+            _folder: folder,
+            scratch,
+            plan,
+            places: 0,
+        })
+    }
+
+    pub fn tell(&self, news: impl AsRef<str>) {
+        (self.plan.tell)(news.as_ref());
+    }
+
+    /// A new folder. All have names of one length, since a path's length can shift a program's data.
+    pub fn place(&mut self) -> Result<PathBuf> {
+        self.places += 1;
+        let place = self.scratch.join(format!("{:06}", self.places));
+        fs::create_dir(&place).map_err(|cause| Error::io("write", &place, cause))?;
+        Ok(place)
+    }
+
+    /// Copies the files, and runs the plan's build there. The inner error is the build's own.
+    pub fn build(
+        &mut self,
+        tree: &Tree,
+        files: &Files,
+        compilers: Option<&Compilers>,
+        patience: Duration,
+    ) -> Result<Result<Site, Stop>> {
+        if let Some(build) = &self.plan.build {
+            check_builds_inside(build, &self.plan.command, tree)?;
+        }
+        let top = (self.place()?).join(tree.root.file_name().unwrap_or("project".as_ref()));
+        let relocated = |text: &[u8]| tree.spellings.replace(text, |_| Some(top.clone())).into();
+        let for_build = |text: &[u8]| match compilers {
+            Some(compilers) => relocated(&compilers.redirect(text)),
+            None => relocated(text),
+        };
+        fs::create_dir(&top).map_err(|cause| Error::io("write", &top, cause))?;
+        for (name, entry) in files {
+            if self.runner.is_interrupted() {
+                return Ok(Err(Stop::Interrupted));
+            }
+            entry.copy(name, &top, for_build).map_err(|cause| {
+                Error::io("copy", &tree.root.join(name), cause)
+                    .advise("The copy is made in TMPDIR, which needs room for it.")
+            })?;
+        }
+        let here = here()?;
+        let folder = top.join(here.strip_prefix(&tree.root).unwrap_or("".as_ref()));
+        let folder: PathBuf = folder.components().collect();
+        fs::create_dir_all(&folder).map_err(|cause| Error::io("write", &folder, cause))?;
+        let site = Site {
+            job: moved_job(&self.plan.command, &folder, relocated),
+            top: top.clone(),
+        };
+        let Some(build) = &self.plan.build else {
+            return Ok(Ok(site));
+        };
+        let shell = ["sh", "-c", build].map(OsString::from);
+        let mut job = moved_job(&shell, &folder, for_build);
+        if let Some(compilers) = compilers {
+            let moved = job.env.iter().find(|(name, _)| name == "PATH");
+            let path = (moved.map(|(_, path)| path.clone())).or(std::env::var_os("PATH"));
+            job.env
+                .extend(compilers.variables(&path.unwrap_or_default()));
+        }
+        let outcome = self.runner.run(&job, patience);
+        Ok(match outcome {
+            Ok(_) => Ok(site),
+            Err(stop) => Err(unplaced(stop, &site)),
+        })
+    }
+
+    /// The wall time in seconds.
+    pub fn time(&mut self, site: &Site, patience: Duration) -> Result<f64, Stop> {
+        (self.runner.time(&site.job, patience)).map_err(|stop| unplaced(stop, site))
+    }
+
+    /// What was recorded into `place` of a run that did not end well.
+    pub fn partial_recording(place: &Path) -> Option<PathBuf> {
+        Some(place.join(RECORDING).with_added_extension("failed")).filter(|file| file.exists())
+    }
+
+    /// Records into a file in the empty folder `place`.
+    pub fn record(
+        &mut self,
+        site: &Site,
+        place: &Path,
+        patience: Duration,
+    ) -> Result<PathBuf, Stop> {
+        let (file, mut site) = (place.join(RECORDING), site.clone());
+        let recorder = self.plan.recorder.as_os_str();
+        let words = [
+            recorder,
+            "record".as_ref(),
+            "-o".as_ref(),
+            file.as_ref(),
+            "--".as_ref(),
+        ];
+        site.job.command.splice(..0, words.map(OsStr::to_owned));
+        match self.time(&site, patience) {
+            Ok(_) => Ok(file),
+            Err(Stop::Failed { mut tail, .. }) => {
+                // The recorder's last words are about a file that is about to go.
+                if Self::partial_recording(place).is_some() {
+                    tail.truncate(tail.rfind("\n  help:").unwrap_or(tail.len()));
+                }
+                let how = "failed".into();
+                Err(Stop::Failed { how, tail })
+            }
+            Err(stop) => Err(stop),
+        }
+    }
+
+    /// What the program printed in its last run.
+    pub fn output(&self, site: &Site) -> Option<String> {
+        Some(site.unplaced(&self.runner.output()?))
+    }
+
+    /// No old build may pass for the new one, and no one program for both sides.
+    pub fn check_built(&self, site: &Site, files: &Files, which: &str) -> Result<()> {
+        let program = Path::new(&site.job.command[0]);
+        let file = site.job.folder.join(program);
+        let is_missing =
+            program.iter().count() > 1 && file.starts_with(&site.top) && !file.exists();
+        let name = Path::new(&self.plan.command[0]).display();
+        let is_compiled = |name: &PathBuf| Language::of_file(&name.to_string_lossy()).is_some();
+        let made_nothing =
+            || files.keys().any(is_compiled) && new_binaries(&site.top).next().is_none();
+        let problem = match self.plan.build {
+            None if is_missing => {
+                return Err(Error::new(format!("{name} has to be built for {which}"))
+                    .advise("Give the command that builds it, as in --build 'make -j'."));
+            }
+            Some(_) if is_missing => format!("the build of {which} did not make {name}"),
+            Some(_) if made_nothing() => {
+                format!("the build of {which} compiled nothing inside the project")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::new(problem).advise(BUILD_INSIDE))
+    }
+}
+
+/// A build that names the program's folder outside the project would write over the user's program.
+fn check_builds_inside(build: &str, command: &[OsString], tree: &Tree) -> Result<()> {
+    let is_outside = |word: &&str| {
+        let is_moved =
+            tree.spellings.replace(word.as_bytes(), |_| Some("".into())) != word.as_bytes();
+        word.starts_with('/') && word.len() > 1 && !word.starts_with("/dev/") && !is_moved
+    };
+    let words = Vec::from_iter(command.iter().map(|word| word.to_string_lossy()));
+    let run = Vec::from_iter(words.iter().flat_map(|word| word.split_whitespace()));
+    let named = build
+        .split([' ', ';', '"', '\''])
+        .map(|word| word.trim_start_matches("-B"));
+    let mut outside = named.filter(is_outside);
+    match outside.find(|folder| run.iter().any(|word| Path::new(word).starts_with(folder))) {
+        Some(folder) => Err(Error::new(format!(
+            "the build and the command share {folder}, which is outside the project"
+        ))
+        .advise(BUILD_INSIDE)),
+        None => Ok(()),
+    }
+}
+
+fn unplaced(mut stop: Stop, site: &Site) -> Stop {
+    if let Stop::Failed { tail, .. } = &mut stop {
+        *tail = site.unplaced(tail);
+    }
+    stop
+}
+
+/// The command and the variables, with `edit` applied to each.
+fn moved_job(command: &[OsString], folder: &Path, edit: impl Fn(&[u8]) -> Vec<u8>) -> Job {
+    let edit = |text: &OsString| OsString::from_vec(edit(text.as_bytes()));
+    let variables = std::env::vars_os().filter_map(|(name, value)| {
+        let mut moved = Some(edit(&value)).filter(|moved| *moved != value)?;
+        // Installed packages are not copied, so their tools stay where they are.
+        if name == "PATH" {
+            moved.extend([OsStr::new(":"), &value]);
+        }
+        (name != "TMPDIR" && name != "HOME").then_some((name, moved))
+    });
+    Job {
+        command: command.iter().map(edit).collect(),
+        env: variables.chain([("PWD".into(), folder.into())]).collect(),
+        folder: folder.into(),
+    }
+}

@@ -1,0 +1,118 @@
+//! `compare`.
+
+use super::Desk;
+use crate::project::assert_says;
+
+const COMPARE: &str = "perf-advisor compare --base main --build make";
+
+/// On a branch. `main` has moved on to a commit that does not build.
+fn desk() -> Desk {
+    let desk = Desk::new();
+    desk.succeeds(
+        "git init -qb main; git add *.c Makefile; git commit -qm one; git branch work
+         echo '#error' >> mix.c; git commit -qam two; git checkout -q work",
+    );
+    desk
+}
+
+#[test]
+fn an_uncommitted_slowdown_is_found_through_a_move_and_a_new_name() {
+    let desk = desk();
+    desk.succeeds("mv mix.c stir.c; sed -i 's/mix(/stir(/; s/8000000/120000000/' stir.c main.c; sed -i 's/= 42/= 43/; s/= 3,/= 0,/' main.c; echo 1 > ../in");
+    desk.succeeds("echo 1 > input.dat");
+    let command = "sh -c '[ -f input.dat ] && read line && QUICK=1 exec ./app' < ../in";
+    let advice = desk.advice(&format!("{COMPARE} --format json -- {command}"));
+    let comparison = &advice["comparison"];
+    assert!(
+        comparison["time_change_percent"].as_f64() > Some(50.0),
+        "{comparison}"
+    );
+    let moved = &comparison["moved"][0];
+    assert!(moved["name"] == "stir", "{moved}");
+    assert_eq!(advice["runs"][0]["time"][0]["location"]["path"], "stir.c");
+    assert_says(
+        &advice["warnings"].to_string(),
+        "`answer 42`, it is now `answer 43`",
+    );
+    assert!(!desk.0.path("work/result.dat").exists());
+}
+
+#[test]
+fn each_failure_names_its_side_and_leaves_the_repository_alone() {
+    let desk = desk();
+    desk.refuses(
+        "perf-advisor compare --base mian -- ./app",
+        &["the base `mian` does not exist"],
+    );
+    desk.refuses(
+        "perf-advisor compare --base main -- ./app",
+        &["./app has to be built", "--build"],
+    );
+    desk.refuses(
+        "cd ..; perf-advisor compare --base main -- true",
+        &["needs a git repository"],
+    );
+    let outside = desk.0.path("app").display().to_string();
+    let compare = format!("perf-advisor compare --base main --build 'cc *.c -o {outside}' --");
+    desk.refuses(
+        &format!("{compare} {outside}"),
+        &["which is outside the project"],
+    );
+    assert!(!desk.0.path("app").exists());
+    desk.refuses(
+        &format!("{compare} true"),
+        &["compiled nothing inside the project"],
+    );
+    for (edit, messages) in [
+        (
+            "echo '#error oops' >> mix.c",
+            ["the build of the working tree ended", "oops"],
+        ),
+        (
+            "sed -i 's/getenv(\"CRASH\")/1/' main.c",
+            ["the program of the working tree failed", "signal 6"],
+        ),
+        (
+            "sed -i 's/getenv(\"HANG\")/1/' main.c",
+            [
+                "the program of the working tree did not finish",
+                "--time-limit",
+            ],
+        ),
+        (
+            "git merge -q main; sed -i '$d' mix.c",
+            ["the build of the base ended", "#error"],
+        ),
+    ] {
+        desk.succeeds(&format!("git checkout -q .; {edit}"));
+        desk.refuses(&format!("{COMPARE} --time-limit 3 -- ./app"), &messages);
+    }
+}
+
+#[test]
+fn a_signal_in_a_build_leaves_nothing_behind() {
+    let desk = desk();
+    let build = format!("touch {}; sleep 100", desk.0.path("mark").display());
+    let command = format!("perf-advisor compare --base main --build '{build}' -- ./app");
+    for signal in ["INT", "TERM", "HUP"] {
+        let outcome = desk.interrupts(&command, signal);
+        assert_eq!(outcome.status, Some(2));
+        assert_says(&outcome.stderr, "was interrupted");
+    }
+}
+
+#[test]
+fn the_base_has_its_own_submodule_and_links_lead_into_the_copy() {
+    let desk = desk();
+    desk.succeeds(
+        "git init -q ../lib; (cd ../lib; echo 1 > n; git add n; git commit -qm one)
+         git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm lib; git tag old
+         echo 2 > lib/n; ln -s $PWD/lib/n number; echo 7 > ../data; ln -s ../data",
+    );
+    let command = "perf-advisor compare --base old --build make --format json";
+    let advice = desk.advice(&format!("{command} --time-limit 60 -- sh -c 'cat number data; [ `cat number` = 1 ] || export QUICK=1; ./app'"));
+    assert_says(
+        &advice["warnings"].to_string(),
+        "the base prints `1`, it is now `2`",
+    );
+}
