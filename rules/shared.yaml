@@ -63,6 +63,16 @@ let:
     if(neighbour_share < 1 or 4 * neighbour_share < family('kernel').share, '',
        neighbour_share == page_work.share, 'pages', neighbour_share == futex_work.share, 'futex', 'files')
 
+  # The memory that the kernel provided to a process. With huge pages the faults are few, and their time tells more.
+  faulted_bytes: 4096 * functions.page_faults / ranks
+  paging_seconds: run.hidden_kernel_seconds ?? page_work.share / 100 * run.cpu_seconds
+  cleared_bytes_per_second: 4000000000
+  provided_bytes: if(2 * faulted_bytes < run.peak_bytes, cleared_bytes_per_second * paging_seconds / ranks, faulted_bytes)
+  # Without those counts, a whole recording shows whether the program ever gives pages back.
+  touches_pages_once: >-
+    provided_bytes <= 1.5 * run.peak_bytes
+    ?? (known(run.samples) and known(run.wall_seconds) and page_work.share_under('munmap|madvise|brk|mremap') == 0)
+
   # What the rules on a loop's limits assume where the recording does not say.
   usual_gigahertz: 3
   usual_cache_bytes: 32000000
@@ -75,6 +85,16 @@ let:
   # Far above the ceiling, the streams skip memory and the rate means nothing.
   is_rate_impossible: memory_rate > 2 * run.memory_bandwidth
   is_mostly_arithmetic: least_cycles > measured_cycles - least_cycles
+  is_held_by_memory: footprint_bytes >= 2 * last_cache_bytes and not (is_mostly_arithmetic ?? false) or 2 * random_share > self_share
+  is_held_by_divider: divider_cycles > max(chain_cycles, issue_cycles) or bottleneck matches 'DIV'
+  # Whether wider vectors would shorten a loop.
+  gains_from_width: vectorization_ratio >= 50 and not ((is_held_by_memory or is_held_by_divider or recurrences > 0 or calls > 0) ?? false)
+
+  # MAQAO counts a thread's sleep as time away from its CPU.
+  steady_percent: 100 * run.affinity_stability / (run.activity_ratio ?? 100)
+  # Threads that queue for CPUs move because they must, and binding only makes them wait longer.
+  lacks_cpus: run.preempted_percent >= 10 ?? false
+  threads_moved: run.threads > 1 and not lacks_cpus and (run.moves_per_second >= 20 ?? steady_percent < 70)
 
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(
@@ -97,6 +117,7 @@ let:
     if(toolchain == 'intel', '-qopt-report=3', toolchain == 'nvhpc', '-Minfo=vect',
        toolchain in ['clang', 'arm'], '-Rpass-analysis=loop-vectorize', '-fopt-info-vec-missed')
   perf_data_hint: "'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.'"
+  sharing_caution: if(is_threaded ?? uses_openmp, ' In a parallel loop, each thread needs its own.', '')
   binding_caution: if(ranks > 1, ' First give each rank cores of its own, or all ranks bind to the same ones.', '')
 
 # What the time ledger counts where.
@@ -196,5 +217,5 @@ needs:
     text: the time in which threads are blocked. Record with `perf-advisor run -- COMMAND`.
   - fields: [libraries]
     text: time in shared libraries. Record with `perf-advisor run -- COMMAND`.
-  - fields: [affinity_stability]
-    text: thread placement, which the experiment directories of recent MAQAO versions have.
+  - fields: [affinity_stability, moves_per_second]
+    text: thread placement, which `perf-advisor run -- COMMAND` and recent versions of MAQAO record.

@@ -5,6 +5,10 @@ thresholds: { min_share: 15, min_loop_share: 2, division_cost: 20, removable: 0.
 let:
   # Without samples for each instruction, a division is taken to cost as much as `division_cost` other instructions.
   dividing_share: division_share ?? self_share * integer_divisions * division_cost / (integer_divisions * division_cost + instructions)
+  has_remainder: source matches '(?i)%[ =]|[ )]%|\bmod(ulo)? *\(' or not is_fortran and source matches '%'
+  # The remainder of a sum or difference, or one to which Fortran adds 1.
+  wraps: source matches '(?i)[-+][^()\n]*\) *%|\bmod(ulo)? *\(([^,\n]*[-+]|.*\) *\+ *1\b)'
+  splits: has_remainder and source matches '(?i)= *\(?[a-z_]\w* */ *\(?[a-z_]'
 select: (hot_loops + (own_code where self_share >= 1 and known(division_share))) where dividing_share >= min_loop_share
 cost: sum(rows, dividing_share)
 when: cost >= min_share
@@ -20,8 +24,18 @@ locate:
   - rows
 seen: About {{ cost | percent }} of the time goes to integer division or remainder by a variable, in {{ rows }}.
 why: A division takes ten to forty times as long as an addition, and it keeps the loop from being vectorized.
+max_steps: 3
 advice:
-  - text: To wrap an index that is at most one period out of range, compare and correct it, or handle the edges outside the loop.
+  - when: nest_omp has 'collapse' and not has_remainder
+    text: >-
+      The compiler divides to recover the indices of the `collapse` nest. If its outer loop has enough iterations for all threads, remove
+      that clause, and keep the inner index private.
+    changes_results: only the order within a floating-point reduction
+  - when: splits
+    text: The loop splits a flat index with a quotient and a remainder. Write nested loops instead.
+    changes_results: false
+  - when: wraps
+    text: If the index is at most one period out of range, compare and correct it in place of the remainder, or handle the edges outside the loop.
     changes_results: false
     example:
       c:
@@ -30,11 +44,9 @@ advice:
       fortran:
         before: right = mod(i, n) + 1
         after: right = merge(1, i + 1, i == n)
-  - text: To split a flat index, write nested loops instead.
-    changes_results: false
   - text: >-
-      Otherwise make the divisor a compile-time constant, which the compiler turns into a multiplication. For a power of two and
-      values that are never negative, use a mask or a shift.
+      If the divisor is known when you build, make it a constant, which the compiler turns into a multiplication. If it is only
+      the same throughout the loop, prepare that multiplication before the loop, as libdivide does.
     changes_results: false
 unless: Both operands really change from one iteration to the next.
 verify: Profile again; the loop should have no division left.
@@ -56,3 +68,17 @@ tests:
   - fires: only the count of instructions is known
     rows: [{ loop: 'a.c:1-3', share: 40, integer_divisions: 1, instructions: 20 }]
     says: About 20.0%
+  - fires: an index that wraps around
+    rows: [{ loop: 'a.c:2-3', share: 95, division_share: 70 }]
+    sources: { a.c: "void main(int n) {\n  for (int i = 0; i < n; i++)\n    b[i] = a[(i + 1) % n];\n}\n" }
+    says: compare and correct
+    never_says: nested loops
+  - fires: a flat index
+    rows: [{ loop: 'a.f90:2-5', share: 95, division_share: 70 }]
+    sources: { a.f90: "subroutine main(n)\n  do p = 0, n*n - 1\n    j = p / n\n    a(mod(p, n), j) = 0\n  end do\nend\n" }
+    says: nested loops
+    never_says: compare and correct
+  - fires: a division that only the compiler wrote
+    rows: [{ loop: 'a.c:3-4', share: 95, division_share: 70 }]
+    sources: { a.c: "void main(int n) {\n#pragma omp for collapse(2)\n  for (int j = 0; j < n; j++)\n    for (int i = 0; i < n; i++) a[j][i] = 0;\n}\n" }
+    says: remove that clause

@@ -23,32 +23,29 @@ why: >-
   x86 has no vector instruction for integer division, so the compiler calls a routine for each `/` and `%`. The source need not
   show any: under `simd collapse(2)`, the compiler divides one flat counter to recover the two loop indices.
 advice:
-  - text: >-
+  - except: not has_collapse and known(hot_spots.source)
+    text: >-
       {{ if(has_collapse, 'Replace each `omp parallel for simd collapse(2)` with', 'Where the hot loops use `simd` with `collapse`, write') | plain }}
-      a parallel outer loop and a `simd` inner loop. The outer loop needs enough iterations for all threads.
+      a parallel outer loop and a `simd` inner loop. Give both the `private` and `reduction` clauses, and keep the inner index private.
+      The outer loop needs enough iterations for all threads.
     changes_results: only the order within a floating-point reduction
     example:
       c:
-        before: |
-          #pragma omp parallel for simd collapse(2)
-          for (int j = 0; j < ny; j++)
-            for (int i = 0; i < nx; i++) update(i, j);
+        before: '#pragma omp parallel for simd collapse(2)'
         after: |
           #pragma omp parallel for
           for (int j = 0; j < ny; j++)
           #pragma omp simd
-            for (int i = 0; i < nx; i++) update(i, j);
+            for (int i = 0; i < nx; i++)
       fortran:
-        before: |
-          !$omp parallel do simd collapse(2)
-          do j = 1, ny
-            do i = 1, nx
+        before: '!$omp parallel do simd collapse(2)'
         after: |
           !$omp parallel do
           do j = 1, ny
             !$omp simd
             do i = 1, nx
-  - text: Where the source itself computes `k / nx` and the remainder from a flat index, write nested loops instead.
+  - except: has_collapse
+    text: Where the source computes `k / nx` and the remainder from a flat index, write nested loops instead.
     changes_results: false
 unless: The divisions are part of the algorithm. Then make the divisor a compile-time constant, or use 32-bit integers if they fit.
 verify: Profile again; the `__svml_*div*` and `__svml_*rem*` rows should be gone.
@@ -67,6 +64,7 @@ tests:
             for (int i = 0; i < n; i++) work(i, j);
         }
     says: Replace each
+    never_says: flat index
     at: kernel.cpp:2-4
   - silent: floating-point vector math
     rows: [{ name: __svml_exp4_l9, share: 60 }]

@@ -15,7 +15,9 @@ locate: []
 seen: Code with {{ share | percent }} of the time has no source lines[[{{ unnamed_share >= 1 }}, and {{ unnamed_share | percent }} has no function names either]].
 why: Without debug information, findings can name functions at best, and the compiler's flags are unknown.
 advice:
-  - text: Add `-g` to the flags you already use, and do not strip the program. It does not make the code slower.
+  - text: >-
+      Build with debug information[[, by adding {{ flag('debug-info') }} to the flags you already use]], and do not strip the program. Keep
+      the optimization level, so that the code stays as fast.
     changes_results: false
 verify: Profile again; findings should link to lines.
 tests:

@@ -23,15 +23,23 @@ seen: >-
   'looks unoptimized: it calls tiny library functions or keeps its variables in memory') | plain }}.
 why: Every variable lives in memory and nothing is inlined, so the program is several times slower, and its profile points at the wrong places.
 advice:
-  - text: >-
-      Rebuild with `-O2` or `-O3`, and keep `-g`. With CMake, set `-DCMAKE_BUILD_TYPE=RelWithDebInfo`; an empty build type passes no level.
-      Change no source code before you have profiled that build.
+  - when: known(flag('optimize'))
+    text: >-
+      Rebuild with {{ flag('optimize') }}, and change no source code before you have profiled that build. With CMake, set
+      `-DCMAKE_BUILD_TYPE=RelWithDebInfo`; an empty build type passes no level.
+    experiment: { flags: [optimize] }
+    changes_results: in the last bits, through fused multiply-add or Intel's default fast math, and with undefined behaviour
+  - except: known(flag('optimize'))
+    text: >-
+      Check that the build turns the compiler's optimization on, and change no source code before you have profiled such a build. With
+      CMake, set `-DCMAKE_BUILD_TYPE=RelWithDebInfo`; an empty build type passes no level.
     changes_results: in the last bits, through fused multiply-add or Intel's default fast math, and with undefined behaviour
 unless: You meant to profile a debug build.
 verify: Profile the new build.
 tests:
   - fires: no level among the recorded flags
     rows: [{ name: kick, share: 80, build: GNU C++17 12.2.0 -mtune=generic -march=x86-64 -g }]
+    says: Rebuild with `-O2`
   - fires: iterators that were not inlined
     rows:
       - { name: kick, share: 70 }

@@ -11,17 +11,10 @@ locate:
 seen: '{{ share | percent }} of the time is spent in and beneath {{ rows }}.'
 why: A vector that outgrows its storage allocates a larger block and copies everything into it.
 advice:
-  - text: Keep the vector outside the loop and `clear()` it, which keeps its storage. Or `reserve` the final size once; reserving one more each time is quadratic.
+  - text: >-
+      Keep the vector outside the loop and `clear()` it, which keeps its storage.{{ sharing_caution | plain }} Or
+      `reserve` the final size once; reserving one more each time is quadratic.
     changes_results: false
-    example:
-      cpp:
-        before: |
-          for (const auto &cell : cells) {
-            std::vector<int> near;
-        after: |
-          std::vector<int> near;
-          for (const auto &cell : cells) {
-            near.clear();
 unless: The time is the zero fill of `resize`, which only reusing the vector avoids.
 verify: Profile again; these routines should be gone.
 tests:

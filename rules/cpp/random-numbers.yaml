@@ -4,6 +4,10 @@ thresholds: { min_share: 25, removable: 0.5 }
 let:
   generators: family('cpp-random')
   making_share: if(own, share_inlined('^(random\.(h|tcc)|uniform_int_dist\.h)$'), share)
+  # A constructor that is inlined shows only as an engine among a function's own variables.
+  seeds: >-
+    (rows where name matches 'seed|random_device').count > 0
+    or ((main_callers + (rows where own)) where name != 'main' and function_source matches '(?m)^\s+(std::)?(mt19937\w*|\w+_engine|ranlux\w+) \w+ *[({;]').count > 0
 select: generators + ((hot_code where language == 'cpp' and making_share >= 1) ?? generators)
 cost: sum(rows, making_share)
 when: cost >= min_share
@@ -17,15 +21,10 @@ why: >-
   Seeding a Mersenne Twister fills 624 words, which costs as much as hundreds of numbers. A 32-bit engine is called twice for
   each `double`, and `ranlux` discards most of what it makes.
 advice:
-  - text: Construct and seed the engine once for each thread, and pass it by reference. Use `std::random_device` only for that seed.
+  - except: not seeds
+    text: Construct and seed the engine once for each thread, and pass it by reference. Use `std::random_device` only for that seed.
     changes_results: the random sequence is another
-    example:
-      cpp:
-        before: |
-          double draw(unsigned seed) {
-            std::mt19937 engine(seed);
-        after: 'double draw(std::mt19937 &engine) {'
-  - text: Use a 64-bit engine, and make a uniform `double` from its bits. A small one, such as SplitMix64, xoshiro256++ or PCG, is faster still.
+  - text: Use a 64-bit engine for each thread, and make a uniform `double` from its bits. A small one, such as SplitMix64, xoshiro256++ or PCG, is faster still.
     changes_results: the random sequence is another
     example:
       cpp:
@@ -44,3 +43,11 @@ tests:
     rows: [{ name: 'std::mersenne_twister_engine<unsigned long, 32ul>::_M_gen_rand()', share: 24 }]
   - silent: the project's own generator
     rows: [{ name: 'random_engine::next()', share: 60 }]
+  - fires: an engine for each call
+    rows: &twister [{ name: 'std::mersenne_twister_engine<unsigned long, 32ul>::_M_gen_rand()', share: 40, stack: ['draw at a.cpp:3'] }]
+    sources: { a.cpp: "double draw(int seed) {\n  std::mt19937 engine(seed);\n  return engine();\n}\n" }
+    says: seed the engine once
+  - fires: an engine that is kept
+    rows: *twister
+    sources: { a.cpp: "double draw(\n  std::mt19937 &engine) {\n  return engine();\n}\n" }
+    never_says: seed the engine once

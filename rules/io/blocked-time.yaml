@@ -13,6 +13,7 @@ let:
   stalls: notable where is_sleep or is_file_wait or family == 'mutex'
   # Such as a `pthread_join`, which as a rule only follows from the wait of another thread.
   others: notable where stalls.count == 0
+  syncs: files where callees matches 'sync'
 applies: known(ledger.blocked) or ledger.unsampled >= min_share
 except:
   The lock is fought over, which is lock-contention: locks.count == stalls.count and locks.count > 0 and family('mutex').share >= busy_lock_share
@@ -37,30 +38,23 @@ seen: >-
   [[A thread waits {{ locks.max_thread_seconds | seconds }} for a lock at {{ locks }}.]]
   [[It waits at {{ others }}.]]
 why: A blocked thread gets no samples, so this time is in no share of a function. Faster code cannot shorten it.
+max_steps: 3
 advice:
-  - when: sleeps.count > 0
+  - when: sleeps.wall_share >= min_sleep_part * held_up or stalls.count > 0 and stalls.hottest.is_sleep
     text: >-
       Do not wait for a fixed time. Remove the sleep, or wait for the event itself, with a condition variable, a blocking
       read or a join. Never sleep while holding a lock.
     changes_results: false
-    example:
-      c:
-        before: |
-          while (!ready)
-            usleep(10000);
-        after: |
-          while (!ready)   // with `lock` held
-            pthread_cond_wait(&changed, &lock);
-  - when: files.count > 0 and (files where callees matches 'sync').count > 0
+  - when: syncs.count > 0
     text: Force data to the disk once, at the end or at a checkpoint, and not after each record.
     changes_results: a crash loses what was written since the last `fsync`
-  - when: files.count > 0
+  - when: files.count > 0 and syncs.count == 0
     text: >-
       Wait less often: move larger pieces in each call, keep files open, and open none with `O_SYNC`. Or let another thread
       read ahead or write behind while this one computes. If a pipe or socket is slow, look at the program at its other end.
     changes_results: false
   - when: locks.count > 0
-    text: Hold the lock only while the shared data changes. Compute, sleep and write files outside it, or give each thread its own data.
+    text: Hold the lock only while the shared data is read or changed. Do other computing, sleeping and writing outside it, or give each thread its own data.
     changes_results: results can be merged in another order
   - when: others.count > 0
     text: >-

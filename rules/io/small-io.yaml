@@ -7,6 +7,8 @@ let:
   stream_bytes: rows where family == 'stream-bytes'
   is_bytewise: stream_bytes.share >= min_stream_share
   is_synchronized: (stream_bytes where name matches 'stdio_sync_filebuf').count > 0
+  flushes: share_under('(?i)flush|endl|fsync') * 2 > share or main_callers.source matches '(?i)flush|endl|fsync'
+  reopens: share_under('open|close') * 4 > share or main_callers.source matches '(?i)(open|close) *\('
 select: family('io', 'stream-bytes')
 # A call for each byte also slows the loop that makes it.
 when: (share >= min_share or is_bytewise) and moving_share < max_moving_part * share
@@ -22,6 +24,7 @@ seen: '{{ share | percent }} of the time goes to file operations, and only {{ mo
 why: >-
   [[{{ is_bytewise }}Each call on a stream checks its state, and in C its lock, for as little as one byte.]]
   [[{{ not is_bytewise }}Every system call has a fixed cost of about a microsecond or more. Flushing, opening or writing unbuffered for each record pays it every time, however fast the disk is.]]
+max_steps: 3
 advice:
   - when: is_synchronized
     text: Call `std::ios::sync_with_stdio(false)` before the first read. Until then, `std::cin` fetches each byte from C's `stdin`.
@@ -33,37 +36,27 @@ advice:
       c:
         before: while ((c = fgetc(in)) != EOF) use(c);
         after: |
-          static unsigned char block[1 << 16];
           for (size_t n; (n = fread(block, 1, sizeof block, in)) > 0;)
             for (size_t i = 0; i < n; i++) use(block[i]);
       cpp:
         before: while (in.get(c)) use(c);
         after: |
-          static char block[1 << 16];
           while (std::streamsize n = in.read(block, sizeof block).gcount())
             for (std::streamsize i = 0; i < n; i++) use(block[i]);
   - when: is_bytewise and not is_synchronized and stream_bytes.name matches '(get|put)c'
     text: Or, if only one thread uses the stream, call `getc_unlocked` and `putc_unlocked`, which are inlined.
     changes_results: false
-  - except: is_bytewise
-    text: Open the file once, do not flush after each record, and let a buffer collect the records.
+  - when: not is_bytewise and reopens
+    text: Open the file once, and keep it open between records.
     changes_results: false
-    example:
-      c:
-        before: |
-          fwrite(record, sizeof record, 1, out);
-          fflush(out);
-        after: fwrite(record, sizeof record, 1, out);
-      cpp:
-        before: out << value << std::endl;
-        after: out << value << '\n';
-      fortran:
-        before: |
-          write(unit) record
-          flush(unit)
-        after: write(unit) record
-  - except: is_bytewise
-    text: Where the code calls `read` or `write` directly, move whole arrays, or at least 64 kB, in each call.
+  - when: not is_bytewise and flushes
+    text: >-
+      Do not flush after each record, so that the stream's buffer can collect them.[[{{ main_callers.source matches 'endl' }} Write `'\n'` in place of
+      `std::endl`, which flushes.]]
+    changes_results: false
+  - except: is_bytewise or reopens or flushes
+    text: >-
+      Move whole arrays, or at least 64 kB, in each call.[[{{ not known(flushes) }} Open the file once, and do not flush after each record.]]
     changes_results: false
 unless: Each record must survive a crash, or another program reads it at once. Then flush every few thousand records or seconds.
 verify: '{{ if(is_bytewise, ''Profile again; the stream functions should be gone.'', ''`strace -c` should count far fewer calls.'') | plain }}'
@@ -107,3 +100,11 @@ tests:
       - { name: _IO_getc, module: libc.so.6, share: 26 }
       - { name: '__gnu_cxx::stdio_sync_filebuf<char, std::char_traits<char> >::uflow', module: libstdc++.so.6, share: 8 }
     says: sync_with_stdio
+  - fires: a stream that is flushed
+    rows: [{ name: vfs_write, module: kernel, share: 55, stack: [fflush in libc.so.6, 'trace at output.c:12'] }]
+    says: Do not flush
+    never_says: Open the file
+  - fires: a file that is opened for each record
+    rows: [{ name: do_sys_openat2, module: kernel, share: 55, stack: [fopen in libc.so.6, 'trace at output.c:12'] }]
+    says: keep it open
+    never_says: not flush

@@ -14,6 +14,7 @@ seen: '{{ cost | percent }} of the time is spent in {{ rows }} and in yielding t
 why: OpenBLAS starts a thread for each core, and those threads spin between calls. They compete with the program's own threads or ranks.
 advice:
   - text: If the program is itself threaded or has a rank on each core, set `OPENBLAS_NUM_THREADS=1`, or link an OpenMP build of OpenBLAS.
+    experiment: { env: { OPENBLAS_NUM_THREADS: '1' } }
     changes_results: sums add in another order
 unless: BLAS is the only parallelism. Then its threads are idle because the code between the calls is serial.
 verify: Compare the wall time with and without the variable.

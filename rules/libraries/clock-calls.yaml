@@ -21,29 +21,18 @@ seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: >-
   One reading takes some tens of nanoseconds, and about a microsecond where it needs a system call. That is more than a small piece of
   work takes, and the call keeps its loop from being vectorized.
+max_steps: 3
 advice:
   - text: Time the whole loop and not each iteration. To check a deadline or show progress, read the clock every thousandth iteration.
     changes_results: only the measured times
-    example:
-      c:
-        before: |
-          for (int i = 0; i < n; i++) {
-            double start = now();
-            update(i);
-            spent += now() - start;
-          }
-        after: |
-          double start = now();
-          for (int i = 0; i < n; i++)
-            update(i);
-          spent += now() - start;
   - when: counts_cpu_time
-    text: CPU time needs a system call. Read wall time instead, with `clock_gettime(CLOCK_MONOTONIC)` or Fortran's `system_clock`.
+    text: CPU time needs a system call. Read wall time instead, with `{{ if(is_fortran, 'system_clock', 'clock_gettime(CLOCK_MONOTONIC)') | plain }}`.
     changes_results: the measured times then include waiting
   - when: has_slow_source
     text: The kernel reads a slow hardware timer. See whether `/sys/devices/system/clocksource/clocksource0/available_clocksource` offers `tsc`.
     changes_results: false
-  - text: Where a few milliseconds are exact enough, as for time stamps and timeouts, use `CLOCK_MONOTONIC_COARSE`.
+  - when: not counts_cpu_time and main_callers.source matches 'CLOCK_(MONOTONIC|REALTIME)\b'
+    text: If a few milliseconds are exact enough, as for time stamps and timeouts, add `_COARSE` to the clock's name.
     changes_results: the times are less exact
 unless: The code waits for a moment or an event by reading the clock in a loop. Then it should sleep, and the run gets no shorter.
 verify: Profile again; the clock's functions should be gone.

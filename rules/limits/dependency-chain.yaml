@@ -45,9 +45,9 @@ tests:
   - fires: a walk through a short list
     rows:
       - { name: find, share: 99, build: GNU C17 12.2.0 -march=x86-64 -O3 }
-      - { loop: 'a.c:1-3', share: 99, recurrences: 1, chain_cycles: 4.2, issue_cycles: 2, divider_cycles: 0, pointer_chains: 1, fp_operations: 1 }
+      - { loop: 'a.c:1-3', share: 99, recurrences: 1, chain_cycles: 4.2, issue_cycles: 2, divider_cycles: 0, pointer_chains: 1, fp_operations: 1, vectorization_ratio: 60, vector_length_use: 20 }
     says: several of them
-    explains: [generic-target]
+    explains: [low-vector-length-use]
   - fires: two loops that are just enough
     rows:
       - { loop: 'a.c:1-3', share: 20, recurrences: 1, chain_cycles: 4.2, issue_cycles: 2, divider_cycles: 0, trip_count: 17, iteration_nanoseconds: 3 }

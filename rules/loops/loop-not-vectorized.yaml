@@ -39,7 +39,6 @@ severity:
   high: share >= high_share and does_vector_work and is_plain
   medium: share >= medium_share and does_vector_work
 confidence: { high: known(recurrences) and stride_unknown + stride_n == 0, medium: true }
-explains: [generic-target]
 columns: [vectorization_ratio, vector_length_use]
 seen: >-
   {{ share | percent }} of the time is spent in scalar code in {{ rows }}.
@@ -154,4 +153,3 @@ tests:
       - { name: scale, share: 81, build: GNU C17 12.2.0 -march=x86-64 -O3 }
       - { loop: 'a.c:1-3', share: 81, vectorization_ratio: 0, paths: 1, stores: 1, fp_operations: 9 }
     severity: high
-    explains: [generic-target]

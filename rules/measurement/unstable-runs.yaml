@@ -8,7 +8,7 @@ severity: low
 seen: The slowest and the fastest repetition differ by {{ run.variation | percent }} of the median.
 why: A gain or loss smaller than that cannot be seen in a single run.
 advice:
-  - text: Run on a node of your own with bound threads, and compare medians of several runs.
+  - text: Run on a node of your own[[{{ threads_moved }} with bound threads]], and compare medians of several runs.
 verify: Repetitions should agree within a few percent.
 tests:
   - fires: a noisy machine

@@ -3,6 +3,8 @@ title: Memory is allocated and freed in a hot loop
 thresholds: { min_share: 10, medium_share: 15, high_share: 30 }
 let:
   growth: family('container-growth')
+  allocates_unasked: own_code.is_fortran and not (main_callers.source matches '(?i)allocate *\(' ?? false)
+  grows: growth.share * 10 >= share or main_callers.source matches 'push_back|emplace_back'
 # Growing many small vectors is one way to churn.
 select: family('allocation') + (growth where family('allocation').share >= growth.share / 2)
 when: share >= min_share
@@ -10,52 +12,33 @@ estimate: true
 severity: { high: share >= high_share, medium: share >= medium_share }
 explains: [container-growth, serial-section, vectorization, poor-scaling]
 locate:
-  # A closing brace only frees what was allocated above it.
-  - top(callers where share * 20 >= rows.share and not ((source matches '\A\s*\}\s*\z') ?? false), 5)
+  - top(allocations where share * 20 >= rows.share and rows.allocations.share * 2 >= rows.share, 5)
+  # The end of a block only frees what was allocated above it.
+  - top(callers where share * 20 >= rows.share and not ((source matches '(?i)\A\s*(\}\s*\z|end\b)') ?? false), 5)
   - { at: hot_code, lines: '(?i)malloc|calloc|\bnew\b|allocate *\(|make_shared|make_unique|vector<.*[;(]', candidate: true }
   - { at: hot_spots, candidate: true }
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: Each short-lived object costs a call into the allocator and another to free it, and the compiler cannot keep it in registers.
+max_steps: 3
 advice:
-  - when: growth.share * 10 >= share
-    text: Vectors are being grown from empty. Keep each one outside the loop and `clear()` it, which keeps its storage, or `reserve` its final size once.
+  - when: grows
+    text: >-
+      Vectors are being grown from empty. Keep each one outside the loop and `clear()` it, which keeps its storage.{{ sharing_caution | plain }}
+      Or `reserve` its final size once.
     changes_results: false
-  - text: Keep small objects of a fixed size on the stack. Allocate other buffers once, outside the loop, and reuse them.
-    changes_results: false
-    example:
-      c:
-        before: |
-          for (int e = 0; e < n; e++) {
-            double *w = malloc(4 * sizeof *w);
-            shape(e, w);
-            free(w);
-          }
-        after: |
-          for (int e = 0; e < n; e++) {
-            double w[4];
-            shape(e, w);
-          }
-      cpp:
-        before: std::vector<double> w(4);   // in each iteration
-        after: std::array<double, 4> w{};
-      fortran:
-        before: |
-          do e = 1, n
-            allocate(w(m))
-            call shape(e, w)
-            deallocate(w)
-          end do
-        after: |
-          allocate(w(m))
-          do e = 1, n
-            call shape(e, w)
-          end do
-  - when: own_code.is_fortran
+  - when: allocates_unasked
     text: >-
       Fortran also allocates where the source does not say so: for automatic arrays, array-valued functions, temporaries, and assignments
-      to an allocatable. Give small ones a fixed size.[[{{ toolchain == 'gcc' }} `-fstack-arrays` moves the first three to the stack, which large ones can overflow.]]
+      to an allocatable. Give small ones a fixed size.
     changes_results: false
-  - text: If the objects must stay, try another allocator, such as jemalloc or mimalloc. That wins much less.
+  - except: allocates_unasked
+    text: >-
+      Keep small objects of a fixed size on the stack[[{{ own_code.language == 'cpp' }}, as in a `std::array`]]. Allocate other buffers once, outside
+      the loop, and reuse them.{{ sharing_caution | plain }}
+    changes_results: false
+  - when: allocates_unasked and known(flag('stack-arrays'))
+    text: If they are automatic arrays or temporaries, {{ flag('stack-arrays') }} keeps them on the stack. Large ones then need a higher `ulimit -s`.
+    experiment: { flags: [stack-arrays] }
     changes_results: false
 unless: The program builds one large structure once.
 verify: Profile again; `malloc` and `free` should be under a few percent.
@@ -94,3 +77,22 @@ tests:
       - { name: malloc, module: libc.so.6, per_thread: [15, 15] }
       - { name: step._omp_fn.0, per_thread: [15, 15] }
     gain: 21
+  - fires: a wrapper of the allocator
+    rows: [{ name: malloc, module: libc.so.6, share: 30, stack: ['make at a.c:2', 'step at a.c:7'] }]
+    sources:
+      a.c: |
+        void *make(int n) {
+          void *p = malloc(n);
+          if (!p) abort();
+          return p;
+        }
+        void step(int n) {
+          double *w = make(n);
+          free(w);
+        }
+    at: a.c:7
+  - fires: an automatic array
+    rows:
+      - { name: malloc, module: libc.so.6, share: 30, stack: ['step at a.f90:2'] }
+      - { name: step, share: 70, build: GNU Fortran2008 12.2.0 -O2 }
+    says: '`-fstack-arrays`'

@@ -13,6 +13,8 @@ let:
   serves_temporary: >-
     if(is_loop, is_hidden_copy, family == 'allocation', share >= 0.5 and callers.hottest.allocates_unasked,
        share >= 1 and (copies_for_allocator or callers.hottest.rearranges))
+  is_on_call: if(own, hottest.share_at('(?i)^[ \t]*call\b') * 2 > hottest.share, callers.hottest.source matches '(?i)^\s*call\b')
+  is_for_argument: family == 'array-temporary' or is_on_call
 applies: family('array-temporary').count > 0 or (own_code.is_fortran ?? true)
 select: family('array-temporary') + ((hot_loops + family('allocation', 'memory-copy')) where serves_temporary ?? false)
 # Allocations without any copying are `allocation-churn`.
@@ -30,21 +32,21 @@ why: >-
   A section that is not contiguous is copied in and out when it is passed to an explicit-shape or assumed-size argument.
   Array-valued functions, automatic arrays and assignments that may overlap get a temporary too.
 advice:
-  - except: callers.hottest.rearranges
+  - except: callers.hottest.rearranges or not is_for_argument
     text: Pass contiguous sections, by putting the index that is sliced whole first. Or give the dummy argument an assumed shape, so that it takes the section as it is.
     changes_results: false
     example:
       fortran:
         before: 'call smooth(n, a(i, :))   ! real(8) :: row(n)'
         after: 'call smooth(a(i, :))      ! real(8) :: row(:), or store the array so that a(:, i) is the row'
-  - text: Write array expressions that need a temporary as explicit loops, and turn array-valued functions into subroutines that fill their argument.
-    changes_results: false
-  - when: not known(remarks)
-    # Flang has no such option.
-    except: (functions where name matches '^(_FortranA|Fortran::runtime)').count > 0
+  - except: is_for_argument and not (callers.hottest.rearranges ?? false)
     text: >-
-      {{ if(toolchain == 'intel', '`-check arg_temp_created` reports each temporary argument at run time.',
-      '`-Warray-temporaries` lists each temporary; pass its output to `--remarks`.') | plain }}
+      Write the array expression as an explicit loop, and turn an array-valued function into a subroutine that fills its argument. If the
+      right side reads what the left side writes, run the loop in the order that reads each element first.
+    changes_results: false
+  - when: known(flag('show-temporaries'))
+    except: known(remarks) or known(is_on_call)
+    text: Build with {{ flag('show-temporaries') }} to have each temporary reported.[[{{ toolchain == 'gcc' }} Pass that output to `--remarks`.]]
 unless: The copy is used many times, so that contiguous access repays it.
 verify: Profile again; the packing and its allocations should be gone.
 tests:
@@ -89,3 +91,7 @@ tests:
       - { name: memmove, module: libc.so.6, share: 45, stack: ['Fortran::runtime::Assign', _FortranACopyInAssign, 'step at a.f90:17'] }
     at: a.f90:17
     never_says: -Warray-temporaries
+  - fires: gfortran can list the temporaries
+    rows: [{ name: _gfortran_internal_pack, module: libgfortran.so.5, share: 35 }, { name: step, share: 65, build: GNU Fortran2008 12.2.0 -O1 }]
+    says: -Warray-temporaries
+    never_says: explicit loop

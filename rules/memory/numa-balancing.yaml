@@ -8,7 +8,11 @@ locate: [main_callers]
 seen: '{{ share | percent }} of the time is spent in automatic NUMA balancing, in {{ rows }}.'
 why: A page is placed on the node of the thread that first writes it. When other threads use it later, the kernel keeps testing and moving it.
 advice:
-  - text: Bind the threads with `OMP_PROC_BIND=spread OMP_PLACES=cores`, and initialize each array in a parallel loop with the same static schedule that later uses it.{{ binding_caution | plain }}
+  - when: threads_moved and ranks == 1
+    text: The threads move between cores. Bind them with `OMP_PROC_BIND=spread OMP_PLACES=cores`.
+    experiment: { env: { OMP_PROC_BIND: spread, OMP_PLACES: cores } }
+    changes_results: false
+  - text: Let the thread that later uses a part of an array be the first to write it, in a parallel loop with the same static schedule.
     changes_results: false
   - text: Once placement is right, an administrator can turn balancing off with `sysctl kernel.numa_balancing=0`.
     changes_results: false
@@ -17,6 +21,11 @@ verify: Profile again; these routines should be gone, and `numa_pages_migrated` 
 tests:
   - fires: pages migrate
     rows: [{ name: migrate_misplaced_folio, module: kernel, share: 12 }]
+    never_says: Bind
+  - fires: the threads move too
+    run: { threads: 8, moves_per_second: 50 }
+    rows: [{ name: migrate_misplaced_folio, module: kernel, share: 12 }]
+    says: Bind them
   - silent: ordinary faults
     rows: [{ name: handle_mm_fault, module: kernel, share: 12 }]
   - fires: just enough

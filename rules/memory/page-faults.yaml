@@ -7,9 +7,16 @@ let:
   faulting: functions where page_faults > 0 and page_faults * 20 >= functions.page_faults
   touching: (rows where own) + main_callers.function
   hidden_share: 100 * run.hidden_kernel_seconds / (run.hidden_kernel_seconds + run.cpu_seconds)
+  # Ways in which the program itself, and not `free`, gives pages back.
+  unmapping: main_callers where source matches '\b(munmap|madvise) *\('
+  unmaps: unmapping.count > 0 ?? false
+  paging: (rows where not own or children.count == 0) + (rows.nest where is_loop and children.count == 0 and page_faults * 20 >= functions.page_faults)
+  origins: top(paging.allocations where share * 20 >= rows.share, 5)
+  is_traced: unmaps or origins.count > 0
 applies: not is_hidden or run.hidden_kernel_seconds >= min_seconds
 select: if(is_hidden, faulting, page_work + (kernel_spin where kernel_spin_is_for == 'pages'))
 except:
+  Each page is touched once, which is first-touch: touches_pages_once
   In a very short run, touching the data once is a large share: not is_hidden and rows.seconds < min_seconds
   So few faults do not explain the time in the kernel: run.hidden_kernel_seconds > max_fault_seconds * functions.page_faults
 cost: if(is_hidden, hidden_share, share)
@@ -22,9 +29,10 @@ confidence: { high: not is_hidden and cost >= high_share, medium: true }
 explains: [serial-section, poor-scaling, allocation-churn, lock-contention, unsampled-time]
 covers: family('allocation')
 locate:
+  - unmapping + origins
   - { at: 'touching + touching.callers.function', lines: '(?i)\b(malloc|calloc|mmap|aligned_alloc|allocate) *\(|\bnew\b|vector<.*> *[a-z_0-9]+ *\(', candidate: true }
-  - { at: 'loops where is_hidden and own and children.count == 0 and page_faults * 20 >= functions.page_faults', also: true }
-  - { at: 'main_callers where not is_hidden or (rows where own).count == 0', also: true }
+  - { at: 'loops where not rows.is_traced and is_hidden and own and children.count == 0 and page_faults * 20 >= functions.page_faults', also: true }
+  - { at: 'main_callers where not rows.is_traced and (not is_hidden or (rows where own).count == 0)', also: true }
   - { at: hot_code, candidate: true }
 seen: >-
   {{ cost | percent }} of the time is spent in the kernel[[{{ not is_hidden }}, providing, clearing and releasing pages]][[{{ (rows where family == 'kernel-lock').share >= 1 }};
@@ -34,38 +42,17 @@ why: >-
   The first write to each page of a new block traps into the kernel. The C library gives a large block back as soon as it is freed,
   so a buffer that is allocated in every step pays this in every step. The samples fall on the line that first writes to it.
 advice:
-  - text: Allocate the buffer once, and keep it between steps.
+  - when: unmaps
+    text: The program gives the pages back itself, at {{ unmapping }}. Keep the mapping between steps, and clear only what was written.
     changes_results: false
-    example:
-      c:
-        before: |
-          for (int step = 0; step < steps; step++) {
-            float *work = malloc(n * sizeof *work);
-            process(work);
-            free(work);
-          }
-        after: |
-          float *work = malloc(n * sizeof *work);
-          for (int step = 0; step < steps; step++)
-            process(work);
-          free(work);
-      cpp:
-        before: |
-          for (int step = 0; step < steps; step++) {
-            std::vector<float> work(n);
-        after: |
-          std::vector<float> work(n);
-          for (int step = 0; step < steps; step++) {
-      fortran:
-        before: |
-          do step = 1, steps
-            allocate(work(n))
-        after: |
-          allocate(work(n))
-          do step = 1, steps
-  - text: >-
-      To try it without changing code, make glibc keep freed memory:
-      `GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824`.
+  - except: unmaps
+    text: >-
+      Make glibc keep freed memory, which needs no change of code: run with
+      `GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824`. The process then holds more memory.
+    experiment: { env: { GLIBC_TUNABLES: 'glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824' } }
+    changes_results: false
+  - except: unmaps
+    text: Allocate the buffers once, and keep them between steps.{{ sharing_caution | plain }}
     changes_results: false
 unless: The memory is touched only once, at start-up. Then the share shrinks in a longer run.
 verify: '`/usr/bin/time -v` should count about one fault for each page that the program uses, however many steps it takes.'
@@ -127,3 +114,31 @@ tests:
   - silent: time in the kernel with too few faults
     run: { has_kernel_samples: false, wall_seconds: 2, profiled_seconds: 0.5, cpu_seconds: 0.5, hidden_kernel_seconds: 1.5 }
     rows: [{ name: calibrate, per_thread: [100], page_faults: 200000 }]
+  - fires: a buffer that a called function touches first
+    run: { peak_bytes: 5e7 }
+    rows:
+      - { name: handle_mm_fault, module: kernel, share: 50, stack: ['fill at a.c:2', 'step at a.c:6'] }
+      - { name: fill, share: 50, page_faults: 400000 }
+    sources:
+      a.c: |
+        void fill(float *out, int n) {
+          for (int i = 0; i < n; i++) out[i] = i;
+        }
+        void step(int n) {
+          float *work = Allocate(n);
+          fill(work, n);
+          Release(work);
+        }
+    at: a.c:5
+    says: GLIBC_TUNABLES
+  - fires: the program gives the pages back itself
+    rows: [{ name: zap_pte_range, module: kernel, share: 50, stack: ['blank at a.c:2'] }]
+    sources: { a.c: "void blank(float *c) {\n  madvise(c, BYTES, MADV_DONTNEED);\n}\n" }
+    at: a.c:2
+    never_says: GLIBC_TUNABLES
+  - silent: no more pages than the program holds at once
+    run: { peak_bytes: 2e9 }
+    rows: [{ name: handle_mm_fault, module: kernel, share: 50 }, { name: fill, share: 50, page_faults: 490000 }]
+  - fires: huge pages, which are few but take long
+    run: { wall_seconds: 2, peak_bytes: 1e8 }
+    rows: [{ name: clear_huge_page, module: kernel, share: 50 }, { name: fill, share: 50, page_faults: 5000 }]

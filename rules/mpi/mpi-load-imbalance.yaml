@@ -39,13 +39,6 @@ advice:
       Change the decomposition so that each rank gets the same amount of work: split by the count of particles, cells or
       non-zeros, or deal out rows in turn, and not by equal lengths of space or index.
     changes_results: sums over ranks add in another order
-    example:
-      c:
-        before: int owner = position[p] / length * ranks;
-        after: int owner = (long long)p * ranks / particles;   // with particles sorted by position
-      fortran:
-        before: owner = int(position(p) / length * ranks)
-        after: owner = int(p - 1, 8) * ranks / particles   ! with particles sorted by position
 unless: The work is equal, and some ranks run on slower or shared cores.
 verify: Profile again; each rank's compute time should be within a tenth of the average, and MPI time should fall.
 tests:

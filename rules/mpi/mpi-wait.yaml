@@ -1,8 +1,12 @@
 id: mpi-wait
 title: Ranks spend much of their time in MPI
-thresholds: { min_share: 15, medium_share: 20, high_share: 45, removable: 0.5, short_seconds: 0.5 }
+thresholds: { min_share: 15, medium_share: 20, high_share: 45, removable: 0.5, short_seconds: 0.5, min_call_part: 0.3 }
 let:
   has_grown: first_run(run.threads) < run.threads and first_run(family('mpi').share) < share
+  reducing: main_callers where callees matches '(?i)reduce|bcast|gather|scatter'
+  blocking: main_callers where callees matches '(?i)mpi_(s?send|recv)(_f08)?_*$'
+  at_barriers: main_callers where callees matches '(?i)barrier'
+  is_told: max(reducing.share, max(blocking.share, at_barriers.share)) > min_call_part * share
 applies: family('mpi').count > 0
 select: family('mpi')
 # Starting and ending MPI costs the same in any run.
@@ -23,24 +27,26 @@ seen: >-
   {{ first_run(family('mpi').share) | percent }} in the first run]].
   [[{{ (work where family != 'mpi').process_imbalance < 1.15 }}The ranks compute for about equally long in total.]]
 why: Most MPI time is polling for a message. It can mean a late peer, many small messages, or too little work for each rank.
+max_steps: 3
 advice:
-  - text: Send fewer, larger messages. Pack what goes to one neighbour into one buffer, and combine several reductions into one call on an array.
+  - when: reducing.share > min_call_part * share
+    text: >-
+      Call fewer collectives at {{ reducing }}. Gather the values in an array, or sum them locally, and make one call for all.
     changes_results: a combined reduction may add in another order
-    example:
-      c:
-        before: |
-          for (int k = 0; k < n; k++)
-            MPI_Allreduce(&mine[k], &total[k], 1, MPI_DOUBLE, MPI_SUM, comm);
-        after: MPI_Allreduce(mine, total, n, MPI_DOUBLE, MPI_SUM, comm);
-      fortran:
-        before: |
-          do k = 1, n
-            call MPI_Allreduce(mine(k), total(k), 1, MPI_DOUBLE_PRECISION, MPI_SUM, comm, ierr)
-          end do
-        after: call MPI_Allreduce(mine, total, n, MPI_DOUBLE_PRECISION, MPI_SUM, comm, ierr)
-  - text: If blocking sends and receives form a chain, post them all with `MPI_Irecv` and `MPI_Isend` and wait once.
+  - when: blocking.share > min_call_part * share
+    text: >-
+      Replace the blocking calls at {{ blocking }} with `MPI_Irecv` and `MPI_Isend`, post them all, and wait once. Leave their buffers
+      alone until then.
     changes_results: false
-  - text: Try half as many ranks. If the run is hardly slower, the problem is too small for this many.
+  - when: at_barriers.share > min_call_part * share
+    text: If the barrier at {{ at_barriers }} orders no files, one-sided accesses or shared memory, remove it. Messages need none.
+    changes_results: false
+  - except: is_told
+    text: Send fewer, larger messages. Pack what goes to one neighbour into one buffer, and combine several reductions into one call on an array.
+    changes_results: a combined reduction may add in another order
+  - when: has_grown
+    except: is_told
+    text: MPI's share grows with the ranks, so the problem may be too small for this many. Give each rank more work, or use fewer.
     changes_results: sums over ranks add in another order
 unless: The run is so short that `MPI_Init` and `MPI_Finalize` are most of this time.
 verify: Judge by wall time. An MPI tracer tells a late sender from a slow transfer, which a sampling profile cannot.
@@ -71,3 +77,14 @@ tests:
       - { name: opal_progress, module: libopen-pal.so.40, share: 60 }
     severity: high
     explains: [poor-scaling]
+  - fires: mostly reductions, and some blocking receives
+    rows:
+      - { name: opal_progress, module: libopen-pal.so.40, share: 20, stack: [PMPI_Allreduce in libmpi.so.40, 'norm at a.c:9'] }
+      - { name: ompi_request_wait, module: libmpi.so.40, share: 10, stack: [PMPI_Recv in libmpi.so.40, 'halo at a.c:20'] }
+      - { name: mca_btl_progress, module: libmpi.so.40, share: 10, stack: [PMPI_Wait in libmpi.so.40, 'halo at a.c:30'] }
+    says: Call fewer collectives at `a.c:9`
+    never_says: MPI_Irecv
+  - fires: blocking receives
+    rows: [{ name: opal_progress, module: libopen-pal.so.40, share: 40, stack: [PMPI_Recv in libmpi.so.40, 'halo at a.c:20'] }]
+    says: MPI_Irecv
+    never_says: reductions

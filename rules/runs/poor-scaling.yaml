@@ -30,9 +30,14 @@ why: >-
   Code that has no waits and still does not speed up competes for something that the cores share: most often memory bandwidth,
   or else a core's other hardware thread, or the kernel.
 advice:
-  - text: Use one thread for each physical core, spread over all sockets (`OMP_PLACES=cores OMP_PROC_BIND=spread`), and initialize the data in parallel.{{ binding_caution | plain }}
-    changes_results: only the order within a floating-point reduction
+  - when: threads_moved and ranks == 1
+    text: The threads move between cores. Bind them with `OMP_PLACES=cores OMP_PROC_BIND=spread`.
+    experiment: { env: { OMP_PROC_BIND: spread, OMP_PLACES: cores } }
+    changes_results: false
   - text: If memory bandwidth is the limit, move less data by fusing loops and working in blocks that fit the cache.[[{{ not run.is_weak_scaling }} Until then, fewer cores do the same job.]]
+    changes_results: only the order within a floating-point reduction
+  - except: 2 * run.threads <= run.cpus
+    text: If the machine has two hardware threads on each core, try one thread or rank for each physical core.
     changes_results: only the order within a floating-point reduction
 unless: >-
   {{ if(run.is_weak_scaling, 'The work grew faster than the thread count.', 'The problem grew with the thread count, so that equal times are the goal.') | plain }}
@@ -44,6 +49,7 @@ tests:
     run: { wall_seconds: 8, threads: 4 }
     rows: [{ name: triad, share: 100 }]
     says: 5.50 s
+    never_says: Bind
   - silent: good scaling
     earlier:
       - { run: { wall_seconds: 10, threads: 1 }, rows: [{ name: triad, share: 100 }] }

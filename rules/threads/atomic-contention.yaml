@@ -6,6 +6,10 @@ let:
   # On x86-64 an atomic has no symbol: it shows in the instructions, or else on the sampled lines.
   inline_share: atomic_share ?? omp_atomic_share
   helpers: family('atomic') where not (module matches '^lib(g|i)?omp')
+  # The code that holds the atomics, or most likely calls their helpers.
+  updating: if(own, hottest, main_callers.count > 0, main_callers.function.hottest, hot_code.hottest)
+  has_directive: updating.omp has 'atomic'
+  takes_tickets: updating.source matches '(?i)atomic +capture|= *[\w.>-]*(fetch_add|fetch_and_add)'
 select: helpers + ((loops + functions) where own and self_share >= 1 and inline_share >= 1)
 except:
   Each thread updates a variable of its own, in a line that they share: false_sharing_share > inline_share / 2
@@ -28,36 +32,31 @@ why: >-
   An atomic update needs sole ownership of its cache line[[{{ is_threaded ?? true }}, so threads that update nearby data take the
   line from each other]]. An atomic floating-point addition is a compare-and-swap loop that starts again after every collision.
   No optimization level changes this.
+max_steps: 3
 advice:
-  - text: >-
-      Make fewer shared updates. Let each thread add into a copy of its own, and merge the copies once: a `reduction` clause does
-      both. Each copy is on its thread's stack, so for a large array raise both `OMP_STACKSIZE` and `ulimit -s`.
+  - when: takes_tickets
+    text: The code uses the value that the atomic returns. Take a block of values in one update, and hand them out within the thread.
+    changes_results: the values are handed out in another order
+  - when: has_directive
+    except: takes_tickets
+    text: >-
+      If nothing reads the totals before the loop ends, replace the atomics with a `reduction` clause, which gives each thread a copy
+      and merges them once. Each copy is on its thread's stack, so for a large array raise both `OMP_STACKSIZE` and `ulimit -s`.
     changes_results: the order of the additions changes, which atomics leave open too
     example:
       c:
-        before: |
-          #pragma omp parallel for
-          for (int k = 0; k < pairs; k++) {
-          #pragma omp atomic
-            f[target[k]] += w[k];
-          }
-        after: |
-          #pragma omp parallel for reduction(+ : f[:n])
-          for (int k = 0; k < pairs; k++)
-            f[target[k]] += w[k];
+        before: '#pragma omp parallel for   // with `omp atomic` above f[k] += w'
+        after: '#pragma omp parallel for reduction(+ : f[:n])'
       fortran:
-        before: |
-          !$omp parallel do
-          do k = 1, pairs
-            !$omp atomic
-            f(target(k)) = f(target(k)) + w(k)
-          end do
-        after: |
-          !$omp parallel do reduction(+:f)
-          do k = 1, pairs
-            f(target(k)) = f(target(k)) + w(k)
-          end do
-  - text: >-
+        before: '!$omp parallel do   ! with `omp atomic` above f(k) = f(k) + w'
+        after: '!$omp parallel do reduction(+:f)'
+  - except: has_directive or takes_tickets
+    text: >-
+      If nothing reads the totals before the loop ends, let each thread add into a copy of its own, and merge the copies once.
+      [[{{ uses_openmp }}A `reduction` clause does both; for a large array it needs a higher `OMP_STACKSIZE` and `ulimit -s`.]]
+    changes_results: the order of the additions changes, which atomics leave open too
+  - except: takes_tickets
+    text: >-
       If the copies would be too large, let each thread write only the elements it owns (compute a pair twice, or colour the
       work so that no two threads touch one element), and sum in a local variable before each write.
     changes_results: the order of the additions changes
@@ -79,6 +78,12 @@ tests:
           }
         }
     at: push.cpp:4-5
+    says: replace the atomics with a `reduction`
+  - fires: a counter whose value is used, which no reduction can replace
+    rows: [{ loop: 'a.c:2-6', share: 90, atomic_share: 60 }]
+    sources: { a.c: "void main(int n) {\n  for (int i = 0; i < n; i++) {\n#pragma omp atomic capture\n    slot = used++;\n    out[slot] = i;\n  }\n}\n" }
+    says: Take a block
+    never_says: reduction
   - fires: inline atomics
     rows:
       - { loop: 'a.c:3-9', share: 90, atomic_share: 60 }

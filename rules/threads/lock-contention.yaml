@@ -6,6 +6,10 @@ let:
   unnamed_spin: omp_wait where name == 'unknown_function' and rows.family == 'omp-lock'
   is_in_kernel: rows.family == 'kernel-lock'
   is_users_lock: not is_in_kernel or kernel_spin_is_for == 'futex'
+  locking: if(main_callers.count > 0, main_callers.hottest, hot_code.hottest)
+  # The first statement under the lock is `x += y`, `x++` or `x = x + y`.
+  adds_up: locking.function_source matches '(?i)(omp +critical|omp_set_lock)[^\n]*\n[\s{]*[^\n;=]*([-+]=|\+\+|=[^\n;]*[-+])'
+  only_reads: (rows where name matches 'rdlock').share > (rows where name matches 'wrlock').share
 select: family('omp-lock', 'mutex', 'kernel-lock') where family != 'kernel-lock' or kernel_spin.share >= min_share
 except:
   # Processes queue for the kernel's locks too.
@@ -31,6 +35,7 @@ why: >-
   [[{{ is_in_kernel }}This lock is the kernel's, and {{ if(kernel_spin_is_for == 'pages', 'the code beside it provides and releases pages',
   kernel_spin_is_for == 'futex', 'the code beside it serves the locks and waits of the program', kernel_spin_is_for == 'files',
   'the code beside it reads or writes files', 'the code beside it does not tell what it guards') | plain }}.]]
+max_steps: 3
 advice:
   - when: is_in_kernel and kernel_spin_is_for == 'pages'
     text: Allocate large buffers once and keep them, so that the threads do not map and release pages at the same time.
@@ -45,37 +50,27 @@ advice:
     text: Make fewer system calls on objects that the threads share, such as one socket or folder, or run fewer threads.
     changes_results: false
   - when: family == 'omp-lock'
-    text: If the section only adds up values, remove it and use a `reduction`, which also takes arrays. For a large one, raise both `OMP_STACKSIZE` and `ulimit -s`.
+    except: not adds_up
+    text: >-
+      If the section only adds up values that nothing reads before the loop ends, replace it with a `reduction`, which also takes arrays.
+      For a large one, raise both `OMP_STACKSIZE` and `ulimit -s`.
     changes_results: the order of floating-point additions changes
     example:
       c:
-        before: |
-          #pragma omp parallel for
-          for (long i = 0; i < n; i++) {
-          #pragma omp critical
-            count[bin(i)]++;
-          }
-        after: |
-          #pragma omp parallel for reduction(+ : count[:BINS])
-          for (long i = 0; i < n; i++)
-            count[bin(i)]++;
+        before: '#pragma omp parallel for   // with `omp critical` above count[b]++'
+        after: '#pragma omp parallel for reduction(+ : count[:BINS])'
       fortran:
-        before: |
-          !$omp parallel do
-          do i = 1, n
-            !$omp critical
-            count(bin(i)) = count(bin(i)) + 1
-            !$omp end critical
-          end do
-        after: |
-          !$omp parallel do reduction(+:count)
-          do i = 1, n
-            count(bin(i)) = count(bin(i)) + 1
-          end do
-  - when: is_users_lock
-    text: Let each thread collect its results privately, and take the lock once, after its loop, to merge them.
+        before: '!$omp parallel do   ! with `omp critical` around count(b) = count(b) + 1'
+        after: '!$omp parallel do reduction(+:count)'
+  - when: only_reads
+    text: >-
+      Readers also write to the lock. Take it once around many reads. If no thread changes the data during this phase, read without it.
+    changes_results: false
+  - when: is_users_lock and not only_reads
+    text: If the threads do not need each other's results meanwhile, let each collect its own privately, and take the lock once, after its loop, to merge them.
     changes_results: results are merged in another order
-  - when: is_users_lock
+  - when: is_users_lock and not only_reads
+    except: family == 'omp-lock' and adds_up
     text: Move all work that does not touch the shared data out of the locked section.
     changes_results: false
 unless: The lock guards a queue on which idle threads wait; then the producer is what is slow.
@@ -132,3 +127,15 @@ tests:
   - silent: one thread that makes many system calls
     run: { threads: 1 }
     rows: [{ name: _raw_spin_lock, module: kernel, share: 12, threads: 1 }]
+  - fires: a section that does more than add
+    run: { threads: 2 }
+    rows:
+      - { name: GOMP_critical_start, module: libgomp.so.1, share: 24, stack: ['f at a.c:2'] }
+      - &threaded { name: f, share: 76, threads: 2 }
+    sources: { a.c: "void f(int i) {\n#pragma omp critical\n  insert(table, i);\n}\n" }
+    never_says: reduction
+  - fires: a lock for readers
+    run: { threads: 2 }
+    rows: [{ name: pthread_rwlock_rdlock, module: libc.so.6, share: 24 }, *threaded]
+    says: around many reads
+    never_says: merge

@@ -1,7 +1,10 @@
 id: omp-region-overhead
 title: Parallel regions are too small to pay for their barriers
 area: scaling
-thresholds: { min_share: 30, dominant_share: 60 }
+thresholds: { min_share: 30, dominant_share: 60, max_one_thread_time: 85 }
+let:
+  # One thread would take this percentage of the wall time for the work of all.
+  one_thread_time: (work where is_in_region).share * workers / ranks
 applies: uses_openmp and is_threaded
 select: omp_wait
 # With imbalance or serial code, one thread hardly waits. Here all do, and briefly.
@@ -15,7 +18,7 @@ covers: outlined_code where rows.share >= dominant_share
 columns: [max_thread_seconds, threads]
 locate:
   - { at: 'top(outlined_code, 3)', omp: parallel }
-  - main_callers
+  - { at: main_callers, extent: omp }
   - { at: 'top(outlined_code, 3)', extent: nest, candidate: true }
   - { at: hot_code, candidate: true }
 seen: >-
@@ -23,35 +26,17 @@ seen: >-
   only {{ 100 - common_wait_percent | percent }} of its time, so the work is not merely uneven.
 why: Starting a region and passing its barrier takes microseconds. A region that does about as little work gains nothing from threads.
 advice:
-  - text: >-
-      Remove the directive from loops that are this short, and parallelize at an outer level if there is one. An `if` clause
-      helps less, since the runtime is still called.
+  - when: one_thread_time <= max_one_thread_time
+    text: >-
+      Remove the directive from these loops, since one thread would do their work sooner. An `if` clause helps less, as the runtime is still called.
     changes_results: only the order within a floating-point reduction
-    example:
-      c:
-        before: |
-          for (int step = 0; step < steps; step++) {
-          #pragma omp parallel for
-            for (int i = 0; i < 200; i++) u[i] += c * v[i];
-          }
-        after: |
-          for (int step = 0; step < steps; step++)
-            for (int i = 0; i < 200; i++) u[i] += c * v[i];
-      fortran:
-        before: |
-          do step = 1, steps
-            !$omp parallel do
-            do i = 1, 200
-              u(i) = u(i) + c * v(i)
-            end do
-          end do
-        after: |
-          do step = 1, steps
-            do i = 1, 200
-              u(i) = u(i) + c * v(i)
-            end do
-          end do
-  - text: Otherwise merge neighbouring loops into one region with fewer barriers, or use fewer threads for a problem of this size.
+  - text: >-
+      If no iteration of a loop around these regions reads or writes what another writes, move the directive to that loop, and make its
+      work arrays private. A loop over time steps is not such a loop.
+    changes_results: only the order within a floating-point reduction
+  - text: >-
+      Put neighbouring loops in one `parallel` region, each under `omp {{ if(is_fortran, 'do', 'for') | plain }}` and with the code between them under `omp single`.
+      Or use fewer threads for a problem of this size.
     changes_results: only the order within a floating-point reduction
 unless: The cores were shared with other work, or a different thread is the slow one in each step.
 verify: Run with `OMP_NUM_THREADS=1`. If that is about as fast, or faster, the regions are too small.
@@ -77,6 +62,7 @@ tests:
       - { name: unknown_function, module: libgomp.so.1, per_thread: [16, 16] }
       - { name: step._omp_fn.0, per_thread: [34, 34] }
     gain: 32
+    never_says: Remove the directive
     confidence: medium
     explains: [omp-barrier-wait]
   - silent: a little less
@@ -91,4 +77,5 @@ tests:
       - { name: step._omp_fn.0, per_thread: [19, 19] }
       - { loop: 'a.c:1-3', share: 38, vectorization_ratio: 0 }
     confidence: high
+    says: Remove the directive
     explains: [loop-not-vectorized]

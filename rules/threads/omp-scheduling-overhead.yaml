@@ -13,7 +13,7 @@ confidence: { high: family == 'omp-scheduling', medium: true }
 explains: [scaling]
 locate:
   - { at: hot_code, omp: dynamic-schedule }
-  - main_callers
+  - { at: main_callers, extent: omp }
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time goes to fetching the next chunk of a loop, in {{ rows }}.'
 why: With a dynamic schedule, every chunk is taken from one counter that all threads share. The default chunk is one iteration.

@@ -1,6 +1,8 @@
 id: omp-task-overhead
 title: OpenMP tasks are too small
 thresholds: { min_share: 15, dominant_share: 30 }
+let:
+  has_taskloop: main_callers.function_source matches '(?i)omp[ a-z]* taskloop'
 applies: uses_openmp
 select: family('omp-task')
 when: share >= min_share
@@ -14,20 +16,12 @@ locate:
 seen: '{{ share | percent }} of the time goes to creating and running tasks, in {{ rows }}.'
 why: Each task is allocated, queued and scheduled. That takes longer than a task of a few hundred instructions does.
 advice:
-  - text: Stop creating tasks below a cut-off and call a plain serial version there. For a `taskloop`, raise its `grainsize`.
+  - except: has_taskloop
+    text: Stop creating tasks below a cut-off, such as a depth or a size, and call a plain serial version there.
     changes_results: false
-    example:
-      c:
-        before: |
-          #pragma omp task shared(left)
-          left = solve(n / 2);
-        after: |
-          if (n < CUTOFF) return solve_serial(n);
-          #pragma omp task shared(left)
-          left = solve(n / 2);
-      fortran:
-        before: '!$omp taskloop grainsize(1)'
-        after: '!$omp taskloop grainsize(1024)'
+  - except: not has_taskloop
+    text: Give each `taskloop` a `grainsize` large enough that a task takes some tens of microseconds.
+    changes_results: only the order within a floating-point reduction
 unless: There are too few tasks, so that threads spend this time looking for one.
 verify: Profile again; the task routines should be under {{ min_share | percent }}.
 tests:

@@ -18,6 +18,7 @@ let:
   # A thread that spins wants its core. If it still got little of it, something else had the core.
   all_threads_spin: not is_measured and ranks == 1 and omp_wait.share >= 2 * min_wait_share and common_wait_percent >= min_wait_share
   threads_per_rank: run.threads / ranks
+  is_bound_to_first: env('OMP_PROC_BIND') matches '(?i)master|primary'
 applies: not run.is_one_thread and run.threads > 1
 except:
   Other programs had the cores, which is busy-machine: run.other_work_percent >= max_other_part * run.preempted_percent
@@ -38,7 +39,12 @@ seen: >-
   the busiest thread was on a CPU for only {{ cpu_percent | percent }} of the run]][[{{ not is_measured }}, and {{ run.threads }} threads together
   used {{ run.cpu_seconds / run.wall_seconds }} CPUs]][[{{ not is_measured and has_too_many }} of the {{ run.cpus }} that the machine has]][[{{ not is_measured }}.]]
 why: While one thread is off its core, the others wait for it. Those waits say nothing about the code.
+max_steps: 3
 advice:
+  - when: is_confined and is_bound_to_first
+    text: '`OMP_PROC_BIND` puts every thread on the core of the first. Set it to `close` or `spread`.'
+    experiment: { env: { OMP_PROC_BIND: close } }
+    changes_results: false
   - when: is_confined and threads_per_rank > 1
     text: >-
       Have the launcher give each rank a core for each of its threads. Open MPI binds a rank to one core unless you say
@@ -49,7 +55,7 @@ advice:
     changes_results: false
   - when: is_confined
     text: >-
-      Remove or widen whatever else narrows the CPUs: `taskset`, `numactl`, `OMP_PLACES`, `OMP_PROC_BIND=master`, `GOMP_CPU_AFFINITY`,
+      Remove or widen whatever else narrows the CPUs: `taskset`, `numactl`, `OMP_PLACES`, `GOMP_CPU_AFFINITY`,
       or a container's `--cpuset-cpus`.
     changes_results: false
   - when: has_too_many and not is_confined
@@ -58,8 +64,7 @@ advice:
       Runtimes count the machine's cores and not the container's, so set it yourself.]]
     changes_results: only the order within floating-point reductions
   - except: is_measured
-    text: >-
-      Record again on idle cores, with `OMP_PROC_BIND=close OMP_PLACES=cores`. Change no code before that.{{ binding_caution | plain }}
+    text: Record again on idle cores. Change no code before that.
   - when: ranks > 1 and not is_confined
     text: Check that the launcher gives each rank a core for each of its threads; in Open MPI, `--map-by slot:PE=N`.
 unless: >-

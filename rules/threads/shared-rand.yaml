@@ -19,7 +19,7 @@ advice:
       c:
         before: double x = rand() / (double)RAND_MAX;
         after: |
-          unsigned short state[3] = {rand(), rand(), rand()};   // once in each thread
+          unsigned short state[3] = {1, seed, thread};   // once in each thread
           double x = erand48(state);
       cpp:
         before: double x = rand() / double(RAND_MAX);

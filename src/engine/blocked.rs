@@ -84,6 +84,7 @@ impl Table<'_> {
         Row::Call(Rc::new(Call {
             node,
             is_inferred: false,
+            span: None,
             class,
         }))
     }

@@ -12,6 +12,13 @@ pub struct Class {
     pub is_own: bool,
 }
 
+impl Class {
+    pub const OWN: Self = Self {
+        family: None,
+        is_own: true,
+    };
+}
+
 /// Parallel to `Run::nodes` and `Run::frames`.
 pub struct Classes {
     pub nodes: Vec<Class>,

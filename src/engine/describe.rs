@@ -27,10 +27,10 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         .first()
         .and_then(|location| Language::of_file(&location.path));
     let language = pointed_at.or_else(|| language(evaluator));
-    let remedies = rule
-        .remedies()
-        .filter(|remedy| evaluator.holds(remedy.when.as_ref()))
-        .filter(|remedy| remedy.except.is_none() || !evaluator.holds(remedy.except.as_ref()));
+    let remedies = rule.remedies_where(|remedy| {
+        let is_excepted = || remedy.except.is_some() && evaluator.holds(remedy.except.as_ref());
+        evaluator.holds(remedy.when.as_ref()) && !is_excepted()
+    });
     let mut locations = firing.located.locations;
     run.table.quote(&mut locations);
     let has_sources = locations.iter().any(|location| location.is_found);

@@ -53,6 +53,7 @@ impl Table<'_> {
             }),
             Field::Function => self.sorted(rows.iter().flat_map(|row| self.functions_of(row))),
             Field::Callers => self.with_stacks(rows).map(|()| self.callers(rows))?,
+            Field::Allocations => self.allocations(rows),
             _ => {
                 return rows
                     .first()

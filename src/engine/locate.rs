@@ -8,7 +8,7 @@ use crate::advice::{Basis, Excerpt, Location, NamedFunction, digest};
 use crate::platform::path::{file_name, public_path};
 use crate::profile::{Kind, Lines, Node};
 use crate::rule::LocateStep;
-use crate::source::Lookup;
+use crate::source::{Lookup, Span};
 use crate::wording::{code, list};
 
 #[derive(Default)]
@@ -78,15 +78,9 @@ fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
                     .flat_map(|lines| span.matches(lines.regex())),
             );
         }
-        spans.sort_by_key(|span| span.start_line);
-        spans.dedup_by(|next, above| {
-            let is_adjacent = next.start_line <= above.end_line + 1;
-            if is_adjacent {
-                above.end_line = above.end_line.max(next.end_line);
-            }
-            is_adjacent
-        });
-        spans.into_iter().map(move |span| place.at(span))
+        Span::merged(spans)
+            .into_iter()
+            .map(move |span| place.at(span))
     };
     places.flat_map(matching).collect()
 }

@@ -1,7 +1,9 @@
 //! Runs rules over a profile. It names no report format, and holds no threshold or advice.
 
+mod allocations;
 mod bars;
 mod blocked;
+mod callers;
 mod classify;
 mod describe;
 mod eval;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::table::Table;
 use super::value::Row;
+use crate::platform::symbol::short_name;
 use crate::profile::{Kind, Lines, Node, NodeId, Site, SiteKind};
 use crate::rule::Extent;
 use crate::source::{Clues, Lookup, Span};
@@ -36,6 +37,15 @@ impl Place {
         }
     }
 
+    /// A call tree names the calling function, but not its line.
+    fn at_calls(self, caller: &Node) -> Self {
+        let callees = caller.notes.iter().map(|(_, name)| short_name(name));
+        let calls = self
+            .span()
+            .and_then(|function| function.calls_to(&Vec::from_iter(callees)));
+        calls.map_or_else(|| self.clone(), |span| self.at(span))
+    }
+
     /// Stays as it is where the source has no such construct around it.
     pub fn widened(self, extent: Option<Extent>) -> Self {
         let wider = self
@@ -45,6 +55,7 @@ impl Place {
                 Extent::Loop => span.enclosing_loop(),
                 Extent::Nest => span.enclosing_nest(),
                 Extent::Function => span.enclosing_function(),
+                Extent::Omp => span.waiting_construct(),
             });
         wider.map_or_else(|| self.clone(), |span| self.at(span))
     }
@@ -56,6 +67,7 @@ impl Table<'_> {
         let (node, lines) = (self.node(row), self.lines(row));
         let clues = self.clues(node);
         let lookup = match (row, &lines) {
+            (Row::Call(call), _) if call.span.is_some() => call.span.clone().into(),
             (Row::Call(_), Some(line)) => self.sources.find_line(line, clues),
             (_, Some(lines)) if node.kind == Kind::Loop => self.sources.find_loop(lines, clues),
             _ => match node.parent {
@@ -63,10 +75,14 @@ impl Table<'_> {
                 None => self.sources.find_function(lines.as_ref(), clues),
             },
         };
-        Place {
+        let place = Place {
             function: self.name(row),
             lines,
             lookup,
+        };
+        match row {
+            Row::Call(_) if place.lines.is_none() => place.at_calls(node),
+            _ => place,
         }
     }
 

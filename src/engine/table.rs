@@ -1,7 +1,6 @@
 //! One run, classified and indexed for the rules.
 
 use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -10,10 +9,10 @@ use super::classify::{Class, Classes};
 use super::ledger::Ledger;
 use super::line_shares::SharesByFile;
 use super::toolchain::RunBuild;
-use super::value::{Call, Known, Memo, Row, Rows};
+use super::value::{Known, Memo, Row, Rows};
 use crate::platform::module::is_library;
 use crate::platform::symbol;
-use crate::profile::{FrameId, Kind, Lines, Metric, Node, NodeId, Run, RunMetric};
+use crate::profile::{Kind, Lines, Metric, Node, NodeId, Run, RunMetric};
 use crate::rule::spec::MinSamples;
 use crate::rule::{Catalogue, FamilyId, LedgerTerms, RuleSet, Toolchains};
 use crate::source::Sources;
@@ -243,54 +242,6 @@ impl<'a> Table<'a> {
         namesakes.filter(|&id| Some(likeness(id)) == best).collect()
     }
 
-    /// The first line of the project's own code on each stack that reaches the rows.
-    pub fn callers(&self, rows: &[Row]) -> Rows {
-        let mut reached = FxHashMap::<FrameId, Reached>::default();
-        for node in rows.iter().map(|row| self.node(row)) {
-            let times = node
-                .metrics
-                .get(Metric::Seconds)
-                .zip(node.metrics.get(Metric::Share));
-            let times = times.filter(|&(_, share)| share > 0.0);
-            for stack in &node.callers {
-                let is_own = |&&frame: &&FrameId| self.classes.frames[frame as usize].is_own;
-                if let Some(&frame) = stack.frames.iter().find(is_own) {
-                    let call = reached.entry(frame).or_default();
-                    call.share += stack.share;
-                    call.inferred_share += if stack.is_inferred { stack.share } else { 0.0 };
-                    if let Some((seconds, share)) = times {
-                        *call.seconds.get_or_insert_default() += seconds * stack.share / share;
-                    }
-                }
-            }
-        }
-        let mut reached: Vec<_> = reached.into_iter().collect();
-        reached.sort_by_key(|&(frame, _)| frame);
-        self.sorted(
-            reached
-                .into_iter()
-                .map(|(frame, time)| self.call(frame, time)),
-        )
-    }
-
-    fn call(&self, frame: FrameId, time: Reached) -> Row {
-        let frame = &self.run.frames[frame as usize];
-        let mut node = Node::function(frame.function.clone(), frame.module.clone());
-        node.lines.extend(frame.line.clone());
-        node.metrics.set(Metric::Share, time.share);
-        node.metrics.set(Metric::Seconds, time.seconds);
-        let is_inferred = time.inferred_share * 2.0 > time.share;
-        let class = Class {
-            family: None,
-            is_own: true,
-        };
-        Row::Call(Rc::new(Call {
-            node,
-            is_inferred,
-            class,
-        }))
-    }
-
     /// A percentage of the profiled time, in seconds.
     pub fn seconds(&self, percent: f64) -> Option<f64> {
         Some(percent * self.run.metrics.get(RunMetric::ProfiledSeconds)? / 100.0)
@@ -299,12 +250,4 @@ impl<'a> Table<'a> {
 
 fn share_of(node: &Node) -> f64 {
     node.metrics.get(Metric::Share).unwrap_or_default()
-}
-
-/// The time that some rows spent beneath one call.
-#[derive(Default)]
-struct Reached {
-    share: f64,
-    inferred_share: f64,
-    seconds: Option<f64>,
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::classify::Class;
 use crate::expr::Expr;
 use crate::profile::{Node, NodeId};
+use crate::source::Span;
 
 #[derive(Debug, Clone)]
 pub enum Row {
@@ -22,6 +23,8 @@ pub struct Call {
     pub node: Node,
     pub is_inferred: bool,
     pub class: Class,
+    /// Known for a line that was found in the source, and not in the report.
+    pub span: Option<Span>,
 }
 
 /// Distinct rows, the largest share first.

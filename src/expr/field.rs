@@ -92,7 +92,7 @@ fields! {
         MaqaoIssues "maqao_issues" Text,
         /// What limits the loop according to MAQAO's static analysis.
         Bottleneck "bottleneck" Text,
-        /// The names of the functions that the row's own body calls, one a line.
+        /// The names of the functions that the row's own body calls, one a line. For a caller, those that its line calls.
         Callees "callees" Text,
         /// Whether it is the project's own code, and not a library's or the kernel's.
         Own "own" Condition,
@@ -118,6 +118,8 @@ fields! {
         Function "function" Rows,
         /// The lines of the project's own code from which the rows were reached; a caller's `share` is the time reached through it.
         Callers "callers" Rows,
+        /// The statements that allocate the memory which the rows get, free or use, where the source [shows them](links.md#which-lines).
+        Allocations "allocations" Rows,
         /// The row with the largest share.
         Hottest "hottest" Rows,
         /// All the rows of the finding, also inside `where` and `sum`.

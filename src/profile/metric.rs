@@ -248,6 +248,8 @@ metrics! {
         ActivityRatio "activity_ratio" Percent,
         /// The part of their time that threads stayed on one CPU.
         AffinityStability "affinity_stability" Percent,
+        /// How often a thread is found on another CPU than at its last sample, in a second of its life. From perf.data with CPU numbers only.
+        MovesPerSecond "moves_per_second" Measure,
         /// Slowest minus fastest of repeated executions, over their median.
         Variation "variation" Percent,
     }

@@ -118,6 +118,7 @@ impl<'a> Compiler<'a> {
         let steps = spec.locate.as_ref().unwrap_or(&own_rows);
         Ok(Presentation {
             remedies: self.remedies("advice", &spec.advice)?,
+            max_steps: spec.max_steps,
             evidence: self.optional("evidence", &spec.evidence, Type::Rows)?,
             columns: each("columns", &spec.columns, |path, name| {
                 self.metric(path, name)

@@ -1,5 +1,6 @@
 //! The part of a rule that only a finding needs. It is most of the text, so a built-in rule's is compiled when the rule fires.
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 
 use super::compile::Compiler;
@@ -20,6 +21,7 @@ pub struct Presentation {
     pub seen: Option<Prose>,
     pub why: Option<Prose>,
     pub(super) remedies: Vec<Remedy>,
+    pub(super) max_steps: Option<NonZeroUsize>,
     pub unless: Option<Prose>,
     pub verify: Option<Prose>,
 }
@@ -80,5 +82,16 @@ impl Rule {
     pub fn remedies(&self) -> impl Iterator<Item = &Remedy> {
         let own = &self.presentation().remedies;
         self.extra_remedies.iter().chain(own)
+    }
+
+    /// Those that a finding shows. Steps from a project's settings do not count against `max_steps`.
+    pub fn remedies_where(
+        &self,
+        applies: impl Fn(&&Remedy) -> bool + Copy,
+    ) -> impl Iterator<Item = &Remedy> {
+        let shown = self.presentation();
+        let most = shown.max_steps.map_or(usize::MAX, NonZeroUsize::get);
+        let own = shown.remedies.iter().filter(applies).take(most);
+        self.extra_remedies.iter().filter(applies).chain(own)
     }
 }

@@ -83,6 +83,8 @@ pub struct RuleSpec {
     pub why: Option<String>,
     /// What to do, best first.
     pub advice: Either<Vec<Either<AdviceSpec>>>,
+    /// Show only the first so many steps that apply.
+    pub max_steps: Option<std::num::NonZeroUsize>,
     /// When the advice does not apply.
     pub unless: Option<String>,
     /// Whether a run in which it fires cannot be compared with a baseline.
@@ -164,6 +166,8 @@ pub enum Extent {
     Loop,
     Nest,
     Function,
+    /// The OpenMP loop or region whose barrier the line is.
+    Omp,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

@@ -95,6 +95,41 @@ impl Span {
             })
             .collect()
     }
+
+    /// The loop or region that a call into the OpenMP runtime on these lines belongs to. Compilers give a
+    /// barrier any line of its loop or that of `end do`, and GCC gives a region's start the line before.
+    pub fn waiting_construct(&self) -> Option<Span> {
+        let (file, outline) = (&self.file, self.file.outline());
+        let shared_loop = |line: u32| {
+            let mut around = outline.loops_around(LineRange::new(line, line));
+            let is_shared = |directive| Construct::Loop.is_in(directive, file);
+            let found = around.rfind(|found| {
+                let pragmas = LineRange::new(found.lines.first, found.head);
+                outline.directives_in(pragmas).any(is_shared)
+            });
+            found.map(|found| found.lines)
+        };
+        let region = |line: u32| {
+            let mut directives = outline.directives_in(LineRange::new(line, line));
+            let start = directives.find(|directive| directive.is_parallel())?;
+            outline.parallel_region(start, file.syntax.is_fortran())
+        };
+        let has_code = |line: &u32| file.has_code(*line);
+        let ended_loop = || {
+            let mut directives = outline.directives_in(self.lines());
+            directives.find(|directive| directive.word(1) == "end")?;
+            shared_loop((1..self.start_line).rfind(has_code)?)
+        };
+        let next_region = || {
+            let mut below = self.statement().end_line + 1..=file.all_lines().last;
+            region(below.find(has_code)?)
+        };
+        let lines = shared_loop(self.start_line)
+            .or_else(|| region(self.start_line))
+            .or_else(ended_loop)
+            .or_else(next_region)?;
+        Some(Span::new(file, lines))
+    }
 }
 
 #[cfg(test)]
@@ -151,6 +186,23 @@ mod tests {
             let text = format!("!$omp master\n{head}\n");
             assert_eq!(names("a.f90", &text), ["single", "single-loop"]);
         }
+    }
+
+    fn waiting(path: &str, text: &str, line: u32) -> Option<(u32, u32)> {
+        let file = Arc::new(SourceFile::new(path.into(), None, text));
+        let found = Span::new(&file, LineRange::new(line, line)).waiting_construct()?;
+        Some((found.start_line, found.end_line))
+    }
+
+    #[test]
+    fn a_wait_belongs_to_its_shared_loop_or_its_region() {
+        let c = "void f(int n) {\n  g();\n  h();\n#pragma omp parallel\n  {\n#pragma omp for\n    for (int i = 0; i < n; i++)\n      \
+            for (int j = 0; j < i; j++)\n        a[i] += j;\n  }\n}\n";
+        let found = [2, 3, 4, 6, 9].map(|line| waiting("a.c", c, line));
+        let (region, shared) = (Some((4, 10)), Some((6, 9)));
+        assert_eq!(found, [None, region, region, shared, shared]);
+        let fortran = "subroutine f(n)\n!$omp do\ndo i = 1, n\n  a(i) = 0\nend do\n!$omp end do\n!$omp do\ndo i = 1, n\nend do\nend\n";
+        assert_eq!(waiting("a.f90", fortran, 6), Some((2, 5)));
     }
 
     #[test]

@@ -141,18 +141,25 @@ impl Span {
             position = offset;
             line
         };
-        let mut found: Vec<Span> = Vec::new();
-        for matched in pattern
+        let found = pattern
             .find_iter(code)
-            .filter(|matched| !matched.is_empty())
-        {
-            let (first, last) = (line_at(matched.start()), line_at(matched.end() - 1));
-            match found.last_mut() {
-                Some(above) if above.end_line + 1 >= first => above.end_line = last,
-                _ => found.push(Self::new(&self.file, LineRange::new(first, last))),
+            .filter(|matched| !matched.is_empty());
+        let lines = found.map(|it| LineRange::new(line_at(it.start()), line_at(it.end() - 1)));
+        Self::merged(lines.map(|lines| Self::new(&self.file, lines)))
+    }
+
+    /// Spans of one file in its order, with those that touch or overlap made into one.
+    pub fn merged(spans: impl IntoIterator<Item = Span>) -> Vec<Span> {
+        let mut spans = Vec::from_iter(spans);
+        spans.sort_by_key(|span| span.start_line);
+        spans.dedup_by(|next, above| {
+            let is_adjacent = next.start_line <= above.end_line + 1;
+            if is_adjacent {
+                above.end_line = above.end_line.max(next.end_line);
             }
-        }
-        found
+            is_adjacent
+        });
+        spans
     }
 
     pub fn holds(&self, other: &Self) -> bool {
@@ -186,7 +193,7 @@ impl Span {
         Some(Self::new(&self.file, function.lines))
     }
 
-    fn lines(&self) -> LineRange {
+    pub(super) fn lines(&self) -> LineRange {
         LineRange::new(self.start_line, self.end_line)
     }
 }

@@ -1,6 +1,8 @@
 //! Finds the source lines that a report speaks of. A wrong link is worse than none.
 
+mod allocation;
 mod cache;
+mod call;
 mod comments;
 mod construct;
 mod definitions;
@@ -22,6 +24,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use allocation::Trace;
 pub use file::Span;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
 pub use subscripts::Walks;
@@ -70,6 +73,12 @@ pub enum Lookup {
     /// The file was found, but it cannot be what was profiled.
     Changed(String),
     Missing,
+}
+
+impl From<Option<Span>> for Lookup {
+    fn from(span: Option<Span>) -> Self {
+        span.map_or(Self::Missing, Self::Found)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -469,3 +469,25 @@ fn another_checkout_is_not_linked_while_the_profiled_one_is_there_and_differs() 
     let lookup = |root| loop_at(&under(&tree.path().join(root)), &recorded, 3, 4, "sum");
     assert_eq!([lookup("b"), lookup("c")], ["changed sum.c", "sum.c:3-4"]);
 }
+
+#[test]
+fn a_call_tree_leads_to_the_line_that_calls_the_library() {
+    let report = "\
+# Overhead  Command  Shared Object  Symbol
+    60.00%  app      libc.so.6      [.] __GI___libc_write
+            |
+            ---__GI___libc_write
+               _IO_new_file_sync
+               __GI__IO_fflush
+               save
+               main
+
+    40.00%  app      app            [.] solve
+";
+    let source = "void save(FILE *out) {\n  fwrite(&x, 8, 1, out);\n  fflush(out);\n}\n";
+    let project = crate::project::Project::new()
+        .with("report.txt", report)
+        .with("log.c", source);
+    let advice = project.advice(&["report.txt"]);
+    assert_eq!(advice["findings"][0]["locations"][0]["label"], "log.c:3");
+}

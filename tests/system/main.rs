@@ -7,6 +7,7 @@ mod live_code;
 mod loops;
 mod measuring;
 mod perf;
+mod places;
 #[path = "../product/project.rs"]
 #[allow(dead_code, reason = "shared with the product tests")]
 mod project;

@@ -55,6 +55,7 @@ pub struct Sample<'a> {
     pub pid: u32,
     pub tid: u32,
     pub time: Option<u64>,
+    pub cpu: Option<u32>,
     pub period: u64,
     /// What the events of its group have counted so far.
     pub group: Words<'a>,
@@ -182,7 +183,10 @@ impl Attribute {
         if self.has(TIME) {
             sample.time = Some(bytes.u64()?);
         }
-        bytes.words(self.count(ADDR | ID | STREAM_ID | CPU) as u64)?;
+        bytes.words(self.count(ADDR | ID | STREAM_ID) as u64)?;
+        if self.has(CPU) {
+            sample.cpu = Some(bytes.u64()? as u32);
+        }
         sample.period = match self.frequency() {
             _ if self.has(PERIOD) => bytes.u64()?,
             Some(frequency) => 1_000_000_000_u64.checked_div(frequency)?,

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::header::Header;
 use super::missing::note_missing_names;
 use super::modules::{MappedFile, Module};
+use super::moves::Moves;
 use super::pace::Pace;
 use super::processes::Processes;
 use super::roles::Role;
@@ -12,9 +13,9 @@ use super::sampling::{Memory, Sampling};
 use super::stacks::{Spots, Stacks};
 use super::stays::Stays;
 use super::survey::{Survey, Surveyed};
-use super::{callers, described, proof, symbolize};
+use super::{callers, described, proof, regions, symbolize};
 use crate::Result;
-use crate::profile::{Metric, Profile, Profiler, Rank};
+use crate::profile::{Metric, Profile, Profiler, Rank, RunMetric};
 use crate::progress::Progress;
 use crate::samples::intern::{Set, intern};
 use crate::samples::{
@@ -31,6 +32,7 @@ pub struct Reading<'a> {
     spots: Spots,
     tally: Tally,
     stays: Stays,
+    moves: Moves,
     snapshots: Snapshots,
     facts: Facts,
 }
@@ -78,6 +80,7 @@ impl<'a> Reading<'a> {
             ),
             tally: &mut self.tally,
             stays: &mut self.stays,
+            moves: &mut self.moves,
             snapshots: &mut self.snapshots,
             pace: &mut pace,
             memory: Memory::default(),
@@ -131,6 +134,10 @@ impl<'a> Reading<'a> {
         note_missing_names(&mut samples, spots, &points, modules);
         described::add(&mut samples, &self.headers);
 
+        let moves = self.moves.per_second(&samples.thread_keys);
+        samples.run.metrics.set(RunMetric::MovesPerSecond, moves);
+
+        regions::place_starts(&samples, &mut points, modules);
         callers::repair(&mut samples, &mut points, modules);
         samples.run.landmarks = landmarks::collect(&samples, &points, |module| {
             let module = &modules[module as usize];

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::attribute::Sample;
 use super::header::Header;
+use super::moves::Moves;
 use super::pace::Pace;
 use super::processes::{Processes, View};
 use super::records::{self, Record, Records};
@@ -25,6 +26,7 @@ pub struct Sampling<'a> {
     pub stacks: Stacks<'a>,
     pub tally: &'a mut Tally,
     pub stays: &'a mut Stays,
+    pub moves: &'a mut Moves,
     pub snapshots: &'a mut Snapshots,
     pub pace: &'a mut Option<Pace>,
     pub memory: Memory,
@@ -79,6 +81,9 @@ impl Sampling<'_> {
                 }
                 self.stays.add(thread, self.stacks.spot(stack[0]));
                 let seconds = sample.time.map(|time| time as f64 / 1e9);
+                if let Some((cpu, seconds)) = sample.cpu.zip(seconds) {
+                    self.moves.add(thread, cpu, seconds);
+                }
                 self.tally
                     .add(task, stack, Activity::sample(period, seconds));
                 let (point, spot) = (stack[0], self.stacks.spot(stack[0]));

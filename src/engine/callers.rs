@@ -1,0 +1,99 @@
+//! The lines of the project's own code from which rows were reached.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::classify::Class;
+use super::table::Table;
+use super::value::{Call, Row, Rows};
+use crate::platform::symbol::bare_name;
+use crate::profile::{CallPath, FrameId, Metric, Node, Note};
+use crate::source::Lookup;
+
+/// A line that calls more functions than this does so through a pointer.
+const MAX_CALLEES: usize = 8;
+/// Looking for a function in the source takes time, so it is done for a few frames of the larger stacks.
+const MAX_DOUBTS: usize = 6;
+const MIN_DOUBTED_SHARE: f64 = 0.25;
+
+/// The time that some rows spent beneath one call.
+#[derive(Default)]
+pub struct Reached<'a> {
+    pub share: f64,
+    pub inferred_share: f64,
+    pub seconds: Option<f64>,
+    pub callees: Vec<&'a str>,
+}
+
+impl Table<'_> {
+    /// The first line of the project's own code on each stack that reaches the rows.
+    pub fn callers(&self, rows: &[Row]) -> Rows {
+        let mut reached = FxHashMap::<FrameId, Reached>::default();
+        for node in rows.iter().map(|row| self.node(row)) {
+            let times = node
+                .metrics
+                .get(Metric::Seconds)
+                .zip(node.metrics.get(Metric::Share));
+            let times = times.filter(|&(_, share)| share > 0.0);
+            for stack in &node.callers {
+                let Some(depth) = self.first_own_frame(stack) else {
+                    continue;
+                };
+                let call = reached.entry(stack.frames[depth]).or_default();
+                call.share += stack.share;
+                call.inferred_share += if stack.is_inferred { stack.share } else { 0.0 };
+                if let Some((seconds, share)) = times {
+                    *call.seconds.get_or_insert_default() += seconds * stack.share / share;
+                }
+                let inner = stack.frames[..depth].last();
+                let callee = inner.map_or(&node.name, |&it| &self.run.frames[it as usize].function);
+                if call.callees.len() < MAX_CALLEES && !call.callees.contains(&&**callee) {
+                    call.callees.push(callee);
+                }
+            }
+        }
+        let mut reached: Vec<_> = reached.into_iter().collect();
+        reached.sort_by_key(|&(frame, _)| frame);
+        self.sorted(
+            reached
+                .into_iter()
+                .map(|(frame, time)| self.call(frame, time)),
+        )
+    }
+
+    /// A call tree gives no modules, so a library's function passes for the project's. Such a frame gives
+    /// way to a later one only if that is found in the source and it is not.
+    fn first_own_frame(&self, stack: &CallPath) -> Option<usize> {
+        let frames = &stack.frames;
+        let is_own = |&at: &usize| self.classes.frames[frames[at] as usize].is_own;
+        let mut own = (0..frames.len()).filter(is_own).take(MAX_DOUBTS);
+        let first = own.clone().next()?;
+        let frame = &self.run.frames[frames[first] as usize];
+        let is_defined = |&at: &usize| {
+            let call = self.call(frames[at], Reached::default());
+            self.place(&call).lookup != Lookup::Missing
+        };
+        let is_doubtful =
+            stack.share >= MIN_DOUBTED_SHARE && frame.module.is_empty() && frame.line.is_none();
+        let defined = is_doubtful.then(|| own.find(is_defined));
+        defined.flatten().or(Some(first))
+    }
+
+    pub fn call(&self, frame: FrameId, time: Reached) -> Row {
+        let frame = &self.run.frames[frame as usize];
+        let mut node = Node::function(frame.function.clone(), frame.module.clone());
+        node.lines.extend(frame.line.clone());
+        node.metrics.set(Metric::Share, time.share);
+        node.metrics.set(Metric::Seconds, time.seconds);
+        for callee in time.callees {
+            node.note(Note::Callee, bare_name(callee));
+        }
+        Row::Call(Rc::new(Call {
+            node,
+            is_inferred: time.inferred_share * 2.0 > time.share,
+            class: Class::OWN,
+            span: None,
+        }))
+    }
+}
