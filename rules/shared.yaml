@@ -85,6 +85,8 @@ let:
   # Far above the ceiling, the streams skip memory and the rate means nothing.
   is_rate_impossible: memory_rate > 2 * run.memory_bandwidth
   is_mostly_arithmetic: least_cycles > measured_cycles - least_cycles
+  # The loops whose rate can be that of the memory.
+  sweeping_loops: hot_loops where footprint_bytes > last_cache_bytes and not ((is_mostly_arithmetic or is_rate_impossible) ?? false)
   is_held_by_memory: footprint_bytes >= 2 * last_cache_bytes and not (is_mostly_arithmetic ?? false) or 2 * random_share > self_share
   is_held_by_divider: divider_cycles > max(chain_cycles, issue_cycles) or bottleneck matches 'DIV'
   # Whether wider vectors would shorten a loop.
@@ -175,7 +177,8 @@ needs:
   - fields: [atomics, atomic_share, division_share, integer_divisions, stack_access_ratio, share_at]
     text: samples for each instruction. {{ perf_data_hint | plain }}
   - fields:
-      [trip_count, footprint_bytes, random_share, random_bytes, unseen_share, crowded_share, lines_per_set, false_sharing_share, true_sharing_share]
+      [trip_count, footprint_bytes, random_share, random_bytes, unseen_share, crowded_share, lines_per_set, false_sharing_share, true_sharing_share,
+       shared_variable_share]
     text: the registers at enough samples of the hot loops. Record with `perf-advisor run -- COMMAND`, for some seconds.
   - fields: [iteration_nanoseconds, thread_bandwidth, target_changes]
     text: >-

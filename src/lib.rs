@@ -31,6 +31,7 @@ mod level;
 mod platform;
 pub mod profile;
 mod progress;
+mod quantile;
 mod read;
 mod record;
 mod render;

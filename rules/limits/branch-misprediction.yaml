@@ -8,6 +8,8 @@ thresholds:
   min_slowdown: 4           # the measured cycles over those that the instructions need
   min_lost_cycles: 6        # in an iteration
   max_branch_cycles: 25     # what one branch can lose in an iteration
+  min_waiting_part: 0.33    # of the samples, on the first instruction after a branch or a call
+  min_waiting_slowdown: 2   # as min_slowdown, where those samples show the wait
   min_target_changes: 30    # percent of the calls
   min_counted_part: 0.2     # of the cycles, at 15 for each miss
   max_random_bytes: 500000
@@ -22,31 +24,46 @@ let:
   loses_cycles: >-
     data_branches > 0 and measured_cycles >= min_slowdown * least_cycles
     and lost_cycles >= min_lost_cycles and lost_cycles <= max_branch_cycles * data_branches
-  changes_target: indirect_calls > 0 and target_changes >= min_target_changes
-select: loops where own and self_share >= min_loop_share and innermost and (loses_cycles or changes_target or counted_part >= min_counted_part ?? false)
+  # The evidence is where the samples land, so it needs no pace, and holds for a function without a loop too.
+  waits_at_branches: branch_share >= min_waiting_part * self_share ?? false
+  slow_entries: own_code where entry_share >= 1 and entry_share >= min_waiting_part * share ?? false
+  # Samples lie many iterations apart, so objects in runs of one type look mixed too. But the CPU does not wait for those.
+  changes_target: >-
+    (indirect_calls > 0 and target_changes >= min_target_changes and slow_entries.callers.hottest.name == name
+    and slow_entries.entry_share >= min_waiting_part * (slow_entries.share + self_share)) ?? false
+  is_inferred: not (waits_at_branches or changes_target)
+  is_mispredicted: waits_at_branches or innermost and (loses_cycles or counted_part >= min_counted_part ?? false)
+select: >-
+  (hot_loops where changes_target or self_share >= min_loop_share and is_mispredicted)
+  + (own_code where self_share >= min_loop_share and waits_at_branches)
 except:
-  The CPU counted few misses: counted_part < min_counted_part
-  It may be missing the cache: random_bytes > max_random_bytes or stride_n + stride_unknown > 0 and stride_used_bytes < 32
-  It waits on a load whose address is not seen: unseen_share > self_share / 2
-  It may be waiting for memory: thread_bandwidth > max_thread_rate or thread_bandwidth > 1 and footprint_bytes > last_cache_bytes
-  It has slow instructions: fp_divisions + square_roots + integer_divisions + atomics + gathers > 0
+  The CPU counted few misses: counted_part < min_counted_part and not changes_target
+  It is about as fast as its instructions allow: measured_cycles < min_waiting_slowdown * least_cycles
+  It may be missing the cache: is_inferred and (random_bytes > max_random_bytes or stride_n + stride_unknown > 0 and stride_used_bytes < 32)
+  It waits on a load whose address is not seen: is_inferred and unseen_share > self_share / 2
+  It may be waiting for memory: is_inferred and (thread_bandwidth > max_thread_rate or thread_bandwidth > 1 and footprint_bytes > last_cache_bytes)
+  It has slow instructions: is_inferred and fp_divisions + square_roots + integer_divisions + atomics + gathers > 0
+  It waits for floating arithmetic, as on denormal numbers: is_inferred and fp_share > self_share - fp_share
   Other threads use its cache lines: false_sharing_share + true_sharing_share >= 1
-cost: sum(rows, if(known(counted_part), self_share * min(1, counted_part), changes_target, self_share, self_share * lost_cycles / measured_cycles))
+cost: >-
+  sum(rows, if(changes_target, self_share + slow_entries.entry_share, known(counted_part), self_share * min(1, counted_part),
+  known(lost_cycles), self_share * lost_cycles / measured_cycles, branch_share))
 when: cost >= min_share
 gain: cost * removable
 severity: { high: gain >= high_gain and hottest.loses_cycles, medium: true }
-# Samples lie many iterations apart, so they do not show whether the targets come in runs.
-confidence: { medium: hottest.loses_cycles or known(hottest.branch_misses) }
-explains: [vectorization, function-not-inlined]
+confidence: { high: hottest.loses_cycles and hottest.waits_at_branches, medium: true }
+explains: [vectorization, function-not-inlined, dependency-chain]
 covers: own_code where rows.changes_target and children.count == 0 and callers.hottest.name == rows.name
-columns: [data_branches, iteration_nanoseconds]
+columns: [data_branches, branch_share, iteration_nanoseconds]
 locate:
   - { at: rows, sites: branch }
   - { at: rows, also: true }
 seen: >-
-  [[The CPU counted {{ hottest.branch_misses }} mispredictions in {{ hottest.cycles }} cycles of {{ hottest }}. ]][[{{ hottest.loses_cycles }}An iteration of {{ hottest }} takes {{ hottest.measured_cycles }} cycles, where its instructions need
-  {{ hottest.least_cycles }}. It branches on its data, and neither memory nor a slow instruction accounts for the difference.]][[{{ hottest.changes_target }}{{ hottest }}
-  calls through a pointer, and {{ hottest.target_changes | percent }} of the sampled iterations have another target than the one before.]]
+  [[The CPU counted {{ hottest.branch_misses }} mispredictions in {{ hottest.cycles }} cycles of {{ hottest }}. ]][[{{ hottest.loses_cycles }}An iteration
+  of {{ hottest }} takes {{ hottest.measured_cycles }} cycles, where its instructions need {{ hottest.least_cycles }}. ]][[{{ hottest.is_inferred and hottest.loses_cycles }}It
+  branches on its data, and neither memory nor a slow instruction accounts for the difference.]][[{{ hottest.waits_at_branches }}For
+  {{ branch_share | percent }} of the time the CPU waits for the first instruction after a branch in {{ rows }}, on both of its ways.]][[{{ hottest.changes_target }}{{ hottest }}
+  calls {{ slow_entries }} through a pointer, and for {{ slow_entries.entry_share | percent }} of the time the CPU waits for their first instruction.]]
 why: The CPU guesses each branch and runs ahead. A wrong guess costs 15 to 20 cycles, and on unordered data up to every other guess is wrong.
 advice:
   - when: hottest.changes_target
@@ -69,7 +86,7 @@ advice:
   - except: hottest.changes_target
     text: If the data is passed over many times, sort or partition it by the condition once.
     changes_results: only if a floating-point sum is reordered
-unless: "{{ if(hottest.changes_target, 'The targets come in long runs or follow a short pattern, which the CPU learns.', 'The values are denormal, which also slows a loop and leaves no trace in its code.') | plain }}"
+unless: The code is too large for the instruction cache, which also makes the CPU wait after a jump.
 verify: Run it once on sorted or constant data. If it is no faster, the branches are not the cause.
 tests:
   - fires: a test of random bytes
@@ -98,16 +115,39 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 99, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1, thread_bandwidth: 8 }]
   - fires: virtual calls on mixed objects
     rows:
-      - { name: draw, share: 40 }
-      - { loop: 'a.c:1-3', share: 40, data_branches: 0, indirect_calls: 1, target_changes: 50 }
-      - { name: area, share: 60, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
+      - { name: draw, share: 20 }
+      - { loop: 'a.c:1-3', share: 20, data_branches: 0, indirect_calls: 1, target_changes: 50 }
+      - { name: area, share: 40, entry_share: 20, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
+      - { name: volume, share: 40, entry_share: 20, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
     says: each type together
     explains: [function-not-inlined]
+  - silent: objects in runs of one type, which samples show as mixed
+    rows:
+      - { name: draw, share: 20 }
+      - { loop: 'a.c:1-3', share: 20, data_branches: 0, indirect_calls: 1, target_changes: 50 }
+      - { name: area, share: 40, entry_share: 15, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
+      - { name: volume, share: 40, entry_share: 15, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
   - silent: objects that are mostly sorted
     rows:
-      - { name: draw, share: 40 }
-      - { loop: 'a.c:1-3', share: 40, data_branches: 0, indirect_calls: 1, target_changes: 20 }
-      - { name: area, share: 60, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
+      - { name: draw, share: 20 }
+      - { loop: 'a.c:1-3', share: 20, data_branches: 0, indirect_calls: 1, target_changes: 20 }
+      - { name: area, share: 40, entry_share: 20, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
+      - { name: volume, share: 40, entry_share: 20, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
+  - fires: a search that is too short to have a pace
+    rows: [{ loop: 'a.c:1-3', share: 90, data_branches: 1, branch_share: 36, random_bytes: 2e6, recurrences: 1, chain_cycles: 5, divider_cycles: 0, issue_cycles: 2 }]
+    says: on both of its ways
+    gain: 25
+    explains: [dependency-chain]
+  - fires: a function that is called for each element
+    rows: [{ name: classify, share: 60, self_share: 60, branch_share: 30 }]
+  - silent: few samples after the branches
+    rows: [{ loop: 'a.c:1-3', share: 90, data_branches: 1, branch_share: 25, iteration_nanoseconds: 1, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+  - fires: more of them
+    rows: [{ loop: 'a.c:1-3', share: 90, data_branches: 1, branch_share: 40, iteration_nanoseconds: 1, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+  - silent: as many, in a loop that loses little time
+    rows: [{ loop: 'a.c:1-3', share: 90, data_branches: 1, branch_share: 40, iteration_nanoseconds: 0.6, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+  - silent: denormal numbers in a loop with a branch
+    rows: [{ loop: 'a.c:1-3', share: 99, data_branches: 1, branch_share: 0, fp_share: 80, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
   - fires: a branch that is wrong every time
     rows: [{ loop: 'a.c:1-3', share: 99, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 7, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
   - fires: a smaller loss
@@ -121,3 +161,5 @@ tests:
     says: The CPU counted
   - silent: lost time, but few counted misses
     rows: [{ loop: 'a.c:1-3', share: 100, cycles: 3e9, branch_misses: 3.6e7, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+  - not_checked: a report without instructions
+    rows: [{ name: classify, share: 90 }]

@@ -7,13 +7,14 @@ thresholds:
   min_loop_share: 10
   min_chain_multiple: 2    # the chain's cycles over those that all instructions need
   min_trips: 16            # shorter chains overlap with the loop's next run
+  min_run_instructions: 400  # unless the run has more instructions than a core holds at once
   max_slowdown: 2.5        # the measured cycles over the chain's
   removable: 0.3
 select: >-
   loops where own and self_share >= min_loop_share and innermost and recurrences > 0
   and chain_cycles >= min_chain_multiple * issue_cycles and chain_cycles > divider_cycles
 except:
-  It is short: trip_count < min_trips
+  It is short: trip_count < min_trips and not (trip_count * instructions >= min_run_instructions ?? false)
   It is far slower than the chain explains: measured_cycles > max_slowdown * chain_cycles
   It may be waiting for memory: unseen_share > self_share / 2 and not known(measured_cycles)
 when: share >= min_share
@@ -60,7 +61,9 @@ tests:
   - silent: a chain that hardly outlasts the other work
     rows: [{ loop: 'a.c:1-3', share: 90, recurrences: 1, chain_cycles: 3.8, issue_cycles: 2, divider_cycles: 0 }]
   - silent: a short loop
-    rows: [{ loop: 'a.c:1-3', share: 90, recurrences: 1, chain_cycles: 4.2, issue_cycles: 2, divider_cycles: 0, trip_count: 12 }]
+    rows: [{ loop: 'a.c:1-3', share: 90, recurrences: 1, chain_cycles: 20, issue_cycles: 4, divider_cycles: 0, trip_count: 12, instructions: 24 }]
+  - fires: a long one that was unrolled
+    rows: [{ loop: 'a.c:1-3', share: 90, recurrences: 1, chain_cycles: 175, issue_cycles: 12, divider_cycles: 0, trip_count: 8, instructions: 75 }]
   - silent: something else is slower still
     rows: [{ loop: 'a.c:1-3', share: 90, recurrences: 1, chain_cycles: 4.2, issue_cycles: 2, divider_cycles: 0, iteration_nanoseconds: 4 }]
   - silent: a load that may be missing the cache

@@ -12,10 +12,7 @@ thresholds:
 let:
   copies: family('memory-copy')
   is_at_ceiling: memory_rate >= min_ceiling_part * run.memory_bandwidth ?? thread_bandwidth >= min_thread_rate
-select: loops where own and self_share >= min_loop_share and footprint_bytes >= min_cache_multiple * last_cache_bytes and is_at_ceiling
-except:
-  Its own arithmetic takes most of that time: is_mostly_arithmetic
-  It cannot be reading all that it passes: is_rate_impossible
+select: sweeping_loops where self_share >= min_loop_share and footprint_bytes >= min_cache_multiple * last_cache_bytes and is_at_ceiling
 when: self_share >= min_share
 cost: self_share
 gain: self_share * removable
@@ -28,7 +25,9 @@ columns: [footprint_bytes, thread_bandwidth]
 locate: ['top(rows, 5)']
 seen: >-
   {{ cost | percent }} of the time is spent in {{ rows }}. The hottest passes over {{ hottest.footprint_bytes | bytes }} at
-  {{ hottest.memory_rate }} GB/s[[; this machine gives {{ run.memory_bandwidth }} GB/s to as many threads, and its caches hold {{ run.cache_bytes | bytes }}]].
+  {{ hottest.memory_rate }} GB/s[[{{ hottest.memory_rate < run.memory_bandwidth }}; this machine gives {{ run.memory_bandwidth }} GB/s to as many
+  threads]][[{{ hottest.memory_rate >= run.memory_bandwidth }}, and a test of this machine's memory with as many threads got no more]].[[ The caches hold
+  {{ run.cache_bytes | bytes }}.]]
 why: The cores wait for memory, so faster arithmetic, wider vectors and compiler flags gain little. Only moving fewer bytes helps.
 advice:
   - when: hottest.threads == 1 and run.cpus > 1
@@ -55,13 +54,14 @@ tests:
     rows:
       - { loop: 'a.c:1-3', share: 70, footprint_bytes: 960e6, thread_bandwidth: 14, stores: 1, vectorization_ratio: 0, threads: 2 }
       - { name: memcpy, module: libc.so.6, share: 25 }
-    says: 960 MB at 28 GB/s; this machine gives 25 GB/s
+    says: 960 MB at 28 GB/s, and a test of this machine's memory with as many threads got no more
     explains: [loop-not-vectorized, memory-copy]
   - fires: two loops that are just enough
     run: { cache_bytes: 32e6, memory_bandwidth: 25 }
     rows:
       - { loop: 'a.c:1-3', share: 17, footprint_bytes: 70e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0 }
       - { loop: 'a.c:5-7', share: 4, footprint_bytes: 70e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0 }
+    says: 16 GB/s; this machine gives 25 GB/s
     gain: 3
   - silent: a little less, beside a small loop
     run: { cache_bytes: 32e6, memory_bandwidth: 25 }

@@ -7,33 +7,45 @@ thresholds:
   min_loop_share: 2
   min_cache_part: 0.5    # the data over the last-level cache
   min_miss_cycles: 20    # lost for each indirect access or branch, where the addresses are not seen
+  min_gather_cycles: 100 # the same for a gather instruction
+  min_far_bytes: 4000000 # more than the caches of one core hold
+  min_slowdown: 4        # the measured cycles over those that the instructions need, for data of that size
   max_cycles_per_miss: 2000
   medium_share: 35
   removable: 0.4
 let:
   spreads_wide: random_share >= min_loop_share and random_bytes >= min_cache_part * last_cache_bytes
+  # With calls or inner loops, the part of an iteration that these accesses take is at least their part of the run.
+  lost_cycles: (measured_cycles - least_cycles) ?? measured_cycles * (random_share + unseen_share) / 100
+  loses_cycles: lost_cycles >= min_miss_cycles * (stride_indirect + data_branches) + min_gather_cycles * gathers
+  # The last-level cache is slow too, but a core hides much of that unless each load needs the one before.
+  leaves_core: >-
+    (random_bytes >= min_far_bytes and random_share >= self_share - random_share
+    and (pointer_chains > 0 or loses_cycles or data_branches == 0 and measured_cycles >= min_slowdown * least_cycles)) ?? false
   # A load can overwrite the register that held its address. Then the time that it takes has to tell.
   takes_long: >-
-    (unseen_share >= self_share - unseen_share and gathers == 0
-    and measured_cycles - least_cycles >= min_miss_cycles * (stride_indirect + data_branches)) ?? false
-select: loops where own and self_share >= min_loop_share and (spreads_wide or takes_long)
+    (unseen_share >= self_share - unseen_share and loses_cycles
+    and (known(least_cycles) or fp_divisions + square_roots + integer_divisions + atomics == 0)) ?? false
+  is_seen: spreads_wide or leaves_core
+# A look-up that was not inlined is a function without a loop.
+select: (loops + (functions where known(random_share))) where own and self_share >= min_loop_share and (is_seen or takes_long)
 except:
-  The CPU counted few misses: cycles > max_cycles_per_miss * cache_misses
-cost: sum(rows, if(spreads_wide, random_share, unseen_share))
+  The CPU counted few misses: cycles > max_cycles_per_miss * cache_misses and not leaves_core
+cost: sum(rows, if(is_seen, random_share, unseen_share))
 when: cost >= min_share
 gain: cost * removable
-confidence: { high: hottest.spreads_wide, medium: true }
+confidence: { high: hottest.spreads_wide and hottest.is_loop, medium: true }
 severity: { medium: cost >= medium_share }
-explains: [vectorization, hotspot, dependency-chain]
+explains: [vectorization, hotspot, dependency-chain, function-not-inlined]
 columns: [random_share, random_bytes]
 locate:
   - top(rows, 2)
   - { at: rows.hottest, sites: random-access, also: true }
 seen: >-
-  {{ cost | percent }} of the time is spent waiting on indirect accesses in {{ rows }}.[[{{ hottest.spreads_wide }} They follow no order and
+  {{ cost | percent }} of the time is spent waiting on indirect accesses in {{ rows }}.[[{{ hottest.is_seen }} They follow no order and
   spread over {{ hottest.random_bytes | bytes }}.]][[ The caches hold {{ run.cache_bytes | bytes }}.]][[ An iteration takes
   {{ hottest.measured_cycles }} cycles, where its instructions need {{ hottest.least_cycles }}.]]
-why: The CPU fetches ahead only along a steady stride. Each access that misses the caches takes about 100 ns.
+why: The CPU fetches ahead only along a steady stride. An access takes about 15 ns from the last-level cache, and 100 ns from memory.
 advice:
   - when: hottest.pointer_chains > 0
     text: >-
@@ -58,7 +70,7 @@ advice:
           }
   - text: Make the data smaller, with narrower types or without the fields that this loop does not read, so that more of it stays in the cache.
 unless: The accesses are meant to be random, as in a benchmark of the memory.
-verify: Compare the loop's seconds. With data of a few megabytes it shows what is at stake.
+verify: Compare the loop's seconds. With data of some hundred kilobytes it shows what is at stake.
 tests:
   - fires: look-ups in a large table
     rows: [{ loop: 'a.c:1-3', share: 90, random_share: 60, random_bytes: 134e6, vectorization_ratio: 0 }]
@@ -90,3 +102,25 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 90, random_share: 60, random_bytes: 134e6, cycles: 3e9, cache_misses: 2e6 }]
   - silent: the CPU counted hardly any
     rows: [{ loop: 'a.c:1-3', share: 90, random_share: 60, random_bytes: 134e6, cycles: 3e9, cache_misses: 1e6 }]
+  - fires: a look-up that was not inlined
+    rows: [{ name: find, share: 80, self_share: 80, instructions: 6, calls: 0, random_share: 78, random_bytes: 134e6 }]
+    confidence: medium
+    explains: [function-not-inlined]
+  - fires: a list in the last-level cache
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 85, random_bytes: 6e6, pointer_chains: 1, recurrences: 1, chain_cycles: 4, divider_cycles: 0, issue_cycles: 1 }]
+    says: spread over 6
+    explains: [dependency-chain]
+  - silent: a shorter list
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 85, random_bytes: 3e6, pointer_chains: 1 }]
+  - fires: a table there that slows the loop
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 85, random_bytes: 6e6, pointer_chains: 0, data_branches: 0, iteration_nanoseconds: 2, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+  - silent: one whose misses the core hides
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 85, random_bytes: 6e6, pointer_chains: 0, data_branches: 0, iteration_nanoseconds: 1, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+  - fires: a slow gather
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 0, unseen_share: 85, gathers: 1, stride_indirect: 1, data_branches: 0, iteration_nanoseconds: 50, chain_cycles: 1, divider_cycles: 0, issue_cycles: 2 }]
+  - silent: a gather that some CPUs take as long for in their cache
+    rows: [{ loop: 'a.c:1-3', share: 90, random_share: 0, unseen_share: 85, gathers: 1, stride_indirect: 1, data_branches: 0, iteration_nanoseconds: 30, chain_cycles: 1, divider_cycles: 0, issue_cycles: 2 }]
+  - fires: look-ups in a loop with a call
+    rows: [{ loop: 'a.c:1-3', share: 35, calls: 1, random_share: 32, unseen_share: 0, random_bytes: 6e6, gathers: 0, stride_indirect: 2, data_branches: 1, iteration_nanoseconds: 70 }]
+  - silent: the same where the callee may take the time
+    rows: [{ loop: 'a.c:1-3', share: 35, calls: 1, random_share: 32, unseen_share: 0, random_bytes: 6e6, gathers: 0, stride_indirect: 2, data_branches: 1, iteration_nanoseconds: 50 }]

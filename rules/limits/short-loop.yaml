@@ -8,7 +8,7 @@ except:
   Each iteration does much work: instructions > max_instructions or calls > 0
   It is vectorized, so each iteration is several of the source's: vectorization_ratio >= 50
   It is a chunk that OpenMP hands out: parent.callees matches '_next'
-  It waits for memory: random_bytes > last_cache_bytes
+  It may be waiting for memory: random_bytes > last_cache_bytes or footprint_bytes > last_cache_bytes
 when: share >= min_share
 gain: share * removable
 severity: low
@@ -52,3 +52,7 @@ tests:
     rows:
       - { loop: 'a.c:1-9', share: 95 }
       - { loop: 'a.c:2-3', nested: true, share: 60, trip_count: 4, instructions: 30, vectorization_ratio: 0 }
+  - silent: the rows of a large sparse matrix
+    rows:
+      - { loop: 'a.c:1-9', share: 95 }
+      - { loop: 'a.c:2-3', nested: true, share: 60, trip_count: 3, instructions: 20, vectorization_ratio: 0, footprint_bytes: 150e6 }

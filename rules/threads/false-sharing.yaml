@@ -3,15 +3,19 @@ title: Threads write to the same cache lines
 limit: false sharing
 thresholds: { min_slowdown: 1.1, min_share: 30, min_function_share: 5, min_seen_share: 10 }
 let:
-  seen_loops: loops where own and false_sharing_share >= 1
-  is_seen: seen_loops.false_sharing_share >= min_seen_share ?? false
+  watched_code: (loops + functions) where own and known(false_sharing_share)
+  seen_code: watched_code where false_sharing_share >= 1
+  is_seen: seen_code.false_sharing_share >= min_seen_share ?? false
+  # The registers showed the addresses of most of the program's own time, so no second run is needed.
+  is_ruled_out: (not is_seen and run.count == 1 and watched_code.self_share >= own_code.share - watched_code.self_share) ?? false
   slower_code: own_code where first_run(run.threads) == ranks and share >= min_function_share and threads > ranks and seconds >= min_slowdown * first_run(seconds)
-applies: is_threaded
-select: if(is_seen, seen_loops, slower_code)
+# Threads that each run code of their own share lines too.
+applies: is_threaded or is_seen
+select: if(is_seen or is_ruled_out, seen_code, slower_code)
 except:
   The runs may not have done the same work: not is_seen and (run.is_weak_scaling or may_be_weak_scaling or run.has_other_input)
 # Limited memory bandwidth stops a speedup. Only sharing makes the same work take longer than on one thread.
-when: is_seen or share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
+when: is_seen or not is_ruled_out and share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
 cost: if(is_seen, false_sharing_share, share)
 gain: if(is_seen, cost, share * (1 - first_run(seconds) * ranks / run.threads / seconds))
 confidence: { high: is_seen, medium: true }
@@ -105,8 +109,19 @@ tests:
     says: other bytes at the same time
     never_says: One thread did
     confidence: high
-  - not_checked: too little of that, and no run to compare with
+  - silent: too little of that
     run: { wall_seconds: 2 }
     rows:
       - { name: tally, per_thread: [50, 50] }
       - { loop: 'a.c:1-3', share: 99, false_sharing_share: 9 }
+  - not_checked: the registers show only a small part of the time
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: tally, per_thread: [50, 50] }
+      - { loop: 'a.c:1-3', share: 30, false_sharing_share: 0 }
+  - fires: a producer and a consumer
+    run: { wall_seconds: 2 }
+    rows:
+      - { name: produce, per_thread: [50, 0] }
+      - { loop: 'a.c:1-3', share: 49, false_sharing_share: 30 }
+      - { name: consume, per_thread: [0, 50], self_share: 50, false_sharing_share: 30 }

@@ -4,18 +4,16 @@ limit: memory bandwidth
 verdict: efficient
 thresholds:
   min_share: 60
+  min_cache_multiple: 2
   min_ceiling_part: 0.8
   min_work: 80   # percent of the threads' wall time
 # With cores left idle, more threads would get more bandwidth.
-select: >-
-  loops where own and self_share >= 1 and threads >= run.cpus and footprint_bytes >= 2 * run.cache_bytes
-  and memory_rate >= min_ceiling_part * run.memory_bandwidth
-except:
-  Its own arithmetic takes most of the time: is_mostly_arithmetic
-  It cannot be reading all that it passes: is_rate_impossible
+select: sweeping_loops where threads >= run.cpus and footprint_bytes >= min_cache_multiple * run.cache_bytes and memory_rate >= min_ceiling_part * run.memory_bandwidth
 when: self_share >= min_share and ledger.work >= min_work
 locate: []
-seen: Loops with {{ self_share | percent }} of the time move data at {{ hottest.memory_rate }} GB/s, and this machine gives {{ run.memory_bandwidth }} GB/s.
+seen: >-
+  Loops with {{ self_share | percent }} of the time move data at {{ hottest.memory_rate }} GB/s, and [[{{ hottest.memory_rate < run.memory_bandwidth }}this machine gives
+  {{ run.memory_bandwidth }} GB/s]][[{{ hottest.memory_rate >= run.memory_bandwidth }}a test of this machine's memory got no more]].
 advice:
   - text: Only moving fewer bytes, or more memory channels, can make this run much faster.
 tests:
@@ -23,8 +21,20 @@ tests:
     run: { wall_seconds: 10, threads: 1, cpus: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
     rows:
       - { name: triad, share: 65 }
-      - { loop: 'a.c:1-3', share: 65, threads: 1, footprint_bytes: 1e9, thread_bandwidth: 17 }
+      - { loop: 'a.c:1-3', share: 65, threads: 1, footprint_bytes: 1e8, thread_bandwidth: 17 }
       - { name: rest, share: 35 }
+    says: 17 GB/s, and this machine gives 20 GB/s
+  - fires: a loop that beats the test of the machine
+    run: { wall_seconds: 10, threads: 1, cpus: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
+    rows:
+      - { name: triad, share: 100 }
+      - { loop: 'a.c:1-3', share: 100, threads: 1, footprint_bytes: 1e9, thread_bandwidth: 22 }
+    never_says: 20 GB/s
+  - silent: data that is partly in the cache
+    run: { wall_seconds: 10, threads: 1, cpus: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
+    rows:
+      - { name: triad, share: 100 }
+      - { loop: 'a.c:1-3', share: 100, threads: 1, footprint_bytes: 5e7, thread_bandwidth: 22 }
   - silent: a little below it
     run: { wall_seconds: 10, threads: 1, cpus: 1, cache_bytes: 32e6, memory_bandwidth: 20 }
     rows:

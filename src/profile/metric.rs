@@ -130,6 +130,8 @@ metrics! {
         DivisionShare "division_share" Share,
         /// Time on floating divisions and square roots, and on what waits for their results.
         FpDivisionShare "fp_division_share" Share,
+        /// Time on floating arithmetic and on the instructions just after it.
+        FpShare "fp_share" Share,
         /// Values that an iteration needs from the one before, other than counters and reductions.
         Recurrences "recurrences" Count,
         /// Floating sums, products, minima and maxima carried across iterations.
@@ -146,8 +148,12 @@ metrics! {
         SseInstructions "sse_instructions" Count,
         /// Instructions that mark a spin wait: `pause`, `yield`, `isb`.
         SpinHints "spin_hints" Count,
-        /// Branches that depend on data, stay in the loop, and may go both ways.
+        /// Branches and `switch` jumps that depend on data, stay in the loop, and may go more than one way.
         DataBranches "data_branches" Count,
+        /// Time in which the core waits for the first instruction of either way after a branch on data, as after a wrong guess.
+        BranchShare "branch_share" Share,
+        /// Time until a function's first instruction is done, which is long after a call whose target was guessed wrongly.
+        EntryShare "entry_share" Share,
         /// The fewest bytes that a strided stream uses at each of its steps.
         StrideUsedBytes "stride_used_bytes" Bytes,
         /// Calls through a pointer.
@@ -186,6 +192,8 @@ metrics! {
         FalseSharingShare "false_sharing_share" Share,
         /// The same where the threads use the same bytes.
         TrueSharingShare "true_sharing_share" Share,
+        /// The part of `true_sharing_share` on instructions that write one and the same variable all the time.
+        SharedVariableShare "shared_variable_share" Share,
     }
 }
 

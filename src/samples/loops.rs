@@ -167,11 +167,11 @@ fn add_parts<'a>(
             own.iter().map(|hit| (hit.address, hit.share)),
         );
         add_facts(node, &part, binary, sample_share, peak_bytes);
-        if !part.accesses.is_empty() {
+        if let Some(accesses) = part.accesses {
             sightings.push(Sightings {
                 node: nodes[part.id],
                 binary,
-                accesses: part.accesses,
+                accesses,
             });
         }
     }

@@ -14,7 +14,7 @@ const NEIGHBOURS: usize = 32;
 /// Had threads no fixed places within their lines, this many of their stores would have met.
 const MIN_EXPECTED_MEETINGS: f64 = 16.0;
 
-/// The addresses that a loop was seen to use.
+/// The addresses that a loop or a function was seen to use.
 pub struct Sightings<'a> {
     pub(super) node: NodeId,
     pub(super) binary: &'a Binary,
@@ -35,28 +35,28 @@ pub fn add_sharing(run: &mut Run, sightings: &[Sightings]) {
     let sample_share = sample_share(run);
     for seen in sightings {
         let kinds: Vec<_> = kinds.by_ref().take(seen.accesses.len()).collect();
-        let shares = |wanted| {
-            let shared = seen
-                .accesses
-                .iter()
-                .zip(&kinds)
-                .filter(move |(_, kind)| **kind == Some(wanted));
+        let shares = |wanted, is_counted: fn(&Access) -> bool| {
+            let all = seen.accesses.iter().zip(&kinds);
+            let shared =
+                all.filter(move |(access, kind)| **kind == Some(wanted) && is_counted(access));
             shared.map(|(access, _)| (access.instruction, access.samples * sample_share))
         };
         let node = &mut run.nodes[seen.node];
-        for (kind, metric) in [
-            (Sharing::False, Metric::FalseSharingShare),
-            (Sharing::True, Metric::TrueSharingShare),
+        for (metric, shares) in [
+            (Metric::FalseSharingShare, shares(Sharing::False, |_| true)),
+            (Metric::TrueSharingShare, shares(Sharing::True, |_| true)),
+            (
+                Metric::SharedVariableShare,
+                shares(Sharing::True, |it| it.is_store && it.is_fixed),
+            ),
         ] {
-            node.metrics.set(
-                metric,
-                shares(kind).fold(0.0, |sum, (_, share)| sum + share),
-            );
+            node.metrics
+                .set(metric, shares.fold(0.0, |sum, (_, share)| sum + share));
         }
         node.sites.extend(sites(
             seen.binary,
             SiteKind::FalseSharing,
-            shares(Sharing::False),
+            shares(Sharing::False, |_| true),
         ));
     }
 }
@@ -183,6 +183,7 @@ mod tests {
                 address,
                 bytes: 8,
                 is_store: true,
+                is_fixed: false,
                 instruction: 0,
                 samples: 1.0,
             }

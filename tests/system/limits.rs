@@ -111,6 +111,7 @@ fn each_kernel_gets_its_limit_and_the_controls_get_none() {
     let look_up = kernels.record(&["look_up"]);
     assert_eq!(limits(&look_up), ["memory-latency"]);
     assert_near(&look_up, Metric::RandomBytes, 4.0 * f64::from(1 << 27));
+    assert_eq!(limits(&kernels.record(&["find"])), ["memory-latency"]);
     assert_eq!(limits(&kernels.record(&["conflict"])), ["cache-conflict"]);
     assert_eq!(limits(&kernels.record(&["padded"])), [""; 0]);
 }
@@ -119,6 +120,13 @@ fn each_kernel_gets_its_limit_and_the_controls_get_none() {
 fn a_miss_whose_address_is_overwritten_is_not_called_a_chain() {
     let look_up = Kernels::build("clang", &["-O3"], "limits.c").record(&["look_up"]);
     assert!(limits(&look_up).iter().all(|rule| rule == "memory-latency"));
+}
+
+#[test]
+fn unrolling_changes_neither_the_stride_nor_the_footprint() {
+    let profile = Kernels::build("clang", &["-O2"], "limits.c").record(&["every_third"]);
+    assert_near(&profile, Metric::RuntimeStrideBytes, 24.0);
+    assert_near(&profile, Metric::FootprintBytes, 24.0 * 8192.0);
 }
 
 #[test]

@@ -199,6 +199,19 @@ pub fn counted_terms(trace: &Trace) -> Terms {
     is_counted
 }
 
+/// Whether `value` is made of sums and products of counters, vectors of them included, and of what does not change.
+pub fn is_affine(trace: &Trace, value: &Value) -> bool {
+    let sources = sources(trace, value, true).into_iter().enumerate();
+    let mut moving = sources.filter(|&(id, is_source)| is_source && !trace.is_regular(id));
+    moving.all(|(id, _)| {
+        matches!(
+            trace.terms[id],
+            Term::Start(Storage::Register(_))
+                | Term::Computed(Operator::Add | Operator::Multiply, _)
+        )
+    })
+}
+
 /// Whether no counter ends the loop, so that each iteration decides if there is another.
 fn ends_by_data(trace: &Trace) -> bool {
     let is_counted = counted_terms(trace);

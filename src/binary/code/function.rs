@@ -37,6 +37,8 @@ pub struct Function {
     pub callees: Vec<Option<Arc<str>>>,
     /// For each instruction, the samples on it.
     pub samples: Vec<f64>,
+    /// The mean of those, over the blocks that have any.
+    pub usual_samples: f64,
     pub blocks: Vec<Block>,
     pub nest: Nest,
     /// For each block, whether it runs too seldom to speak for its loop.
@@ -82,6 +84,7 @@ impl Function {
                 Architecture::AArch64 => (19..=29).chain([31]).map(Register).collect(),
             },
             samples: vec![0.0; instructions.len()],
+            usual_samples: 0.0,
             nest: Nest::find(&blocks, |_| true),
             is_cold: vec![false; blocks.len()],
             instructions,
@@ -94,6 +97,9 @@ impl Function {
                 function.samples[index] += count;
             }
         }
+        let sampled = (0..function.blocks.len()).filter(|&block| function.samples_in(block) > 0.0);
+        let size: usize = sampled.map(|block| function.indices(block).len()).sum();
+        function.usual_samples = function.samples.iter().sum::<f64>() / size.max(1) as f64;
         function.dissolve_retry_loops();
         for body in 0..function.nest.bodies.len() {
             function.mark_cold_blocks(body);

@@ -72,11 +72,14 @@ fn observe(function: &Function, bytes: &[u8]) {
     });
     let snapshots: Vec<_> = snapshots.collect();
     let snapshots: Vec<_> = snapshots.iter().collect();
-    for id in 1..function.nest.bodies.len() {
+    branches::entry_samples(function);
+    for id in 0..function.nest.bodies.len() {
         let Some(trace) = Trace::of(function, id) else {
             continue;
         };
         branches::on_data(function, id, &trace);
+        let lost = branches::mispredicted(function, id, Some(&trace), |_| Some(true));
+        assert!(lost.iter().map(|cost| cost.1).sum::<f64>() <= function.samples.iter().sum());
         let mut figures = vec![cycles::cycles(function, id, &trace).map(|cycles| cycles.chain)];
         if let Some(observer) = Observer::new(function, id, &trace, &snapshots) {
             let (pace, memory) = (observer.pace(None), observer.memory(Some(1e-9)));

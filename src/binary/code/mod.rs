@@ -3,8 +3,8 @@
 //! `x86` and `aarch64` lower machine code to one `instruction` type. `graph`, `nest` and
 //! `function` give it structure. `trace` runs one iteration symbolically, from which `streams`
 //! and `carried` read strides and dependences. `facts`, `skid` and `lines` make the metrics and
-//! source ranges that `parts` returns. What limits a loop comes from `cycles`, `branches` and
-//! `observed`, which reads the trace's values off the registers of each sample.
+//! source ranges that `parts` returns. `limits` adds what limits a loop, from `cycles`, `branches`
+//! and `observed`, which reads the trace's values off the registers of each sample.
 
 mod aarch64;
 mod branches;
@@ -17,6 +17,7 @@ mod graph;
 mod instruction;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod invariants;
+mod limits;
 mod lines;
 mod nest;
 mod observed;

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use super::function::Function;
 use super::instruction::Class;
+use super::limits::add_observed;
 use super::nest::{BodyId, FUNCTION};
-use super::observed::{Access, Observer, Pace, Snapshot};
+use super::observed::{Access, Observer, Snapshot};
 use super::trace::Trace;
-use super::{branches, cycles, decode, facts, lines, skid};
+use super::{decode, facts, lines, skid};
 use crate::binary::Binary;
 use crate::profile::{Lines, Metric, Metrics, SiteKind};
 
@@ -32,7 +33,7 @@ const COSTS: [(&[Class], Metric, Option<SiteKind>); 3] = [
 
 /// A decoded function.
 pub struct Code {
-    function: Function,
+    pub(super) function: Function,
     /// For each part, whether it is a loop with samples in it or in its inner loops.
     is_sampled_loop: Vec<bool>,
 }
@@ -44,7 +45,7 @@ pub struct Part<'a> {
     pub metrics: Metrics<Metric>,
     pub costs: Vec<Cost>,
     pub callees: Vec<&'a str>,
-    pub accesses: Vec<Access>,
+    pub accesses: Option<Vec<Access>>,
 }
 
 pub struct Loop {
@@ -127,11 +128,14 @@ impl Code {
                 metrics,
                 costs: self.costs(id, traces[id].as_ref(), is_decoded),
                 callees: self.callees(id),
-                accesses: Vec::new(),
+                accesses: None,
             };
-            if let Some(trace) = traces[id].as_ref().filter(|_| is_decoded) {
-                self.add_bounds(&mut part, trace);
-                if let Some(observer) = Observer::new(function, id, trace, snapshots) {
+            if id == FUNCTION && is_decoded {
+                self.add_outside_loops(&mut part, snapshots);
+            } else if let Some(trace) = traces[id].as_ref().filter(|_| is_decoded) {
+                let observer = Observer::new(function, id, trace, snapshots);
+                self.add_bounds(&mut part, trace, observer.as_ref());
+                if let Some(observer) = observer {
                     let pace =
                         observer.pace(nest.bodies[id].parent.and_then(|parent| paces[parent]));
                     add_observed(&mut part, &observer, pace);
@@ -145,29 +149,20 @@ impl Code {
             .collect()
     }
 
-    /// What the code and the places of its samples show of a loop's limits.
-    fn add_bounds(&self, part: &mut Part, trace: &Trace) {
-        let (function, metrics) = (&self.function, &mut part.metrics);
-        if let Some(cycles) = cycles::cycles(function, part.id, trace) {
-            metrics.set(Metric::ChainCycles, cycles.chain);
-            metrics.set(Metric::PointerChains, f64::from(cycles.chases_pointers));
-            metrics.set(Metric::DividerCycles, cycles.divider);
-            metrics.set(Metric::IssueCycles, cycles.issue);
+    /// `samples` are by the index of the instruction.
+    pub(super) fn cost(
+        &self,
+        metric: Option<Metric>,
+        site: Option<SiteKind>,
+        samples: impl IntoIterator<Item = (usize, f64)>,
+    ) -> Cost {
+        let by_address =
+            |(index, samples): (usize, _)| (self.function.instructions[index].address, samples);
+        Cost {
+            metric,
+            site,
+            samples: samples.into_iter().map(by_address).collect(),
         }
-        metrics.set(Metric::IndirectCalls, trace.pointers.len() as f64);
-        let branches = branches::on_data(function, part.id, trace);
-        metrics.set(Metric::DataBranches, branches.len() as f64);
-        let with_samples = |index: usize| {
-            (
-                function.instructions[index].address,
-                function.samples[index],
-            )
-        };
-        part.costs.push(Cost {
-            metric: None,
-            site: Some(SiteKind::Branch),
-            samples: branches.into_iter().map(with_samples).collect(),
-        });
     }
 
     /// Gives the source ranges of a sampled loop.
@@ -196,13 +191,13 @@ impl Code {
     }
 
     fn costs(&self, id: BodyId, trace: Option<&Trace>, is_decoded: bool) -> Vec<Cost> {
-        let cost = |(classes, metric, site)| Cost {
-            metric: (is_decoded || site == Some(SiteKind::Atomic)).then_some(metric),
-            site,
-            samples: skid::costs(&self.function, id, trace, classes)
-                .into_iter()
-                .map(|(index, samples)| (self.function.instructions[index].address, samples))
-                .collect(),
+        let cost = |(classes, metric, site)| {
+            let metric = (is_decoded || site == Some(SiteKind::Atomic)).then_some(metric);
+            self.cost(
+                metric,
+                site,
+                skid::costs(&self.function, id, trace, classes),
+            )
         };
         COSTS.map(cost).into()
     }
@@ -217,48 +212,4 @@ impl Code {
         names.dedup();
         names
     }
-}
-
-fn add_observed(part: &mut Part, observer: &Observer, pace: Pace) {
-    let memory = observer.memory(pace.iteration_seconds);
-    for (metric, value) in [
-        (Metric::TripCount, pace.trip_count),
-        (Metric::TargetChanges, observer.target_changes()),
-        (
-            Metric::IterationNanoseconds,
-            pace.iteration_seconds.map(|seconds| seconds * 1e9),
-        ),
-        (
-            Metric::FootprintBytes,
-            memory.footprint_bytes.map(f64::round),
-        ),
-        (
-            Metric::ThreadBandwidth,
-            memory.bytes_per_second.map(|bytes| bytes / 1e9),
-        ),
-        (Metric::RuntimeStrideBytes, memory.runtime_stride_bytes),
-        (Metric::RandomBytes, memory.random.figure.map(f64::round)),
-        (Metric::LinesPerSet, memory.crowded.figure.map(f64::round)),
-    ] {
-        part.metrics.set(metric, value);
-    }
-    let costs = [
-        (Metric::RandomShare, SiteKind::RandomAccess, memory.random),
-        (
-            Metric::CrowdedShare,
-            SiteKind::CrowdedAccess,
-            memory.crowded,
-        ),
-    ];
-    part.costs.extend(costs.map(|(metric, site, found)| Cost {
-        metric: Some(metric),
-        site: Some(site),
-        samples: found.samples,
-    }));
-    part.costs.push(Cost {
-        metric: Some(Metric::UnseenShare),
-        site: Some(SiteKind::RandomAccess),
-        samples: memory.unseen,
-    });
-    part.accesses = memory.accesses;
 }

@@ -54,6 +54,15 @@ pub fn costs(
     culprits.into_iter().map(cost).collect()
 }
 
+/// The samples on the body's floating arithmetic and just after it, which is where denormal numbers show.
+pub fn on_fp_arithmetic(function: &Function, body: BodyId) -> impl Iterator<Item = (usize, f64)> {
+    let is_fp = |index: usize| function.instructions[index].fp_operations > 0;
+    function
+        .warm_indices(body)
+        .filter(move |&index| is_fp(index) || is_fp(index.saturating_sub(1)))
+        .map(|index| (index, function.samples[index]))
+}
+
 /// The instructions that get the samples of waiting for the memory access at `index`.
 pub fn after_access(function: &Function, index: usize) -> Vec<usize> {
     let block = function.block_of[index].map(|block| &function.blocks[block]);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::carried::is_affine;
 use super::trace::{Touch, Trace};
 use super::value::Value;
 
@@ -64,6 +65,10 @@ pub fn streams(trace: &Trace, is_wanted: impl Fn(&Touch) -> bool) -> Vec<Stream<
         let reach = step.flatten().unwrap_or(0).saturating_add(CACHE_LINE);
         for near in group.chunk_by(|a, b| a.start.constant.abs_diff(b.start.constant) < reach) {
             let stride = match step {
+                // Compilers vectorize a walk along a stride with gathers.
+                None if near[0].touch.is_gather && is_affine(trace, &near[0].touch.address) => {
+                    Stride::RunTime
+                }
                 None => Stride::Indirect,
                 Some(None) => Stride::RunTime,
                 Some(Some(0)) => Stride::Zero,

@@ -4,7 +4,9 @@ use proptest::prelude::*;
 
 use super::instruction::Class;
 use super::invariants::{analyse, function, loop_metrics};
-use super::{skid, x86};
+use super::streams::{Stride, streams};
+use super::trace::Trace;
+use super::{aarch64, branches, skid, x86};
 use crate::profile::{Architecture, Metric};
 
 #[rustfmt::skip]
@@ -75,6 +77,83 @@ fn a_cache_miss_after_a_division_is_not_charged_to_it() {
         skid::costs(&function, 0, None, &[Class::IntegerDivision]),
         [(2, 10.0)]
     );
+}
+
+#[test]
+fn a_branch_is_mispredicted_only_if_the_core_waits_on_both_of_its_ways() {
+    #[rustfmt::skip]
+    let x86 = x86::decode(0, &[
+        0x83, 0x3f, 0x00,       // cmp dword [rdi], 0
+        0x7e, 0x06,             // jle over two
+        0x48, 0xff, 0xc0,       // inc rax
+        0x48, 0x01, 0xc1,       // add rcx, rax
+        0x48, 0x83, 0xc7, 0x04, // add rdi, 4
+        0x48, 0x39, 0xd7,       // cmp rdi, rdx
+        0x75, 0xec,             // jne 0
+        0xc3,
+    ]);
+    let aarch64: [u32; 8] = [
+        0xb940_0003, // ldr w3, [x0]
+        0x3400_0063, // cbz w3, over two
+        0x9100_0484, // add x4, x4, 1
+        0x8b04_00a5, // add x5, x5, x4
+        0x9100_1000, // add x0, x0, 4
+        0xeb02_001f, // cmp x0, x2
+        0x54ff_ff41, // b.ne 0
+        0xd65f_03c0,
+    ];
+    for code in [
+        x86,
+        aarch64::decode(0, aarch64.map(u32::to_le_bytes).as_flattened()),
+    ] {
+        let lost = |samples: [f64; 7], are_mixed| {
+            let addresses = code.iter().map(|instruction| instruction.address);
+            let function = function(code.clone(), &Vec::from_iter(addresses.zip(samples)));
+            branches::mispredicted(&function, 1, Trace::of(&function, 1).as_ref(), |_| {
+                are_mixed
+            })
+        };
+        assert_eq!(
+            lost([0.0, 50.0, 20.0, 200.0, 30.0, 170.0, 0.0], None),
+            [(1, 370.0)]
+        );
+        assert_eq!(
+            lost([0.0, 50.0, 20.0, 5.0, 30.0, 370.0, 0.0], None),
+            [],
+            "one way"
+        );
+        assert_eq!(
+            lost([0.0, 50.0, 200.0, 20.0, 170.0, 30.0, 0.0], None),
+            [],
+            "a slow load"
+        );
+        assert_eq!(
+            lost([0.0, 50.0, 20.0, 200.0, 30.0, 170.0, 0.0], Some(false)),
+            [],
+            "sorted data"
+        );
+        assert_eq!(lost([70.0; 7], None), [], "an even spread");
+    }
+}
+
+#[test]
+fn a_gather_has_a_stride_unless_its_indices_are_loaded() {
+    let strides = |indices: [u8; 4]| {
+        #[rustfmt::skip]
+        let rest = [
+            0xc4, 0xe2, 0xe5, 0x93, 0x04, 0xcf, // vgatherqpd ymm0, [rdi + ymm1 * 8], ymm3
+            0x48, 0x83, 0xc6, 0x20,             // add rsi, 32
+            0x48, 0x39, 0xd6,                   // cmp rsi, rdx
+            0x75, 0xed,                         // jne 0
+        ];
+        let function = function(x86::decode(0, &[&indices[..], &rest].concat()), &[]);
+        let trace = Trace::of(&function, 1).unwrap();
+        let gathers = streams(&trace, |touch| touch.is_gather);
+        Vec::from_iter(gathers.iter().map(|stream| stream.stride))
+    };
+    // vpaddq ymm1, ymm1, ymm2; and vmovdqu ymm1, [rsi]
+    assert_eq!(strides([0xc5, 0xf5, 0xd4, 0xca]), [Stride::RunTime]);
+    assert_eq!(strides([0xc5, 0xfe, 0x6f, 0x0e]), [Stride::Indirect]);
 }
 
 proptest! {

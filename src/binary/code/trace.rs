@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::function::Function;
 use super::graph::BlockId;
 use super::instruction::{Access, Class, Effect, Flow, Operator, Register, Registers, Sum};
-use super::nest::BodyId;
+use super::nest::{BodyId, FUNCTION};
 use super::value::{Storage, Term, TermId, Value};
 
 /// Larger loops, inner ones included, are not traced: the work grows faster than their size.
@@ -27,7 +27,7 @@ pub struct Touch {
     pub stored: Option<Value>,
     pub is_own: bool,
     pub is_in_frame: bool,
-    is_gather: bool,
+    pub is_gather: bool,
 }
 
 #[derive(Default)]
@@ -53,6 +53,7 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// For `FUNCTION` it runs one call, of which nothing is known to stay for the next.
     pub fn of(function: &Function, id: BodyId) -> Option<Self> {
         let body = &function.nest.bodies[id];
         let size: usize = body
@@ -78,7 +79,10 @@ impl Trace {
             }
         }
         trace.end = trace.merge(std::mem::take(arriving.first_mut()?));
-        trace.find_steps();
+        trace.steps = vec![None; trace.terms.len()];
+        if id != FUNCTION {
+            trace.find_steps();
+        }
         let handed_on = (0..trace.terms.len()).map(|id| trace.find_handed_on(id).cloned());
         trace.handed_on = handed_on.collect();
         trace.find_entry(function, id);
@@ -368,7 +372,6 @@ impl Trace {
     }
 
     fn find_steps(&mut self) {
-        self.steps = vec![None; self.terms.len()];
         for _ in 0..STEP_PASSES {
             for id in 0..self.terms.len() {
                 if self.steps[id].is_none() {

@@ -264,6 +264,12 @@ impl Decoded<'_> {
             [to, _, from] if matches!(name, "movsd" | "movss") => {
                 return lowered.set(to, Sum::of(from));
             }
+            [to, from]
+                if matches!(name, "pslld" | "psllq") && self.raw.try_immediate(2).is_ok() =>
+            {
+                let factor = 1 << (self.raw.immediate8() & 63);
+                return lowered.set(to, Sum::default().plus(from, factor));
+            }
             [a, b, c] if lowered.class == Class::Fma => {
                 let (factors, addend) = match name {
                     _ if name.contains("132") => ([a, c], b),

@@ -2,8 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::statistics::{consensus, covered, median, rank_correlation, stretches};
-use super::{MIN_VALUES, Observer, Series, joined};
+use super::order::{is_ordered, is_unordered, of_one_thread};
+use super::statistics::{covered, stretches};
+use super::{MIN_VALUES, Observer, Series, distance};
+use crate::binary::code::nest::FUNCTION;
 use crate::binary::code::skid;
 use crate::binary::code::streams::{CACHE_LINE, Stream, Stride, streams};
 use crate::binary::code::value::Value;
@@ -11,10 +13,6 @@ use crate::binary::code::value::Value;
 const LINE: i64 = CACHE_LINE as i64;
 /// The first-level caches of today's x86-64 and most AArch64 cores have this many sets.
 const SETS: i64 = 64;
-/// A stream that follows another this closely finds its data in the cache.
-const REUSE_BYTES: f64 = 4e6;
-/// Addresses that follow a counter, or their own past, less than this are random.
-const MIN_RANDOMNESS: f64 = 0.6;
 
 #[derive(Debug, Default)]
 pub struct Memory {
@@ -29,7 +27,8 @@ pub struct Memory {
     pub crowded: Finding,
     /// The indirect accesses whose address the samples no longer hold, with the samples that wait for each.
     pub unseen: Vec<(u64, f64)>,
-    pub accesses: Vec<Access>,
+    /// Absent if there are streams, and none was seen.
+    pub accesses: Option<Vec<Access>>,
 }
 
 #[derive(Debug, Default)]
@@ -49,16 +48,18 @@ pub struct Access {
     pub address: i64,
     pub bytes: u16,
     pub is_store: bool,
+    /// Whether the instruction always uses this one address.
+    pub is_fixed: bool,
     /// The address of the instruction, and this sighting's part of the samples that wait for it.
     pub instruction: u64,
     pub samples: f64,
 }
 
-struct Seen<'a> {
-    stream: Stream<'a>,
-    addresses: Series<'a>,
+pub(super) struct Seen<'a> {
+    pub stream: Stream<'a>,
+    pub addresses: Series<'a>,
     /// What it advances in an iteration, if that is steady.
-    step: Option<f64>,
+    pub step: Option<f64>,
     /// The instructions whose samples wait for it, each with the access that they follow.
     shadow: Vec<(usize, usize)>,
 }
@@ -77,13 +78,14 @@ impl<'a> Observer<'a> {
         let run_time = seen
             .iter()
             .filter(|seen| seen.stream.stride == Stride::RunTime);
-        let strides = run_time.map(|seen| seen.step.map(f64::abs));
+        let strides = run_time.clone().map(|it| stride_of(it, run_time.clone()));
         Memory {
             footprint_bytes: (unseen.is_empty() && !seen.is_empty()).then(|| footprint(&seen)),
             bytes_per_second: self.sweep_rate(&seen, iteration_seconds),
             runtime_stride_bytes: strides.reduce(|a, b| Some(a?.max(b?))).flatten(),
             random: self.finding(&seen, |it| {
-                is_random(it, &seen).then(|| footprint(std::slice::from_ref(it)))
+                self.is_random(it, &seen)
+                    .then(|| footprint(std::slice::from_ref(it)))
             }),
             crowded: self.finding(&seen, |it| {
                 let can_crowd =
@@ -93,7 +95,7 @@ impl<'a> Observer<'a> {
             unseen: indirect
                 .flat_map(|it| self.claim(it, &mut claimed))
                 .collect(),
-            accesses: self.accesses(&seen),
+            accesses: (unseen.is_empty() || !seen.is_empty()).then(|| self.accesses(&seen)),
         }
     }
 
@@ -114,6 +116,21 @@ impl<'a> Observer<'a> {
             addresses,
             stream,
         }
+    }
+
+    pub(super) fn is_random(&self, seen: &Seen, all: &[Seen]) -> bool {
+        let is_regular = |it: &&Seen| !matches!(it.stream.stride, Stride::Indirect | Stride::Zero);
+        let counters = all.iter().filter(is_regular).map(|it| &it.addresses);
+        // Outside a loop no counter is at hand, but a row or column among the arguments shows a walk in order.
+        let mut parts = seen
+            .stream
+            .first
+            .address
+            .ids()
+            .filter(|_| self.body == FUNCTION);
+        seen.stream.stride == Stride::Indirect
+            && is_unordered(&seen.addresses, counters)
+            && !parts.any(|part| is_ordered(&self.series(&[&Value::of(part)])))
     }
 
     fn finding(&self, seen: &[Seen], figure: impl Fn(&Seen) -> Option<f64>) -> Finding {
@@ -163,6 +180,8 @@ impl<'a> Observer<'a> {
                 .iter()
                 .map(|(_, samples)| samples)
                 .sum();
+            let own = of_one_thread(&seen.addresses);
+            let is_fixed = own.iter().all(|(_, address)| *address == own[0].1);
             accesses.extend(seen.addresses.iter().map(|&(at, address)| Access {
                 process: at.process,
                 thread: at.thread,
@@ -170,48 +189,24 @@ impl<'a> Observer<'a> {
                 address: address.wrapping_add(offset),
                 bytes: touch.bytes,
                 is_store: touch.stored.is_some(),
+                is_fixed,
                 instruction: self.function.instructions[touch.index].address,
                 samples: waiting / seen.addresses.len() as f64,
             }));
         }
         accesses
     }
+}
 
-    /// Counted as STREAM does: once for reading, and once for writing.
-    fn sweep_rate(&self, all: &[Seen], iteration_seconds: Option<f64>) -> Option<f64> {
-        let mut sweeps: Vec<(&Seen, f64, [bool; 2])> = Vec::new();
-        for seen in all {
-            let direction = match (seen.stream.stride, seen.step) {
-                (Stride::Indirect, _) => {
-                    Some(1.0).filter(|_| iteration_seconds.is_some() && !is_random(seen, all))
-                }
-                (stride, step) => step
-                    .filter(|step| {
-                        *step != 0.0 && (stride == Stride::Unit || step.abs() <= LINE as f64)
-                    })
-                    .map(f64::signum),
-            };
-            let Some(speed) = direction.and_then(|direction| speed(&seen.addresses, direction))
-            else {
-                continue;
-            };
-            // A stream that skips memory, as from one row of a block to the next, moves faster than it reads.
-            let passed = seen.step.map_or(seen.stream.bytes as f64, f64::abs);
-            let speed = iteration_seconds.map_or(speed, |seconds| speed.min(passed / seconds));
-            let uses = [seen.stream.is_read, seen.stream.store.is_some()];
-            match sweeps
-                .iter_mut()
-                .find(|(other, ..)| are_close(&other.addresses, &seen.addresses))
-            {
-                Some((_, _, known)) => *known = [known[0] || uses[0], known[1] || uses[1]],
-                None => sweeps.push((seen, speed, uses)),
-            }
-        }
-        let rates = sweeps
-            .iter()
-            .map(|(_, speed, uses)| speed * uses.iter().filter(|is_used| **is_used).count() as f64);
-        rates.reduce(|sum, rate| sum + rate)
-    }
+/// From one element to the next. An unrolled loop makes several streams of one, which divide its step evenly.
+fn stride_of<'s>(seen: &Seen, all: impl Iterator<Item = &'s Seen<'s>>) -> Option<f64> {
+    let step = seen.step?.abs();
+    let peers = all.filter(|other| other.step == seen.step);
+    let distances = peers.filter_map(|other| distance(&seen.addresses, &other.addresses));
+    let near: Vec<_> = distances.filter(|distance| *distance < step).collect();
+    let part = step / near.len().max(1) as f64;
+    let is_even = near.iter().all(|distance| distance % part == 0.0);
+    Some(if is_even { part } else { step })
 }
 
 /// That of the process with the most samples.
@@ -251,77 +246,9 @@ fn footprint(seen: &[Seen]) -> f64 {
     covered(stretches.collect())
 }
 
-/// The pairs of one thread's successive samples.
-fn successive<'s>(series: &'s Series) -> impl Iterator<Item = (f64, f64)> + 's {
-    let pairs = series
-        .windows(2)
-        .filter(|pair| pair[0].0.is_followed_by(pair[1].0));
-    pairs.map(|pair| {
-        (
-            pair[1].1 as f64 - pair[0].1 as f64,
-            pair[1].0.seconds - pair[0].0.seconds,
-        )
-    })
-}
-
-/// The bytes that a stream passes in a second, if they are the same from sample to sample.
-fn speed(series: &Series, direction: f64) -> Option<f64> {
-    let speeds = successive(series).map(|(bytes, seconds)| direction * bytes / seconds);
-    let speeds: Vec<_> = speeds.collect();
-    // The others span the start of the next sweep. Were they as many, the order would be chance.
-    let forward: Vec<_> = speeds
-        .iter()
-        .copied()
-        .filter(|speed| *speed > 0.0)
-        .collect();
-    let is_telling = forward.len() >= MIN_VALUES && forward.len() * 2 >= speeds.len();
-    consensus(&forward, 0.3, 0.7).filter(|_| is_telling)
-}
-
-fn are_close(a: &Series, b: &Series) -> bool {
-    let distances = joined(a, b)
-        .into_iter()
-        .map(|(_, a, b)| a.abs_diff(b) as f64);
-    median(distances).is_none_or(|distance| distance <= REUSE_BYTES)
-}
-
-/// Judged on one thread, since threads with data of their own would look like order.
-fn is_random(seen: &Seen, all: &[Seen]) -> bool {
-    if seen.stream.stride != Stride::Indirect {
-        return false;
-    }
-    let threads = seen.addresses.chunk_by(|a, b| a.0.thread == b.0.thread);
-    let own: Series = threads
-        .max_by_key(|series| series.len())
-        .unwrap_or_default()
-        .to_vec();
-    let is_sweep = || {
-        [1.0, -1.0]
-            .iter()
-            .any(|&direction| speed(&own, direction).is_some())
-    };
-    if own.len() < MIN_VALUES || is_sweep() {
-        return false;
-    }
-    let regular = all
-        .iter()
-        .filter(|other| !matches!(other.stream.stride, Stride::Indirect | Stride::Zero));
-    let by_counter = regular.map(|other| {
-        let both = joined(&own, &other.addresses).into_iter();
-        both.map(|(_, ours, theirs)| (ours, theirs)).collect()
-    });
-    let by_past = own.windows(2).map(|pair| (pair[0].1, pair[1].1)).collect();
-    let mut orders = by_counter
-        .chain([by_past])
-        .filter(|pairs: &Vec<_>| pairs.len() >= MIN_VALUES);
-    orders.all(|pairs| 1.0 - rank_correlation(&pairs).abs() >= MIN_RANDOMNESS)
-}
-
 /// If a thread keeps coming back to lines that fall into an eighth of the sets or less.
 fn lines_per_set(series: &Series) -> Option<f64> {
-    let own = series
-        .chunk_by(|a, b| a.0.thread == b.0.thread)
-        .max_by_key(|series| series.len())?;
+    let own = of_one_thread(series);
     let lines: FxHashSet<_> = own
         .iter()
         .map(|(_, address)| address.div_euclid(LINE))

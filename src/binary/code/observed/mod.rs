@@ -1,9 +1,11 @@
 //! What the registers at each sample show of a loop's run: its addresses, its counter and its pace.
 
 mod memory;
+mod order;
 mod pace;
 mod solver;
 mod statistics;
+mod sweep;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -17,12 +19,13 @@ use super::instruction::{Flow, Register, Registers};
 use super::nest::BodyId;
 use super::trace::Trace;
 use super::value::Value;
-pub use memory::Access;
+use crate::quantile::median;
+pub use memory::{Access, Finding};
 pub use pace::Pace;
 use solver::Solver;
 
 /// Fewer values say nothing about a distribution.
-const MIN_VALUES: usize = 12;
+pub const MIN_VALUES: usize = 12;
 
 /// A thread's state at one sample.
 #[derive(Debug, Clone, Default)]
@@ -144,4 +147,12 @@ fn joined<'s>(a: &Series<'s>, b: &Series) -> Vec<(&'s Snapshot, i64, i64)> {
         Some((at, value, *other))
     });
     both.collect()
+}
+
+/// The usual one, at the samples that have both values.
+fn distance(a: &Series, b: &Series) -> Option<f64> {
+    let distances = joined(a, b)
+        .into_iter()
+        .map(|(_, a, b)| a.abs_diff(b) as f64);
+    median(distances)
 }

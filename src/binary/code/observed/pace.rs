@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::statistics::{median, quantile};
 use super::{MIN_VALUES, Observer, Series, Snapshot};
 use crate::binary::code::instruction::Operator;
 use crate::binary::code::value::{Term, Value};
+use crate::quantile::{median, quantile};
 
 /// Within one run of a loop its counter never goes back. If it does more often, runs were mixed up.
 const MAX_SETBACKS: f64 = 0.02;

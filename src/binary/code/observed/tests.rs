@@ -112,6 +112,30 @@ fn a_loop_that_restarts_between_samples_is_timed_by_its_caller_or_not_at_all() {
 }
 
 #[test]
+fn two_ways_are_mixed_unless_the_counter_tells_them_apart() {
+    let code = x86::decode(0, X86_COPY);
+    let function = Function::new(Architecture::X86_64, code, [(5, 1.0), (10, 1.0)], |_| None);
+    let trace = Trace::of(&function, 1).unwrap();
+    let are_mixed = |is_first: fn(u64) -> bool| {
+        let snapshots = (0..200).map(|ordinal| {
+            let mut snapshot = Snapshot {
+                ordinal,
+                ..Snapshot::default()
+            };
+            let index = u64::from(ordinal).pow(2) * 7919 % 100_003;
+            (snapshot.registers[0], snapshot.address) =
+                (index, if is_first(index) { 5 } else { 10 });
+            snapshot
+        });
+        let snapshots: Vec<_> = snapshots.collect();
+        let observer = Observer::new(&function, 1, &trace, &Vec::from_iter(&snapshots));
+        observer.unwrap().are_mixed([1, 2])
+    };
+    assert_eq!(are_mixed(|index| index % 2 == 0), Some(true));
+    assert_eq!(are_mixed(|index| index < 50_000), Some(false));
+}
+
+#[test]
 fn a_counter_that_wraps_around_counts_nothing() {
     #[rustfmt::skip]
     let hashed = [

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::form::{Form, LONGEST_CELL, Times};
+use crate::quantile::median;
 use crate::read::maqao::header::Field;
 
 /// A cell is unknown when another value costs less than this much more.
@@ -238,10 +239,10 @@ impl Splitter {
         let position =
             |row: &&Choices| self.position(column, row[column][0].value?, self.coverage(row));
         let positions: Vec<_> = rows.iter().filter_map(position).collect();
-        if positions.len() < 3 {
+        let Some(centre) = median(positions.iter().copied()).filter(|_| positions.len() >= 3)
+        else {
             return Agreement::None;
-        }
-        let centre = median(positions.clone());
+        };
         let distances = positions.iter().map(|position| (position - centre).abs());
         Agreement::Near(
             centre,
@@ -320,9 +321,4 @@ fn usual_threads<'a>(rows: impl Iterator<Item = &'a Vec<Choice>>) -> Agreement {
     usual.map_or(Agreement::None, |(threads, _)| {
         Agreement::Threads(threads.into())
     })
-}
-
-pub fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

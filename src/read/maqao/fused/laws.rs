@@ -1,6 +1,6 @@
 //! What holds between the figures of every row. A split that breaks it has lost or gained digits.
 
-use super::digits::median;
+use crate::quantile::median;
 use crate::read::maqao::header::{Column, Field, Header, Quantity, Scope};
 use crate::read::maqao::label::Level;
 use crate::read::maqao::number::number;
@@ -40,8 +40,9 @@ pub fn empty_breaking_rows(header: &Header, rows: &mut [CellRow]) {
                 .filter_map(figures)
                 .filter(|&(seconds, share)| seconds.min(share) >= SLACK);
             let ratios: Vec<_> = precise.map(|(seconds, share)| seconds / share).collect();
-            if ratios.len() >= 3 {
-                let ratio = median(ratios);
+            if ratios.len() >= 3
+                && let Some(ratio) = median(ratios)
+            {
                 empty_where(rows, |row| {
                     let (seconds, share) = figures(row)?;
                     Some((seconds - ratio * share).abs() > SLACK * (1.0 + ratio + seconds))

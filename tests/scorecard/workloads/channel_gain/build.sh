@@ -1,0 +1,2 @@
+#!/bin/sh
+gcc -O2 -fno-inline -g main.c -o channel_gain

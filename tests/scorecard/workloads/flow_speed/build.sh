@@ -1,0 +1,2 @@
+#!/bin/sh
+gcc -O3 -march=native -fno-inline -g main.c -o flow_speed
