@@ -210,11 +210,11 @@ needs:
     text: >-
       an earlier run to compare with, given first: `perf-advisor advise EARLIER REPORT`. For scaling and false sharing,
       record that one with `OMP_NUM_THREADS=1` or one rank.
-  - fields: [source, nest_source, function_source, omp, nest_omp, function_omp]
+  - fields: [source, path, nest_source, function_source, omp, nest_omp, function_omp]
     text: the source code. Name its folder with `--source-root`.
   - fields: [strided_arrays, contiguous_arrays]
     text: the source of the hot loops, with plain subscripts. Name its folder with `--source-root`.
-  - fields: [callers]
+  - fields: [callers, inclusive_share, inclusive_seconds]
     text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).
   - fields: [blocked_seconds, blocked_calls, idle_seconds]
     text: the time in which threads are blocked. Record with `perf-advisor run -- COMMAND`.

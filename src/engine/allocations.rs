@@ -43,6 +43,7 @@ impl Table<'_> {
                 node,
                 is_inferred: false,
                 class: Class::OWN,
+                is_function: false,
                 span: place.span().cloned(),
             }))
         });

@@ -82,6 +82,7 @@ impl Table<'_> {
             .map(|(thread, seconds)| Some(((*thread)?, (100.0 * seconds / cpu_seconds?) as f32)));
         node.per_thread = per_thread.collect::<Option<_>>().unwrap_or_default();
         Row::Call(Rc::new(Call {
+            is_function: false,
             node,
             is_inferred: false,
             span: None,

@@ -93,6 +93,7 @@ impl Table<'_> {
             node,
             is_inferred: time.inferred_share * 2.0 > time.share,
             class: Class::OWN,
+            is_function: false,
             span: None,
         }))
     }

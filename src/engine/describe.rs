@@ -8,7 +8,7 @@ use super::table::Table;
 use super::value::{Known, Missing, Row, Rows, Value};
 use crate::advice::{Evidence, EvidenceRow, Example, Finding, Level, Remedy, RuleCost, RunCost};
 use crate::expr::Expression;
-use crate::profile::{Kind, Language, Metric, RunMetric};
+use crate::profile::{Language, Metric, RunMetric};
 use crate::rule::{self, Filter, Part, Prose, Rule};
 use crate::wording::{self, rounded};
 
@@ -78,7 +78,7 @@ fn supported_confidence(rule: &Rule, evaluator: &Evaluator, cost: &RunCost) -> L
     let table = evaluator.table;
     let samples = || {
         rule.select.as_ref()?;
-        let in_rows = table.metric(&evaluator.rows, Metric::Share)?;
+        let in_rows = table.metric(&evaluator.rows, times(rule)[0])?;
         let share = cost.share_percent.map_or(in_rows, |cost| cost.min(in_rows));
         Some((share / 100.0 * table.run.metrics.get(RunMetric::Samples)?).round() as u32)
     };
@@ -86,6 +86,15 @@ fn supported_confidence(rule: &Rule, evaluator: &Evaluator, cost: &RunCost) -> L
         Some(samples) if samples < table.min_samples.medium => Level::Low,
         Some(samples) if samples < table.min_samples.high => Level::Medium,
         _ => Level::High,
+    }
+}
+
+/// The share and the seconds by which the rule weighs its rows.
+fn times(rule: &Rule) -> [Metric; 2] {
+    if rule.counts_callees {
+        [Metric::InclusiveShare, Metric::InclusiveSeconds]
+    } else {
+        [Metric::Share, Metric::Seconds]
     }
 }
 
@@ -121,11 +130,9 @@ fn gain(rule: &Rule, evaluator: &Evaluator) -> Option<f64> {
 
 fn cost(rule: &Rule, evaluator: &Evaluator) -> RunCost {
     let (table, share) = (evaluator.table, evaluator.amount(rule.cost.as_deref()));
-    let is_own_share = !evaluator.rows.is_empty()
-        && share.map(rounded) == table.metric(&evaluator.rows, Metric::Share).map(rounded);
-    let as_reported = is_own_share
-        .then(|| table.metric(&evaluator.rows, Metric::Seconds))
-        .flatten();
+    let [own_share, own_seconds] = times(rule).map(|metric| table.metric(&evaluator.rows, metric));
+    let as_reported = own_seconds
+        .filter(|_| !evaluator.rows.is_empty() && share.map(rounded) == own_share.map(rounded));
     let of_wall_time = || {
         rule.cost.as_ref().filter(|cost| cost.root.reads_ledger())?;
         Some(share? * table.wall_seconds().ok()? / 100.0)
@@ -226,21 +233,15 @@ fn evidence(rule: &Rule, evaluator: &Evaluator, has_sources: bool) -> Evidence {
                 Metric::Threads | Metric::MaxThreadSeconds | Metric::Imbalance
             )
     };
-    let mut columns = [
-        &[Metric::Share, Metric::Seconds],
-        &*rule.presentation().columns,
-    ]
-    .concat();
+    let value = |row: &Row, metric| table.metric(std::slice::from_ref(row), metric);
+    let mut columns = [&times(rule), &*rule.presentation().columns].concat();
     columns.retain(|&metric| {
-        !says_nothing(metric)
-            && shown
-                .iter()
-                .any(|row| table.node(row).metrics.get(metric).is_some())
+        !says_nothing(metric) && shown.iter().any(|row| value(row, metric).is_some())
     });
     let describe = |row: &&Row| {
         let node = table.node(row);
         let place = match row {
-            Row::Node(_) if node.kind == Kind::Function => {
+            _ if table.is_function(row) => {
                 Some(node.module.to_string()).filter(|module| !module.is_empty())
             }
             _ => table
@@ -250,7 +251,7 @@ fn evidence(rule: &Rule, evaluator: &Evaluator, has_sources: bool) -> Evidence {
         };
         let values = columns
             .iter()
-            .map(|&metric| node.metrics.get(metric).map(rounded))
+            .map(|&metric| value(row, metric).map(rounded))
             .collect();
         EvidenceRow {
             name: table.sure_name(row).map(|name| name.to_string()),
@@ -319,10 +320,10 @@ impl Table<'_> {
         {
             let node = self.node(row);
             let name = match row {
-                Row::Node(_) if node.kind == Kind::Function && self.sure_name(row).is_none() => {
+                _ if self.is_function(row) && self.sure_name(row).is_none() => {
                     wording::unnamed_code(&node.module)
                 }
-                Row::Node(_) if node.kind == Kind::Function => wording::code(&self.name(row)),
+                _ if self.is_function(row) => wording::code(&self.name(row)),
                 _ => wording::code(&self.label(row)),
             };
             if !names.contains(&name) {

@@ -24,9 +24,8 @@ impl Table<'_> {
             Field::ProcessImbalance => return number(self.process_imbalance(rows)),
             Field::WallShare => return self.wall_share(rows).map(Value::Number),
             Field::RegionShare => {
-                return self
-                    .share_under(rows, symbol::is_outlined)
-                    .map(Value::Number);
+                let is_region = self.frame_test(|name| symbol::is_outlined(name));
+                return self.share_under(rows, is_region).map(Value::Number);
             }
             Field::OmpAtomicShare => {
                 let atomics = |span: &Span| span.constructs(Construct::Atomic);
@@ -39,6 +38,7 @@ impl Table<'_> {
             Field::BlockedCalls => self.blocked_calls().ok_or(unknown)?,
             Field::Rows => finding.clone(),
             Field::Functions => self.functions.clone(),
+            Field::AllFunctions => self.all_functions(),
             Field::Loops => Some(self.loops.clone())
                 .filter(|loops| !loops.is_empty())
                 .ok_or(unknown)?,
@@ -89,6 +89,7 @@ impl Table<'_> {
             Field::Category => text(self.node(self.functions_of(row).first()?).category?.name()),
             Field::Family => Value::Text(self.family_id(row).clone()),
             Field::File => text(self.lines(row)?.file_name()),
+            Field::Path => text(&self.path(row)?),
             Field::Location => text(&self.label(row)),
             Field::Language => text(self.language(row)?.name()),
             Field::Compiler => text(node.build.as_ref()?.compiler?.name()),

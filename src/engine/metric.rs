@@ -9,6 +9,9 @@ use crate::profile::{Metric, Node, Rank, RunMetric, Unit};
 impl Table<'_> {
     /// Times and events add up, counts give the largest, and ratios a mean that is weighted by time.
     pub fn metric(&self, rows: &[Row], metric: Metric) -> Option<f64> {
+        if matches!(metric, Metric::InclusiveShare | Metric::InclusiveSeconds) {
+            return self.with_callees(rows, metric);
+        }
         if let [row] = rows {
             return self.node(row).metrics.get(metric);
         }

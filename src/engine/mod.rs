@@ -9,6 +9,7 @@ mod describe;
 mod eval;
 mod field;
 mod hot_loops;
+mod inclusive;
 mod judge;
 mod ledger;
 mod line_shares;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::table::Table;
 use super::value::Row;
+use crate::platform::path::public_path;
 use crate::platform::symbol::short_name;
 use crate::profile::{Kind, Lines, Node, NodeId, Site, SiteKind};
 use crate::rule::Extent;
@@ -68,7 +69,9 @@ impl Table<'_> {
         let clues = self.clues(node);
         let lookup = match (row, &lines) {
             (Row::Call(call), _) if call.span.is_some() => call.span.clone().into(),
-            (Row::Call(_), Some(line)) => self.sources.find_line(line, clues),
+            (Row::Call(call), Some(line)) if !call.is_function => {
+                self.sources.find_line(line, clues)
+            }
             (_, Some(lines)) if node.kind == Kind::Loop => self.sources.find_loop(lines, clues),
             _ => match node.parent {
                 Some(parent) => return self.place(&Row::Node(parent)),
@@ -187,6 +190,19 @@ impl Table<'_> {
                     lines.end_line.saturating_sub(lines.start_line),
                 )
             })
+    }
+
+    /// A bare file name says nothing about the folder, so it is no path.
+    pub fn path(&self, row: &Row) -> Option<String> {
+        if !self.is_own(row) {
+            return Some(String::new());
+        }
+        let place = self.place(row);
+        match place.lookup {
+            Lookup::Found(span) => Some(span.file.path().to_owned()),
+            Lookup::Changed(path) => Some(path),
+            _ => Some(public_path(&place.lines?.path)).filter(|path| path.contains('/')),
+        }
     }
 
     /// `file:lines`, or else the function's name.

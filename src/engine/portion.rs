@@ -1,15 +1,23 @@
 //! Parts of the rows' time, picked by where the samples came from.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 use super::table::Table;
 use super::value::{Known, Missing, Row};
 use crate::expr::{Pattern, Portion};
-use crate::profile::{Lines, SiteKind};
+use crate::platform::symbol::bare_name;
+use crate::profile::{FrameId, Lines, SiteKind};
 use crate::source::Span;
 
 impl Table<'_> {
     pub fn part_of_share(&self, rows: &[Row], portion: Portion, pattern: &Pattern) -> Known<f64> {
+        let is_caller = || self.frame_test(|name| self.is_called(name, pattern));
         match portion {
-            Portion::Caller => self.share_under(rows, |name| pattern.is_match(name)),
+            Portion::Caller => self.share_under(rows, is_caller()),
+            Portion::CallerOfAny => self.inclusive_share_under(rows, &is_caller()),
             Portion::SourceLine => self.share_at(rows, |span| span.matches(pattern.regex())),
             Portion::InlinedFile => rows
                 .iter()
@@ -29,20 +37,28 @@ impl Table<'_> {
         Ok(inlined.map(|site| site.share).sum())
     }
 
-    pub fn share_under(&self, rows: &[Row], is_caller: impl Fn(&str) -> bool) -> Known<f64> {
+    /// Only some reports give parameters, so they count only for a pattern that spells them out.
+    fn is_called(&self, function: &Arc<str>, pattern: &Pattern) -> bool {
+        pattern.is_match(bare_name(function))
+            || pattern.is_match(&self.short_name(function))
+            || pattern.source().contains(r"\(") && pattern.is_match(function)
+    }
+
+    /// Tests each frame's function once, however many stacks hold it.
+    pub fn frame_test(&self, test: impl Fn(&Arc<str>) -> bool) -> impl Fn(FrameId) -> bool {
+        let answers = RefCell::new(FxHashMap::default());
+        move |frame| {
+            let answer = || test(&self.run.frames[frame as usize].function);
+            *answers.borrow_mut().entry(frame).or_insert_with(answer)
+        }
+    }
+
+    pub fn share_under(&self, rows: &[Row], is_caller: impl Fn(FrameId) -> bool) -> Known<f64> {
         self.with_stacks(rows)?;
-        let mut is_wanted = rustc_hash::FxHashMap::default();
         let stacks = rows
             .iter()
             .flat_map(|row| &self.node(row).callers)
-            .filter(|stack| {
-                let mut frames = stack.frames.iter();
-                frames.any(|&frame| {
-                    *is_wanted
-                        .entry(frame)
-                        .or_insert_with(|| is_caller(&self.run.frames[frame as usize].function))
-                })
-            });
+            .filter(|stack| stack.frames.iter().any(|&frame| is_caller(frame)));
         Ok(stacks.map(|stack| stack.share).sum())
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::classify::{Class, Classes};
+use super::inclusive::Inclusive;
 use super::ledger::Ledger;
 use super::line_shares::SharesByFile;
 use super::toolchain::RunBuild;
@@ -33,6 +34,7 @@ pub struct Table<'a> {
     pub line_shares: OnceCell<SharesByFile>,
     pub classes: Classes,
     pub names_kernel: OnceCell<bool>,
+    pub inclusive: OnceCell<Inclusive>,
     /// By `FamilyId`, and then an empty one for rows in no family.
     family_ids: Vec<Arc<str>>,
     members: Vec<Vec<Row>>,
@@ -75,6 +77,7 @@ impl<'a> Table<'a> {
             ledger: OnceCell::new(),
             line_shares: OnceCell::new(),
             names_kernel: OnceCell::new(),
+            inclusive: OnceCell::new(),
             family_ids: Vec::from_iter(ids.chain([""]).map(Arc::from)),
             names: RefCell::default(),
             by_name: OnceCell::new(),
@@ -98,8 +101,19 @@ impl<'a> Table<'a> {
         share_of(self.node(row))
     }
 
+    /// Whether it is all of a function, and no loop or line.
+    pub fn is_function(&self, row: &Row) -> bool {
+        match row {
+            Row::Node(id) => self.run.nodes[*id].kind == Kind::Function,
+            Row::Call(call) => call.is_function,
+        }
+    }
+
     pub fn name(&self, row: &Row) -> Arc<str> {
-        let full = &self.node(row).name;
+        self.short_name(&self.node(row).name)
+    }
+
+    pub fn short_name(&self, full: &Arc<str>) -> Arc<str> {
         self.names
             .borrow_mut()
             .entry(full.clone())

@@ -22,6 +22,8 @@ pub enum Row {
 pub struct Call {
     pub node: Node,
     pub is_inferred: bool,
+    /// Whether it stands for all of a function, which has no samples of its own.
+    pub is_function: bool,
     pub class: Class,
     /// Known for a line that was found in the source, and not in the report.
     pub span: Option<Span>,
@@ -31,6 +33,17 @@ pub struct Call {
 pub type Rows = Rc<[Row]>;
 
 impl Row {
+    /// A row that the run has no node for.
+    pub fn made(node: Node, class: Class, is_function: bool) -> Self {
+        Self::Call(Rc::new(Call {
+            node,
+            is_inferred: false,
+            is_function,
+            span: None,
+            class,
+        }))
+    }
+
     pub fn id(&self) -> Option<NodeId> {
         match self {
             Self::Node(id) => Some(*id),

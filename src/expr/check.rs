@@ -20,9 +20,13 @@ impl Expr {
             return Err(Error::new(problem).over(span));
         }
         let with_subject = match &term {
-            Term::Field(Field::Rows | Field::Functions | Field::Loops | Field::BlockedCalls) => {
-                false
-            }
+            Term::Field(
+                Field::Rows
+                | Field::Functions
+                | Field::AllFunctions
+                | Field::Loops
+                | Field::BlockedCalls,
+            ) => false,
             Term::Field(_) | Term::Metric(_) | Term::PartOfShare(..) => true,
             Term::Flags(_) | Term::HasFlag(_) => true,
             Term::Call(function, arguments) if function.rebinds_subject() => {

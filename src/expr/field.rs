@@ -66,6 +66,8 @@ fields! {
         Family "family" Text,
         /// The source file's name, without folders.
         File "file" Text,
+        /// The source file from the top of the repository, as in `src/physics/eos.c`; as the report gives it if the file is not found. Empty for a library's code.
+        Path "path" Text,
         /// `file:lines`, or the function's name when there are no lines.
         Location "location" Text,
         /// The source language.
@@ -126,6 +128,8 @@ fields! {
         Rows "rows" Rows,
         /// Every function of the run.
         Functions "functions" Rows,
+        /// Those, and the functions that have time only in what they call. In a rule that reads an inclusive time, `functions` means these.
+        AllFunctions "all_functions" Rows,
         /// Every loop of the run.
         Loops "loops" Rows,
         /// The lines at which threads were blocked. Their times are those of the thread that waited longest, and `share` is of the wall time; `callees` and `family` are of the code that waited.
@@ -267,7 +271,11 @@ impl Function {
         ),
         (
             "share_under('regex')",
-            "The part of `share` that was reached through a function whose name matches.",
+            "The part of `share` that was reached through a function whose `name` matches.",
+        ),
+        (
+            "inclusive_share_under('regex')",
+            "The same part of `inclusive_share`.",
         ),
         (
             "share_at('regex')",

@@ -111,6 +111,8 @@ impl Term {
 #[derive(Debug, Clone, Copy)]
 pub enum Portion {
     Caller,
+    /// The same for the time of the rows' callees too.
+    CallerOfAny,
     SourceLine,
     InlinedFile,
 }

@@ -29,6 +29,8 @@ pub struct Scope<'a> {
     /// What compiler flags can be for. Trusted text is not checked against them.
     pub purposes: &'a [String],
     pub is_trusted: bool,
+    /// Whether `functions` includes those that have time only in what they call.
+    pub counts_callees: bool,
 }
 
 impl Scope<'_> {
@@ -193,6 +195,8 @@ impl<'a> Parser<'a> {
             self.scope.all_names().rfind(|(known, _)| known == name)
         {
             (Term::Named(named.clone()), named.root.kind)
+        } else if name == "functions" && self.scope.counts_callees {
+            (Term::Field(Field::AllFunctions), Type::Rows)
         } else if let Some(metric) = Metric::named(name) {
             (Term::Metric(metric), Type::Number)
         } else if let Some(&(field, _, kind, _)) = Field::ALL.iter().find(|field| field.1 == name) {
@@ -247,6 +251,7 @@ impl<'a> Parser<'a> {
             "has_flag" => return self.has_flag(span.start),
             "env" => return self.variable(span.start),
             "share_under" => return self.part_of_share(Portion::Caller, span.start),
+            "inclusive_share_under" => return self.part_of_share(Portion::CallerOfAny, span.start),
             "share_at" => return self.part_of_share(Portion::SourceLine, span.start),
             "share_inlined" => return self.part_of_share(Portion::InlinedFile, span.start),
             "if" => Function::If,

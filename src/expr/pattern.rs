@@ -28,6 +28,10 @@ impl Pattern {
         })
     }
 
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
     pub fn is_match(&self, text: &str) -> bool {
         self.regex().is_match(text)
     }

@@ -58,6 +58,10 @@ metrics! {
         SelfShare "self_share" Share,
         /// Its part of the profiled time: the mean over all threads, and more for code that leaves others asleep.
         Seconds "seconds" Seconds,
+        /// `share` together with the time in all that it calls. Functions with the same `name` count as one. Needs call stacks.
+        InclusiveShare "inclusive_share" Share,
+        /// The same in seconds.
+        InclusiveSeconds "inclusive_seconds" Seconds,
         /// The time of the thread that spent longest in it.
         MaxThreadSeconds "max_thread_seconds" Seconds,
         /// Threads that ran it.

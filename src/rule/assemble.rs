@@ -29,7 +29,9 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
         default_severity,
         adjustment,
     } = surroundings;
+    let counts_callees = counts_callees(&spec);
     let mut own = Compiler::new(&origin.document, scope);
+    own.scope.counts_callees = counts_callees;
     check_shape(&origin.document, &spec)?;
     let settings = format!("rules.{}", spec.id);
     let mut thresholds = Vec::from_iter(std::mem::take(&mut spec.thresholds));
@@ -51,7 +53,12 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
     let applies = own.optional("applies", &spec.applies, Type::Condition)?;
     let select = own.optional("select", &spec.select, Type::Rows)?;
     own.has_subject = select.is_some();
-    let cost = spec.cost.as_deref().or(select.as_ref().map(|_| "share"));
+    let share = if counts_callees {
+        "inclusive_share"
+    } else {
+        "share"
+    };
+    let cost = spec.cost.as_deref().or(select.as_ref().map(|_| share));
     let cost = cost
         .map(|cost| own.define("cost", "cost", cost, Some(Type::Number)))
         .transpose()?;
@@ -110,6 +117,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
             .and_then(|(adjustment, _)| adjustment.enabled)
             .unwrap_or(true),
         each: spec.each,
+        counts_callees,
         has_estimate: spec.estimate,
         spoils_comparison: spec.spoils_comparison,
         spoils_verdict: spec.spoils_verdict,
@@ -129,6 +137,18 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
         gain,
         severity,
         extra_remedies,
+    })
+}
+
+/// It goes by the text, since it decides what `functions` in that text means.
+fn counts_callees(spec: &RuleSpec) -> bool {
+    let conditions = [&spec.applies, &spec.select, &spec.when]
+        .into_iter()
+        .flatten();
+    let texts = conditions.chain(spec.definitions.values());
+    ["inclusive_share", "inclusive_seconds"].iter().any(|word| {
+        let is_hidden = spec.definitions.contains_key(*word) || spec.thresholds.contains_key(*word);
+        !is_hidden && texts.clone().any(|text| text.contains(word))
     })
 }
 

@@ -79,6 +79,8 @@ pub struct Rule {
     /// Each reason with its condition.
     pub vetoes: Vec<(String, Expression)>,
     pub each: bool,
+    /// Whether it judges rows by their time with callees.
+    pub counts_callees: bool,
     pub when: Option<Expression>,
     pub cost: Option<Arc<Expression>>,
     pub cost_seconds: Option<Expression>,

@@ -42,7 +42,7 @@ pub struct RuleSpec {
     pub each: bool,
     /// The condition on which the rule fires.
     pub when: Option<String>,
-    /// The percentage of the run that the finding is about. Default: `share`.
+    /// The percentage of the run that the finding is about. Default: `share`, or `inclusive_share` in a rule that reads it.
     #[schemars(with = "Option<Scalar>")]
     pub cost: Option<String>,
     /// The same in seconds. Default: that percentage of the profiled time.
