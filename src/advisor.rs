@@ -116,15 +116,17 @@ pub struct Advisor {
 
 impl Advisor {
     /// Any mistake in a rule, the settings, a source root or the template is an error here.
-    pub fn new(config: Config) -> Result<Self> {
+    pub fn new(mut config: Config) -> Result<Self> {
         if let Some((_, error)) = config.settings.mistake() {
             return Err(error);
         }
+        config.load_packs()?;
         let rules = RuleSet::load(&config.project_rules())?;
-        for (index, entry) in config.settings.accept.iter().enumerate() {
-            rules
-                .get(&entry.rule)
-                .map_err(|error| config.document.at(&format!("accept.{index}.rule"), error))?;
+        for (settings, document) in config.layers() {
+            for (index, entry) in settings.accept.iter().enumerate() {
+                let underline = |error| document.at(&format!("accept.{index}.rule"), error);
+                rules.get(&entry.rule).map_err(underline)?;
+            }
         }
         let templates = Templates::new(config.settings.template.as_deref())?;
         let advisor = Self {
@@ -169,7 +171,7 @@ impl Advisor {
         if sources.is_partial() {
             advice.warnings.push("The source root was too large to search in full. Name the project's folder with `--source-root`.".into());
         }
-        accept::apply(&self.config.settings.accept, &mut advice);
+        accept::apply(&self.config, &self.rules, &enabled, &mut advice);
         verdict::decide(&mut advice, &self.rules);
         Ok(advice)
     }
@@ -241,13 +243,8 @@ impl Advisor {
                 .to_string_lossy()
                 .into_owned()
         };
-        Sources::new(
-            roots,
-            settings
-                .path_map
-                .iter()
-                .map(|(recorded, here)| (recorded.to_owned(), local(here)))
-                .collect(),
-        )
+        let mapped = settings.path_map.iter();
+        let path_map = mapped.map(|(recorded, here)| (recorded.to_owned(), local(here)));
+        Ok(Sources::new(roots, path_map.collect())?.excluding(self.config.exclusions()?))
     }
 }

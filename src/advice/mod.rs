@@ -127,6 +127,15 @@ impl Advice {
             .chain(self.hot_loops.iter().flat_map(|hot| &hot.location))
     }
 
+    /// Leaves out those that it has already.
+    pub(crate) fn add_warnings(&mut self, warnings: impl IntoIterator<Item = String>) {
+        for warning in warnings {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
+    }
+
     /// Whether the report cannot support a verdict, so that no gate may pass on it.
     pub fn is_unusable(&self) -> bool {
         self.verdict == Some(RunVerdict::Unusable)

@@ -7,7 +7,7 @@ use crate::advisor::Advisor;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::profile::Profile;
-use crate::rule::{FamilyId, Layer, ProjectRules, Rule, RuleSet};
+use crate::rule::{FamilyId, Layer, Rule, RuleSet};
 use crate::source::Sources;
 use crate::yaml::Ordered;
 use crate::{engine, read, verdict};
@@ -24,10 +24,7 @@ impl Advisor {
     pub fn test_rules(&self) -> Result<TestReport> {
         // A project's thresholds would break the tests that were written for the rule's own.
         let adjustments = &Ordered::default();
-        let mut rules = RuleSet::load(&ProjectRules {
-            adjustments,
-            ..self.config.project_rules()
-        })?;
+        let mut rules = RuleSet::load(&self.config.project_rules().adjusted(adjustments))?;
         let mut report = TestReport::default();
         report.test(&rules, |rule| rule.origin.folder.is_some())?;
         // And its flags would break ours.

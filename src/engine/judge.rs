@@ -98,7 +98,10 @@ pub fn subjects(rule: &Rule, evaluator: &Evaluator) -> Known<Vec<Rows>> {
         return Ok(if is_vetoed { vec![] } else { vec![Rc::new([])] });
     };
     let selected = evaluator.about(evaluator.selection(select)?);
-    let is_kept = |row: &&Row| veto(rule, &selected, std::slice::from_ref(row)).is_none();
+    let is_kept = |row: &&Row| {
+        veto(rule, &selected, std::slice::from_ref(row)).is_none()
+            && !evaluator.table.is_excluded_from(rule, row)
+    };
     let rows: Rows = selected.rows.iter().filter(is_kept).cloned().collect();
     Ok(if rule.each || rows.is_empty() {
         one_by_one(&rows, evaluator.table)

@@ -35,6 +35,9 @@ pub fn locate(steps: &[LocateStep], evaluator: &Evaluator) -> Located {
         {
             let is_guess = step.is_candidate || matches!(row, Row::Call(call) if call.is_inferred);
             for place in places(step, row, evaluator.table) {
+                if evaluator.table.is_excluded_place(row, &place) {
+                    continue;
+                }
                 located.rows.push(row.clone());
                 located.add(
                     place,

@@ -7,6 +7,7 @@ mod callers;
 mod classify;
 mod describe;
 mod eval;
+mod exclusion;
 mod field;
 mod hot_loops;
 mod inclusive;

@@ -18,7 +18,8 @@ pub struct Surroundings<'a> {
     /// For what the project's files say about the rule, even if the rule is ours.
     pub project_families: &'a [String],
     pub default_severity: Option<(&'a GradingSpec, &'a Document)>,
-    pub adjustment: Option<(&'a Adjustment, &'a Document)>,
+    /// Later ones win.
+    pub adjustments: Vec<(&'a Adjustment, &'a Document)>,
 }
 
 pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) -> Result<Rule> {
@@ -27,7 +28,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
         built_in,
         project_families,
         default_severity,
-        adjustment,
+        adjustments,
     } = surroundings;
     let counts_callees = counts_callees(&spec);
     let mut own = Compiler::new(&origin.document, scope);
@@ -35,7 +36,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
     check_shape(&origin.document, &spec)?;
     let settings = format!("rules.{}", spec.id);
     let mut thresholds = Vec::from_iter(std::mem::take(&mut spec.thresholds));
-    if let Some((adjustment, config)) = adjustment {
+    for &(adjustment, config) in &adjustments {
         adjust_thresholds(&mut thresholds, adjustment, config, &settings)?;
     }
     for (name, value) in &thresholds {
@@ -75,7 +76,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
         (None, _) => vec![(Level::Medium, None)],
     };
     let mut extra_remedies = Vec::new();
-    if let Some((adjustment, config)) = adjustment {
+    for &(adjustment, config) in &adjustments {
         let mut project = own.in_document(config, project_families);
         let has_expressions = adjustment.severity.is_some() || adjustment.advice.is_some();
         if has_expressions
@@ -90,12 +91,12 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
             severity = project.grading(&format!("{settings}.severity"), changed)?;
         }
         if let Some(extra) = &adjustment.advice {
-            extra_remedies = project.remedies(&format!("{settings}.advice"), extra)?;
+            extra_remedies.splice(..0, project.remedies(&format!("{settings}.advice"), extra)?);
         }
-        origin.changes = changes(adjustment)
-            .map(|change| (change, config.name.clone()))
-            .collect();
+        let changes = changes(adjustment).map(|change| (change, config.name.clone()));
+        origin.changes.extend(changes);
     }
+    let latest = || adjustments.iter().rev().map(|&(adjustment, _)| adjustment);
     Ok(Rule {
         when: own.optional("when", &spec.when, Type::Condition)?,
         vetoes: own.vetoes(&spec.except)?,
@@ -113,9 +114,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
         title: spec.title,
         kind: spec.kind,
         area: spec.area,
-        is_enabled: adjustment
-            .and_then(|(adjustment, _)| adjustment.enabled)
-            .unwrap_or(true),
+        is_enabled: latest().find_map(|it| it.enabled).unwrap_or(true),
         each: spec.each,
         counts_callees,
         has_estimate: spec.estimate,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::spec::{RuleSpec, SharedSpec};
 use super::{FamilySpec, Origin, built_in, released};
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::yaml::{self, Document, Ordered};
 
@@ -46,6 +47,10 @@ impl RuleFile {
             return Ok(None);
         }
         let document = Document::new(path.display().to_string(), text, false);
+        // The folder's settings, which `Config` reads.
+        if name == Path::new(Config::FILE_NAME) && !document.has_key("id") {
+            return Ok(None);
+        }
         Self::parse(path, document, path.parent().map(Path::to_owned)).map(Some)
     }
 

@@ -26,13 +26,28 @@ const MIN_FILES_FOR_THREADS: usize = 32;
 /// What a project adds to the built-in rules.
 pub struct ProjectRules<'a> {
     pub folders: &'a [PathBuf],
-    /// The file that the settings below stand in.
-    pub config: &'a Document,
+    /// Later ones win.
+    pub settings: Vec<RuleSettings<'a>>,
+}
+
+/// What one file of settings says about rules.
+pub struct RuleSettings<'a> {
+    pub document: &'a Document,
     pub adjustments: &'a Ordered<Adjustment>,
     pub families: &'a Ordered<FamilySpec>,
     pub own_modules: &'a [String],
     pub own_paths: &'a [String],
     pub foreign_paths: &'a [String],
+}
+
+impl<'a> ProjectRules<'a> {
+    /// With these in place of the settings' own.
+    pub fn adjusted(mut self, adjustments: &'a Ordered<Adjustment>) -> Self {
+        for settings in &mut self.settings {
+            settings.adjustments = adjustments;
+        }
+        self
+    }
 }
 
 #[derive(Default)]
@@ -66,26 +81,25 @@ impl RuleSet {
                 files.add_folder(folder)?;
             }
         }
-        let (catalogue, config) = (&mut files.catalogue, project.config);
-        catalogue.extend(project.families, config, "families.", false)?;
-        add_patterns(
-            &mut catalogue.own_modules,
-            project.own_modules,
-            config,
-            "own_modules",
-        )?;
-        add_patterns(
-            &mut catalogue.own_paths,
-            project.own_paths,
-            config,
-            "own_paths",
-        )?;
-        add_patterns(
-            &mut catalogue.foreign_paths,
-            project.foreign_paths,
-            config,
-            "foreign_paths",
-        )?;
+        for settings in &project.settings {
+            let (catalogue, document) = (&mut files.catalogue, settings.document);
+            catalogue.extend(settings.families, document, "families.", false)?;
+            for (key, known, more) in [
+                (
+                    "own_modules",
+                    &mut catalogue.own_modules,
+                    settings.own_modules,
+                ),
+                ("own_paths", &mut catalogue.own_paths, settings.own_paths),
+                (
+                    "foreign_paths",
+                    &mut catalogue.foreign_paths,
+                    settings.foreign_paths,
+                ),
+            ] {
+                add_patterns(known, more, document, key)?;
+            }
+        }
         files.check_ids(project)?;
         files.resolve_explains();
         files.compile(project)
@@ -171,15 +185,12 @@ impl Files {
     }
 
     fn check_ids(&self, project: &ProjectRules) -> Result<()> {
-        if let Some(id) = project
-            .adjustments
-            .keys()
-            .find(|id| !self.index_of_id.contains_key(*id))
-        {
-            return Err(project.config.at_key(
-                &format!("rules.{id}"),
-                Error::unknown("rule", id, self.ids()),
-            ));
+        for settings in &project.settings {
+            let mut ids = settings.adjustments.keys();
+            if let Some(id) = ids.find(|id| !self.index_of_id.contains_key(*id)) {
+                let error = Error::unknown("rule", id, self.ids());
+                return Err(settings.document.at_key(&format!("rules.{id}"), error));
+            }
         }
         let areas = self
             .rules
@@ -286,10 +297,10 @@ impl Files {
                 },
                 None => built_in.scope(),
             };
-            let adjustment = project
-                .adjustments
-                .get(&spec.id)
-                .map(|adjustment| (adjustment, project.config));
+            let settings = project.settings.iter();
+            let adjustments = settings
+                .filter_map(|it| Some((it.adjustments.get(&spec.id)?, it.document)))
+                .collect();
             let rule = assemble::rule(
                 spec,
                 origin,
@@ -298,7 +309,7 @@ impl Files {
                     built_in: &built_in,
                     project_families: families(true),
                     default_severity,
-                    adjustment,
+                    adjustments,
                 },
             )?;
             if !rule.origin.document.is_trusted {
@@ -373,12 +384,7 @@ mod tests {
     fn built_in_rules_pass_the_checks_that_project_rules_get() {
         let project = ProjectRules {
             folders: &[],
-            config: &Document::new("", "", false),
-            adjustments: &Ordered::default(),
-            families: &Ordered::default(),
-            own_modules: &[],
-            own_paths: &[],
-            foreign_paths: &[],
+            settings: Vec::new(),
         };
         let loaded = RuleSet::load_with_trust(&project, false)
             .map_err(miette::Report::new)

@@ -8,6 +8,7 @@ mod construct;
 mod definitions;
 mod directive;
 mod evidence;
+mod exclusion;
 mod extent;
 mod file;
 mod link;
@@ -18,6 +19,7 @@ mod search;
 mod subscripts;
 mod trail;
 mod tree;
+mod waiver;
 mod wanted;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,9 +27,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use allocation::Trace;
+pub use exclusion::{Exclusions, Glob};
 pub use file::Span;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
 pub use subscripts::Walks;
+pub use waiver::Waiver;
 
 use crate::profile::{Landmarks, Lines};
 use crate::{Error, Result};
@@ -44,6 +48,7 @@ pub struct Sources {
     /// The files in which some reported lines did not fit, so that the others mean nothing either.
     distrusted: BTreeSet<String>,
     answers: Cache<Question, Lookup>,
+    exclusions: Exclusions,
 }
 
 type Question = (Target, Option<Lines>, String, bool, Option<Arc<Landmarks>>);

@@ -162,6 +162,10 @@ impl Tree {
         self.paths(self.listing().by_name.get(name))
     }
 
+    pub fn files(&self) -> &[PathBuf] {
+        &self.listing().sources
+    }
+
     /// The first call reads every source file once.
     pub fn may_define(&self, key: Key) -> Vec<&Path> {
         let definitions = self.definitions.get_or_init(|| {

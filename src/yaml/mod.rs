@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
-pub use shapes::{Either, Ordered, Scalar};
+pub use shapes::{Either, Ordered, Scalar, one_or_many};
 pub use tree::Tree;
 use walk::walk;
 

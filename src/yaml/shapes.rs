@@ -74,3 +74,10 @@ impl Either<Vec<String>> {
         }
     }
 }
+
+/// For a list of texts that people also write as one.
+pub fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(Either::<Vec<String>>::deserialize(deserializer)?
+        .as_slice()
+        .to_vec())
+}

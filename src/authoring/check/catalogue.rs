@@ -4,17 +4,12 @@ use rayon::prelude::*;
 
 use super::run_case;
 use crate::config::Config;
+use crate::rule::RuleSet;
 use crate::rule::spec::Adjustment;
-use crate::rule::{ProjectRules, RuleSet};
 use crate::yaml::Ordered;
 
 fn built_in(adjustments: &Ordered<Adjustment>) -> RuleSet {
-    let config = Config::default();
-    let project = ProjectRules {
-        adjustments,
-        ..config.project_rules()
-    };
-    RuleSet::load(&project).unwrap()
+    RuleSet::load(&Config::default().project_rules().adjusted(adjustments)).unwrap()
 }
 
 fn passes(rules: &RuleSet, id: &str) -> bool {

@@ -1,5 +1,7 @@
 //! Project settings: `perf-advisor.yaml`.
 
+mod pack;
+
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -10,7 +12,8 @@ use crate::baseline::Noise;
 use crate::error::{Error, Result};
 use crate::render::LEAST_BYTES;
 use crate::rule::spec::Adjustment;
-use crate::rule::{FamilySpec, ProjectRules};
+use crate::rule::{FamilySpec, ProjectRules, RuleSettings, add_patterns};
+use crate::source::{Exclusions, Glob};
 use crate::yaml::{self, Document, Ordered};
 
 /// A project's settings, with their paths made relative to the current directory.
@@ -22,6 +25,8 @@ pub struct Config {
     /// Where the project's own rules are, whether or not that folder exists yet.
     pub rule_folder: PathBuf,
     pub(crate) document: Document,
+    /// The settings that come with rule folders.
+    packs: Vec<(Settings, Document)>,
 }
 
 /// The settings of perf-advisor. Paths are relative to this file.
@@ -38,6 +43,9 @@ pub struct Settings {
     pub(crate) own_paths: Vec<String>,
     /// Source paths that are not the project's, such as a vendored library's.
     pub(crate) foreign_paths: Vec<String>,
+    /// Globs for source files that get no findings, such as `vendor/**`.
+    #[serde(deserialize_with = "yaml::one_or_many")]
+    pub(crate) exclude: Vec<String>,
     /// Rule folders besides `.perf-advisor/rules`.
     pub rule_folders: Vec<PathBuf>,
     /// A tera template for the Markdown page.
@@ -146,6 +154,7 @@ impl Default for Config {
             file: None,
             rule_folder: Self::RULE_FOLDER.into(),
             document: Document::new("", "", true),
+            packs: Vec::new(),
         }
     }
 }
@@ -182,10 +191,12 @@ impl Config {
 
     /// The settings file, or where it belongs if there is none yet.
     pub fn file_or_place(&self) -> PathBuf {
-        let project = self.rule_folder.ancestors().nth(2).unwrap_or(Path::new(""));
-        self.file
-            .clone()
-            .unwrap_or_else(|| project.join(Self::FILE_NAME))
+        let place = || self.folder().join(Self::FILE_NAME);
+        self.file.clone().unwrap_or_else(place)
+    }
+
+    fn folder(&self) -> &Path {
+        self.rule_folder.ancestors().nth(2).unwrap_or(Path::new(""))
     }
 
     pub fn load(file: &Path) -> Result<Self> {
@@ -220,19 +231,45 @@ impl Config {
             file: None,
             rule_folder,
             document,
+            packs: Vec::new(),
         }
     }
 
+    /// The packs' settings, and then the project's, which win.
+    pub(crate) fn layers(&self) -> impl Iterator<Item = (&Settings, &Document)> {
+        let packs = self.packs.iter();
+        let packs = packs.map(|(settings, document)| (settings, document));
+        packs.chain([(&self.settings, &self.document)])
+    }
+
     pub(crate) fn project_rules(&self) -> ProjectRules<'_> {
-        let settings = &self.settings;
-        ProjectRules {
-            folders: &settings.rule_folders,
-            config: &self.document,
+        let settings = self.layers().map(|(settings, document)| RuleSettings {
+            document,
             adjustments: &settings.rules,
             families: &settings.families,
             own_modules: &settings.own_modules,
             own_paths: &settings.own_paths,
             foreign_paths: &settings.foreign_paths,
+        });
+        ProjectRules {
+            folders: &self.settings.rule_folders,
+            settings: settings.collect(),
         }
+    }
+
+    /// A pack's globs too are about the project's files.
+    pub(crate) fn exclusions(&self) -> Result<Exclusions> {
+        let mut all = Exclusions::default();
+        for (settings, document) in self.layers() {
+            for (index, text) in settings.exclude.iter().enumerate() {
+                let underline = |error| document.at(&format!("exclude.{index}"), error);
+                all.globs
+                    .push(Glob::new(text, self.folder()).map_err(underline)?);
+            }
+            let (foreign, own) = (&settings.foreign_paths, &settings.own_paths);
+            add_patterns(&mut all.foreign_paths, foreign, document, "foreign_paths")?;
+            add_patterns(&mut all.own_paths, own, document, "own_paths")?;
+        }
+        Ok(all)
     }
 }

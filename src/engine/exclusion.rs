@@ -1,0 +1,42 @@
+//! The rows that the project wants no findings about.
+
+use super::place::Place;
+use super::table::Table;
+use super::value::Row;
+use crate::rule::{Rule, RuleKind};
+
+/// Each smaller row would cost a search of the sources, and is too small for a built-in rule to fire on.
+const LEAST_SHARE: f64 = 0.1;
+/// A library function that the project's other code calls for more than the rest of its time still counts.
+const EXCLUDED_CALLS: f64 = 0.9;
+
+impl Table<'_> {
+    /// Rules on the run as a whole, such as those of the verdict, must see all of it.
+    pub fn is_excluded_from(&self, rule: &Rule, row: &Row) -> bool {
+        self.sources.has_exclusions()
+            && rule.verdict.is_none()
+            && rule.kind != RuleKind::Measurement
+            && (rule.origin.folder.is_some() || self.share(row) >= LEAST_SHARE)
+            && self.is_excluded(row)
+    }
+
+    /// Whether it is excluded code, or library code that only such code calls.
+    fn is_excluded(&self, row: &Row) -> bool {
+        if self.is_own(row) {
+            return self.is_excluded_place(row, &self.place(row));
+        }
+        let callers = self.callers(&self.functions_of(row));
+        let total = |calls: &mut dyn Iterator<Item = &Row>| -> f64 {
+            calls.map(|call| self.share(call)).sum()
+        };
+        total(&mut callers.iter().filter(|call| self.is_excluded(call)))
+            > EXCLUDED_CALLS * total(&mut callers.iter())
+    }
+
+    pub fn is_excluded_place(&self, row: &Row, place: &Place) -> bool {
+        // A place has no lines if all of the row's are foreign.
+        let lines = place.lines.as_ref().or(self.node(row).lines.first());
+        self.sources
+            .excludes(&place.lookup, lines.map(|lines| &*lines.path))
+    }
+}
