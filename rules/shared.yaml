@@ -210,6 +210,12 @@ needs:
     text: >-
       an earlier run to compare with, given first: `perf-advisor advise EARLIER REPORT`. For scaling and false sharing,
       record that one with `OMP_NUM_THREADS=1` or one rank.
+  - fields: [baseline]
+    text: a baseline that is comparable with this run. Give one with `--baseline`, or use `perf-advisor compare`.
+  - fields: [baseline_figure, noise_percent]
+    text: >-
+      a figure that the baseline does not hold. It keeps the numbers of the run and of each larger function and loop, and no call
+      stacks, so for the inclusive time of several functions write `each: true`. If it is from an earlier release, write it again.
   - fields: [source, path, nest_source, function_source, omp, nest_omp, function_omp]
     text: the source code. Name its folder with `--source-root`.
   - fields: [strided_arrays, contiguous_arrays]

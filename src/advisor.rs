@@ -8,15 +8,17 @@ use std::process::Stdio;
 use rustc_hash::FxHashSet;
 
 use crate::advice::Advice;
-use crate::baseline::{self, Baseline, Study};
+use crate::baseline::{self, Baseline};
 use crate::config::Config;
+use crate::engine::Table;
 use crate::error::Result;
 use crate::platform::user::names_user;
 use crate::profile::{Profile, Run};
 use crate::render::{self, Format, Templates};
-use crate::rule::RuleSet;
+use crate::rule::{Rule, RuleSet};
 use crate::source::{Sources, edited_after};
-use crate::{accept, engine, read, verdict};
+use crate::unmatched::{self, Names};
+use crate::{accept, engine, read, required, verdict};
 
 /// Reads reports as runs of one program, in the order given. `-` is standard input.
 pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
@@ -107,6 +109,16 @@ fn changed_files(advice: &Advice, run: Option<&Run>) -> BTreeSet<String> {
     changed
 }
 
+/// What advice is made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Reading,
+    /// It may be saved, and compared with later.
+    Baseline,
+    /// The same, and it is about to be compared itself.
+    Review,
+}
+
 /// Rules, settings and templates, loaded and checked once for any number of profiles.
 pub struct Advisor {
     pub(crate) config: Config,
@@ -153,27 +165,79 @@ impl Advisor {
 
     /// Runs the rules, and finds each finding's lines under the source roots.
     pub fn advise(&self, profile: &Profile) -> Result<Advice> {
-        let profile = &profile.checked()?;
-        let enabled: Vec<_> = self
-            .rules
-            .rules
-            .iter()
-            .filter(|rule| rule.is_enabled)
-            .collect();
+        Ok(self.evaluate(&*profile.checked()?, Purpose::Baseline)?.0)
+    }
+
+    /// Like [`advise`](Self::advise) and quicker, but without the `figures` that a baseline needs.
+    pub fn advise_briefly(&self, profile: &Profile) -> Result<Advice> {
+        Ok(self.evaluate(&*profile.checked()?, Purpose::Reading)?.0)
+    }
+
+    pub(crate) fn evaluate(
+        &self,
+        profile: &Profile,
+        purpose: Purpose,
+    ) -> Result<(Advice, Sources)> {
+        // Without a baseline, a project hears which of its own rules lack one.
+        let rules = self.enabled(|rule| {
+            !rule.reads_baseline() || purpose != Purpose::Review && rule.origin.folder.is_some()
+        });
+        let advise = |sources: &Sources| {
+            let tables = engine::tables(profile, &self.rules, sources, None);
+            let mut advice = self.check(profile, &tables, &rules);
+            if let Some(last) = tables.last() {
+                advice.add_warnings(unmatched::in_settings(&self.config, &Names::of(last)));
+                advice.figures = (purpose != Purpose::Reading).then(|| engine::figures(last));
+            }
+            advice
+        };
         let mut sources = self.sources()?;
-        let mut advice = engine::advise(profile, &self.rules, &enabled, &sources);
+        let mut advice = advise(&sources);
         let changed = changed_files(&advice, profile.runs.last());
         if !changed.is_empty() {
             // Lines of such a file fit only by chance, and rules may have read them.
             sources.distrust(changed);
-            advice = engine::advise(profile, &self.rules, &enabled, &sources);
+            advice = advise(&sources);
         }
         if sources.is_partial() {
             advice.warnings.push("The source root was too large to search in full. Name the project's folder with `--source-root`.".into());
         }
-        accept::apply(&self.config, &self.rules, &enabled, &mut advice);
+        self.settle(&rules, purpose, &mut advice);
         verdict::decide(&mut advice, &self.rules);
-        Ok(advice)
+        Ok((advice, sources))
+    }
+
+    pub(crate) fn enabled(&self, is_wanted: impl Fn(&Rule) -> bool) -> Vec<&Rule> {
+        let rules = self.rules.rules.iter();
+        rules
+            .filter(|rule| rule.is_enabled && is_wanted(rule))
+            .collect()
+    }
+
+    /// Runs the rules, and looks whether a project's rule was silent only because it names the wrong code.
+    pub(crate) fn check<'a>(
+        &self,
+        profile: &Profile,
+        tables: &'a [Table<'a>],
+        rules: &[&Rule],
+    ) -> Advice {
+        let mut advice = engine::advise_on(profile, tables, &self.rules, rules);
+        let names = Names::of(tables.last().expect("a profile has a run"));
+        required::check_watched(rules, &names, &mut advice);
+        for rule in rules.iter().filter(|rule| rule.origin.folder.is_some()) {
+            if advice.passed.binary_search(&rule.id).is_ok() {
+                advice.add_warnings(names.slips_in(rule));
+            }
+        }
+        advice
+    }
+
+    /// Sets accepted findings aside, and adds those of required rules that could not be checked.
+    pub(crate) fn settle(&self, rules: &[&Rule], purpose: Purpose, advice: &mut Advice) {
+        accept::apply(&self.config, &self.rules, rules, advice);
+        // The run that writes the baseline has none itself.
+        let is_due = |rule: &&Rule| purpose == Purpose::Review || !rule.compares();
+        required::enforce(rules.iter().copied().filter(is_due), advice);
     }
 
     /// Reads saved JSON advice, or advises on an earlier report.
@@ -186,18 +250,6 @@ impl Advisor {
                 ..advice
             }),
         }
-    }
-
-    /// Advises on the profile, and compares that with the baseline.
-    pub fn review(&self, profile: &Profile, baseline: &Advice, _study: &Study) -> Result<Advice> {
-        let mut advice = self.advise(profile)?;
-        self.compare(&mut advice, baseline);
-        Ok(advice)
-    }
-
-    /// Gives each finding its status, and fills in `resolved` and `comparison`.
-    pub fn compare(&self, advice: &mut Advice, baseline: &Advice) {
-        baseline::compare(advice, baseline, &self.rules, &self.config.settings.noise);
     }
 
     /// Call [`Advice::link`] first for links.

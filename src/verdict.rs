@@ -37,6 +37,13 @@ pub fn decide(advice: &mut Advice, rules: &RuleSet) {
     advice.grounds = chosen.map(|(_, grounds)| grounds);
 }
 
+/// For findings that came after the verdict.
+pub fn revise(advice: &mut Advice) {
+    if !advice.is_unusable() && advice.findings.iter().any(|it| it.severity > Level::Low) {
+        (advice.verdict, advice.grounds) = (Some(RunVerdict::Findings), None);
+    }
+}
+
 /// A verdict's rule looks for no fault, so it has no place among those that do.
 fn leave_out(id: &str, advice: &mut Advice) {
     advice.findings.retain(|finding| finding.rule != id);

@@ -50,6 +50,12 @@ pub struct Finding {
     /// The same cost in the baseline, if known.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<RunCost>,
+    /// Whether it counts whatever its size, and also between runs that are not comparable.
+    #[serde(skip_deserializing, skip_serializing_if = "std::ops::Not::not")]
+    pub is_policy: bool,
+    /// Whether it only says that a required rule could not be checked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unchecked: bool,
 }
 
 impl Finding {

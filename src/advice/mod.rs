@@ -5,6 +5,7 @@
 mod comparison;
 mod excerpt;
 mod experiment;
+mod figures;
 mod finding;
 mod location;
 mod run;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use comparison::*;
 pub use excerpt::*;
 pub use experiment::*;
+pub use figures::*;
 pub use finding::*;
 pub use location::*;
 pub use run::*;
@@ -55,6 +57,9 @@ pub struct Advice {
     /// Present when there is a baseline.
     #[serde(skip_deserializing)]
     pub comparison: Option<Comparison>,
+    /// For this advice to serve as a baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub figures: Option<Figures>,
 }
 
 /// Tells a later comparison whether a finding appeared, or only crossed its threshold.
@@ -111,6 +116,8 @@ impl Advice {
             let waits = run.unsampled.iter_mut().map(|time| &mut time.location);
             code.chain(waits).flatten().for_each(set);
         }
+        let comparison = self.comparison.iter_mut();
+        comparison.flat_map(|it| &mut it.start).for_each(set);
         let loops = self.hot_loops.iter_mut();
         loops.flat_map(|hot| &mut hot.location).for_each(set);
     }
@@ -146,15 +153,11 @@ impl Advice {
         self.runs.last()?.time.first()
     }
 
-    /// The findings to act on: all, or with a comparable baseline the new and worse ones.
+    /// The findings to act on: all, or with a baseline the new and worse ones.
     pub fn actionable(&self) -> impl Iterator<Item = &Finding> {
-        let verdict = self
-            .comparison
-            .as_ref()
-            .map(|comparison| comparison.verdict);
-        self.findings.iter().filter(move |finding| {
-            verdict.is_none_or(|verdict| verdict == Verdict::Worse && finding.is_regression())
-        })
+        let comparison = self.comparison.as_ref();
+        let findings = self.findings.iter();
+        findings.filter(move |finding| comparison.is_none_or(|it| it.counts(finding)))
     }
 
     /// Whether any actionable finding is at least this severe.

@@ -25,6 +25,7 @@ pub struct Case<'a> {
     /// Read this in place of `profile`.
     pub report: Option<PathBuf>,
     pub profile: Profile,
+    pub baseline: Option<Profile>,
     pub spec: &'a CaseSpec,
     /// Where it stands in the rule's file.
     pub path: String,
@@ -77,7 +78,12 @@ impl Rule {
             runs,
             warnings: Vec::new(),
         };
+        let baseline = spec
+            .baseline
+            .as_ref()
+            .map(|it| build_run(&it.run, &it.rows, document, &format!("{path}.baseline")));
         Ok(Case {
+            baseline: baseline.transpose()?.map(|run| Profile::from(vec![run])),
             description,
             expectation,
             report,

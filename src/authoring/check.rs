@@ -1,5 +1,6 @@
 //! Runs the inline tests of rules and families.
 
+use super::baseline::against;
 use super::case::{Case, Expectation};
 use super::trace::trace;
 use crate::advice::{Advice, Finding};
@@ -88,7 +89,9 @@ impl TestReport {
 
 fn run_case(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<()> {
     let (profile, sources) = inputs(case)?;
-    let advice = engine::advise(&profile, rules, &[rule], &sources);
+    let against = against(case, &profile, rules, &sources);
+    let tables = engine::tables(&profile, rules, &sources, against.as_ref());
+    let advice = engine::advise_on(&profile, &tables, rules, &[rule]);
     let beside_others = || {
         let others: Vec<_> = case.spec.explains.iter().chain(&case.spec.leaves).collect();
         let is_wanted = |other: &&Rule| other.id == rule.id || others.contains(&&other.id);
@@ -97,17 +100,17 @@ fn run_case(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<()> {
         let is_projects = |rule: &Rule| rule.origin.folder.is_some();
         let is_replaced = !is_projects(rule) && together.iter().copied().any(is_projects);
         let advice = (!others.is_empty() && !is_replaced)
-            .then(|| engine::advise(&profile, rules, &together, &sources))?;
+            .then(|| engine::advise_on(&profile, &tables, rules, &together))?;
         wrong_symptom(rule, case, &advice)
     };
     let Some(problem) = mismatch(case, &advice).or_else(beside_others) else {
         return Ok(());
     };
     let error = Error::new(format!("{}: {}: {problem}", rule.id, case.description));
-    Err(rule.origin.document.at(
-        &case.path,
-        error.advise(trace(&profile, rules, rule, &sources)),
-    ))
+    Err(rule
+        .origin
+        .document
+        .at(&case.path, error.advise(trace(&tables, rule))))
 }
 
 fn check_example(layer: &Layer, family: FamilyId, function: &str, must_hold: bool) -> Result<()> {

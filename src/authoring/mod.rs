@@ -1,5 +1,6 @@
 //! What the writers of rules need: lists, pages, tests, schemas and files to start from.
 
+mod baseline;
 mod case;
 mod check;
 mod page;

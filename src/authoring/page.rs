@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::trace::trace;
 use crate::advice::{Advice, RunVerdict};
 use crate::advisor::Advisor;
+use crate::engine;
 use crate::error::Result;
 use crate::expr::{Expression, Type};
 use crate::profile::Profile;
@@ -70,7 +71,10 @@ impl Advisor {
         Ok(format!(
             "{id} {}\n\n{}",
             outcome(rule, &advice),
-            trace(profile, &self.rules, rule, &self.sources()?)
+            trace(
+                &engine::tables(profile, &self.rules, &self.sources()?, None),
+                rule
+            )
         ))
     }
 }
@@ -84,6 +88,8 @@ fn outcome(rule: &Rule, advice: &Advice) -> String {
     let causes: Vec<_> = causes.map(|finding| finding.rule.clone()).collect();
     if !rule.is_enabled {
         "is turned off.".to_owned()
+    } else if rule.compares() {
+        "reads the baseline. To try it, give `advise` one with `--baseline`.".to_owned()
     } else if let Some(verdict) = rule.verdict {
         let is_grounds = advice
             .grounds
@@ -96,7 +102,7 @@ fn outcome(rule: &Rule, advice: &Advice) -> String {
     } else if let Some(finding) = advice
         .findings
         .iter()
-        .find(|finding| finding.rule == rule.id)
+        .find(|finding| finding.rule == rule.id && !finding.is_unchecked)
     {
         format!("fires, with severity {}.", finding.severity.name())
     } else if advice

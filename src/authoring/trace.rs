@@ -3,20 +3,17 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use crate::engine::{self, Evaluator, Known, Missing, Row, Value, subjects, veto};
+use crate::engine::{Evaluator, Known, Missing, Row, Table, Value, subjects, veto};
 use crate::expr::{Expr, Expression, Function, Term, Type};
-use crate::profile::Profile;
-use crate::rule::{Rule, RuleSet};
-use crate::source::Sources;
+use crate::rule::Rule;
 use crate::wording;
 
 const NEAREST: usize = 3;
 const TEXT_COLUMNS: usize = 60;
 
-/// Plain text about the profile's last run.
-pub fn trace(profile: &Profile, set: &RuleSet, rule: &Rule, sources: &Sources) -> String {
-    let tables = engine::tables(profile, set, sources);
-    let run = Evaluator::new(&tables);
+/// Plain text about the last run.
+pub fn trace<'a>(tables: &'a [Table<'a>], rule: &Rule) -> String {
+    let run = Evaluator::new(tables);
     let mut out = String::new();
     if let Some(applies) = &rule.applies {
         out.push_str("applies:\n");

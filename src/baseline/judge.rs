@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::noise::{Amount, Gauge, Trend};
-use super::pairing;
+use super::{Diff, Pair, pairing};
 use crate::advice::{Advice, Basis, Finding, Level, Location, RunCost, Status};
 use crate::platform::symbol::lasting_name;
 use crate::rule::{Rule, RuleKind};
@@ -64,7 +64,8 @@ impl Causes {
 
 pub struct Judge<'a> {
     pub gauge: Gauge<'a>,
-    rules: Rules<'a>,
+    rules: &'a Rules<'a>,
+    diff: &'a Diff,
     costs_before: FxHashMap<String, Amount>,
     costs_after: FxHashMap<String, Amount>,
     is_trusted: bool,
@@ -75,14 +76,8 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    /// `is_trusted` is false when either measurement is spoilt.
-    pub fn new(
-        baseline: &Advice,
-        advice: &Advice,
-        gauge: Gauge<'a>,
-        rules: Rules<'a>,
-        is_trusted: bool,
-    ) -> Self {
+    pub fn new(pair: &'a Pair, advice: &Advice) -> Self {
+        let (baseline, gauge, is_trusted) = (&*pair.baseline, pair.gauge(), pair.is_trusted);
         let lacks_code = gauge.lacks_code();
         let lacks_names = |advice: &Advice| advice.is_unusable() && !is_trusted;
         Self {
@@ -92,17 +87,32 @@ impl<'a> Judge<'a> {
             ],
             lacked_data: lacked_data(baseline, advice),
             gauge,
-            rules,
+            rules: &pair.rules,
+            diff: &pair.study.diff,
             costs_before: costs(baseline),
             costs_after: costs(advice),
             is_trusted,
         }
     }
 
-    fn is_kind(&self, finding: &Finding, kind: RuleKind) -> bool {
+    fn is_of(&self, finding: &Finding, is_wanted: impl Fn(&Rule) -> bool) -> bool {
         self.rules
             .get(&*finding.rule)
-            .is_some_and(|rule| rule.kind == kind)
+            .is_some_and(|rule| is_wanted(rule))
+    }
+
+    fn is_kind(&self, finding: &Finding, kind: RuleKind) -> bool {
+        self.is_of(finding, |rule| rule.kind == kind)
+    }
+
+    /// Such a finding is new whenever it is there, and means nothing to the next comparison.
+    pub fn is_about_the_pair(&self, finding: &Finding) -> bool {
+        finding.is_unchecked || self.is_of(finding, Rule::compares)
+    }
+
+    pub fn is_policy(&self, finding: &Finding) -> bool {
+        finding.severity > Level::Info
+            && (self.is_about_the_pair(finding) || self.is_of(finding, |rule| rule.is_policy))
     }
 
     /// Whether the finding's figures say anything about the program.
@@ -132,7 +142,10 @@ impl<'a> Judge<'a> {
 
     pub fn grade_known(&self, old: &Finding, new: &mut Finding) {
         let added = pairing::added_locations(old, new);
-        let trend = if self.can_judge(new) && self.gauge.is_timed() {
+        let trend = if new.is_policy && pairing::added_functions(old, new, &added).next().is_some()
+        {
+            Trend::Up
+        } else if self.can_judge(new) && self.gauge.is_timed() {
             let has_spread =
                 pairing::added_functions(old, new, &added).any(|name| self.gauge.has_grown(name));
             match self
@@ -164,6 +177,15 @@ impl<'a> Judge<'a> {
             .copied()
             .filter(|_| !has_moved);
         let before = before.unwrap_or_default();
+        let is_sure = self.is_about_the_pair(new)
+            || self.is_of(new, Rule::is_required)
+            || !self.was_hidden(new);
+        if new.is_policy && is_sure {
+            let has_cost = before.is_known() && !self.is_about_the_pair(new);
+            new.baseline = has_cost.then(|| self.cost_before(before));
+            new.status = Some(Status::New);
+            return self.lead_with_edits(new);
+        }
         if !has_moved && self.was_hidden(new) {
             // It may have been there all along, so only slower code speaks against it.
             let is_slower = self.can_judge(new)
@@ -192,6 +214,9 @@ impl<'a> Judge<'a> {
             Trend::Down if self.gauge.is_timed() => Status::Improved,
             _ => Status::Unchanged,
         });
+        if trend == Trend::Up {
+            self.lead_with_edits(new);
+        }
     }
 
     /// Whether the baseline could not have shown the finding.
@@ -241,10 +266,20 @@ impl<'a> Judge<'a> {
             )
         });
         finding.locations = ranked.into_iter().map(|(location, _)| location).collect();
-        Location::quote_first(&mut finding.locations);
+        self.lead_with_edits(finding);
         finding
             .functions
             .sort_by_key(|function| !self.gauge.has_grown(&function.name));
+    }
+
+    /// The lines that the change touched come before all others, if they are measured as well.
+    fn lead_with_edits(&self, finding: &mut Finding) {
+        let best = finding.locations.first().map(|it| it.basis);
+        finding.locations.sort_by_key(|it| {
+            let is_edited = self.diff.touches(&it.path, it.start_line..=it.end_line);
+            !(is_edited && Some(it.basis) == best)
+        });
+        Location::quote_first(&mut finding.locations);
     }
 
     pub fn was_checked(&self, old: &Finding) -> bool {
@@ -286,6 +321,9 @@ impl<'a> Judge<'a> {
                 "How a run was measured can account for it, so it shows nothing about the code."
                     .into(),
             );
+        }
+        if self.is_policy(old) {
+            return None;
         }
         let has_moved = old.subject.is_none() && causes.fired.contains(&old.rule);
         if !has_moved && self.is_only_a_share(old, 1, cost_now) {

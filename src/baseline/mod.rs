@@ -3,49 +3,43 @@
 mod judge;
 mod load;
 mod noise;
+mod pair;
 mod pairing;
+mod rename;
+mod review;
 mod study;
+mod whole;
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use judge::{Causes, Judge, Rules};
+use judge::{Causes, Judge};
 pub use load::{Baseline, read_baseline};
-use noise::Gauge;
 pub use noise::Noise;
+pub use pair::Pair;
 pub use study::{Diff, Shift, Study, Timing};
 
-use crate::advice::{
-    Advice, Comparison, Finding, Level, Location, RunSummary, Status, Unconfirmed, Verdict,
-};
-use crate::rule::RuleSet;
-use crate::wording::{code, list, plain};
+use crate::advice::{Advice, Comparison, Finding, Level, Location, Status, Unconfirmed, Verdict};
+use crate::wording::{code, list};
 
-/// Gives each finding its status and puts the new and worse ones first.
-pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &Noise) {
-    let (Some(before), Some(after)) = (baseline.runs.last(), advice.runs.last().cloned()) else {
-        return;
-    };
-    let rules: Rules = rules.rules.iter().map(|rule| (&*rule.id, rule)).collect();
-    let flaws: Vec<_> = flaws(baseline, "the baseline", &rules)
-        .chain(flaws(advice, "this run", &rules))
-        .collect();
-    let is_trusted = flaws.is_empty();
-    let differences = [differences(before, &after), flaws].concat();
-    // Version 0.1.0, which gave no verdict, did not charge the time that threads sleep to the serial code.
-    let is_by_shares = baseline.verdict.is_none() && before.threads > Some(1);
-    let gauge = Gauge::new(before, &after, noise, differences.is_empty(), is_by_shares);
-    let judge = Judge::new(baseline, advice, gauge, rules, is_trusted);
-
-    let earlier: Vec<_> = baseline.findings.iter().chain(&baseline.accepted).collect();
+/// Gives each finding its status and puts the new and worse ones first. `start` is the line that grew most.
+fn grade(pair: &Pair, advice: &mut Advice, start: Option<Location>) {
+    let (baseline, judge) = (&*pair.baseline, Judge::new(pair, advice));
+    let is_lasting = |finding: &&Finding| !judge.is_about_the_pair(finding);
+    let mut earlier: Vec<_> = baseline.findings.iter().filter(is_lasting).collect();
+    // An accepted finding that goes away is no news.
+    let reported = earlier.len();
+    earlier.extend(baseline.accepted.iter().filter(is_lasting));
     let current: Vec<_> = advice.findings.iter().chain(&advice.accepted).collect();
     let partners = pairing::findings(&earlier, &current);
     let causes = Causes::among(&current);
     let mut is_gone = vec![true; earlier.len()];
-    let mut hidden = BTreeSet::new();
+    let (mut hidden, mut moved) = (BTreeSet::new(), FxHashSet::default());
     for (finding, partner) in (advice.findings.iter_mut().chain(&mut advice.accepted)).zip(partners)
     {
+        finding.is_policy = judge.is_policy(finding);
+        let partner = partner.filter(|_| !finding.is_unchecked);
         match partner.filter(|&index| !judge.is_elsewhere(earlier[index], finding)) {
             Some(index) => {
                 is_gone[index] = false;
@@ -53,23 +47,33 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
             }
             None => {
                 judge.grade_unknown(finding, partner.is_some());
-                if is_trusted && finding.severity > Level::Low && judge.was_hidden(finding) {
+                moved.extend(partner);
+                if pair.is_trusted
+                    && finding.severity > Level::Low
+                    && finding.status != Some(Status::New)
+                    && judge.was_hidden(finding)
+                {
                     hidden.insert(code(&finding.rule));
                 }
             }
         }
     }
 
-    // An accepted finding that goes away is no news, and those come last in `earlier`.
-    let gone = baseline
+    let new = advice
         .findings
         .iter()
-        .zip(is_gone)
-        .filter(|(_, is_gone)| *is_gone);
+        .filter(|it| it.status == Some(Status::New));
+    let new: FxHashSet<_> = new.map(|finding| finding.rule.clone()).collect();
     let mut unconfirmed = Vec::new();
     advice.resolved.clear();
-    for (finding, _) in gone {
-        match judge.doubt(finding, &causes) {
+    for index in (0..reported).filter(|&index| is_gone[index]) {
+        let finding = earlier[index];
+        // Code that is gone may live on under the name of the new finding.
+        let is_elsewhere =
+            moved.contains(&index) || new.contains(&finding.rule) && !judge.gauge.lists(1, finding);
+        let doubt = (is_elsewhere && judge.was_checked(finding))
+            .then(|| "The same fault is now found in other code.".to_owned());
+        match doubt.or_else(|| judge.doubt(finding, &causes)) {
             None => advice.resolved.push(resolved(finding)),
             Some(reason) => unconfirmed.push(Unconfirmed {
                 rule: finding.rule.clone(),
@@ -87,15 +91,20 @@ pub fn compare(advice: &mut Advice, baseline: &Advice, rules: &RuleSet, noise: &
         .findings
         .sort_by_key(|finding| !finding.is_regression());
 
+    let gauge = &judge.gauge;
     let mut comparison = Comparison {
         verdict: Verdict::NotComparable,
-        baseline: before.clone(),
-        time_change_percent: judge.gauge.time_change_percent(),
-        moved: judge.gauge.moved(),
-        differences,
+        baseline: gauge.before.clone(),
+        time_change_percent: gauge.time_change_percent(),
+        time: gauge.time(),
+        grew_alike: gauge.grew_alike(),
+        start: start.filter(|_| !gauge.grew_alike()),
+        renamed: pair.renames.clone(),
+        moved: gauge.moved(),
+        differences: pair.differences.clone(),
         unconfirmed,
     };
-    comparison.verdict = verdict(advice, &comparison);
+    comparison.verdict = verdict(advice, &comparison, gauge.is_undecided());
     advice.comparison = Some(comparison);
 }
 
@@ -114,67 +123,6 @@ fn add_warnings(advice: &mut Advice, baseline: &Advice, hidden: &[String]) {
     }
     let marked = warnings.iter().map(|warning| format!("{MARK}{warning}"));
     advice.warnings.extend(marked);
-}
-
-fn differences(before: &RunSummary, after: &RunSummary) -> Vec<String> {
-    let facts = |run: &RunSummary| {
-        let scope = if run.is_one_thread {
-            "one thread"
-        } else {
-            "the whole run"
-        };
-        [
-            ("CPU", run.cpu.as_deref().map(plain)),
-            (
-                "number of threads",
-                run.threads.map(|count| count.to_string()),
-            ),
-            (
-                "number of processes",
-                run.processes.map(|count| count.to_string()),
-            ),
-            ("profiler", run.profiler.as_deref().map(plain)),
-            ("scope", Some(scope.to_owned())),
-        ]
-    };
-    let differing =
-        facts(before)
-            .into_iter()
-            .zip(facts(after))
-            .filter_map(|((what, old), (_, new))| {
-                let (old, new) = (old?, new?);
-                (old != new).then(|| format!("The {what} was {old} and is now {new}."))
-            });
-    differing.collect()
-}
-
-/// Why a run's figures do not describe the code.
-fn flaws<'a>(advice: &'a Advice, run: &'a str, rules: &'a Rules) -> impl Iterator<Item = String> {
-    let fired = advice
-        .findings
-        .iter()
-        .chain(&advice.accepted)
-        .chain(
-            advice
-                .grounds
-                .iter()
-                .filter(|grounds| advice.findings.iter().all(|it| it.rule != grounds.rule)),
-        )
-        .filter_map(|finding| rules.get(&*finding.rule).copied());
-    let spoilers = fired
-        .filter(|rule| rule.spoils_comparison)
-        .map(|rule| plain(&rule.title));
-    let lost = advice
-        .runs
-        .last()
-        .into_iter()
-        .flat_map(|run| &run.lost_binaries);
-    let lost_programs = lost
-        .filter(|lost| lost.is_program)
-        .map(|lost| format!("{} {}", code(&lost.name), lost.cause.phrase()));
-    spoilers
-        .chain(lost_programs)
-        .map(move |flaw| format!("In {run}: {flaw}."))
 }
 
 /// A minor finding's cost is often that of its whole function, so it follows any serious fault there.
@@ -198,6 +146,7 @@ fn excuse_bystanders(advice: &mut Advice) {
     for finding in &mut advice.findings {
         let follows = |name: &String| moved.contains(&(name.clone(), direction(finding)));
         if finding.severity <= Level::Low
+            && !finding.is_policy
             && matches!(finding.status, Some(Status::Worse | Status::Improved))
             && !finding.spent_in.is_empty()
             && finding.spent_in.iter().all(follows)
@@ -224,7 +173,7 @@ fn resolved(finding: &Finding) -> Finding {
     gone
 }
 
-fn verdict(advice: &Advice, comparison: &Comparison) -> Verdict {
+fn verdict(advice: &Advice, comparison: &Comparison, is_undecided: bool) -> Verdict {
     let is_improved = |finding: &Finding| finding.status == Some(Status::Improved);
     let change = comparison.time_change_percent.unwrap_or_default();
     if !comparison.differences.is_empty() {
@@ -236,6 +185,8 @@ fn verdict(advice: &Advice, comparison: &Comparison) -> Verdict {
     } else if change < 0.0 || !advice.resolved.is_empty() || advice.findings.iter().any(is_improved)
     {
         Verdict::Better
+    } else if is_undecided {
+        Verdict::Undecided
     } else if !comparison.moved.is_empty() {
         Verdict::Shifted
     } else {

@@ -4,12 +4,15 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{Shift, Timing};
 use crate::advice::{Finding, Move, RunSummary};
 use crate::platform::symbol::lasting_name;
 use crate::wording::rounded;
 
 /// Chance exceeds this about three times in a thousand.
 const STANDARD_ERRORS: f64 = 3.0;
+/// In percent of the run. Enough repeats show a smaller change for sure, but two builds of one source differ as much.
+const LEAST_MEASURED_CHANGE: f64 = 1.0;
 
 /// A cost has changed when it moved by more than each of these, plus the sampling error.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -84,21 +87,23 @@ impl Amount {
 }
 
 /// The same code in the baseline and now.
-struct Code<'a> {
+pub struct Code<'a> {
     name: &'a str,
     is_family: bool,
-    sizes: [Option<f64>; 2],
+    pub sizes: [Option<f64>; 2],
 }
 
 pub struct Gauge<'a> {
     pub before: &'a RunSummary,
-    after: &'a RunSummary,
-    noise: &'a Noise,
+    pub after: &'a RunSummary,
+    pub noise: &'a Noise,
+    /// Where it is given, it takes the place of `noise`.
+    pub timing: Option<&'a Timing>,
     /// The seconds of both runs. Without them, or between unlike runs, only shares can be compared.
-    totals: Option<[f64; 2]>,
+    pub totals: Option<[f64; 2]>,
     /// Whether seconds are worked out from shares, as version 0.1.0 did, whatever the runs state.
     is_by_shares: bool,
-    code: FxHashMap<&'a str, Code<'a>>,
+    pub code: FxHashMap<&'a str, Code<'a>>,
 }
 
 impl<'a> Gauge<'a> {
@@ -124,6 +129,7 @@ impl<'a> Gauge<'a> {
                 .filter(|_| is_comparable),
             is_by_shares,
             code: FxHashMap::default(),
+            timing: None,
             before,
             after,
             noise,
@@ -140,6 +146,10 @@ impl<'a> Gauge<'a> {
             }
         }
         gauge
+    }
+
+    pub fn with_timing(self, timing: Option<&'a Timing>) -> Self {
+        Self { timing, ..self }
     }
 
     /// Code without a symbol is listed under the program's name, which may have changed.
@@ -166,9 +176,22 @@ impl<'a> Gauge<'a> {
         let cost = [self.size(0, before), self.size(1, after)];
         let trend = self.step(cost);
         let names = about.iter().flat_map(|finding| &finding.spent_in);
-        let mut names: Vec<_> = names.map(|name| self.key(name)).collect();
-        names.sort_unstable();
-        names.dedup();
+        let mut names: Vec<_> = names.map(String::as_str).collect();
+        names.sort_unstable_by_key(|name| self.key(name));
+        names.dedup_by_key(|name| self.key(name));
+        if let Some(timing) = self.timing.filter(|_| self.is_timed()) {
+            let moves = names.iter().filter_map(|name| self.measured_move(name));
+            let moved = moves
+                .map(|shift| shift.seconds - shift.baseline_seconds)
+                .sum();
+            let (of_code, of_cost) = (beyond(moved, 0.0), beyond(cost[1] - cost[0], least(timing)));
+            if of_code == of_cost {
+                return of_code;
+            }
+            // Waiting is in no code's samples, so there only the margins can tell.
+            let is_confirmed = whole == trend && before.is_known() && after.is_known();
+            return if is_confirmed { trend } else { Trend::Level };
+        }
         let sizes = names.iter().map(|name| self.code_sizes(name));
         let code = sizes.fold([0.0; 2], |sum, sizes| {
             [sum[0] + sizes[0], sum[1] + sizes[1]]
@@ -239,13 +262,26 @@ impl<'a> Gauge<'a> {
     }
 
     pub fn has_grown(&self, function: &str) -> bool {
-        self.step(self.code_sizes(function)) == Trend::Up
+        self.move_of(function)
+            .is_some_and(|[before, after]| after > before)
     }
 
-    pub fn time_change_percent(&self) -> Option<f64> {
-        let (before, after) = (self.before.wall_seconds?, self.after.wall_seconds?);
-        (self.is_timed() && before > 0.0 && self.total_step([before, after]) != Trend::Level)
-            .then(|| rounded(100.0 * (after / before - 1.0)))
+    /// The code's size on both sides, if it has moved by more than the noise.
+    pub fn move_of(&self, name: &str) -> Option<[f64; 2]> {
+        if self.timing.is_some() {
+            let shift = self.measured_move(name)?;
+            return Some([shift.baseline_seconds, shift.seconds]);
+        }
+        Some(self.code_sizes(name)).filter(|&sizes| self.step(sizes) != Trend::Level)
+    }
+
+    fn measured_move(&self, name: &str) -> Option<&Shift> {
+        let timing = self.timing?;
+        let shift = timing
+            .code
+            .get(name)
+            .or_else(|| timing.code.get(lasting_name(name)));
+        shift.filter(|shift| measured(shift, timing) != Trend::Level)
     }
 
     pub fn moved(&self) -> Vec<Move> {
@@ -254,12 +290,12 @@ impl<'a> Gauge<'a> {
             .values()
             .filter(|_| self.is_timed())
             .filter_map(|code| {
-                let sizes = code.sizes.map(Option::unwrap_or_default);
-                (self.step(sizes) != Trend::Level).then(|| Move {
+                let sizes = self.move_of(code.name)?;
+                Some(Move {
                     name: code.name.to_owned(),
                     is_family: code.is_family,
-                    baseline_seconds: code.sizes[0].map(rounded),
-                    seconds: code.sizes[1].map(rounded),
+                    baseline_seconds: code.sizes[0].map(|_| rounded(sizes[0])),
+                    seconds: code.sizes[1].map(|_| rounded(sizes[1])),
                     change_seconds: rounded(sizes[1] - sizes[0]),
                 })
             });
@@ -271,22 +307,22 @@ impl<'a> Gauge<'a> {
         moves
     }
 
-    /// By CPU time, which other work on the machine disturbs far less than wall time.
+    /// For one pair of runs by CPU time, which other work on the machine disturbs far less than wall time.
     pub fn whole_trend(&self) -> Trend {
-        self.totals
-            .map_or(Trend::Level, |totals| self.total_step(totals))
+        match (self.timing, self.totals) {
+            (Some(timing), _) => measured(&timing.whole, timing),
+            (None, Some(totals @ [before, after])) => beyond(
+                after - before,
+                self.margin(totals, self.noise.machine_percent),
+            ),
+            (None, None) => Trend::Level,
+        }
     }
 
-    fn total_step(&self, [before, after]: [f64; 2]) -> Trend {
-        let percent = self
-            .noise
-            .percent
-            .max(self.noise.machine_percent)
-            .max(self.noise.run_percent);
-        beyond(
-            after - before,
-            (percent / 100.0 * before.min(after)).max(self.noise.seconds),
-        )
+    /// The seconds by which a run's total can move by chance, which is at least `percent` of it.
+    pub fn margin(&self, [before, after]: [f64; 2], percent: f64) -> f64 {
+        let percent = percent.max(self.noise.percent).max(self.noise.run_percent);
+        (percent / 100.0 * before.min(after)).max(self.noise.seconds)
     }
 
     /// Code that a run does not list took too little time to matter.
@@ -329,6 +365,19 @@ impl<'a> Gauge<'a> {
                 floor(noise.percent.max(noise.machine_percent)),
             )
         }
+    }
+}
+
+/// The seconds below which a measured change does not count.
+fn least(timing: &Timing) -> f64 {
+    LEAST_MEASURED_CHANGE / 100.0 * timing.whole.baseline_seconds
+}
+
+fn measured(shift: &Shift, timing: &Timing) -> Trend {
+    if shift.low_seconds > 0.0 || shift.high_seconds < 0.0 {
+        beyond(shift.seconds - shift.baseline_seconds, least(timing))
+    } else {
+        Trend::Level
     }
 }
 

@@ -42,3 +42,11 @@ pub struct Diff {
     /// From the baseline's name to today's.
     pub renamed_functions: BTreeMap<String, String>,
 }
+
+impl Diff {
+    /// Whether any of these lines of today's file was added or edited.
+    pub(crate) fn touches(&self, path: &str, lines: RangeInclusive<u32>) -> bool {
+        let mut changed = self.changed_lines.get(path).into_iter().flatten();
+        changed.any(|it| it.start() <= lines.end() && lines.start() <= it.end())
+    }
+}

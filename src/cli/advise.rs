@@ -12,7 +12,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use miette::{Result, miette};
 use perf_advisor::advice::{Advice, Level};
 use perf_advisor::profile::Profile;
-use perf_advisor::{Advisor, LinkStyle, Linker, Links, Rotation, read_reports};
+use perf_advisor::{Advisor, Format, LinkStyle, Linker, Links, Rotation, Study, read_reports};
 
 use super::destination::{self, Destination, FormatName};
 use super::guard::{self, Inputs};
@@ -192,10 +192,12 @@ impl Options {
 
 impl Job {
     fn deliver(self, profile: Profile) -> Result<ExitCode> {
-        let mut advice = self.advisor.advise(&profile)?;
-        if let Some(baseline) = &self.baseline {
-            self.advisor.compare(&mut advice, baseline);
-        }
+        let is_saved = |output: &Destination| matches!(output.format(), Format::Json);
+        let advice = match &self.baseline {
+            Some(baseline) => self.advisor.review(&profile, baseline, &Study::default()),
+            None if self.destinations.iter().any(is_saved) => self.advisor.advise(&profile),
+            None => self.advisor.advise_briefly(&profile),
+        }?;
         self.publish(advice, profile)
     }
 

@@ -195,7 +195,7 @@ impl Config {
         self.file.clone().unwrap_or_else(place)
     }
 
-    fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         self.rule_folder.ancestors().nth(2).unwrap_or(Path::new(""))
     }
 

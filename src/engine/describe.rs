@@ -70,6 +70,8 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         spent_in: spent_in(run.table, &evaluator.rows),
         status: None,
         baseline: None,
+        is_policy: false,
+        is_unchecked: false,
     }
 }
 

@@ -121,7 +121,13 @@ impl<'a> Evaluator<'a> {
                     .get(*metric)
                     .ok_or(Missing(metric.name()))?,
             ),
-            Term::RunField(field) => self.run_field(*field).ok_or(Missing(field.name()))?,
+            Term::RunField(field) => self.run_field(*field).ok_or(Missing(
+                if expr.varies.with_baseline && table.baseline.is_none() {
+                    "baseline"
+                } else {
+                    field.name()
+                },
+            ))?,
             Term::Named(named) => self.value(&named.root, subject)?,
             Term::Family(families) => Value::Rows(table.family_rows(families)?),
             Term::Variable(name) => {
@@ -148,7 +154,11 @@ impl<'a> Evaluator<'a> {
     fn run_field(&self, field: RunField) -> Option<Value> {
         let (run, context) = (self.table.run, &self.table.run.context);
         let text = |text: &str| Value::Text(text.into());
+        let against = self.table.baseline.as_ref().map(|it| it.against);
         Some(match field {
+            RunField::Pairs => Value::Number(against?.pairs.into()),
+            RunField::NoisePercent => Value::Number(against?.noise_percent?),
+            RunField::GrewAlike => Value::Bool(against?.grew_alike),
             RunField::Count => Value::Number(self.tables.len() as f64),
             RunField::MostThreadsAtOnce => Value::Number(context.most_threads_at_once?.into()),
             RunField::Label => text(&run.label),
@@ -244,6 +254,7 @@ impl<'a> Evaluator<'a> {
                         .collect(),
                 ))
             }
+            F::Baseline => self.in_baseline(first, subject),
             F::FirstRun => self.in_run(self.tables.first(), first, subject),
             F::FastestRun => {
                 let timed = self

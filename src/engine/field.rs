@@ -37,6 +37,7 @@ impl Table<'_> {
             Field::HostImbalance => return number(self.host_imbalance(rows)),
             Field::BlockedCalls => self.blocked_calls().ok_or(unknown)?,
             Field::Rows => finding.clone(),
+            Field::SlowerLines => self.slower_lines()?,
             Field::Functions => self.functions.clone(),
             Field::AllFunctions => self.all_functions(),
             Field::Loops => Some(self.loops.clone())

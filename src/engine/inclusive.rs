@@ -44,9 +44,9 @@ impl Inclusive {
             entry.or_default();
             index
         };
+        let own_names = Vec::from_iter(table.functions.iter().map(|row| index_of(table.name(row))));
         let frames = table.run.frames.iter();
         let frame_names = Vec::from_iter(frames.map(|it| index_of(table.short_name(&it.function))));
-        let own_names = Vec::from_iter(table.functions.iter().map(|row| index_of(table.name(row))));
         // A function that calls itself is on a stack several times, and counts once.
         let (mut last_stack, mut stacks) = (vec![0; totals.len()], 0_usize);
         for (row, own) in table.functions.iter().zip(own_names) {
@@ -81,7 +81,7 @@ impl Table<'_> {
         self.inclusive().has_stacks
     }
 
-    /// The names of all functions that were sampled or are on a stack.
+    /// The names of all functions that were sampled, the hottest first, and then of the others on stacks.
     pub fn function_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.inclusive().totals.keys().map(|name| &**name)
     }

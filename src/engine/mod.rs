@@ -1,5 +1,6 @@
 //! Runs rules over a profile. It names no report format, and holds no threshold or advice.
 
+mod against;
 mod allocations;
 mod bars;
 mod blocked;
@@ -9,6 +10,7 @@ mod describe;
 mod eval;
 mod exclusion;
 mod field;
+mod figures;
 mod hot_loops;
 mod inclusive;
 mod judge;
@@ -18,6 +20,7 @@ mod locate;
 mod metric;
 mod place;
 mod portion;
+mod slower;
 mod summary;
 mod table;
 mod toolchain;
@@ -27,10 +30,12 @@ mod wall_time;
 
 use std::cmp::Reverse;
 
+pub use against::Against;
 pub use eval::Evaluator;
+pub use figures::{figures, restore};
 use judge::{EarlierRun, Firing, judge};
 pub use judge::{subjects, veto};
-use table::Table;
+pub use table::Table;
 pub use value::{Known, Missing, Row, Value};
 
 use crate::advice::{Advice, EarlierFinding, Finding, Level, NotChecked, SCHEMA_VERSION};
@@ -40,8 +45,12 @@ use crate::source::Sources;
 
 /// Runs `rules`, which are some of those in `set`, in its order. The profile has at least one run.
 pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sources) -> Advice {
-    let tables = tables(profile, set, sources);
-    let last = &Evaluator::new(&tables);
+    advise_on(profile, &tables(profile, set, sources, None), set, rules)
+}
+
+/// The same, for those who need the profile's `tables` afterwards.
+pub fn advise_on(profile: &Profile, tables: &[Table], set: &RuleSet, rules: &[&Rule]) -> Advice {
+    let last = &Evaluator::new(tables);
     let verdicts = judge(rules, last);
     let earlier: Vec<_> = last
         .earlier()
@@ -85,6 +94,7 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
         verdict: None,
         grounds: None,
         runs,
+        figures: None,
         hot_loops: hot_loops::hot_loops(last.table, &verdicts.firings),
         earlier: only_earlier(&earlier, &verdicts.passed),
         findings: in_reading_order(verdicts.firings, last, &earlier),
@@ -103,12 +113,18 @@ pub fn advise(profile: &Profile, set: &RuleSet, rules: &[&Rule], sources: &Sourc
     }
 }
 
-pub fn tables<'a>(profile: &'a Profile, set: &'a RuleSet, sources: &'a Sources) -> Vec<Table<'a>> {
-    profile
-        .runs
-        .iter()
-        .map(|run| Table::new(run, set, sources))
-        .collect()
+/// One for each run. Only the last has a baseline.
+pub fn tables<'a>(
+    profile: &'a Profile,
+    set: &'a RuleSet,
+    sources: &'a Sources,
+    against: Option<&'a Against>,
+) -> Vec<Table<'a>> {
+    let mut tables = Vec::from_iter(profile.runs.iter().map(|run| Table::new(run, set, sources)));
+    if let Some((last, against)) = tables.last_mut().zip(against) {
+        last.set_baseline(against, set);
+    }
+    tables
 }
 
 /// Serious findings first; among them a bad measurement or build, then the largest gain.

@@ -125,7 +125,7 @@ fn group(table: &Table, row: &Row) -> (Arc<str>, bool) {
     (name, family.is_some())
 }
 
-fn time_spent(table: &Table) -> Entries {
+pub fn time_spent(table: &Table) -> Entries {
     let mut groups = FxHashMap::<(Arc<str>, bool), Vec<_>>::default();
     for row in table
         .functions

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::against::Baseline;
 use super::classify::{Class, Classes};
 use super::inclusive::Inclusive;
 use super::ledger::Ledger;
@@ -23,6 +24,7 @@ pub struct Table<'a> {
     pub catalogue: &'a Catalogue,
     pub toolchains: &'a Toolchains,
     pub sources: &'a Sources,
+    pub baseline: Option<Box<Baseline<'a>>>,
     pub functions: Rows,
     pub loops: Rows,
     pub uses_openmp: bool,
@@ -67,6 +69,7 @@ impl<'a> Table<'a> {
             uses_openmp: run
                 .nodes_of(Kind::Function)
                 .any(|node| symbol::is_outlined(&node.name)),
+            baseline: None,
             functions: functions.into(),
             loops: loops.into(),
             memo: Memo::default(),
@@ -155,6 +158,14 @@ impl<'a> Table<'a> {
             Row::Node(id) => self.classes.nodes[*id],
             Row::Call(call) => call.class,
         }
+    }
+
+    /// Puts a function in a family that its name does not tell.
+    pub fn enrol(&mut self, id: NodeId, family: FamilyId) {
+        let class = &mut self.classes.nodes[id];
+        class.family = Some(family);
+        class.is_own &= !self.catalogue.families[family].is_library;
+        self.members[family].push(Row::Node(id));
     }
 
     pub fn members(&self, families: &[FamilyId]) -> Rows {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Expr, Field, Function, Mistake, Term, Type, Varies};
+use super::{Expr, Field, Function, Mistake, RunField, Term, Type, Varies};
 use crate::error::Error;
 
 const MAX_SIZE: usize = 10_000;
@@ -25,7 +25,8 @@ impl Expr {
                 | Field::Functions
                 | Field::AllFunctions
                 | Field::Loops
-                | Field::BlockedCalls,
+                | Field::BlockedCalls
+                | Field::SlowerLines,
             ) => false,
             Term::Field(_) | Term::Metric(_) | Term::PartOfShare(..) => true,
             Term::Flags(_) | Term::HasFlag(_) => true,
@@ -36,7 +37,14 @@ impl Expr {
         };
         let with_finding = matches!(term, Term::Field(Field::Rows))
             || parts.iter().any(|part| part.varies.with_finding);
+        let with_baseline = matches!(
+            term,
+            Term::Call(Function::Baseline, _)
+                | Term::Field(Field::SlowerLines)
+                | Term::RunField(RunField::NoisePercent | RunField::Pairs | RunField::GrewAlike)
+        ) || parts.iter().any(|part| part.varies.with_baseline);
         let varies = Varies {
+            with_baseline,
             with_subject,
             with_finding,
         };
@@ -112,13 +120,17 @@ pub fn call(
         F::Known => (vec![first], Condition),
         F::Sum => (vec![Rows, Number], Number),
         F::Top => (vec![Rows, Number], Rows),
-        F::FirstRun | F::FastestRun if first == Rows => {
+        F::FirstRun | F::FastestRun | F::Baseline if first == Rows => {
             let error = Error::new("rows cannot be taken out of another run");
             return Err(error
                 .advise("take a field of them inside the call")
                 .over(span));
         }
-        F::FirstRun | F::FastestRun => (vec![first], first),
+        F::Baseline if arguments[0].reads_ledger() => {
+            let error = Error::new("a baseline does not keep the ledger");
+            return Err(error.advise("compare the `seconds` of the rows").over(span));
+        }
+        F::FirstRun | F::FastestRun | F::Baseline => (vec![first], first),
     };
     if parameters.len() != arguments.len() {
         let problem = format!(

@@ -134,6 +134,8 @@ fields! {
         Loops "loops" Rows,
         /// The lines at which threads were blocked. Their times are those of the thread that waited longest, and `share` is of the wall time; `callees` and `family` are of the code that waited.
         BlockedCalls "blocked_calls" Rows,
+        /// For each function or family that takes longer than in the baseline, the project's line that grew most. Its time is what that code added.
+        SlowerLines "slower_lines" Rows,
     }
 }
 
@@ -144,6 +146,10 @@ fields! {
         Count "count" Number,
         /// The most threads that were alive at one time.
         MostThreadsAtOnce "most_threads_at_once" Number,
+        /// With a baseline: how many times both versions ran. It is 1 except with `compare`.
+        Pairs "pairs" Number,
+        /// With a baseline: the change in wall time that chance could account for, in percent of the baseline's.
+        NoisePercent "noise_percent" Number,
         /// The run's name.
         Label "label" Text,
         /// The profiler.
@@ -168,6 +174,8 @@ fields! {
         HasOtherInput "has_other_input" Condition,
         /// Whether time in the kernel was sampled.
         HasKernelSamples "has_kernel_samples" Condition,
+        /// With a baseline: whether all large functions got slower by about the same factor.
+        GrewAlike "grew_alike" Condition,
     }
 }
 
@@ -260,6 +268,7 @@ pub enum Function {
     Top,
     FirstRun,
     FastestRun,
+    Baseline,
 }
 
 impl Function {
@@ -316,6 +325,10 @@ impl Function {
         (
             "fastest_run(value)",
             "The same in the run with the shortest wall time.",
+        ),
+        (
+            "baseline(value)",
+            "The same in the [baseline](gates.md#the-baseline-in-a-rule).",
         ),
     ];
 

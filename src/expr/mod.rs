@@ -3,6 +3,7 @@
 mod check;
 mod field;
 mod lex;
+mod mention;
 mod parse;
 mod pattern;
 
@@ -11,6 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use field::{Entry, Field, Function, RunField};
+pub use mention::{Mention, Mentioned, NameTest};
 pub use parse::{Scope, parse};
 pub use pattern::{Pattern, WholeNames};
 
@@ -70,6 +72,8 @@ pub struct Varies {
     pub with_subject: bool,
     /// The rows of the finding: `rows`.
     pub with_finding: bool,
+    /// The run that this one is compared with.
+    pub with_baseline: bool,
 }
 
 #[derive(Debug)]

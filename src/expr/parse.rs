@@ -262,6 +262,7 @@ impl<'a> Parser<'a> {
             "top" => Function::Top,
             "first_run" => Function::FirstRun,
             "fastest_run" => Function::FastestRun,
+            "baseline" => Function::Baseline,
             _ => {
                 let known = Function::USAGE
                     .iter()

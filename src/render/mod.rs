@@ -2,6 +2,7 @@
 
 mod annotations;
 mod breakdown;
+mod change;
 mod experiments;
 mod figures;
 mod filters;

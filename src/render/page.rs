@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::breakdown::{self, Part, is_same_code};
+use super::change::Change;
 use super::experiments::Trials;
 use super::verdict::{self, FirstStep, FurtherSteps, Headline, Statement};
 use crate::advice::{
@@ -43,6 +44,7 @@ pub struct Page<'a> {
     checked: &'a [RuleCost],
     warnings: &'a [String],
     pub comparison: Option<&'a Comparison>,
+    change: Option<Change>,
     counts: Counts,
     /// How many findings get a section.
     detailed: usize,
@@ -123,6 +125,7 @@ impl<'a> Page<'a> {
             checked: &advice.checked,
             warnings: &advice.warnings,
             comparison: advice.comparison.as_ref(),
+            change: advice.comparison.as_ref().map(|it| Change::of(advice, it)),
             counts: Counts {
                 findings: advice.findings.len(),
                 accepted: advice.accepted.len(),

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::compile::Compiler;
 use super::presentation::BuiltInNames;
 use super::spec::{Adjustment, GradingSpec, RuleSpec};
-use super::{Deferred, Origin, Rule, released};
+use super::{Deferred, Origin, Requirement, Rule, RuleKind, released};
 use crate::error::{Error, Result};
 use crate::expr::{Scope, Type};
 use crate::level::{Level, RunVerdict};
@@ -97,7 +97,12 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
         origin.changes.extend(changes);
     }
     let latest = || adjustments.iter().rev().map(|&(adjustment, _)| adjustment);
+    let is_projects_own = origin.folder.is_some() && !spec.replace;
+    let policy = latest().find_map(|it| it.policy).or(spec.policy);
+    let required = latest().find_map(|it| it.required.as_ref());
     Ok(Rule {
+        is_policy: policy.unwrap_or(is_projects_own && spec.kind == RuleKind::Code),
+        required: Requirement::of(required.or(spec.required.as_ref())),
         when: own.optional("when", &spec.when, Type::Condition)?,
         vetoes: own.vetoes(&spec.except)?,
         confidence: own.grading(
@@ -227,8 +232,13 @@ fn changes(adjustment: &Adjustment) -> impl Iterator<Item = String> {
         .advice
         .as_ref()
         .map(|_| "extra advice".to_owned());
+    let policy = adjustment.policy.map(|policy| format!("policy: {policy}"));
+    let required = adjustment.required.as_ref();
+    let required = required.map(|it| format!("required: {}", it.as_slice().join(", ")));
     enabled
         .into_iter()
+        .chain(policy)
+        .chain(required)
         .chain(severity)
         .chain(thresholds)
         .chain(advice)

@@ -12,6 +12,7 @@ mod prose;
 mod released;
 pub mod spec;
 mod toolchain;
+mod watch;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -25,6 +26,7 @@ use presentation::{Deferred, Presentation};
 pub use prose::{Filter, Part, Prose};
 pub use spec::{Examples, Extent, RuleKind};
 pub use toolchain::{Target, Toolchains, ToolchainsSpec};
+pub use watch::Requirement;
 
 use crate::error::{Error, Result};
 use crate::expr::{Expression, Pattern};
@@ -70,6 +72,9 @@ pub struct Rule {
     pub kind: RuleKind,
     pub area: Option<String>,
     pub is_enabled: bool,
+    /// Whether a finding that the baseline lacks is new, whatever its size.
+    pub is_policy: bool,
+    pub required: Requirement,
     pub origin: Origin,
     pub thresholds: Vec<(String, f64)>,
     pub definitions: Vec<(String, Arc<Expression>)>,

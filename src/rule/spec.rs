@@ -23,6 +23,10 @@ pub struct RuleSpec {
     pub kind: RuleKind,
     /// A name for a group of rules, such as `loops`, by which `explains` refers to them all.
     pub area: Option<String>,
+    /// Whether a finding that the baseline lacks is new, whatever its size. Default: true for a project's own rule.
+    pub policy: Option<bool>,
+    /// `true` fails the gate when data or code that the rule needs is missing. Or list the functions that must be in the run.
+    pub required: Option<Either<Vec<String>>>,
     /// Named numbers, which a project can change.
     #[serde(default)]
     pub thresholds: Ordered<f64>,
@@ -226,6 +230,10 @@ pub struct CaseSpec {
     /// Runs that came before.
     #[serde(default)]
     pub earlier: Vec<RunSpec>,
+    /// The run that `baseline(...)` reads.
+    pub baseline: Option<RunSpec>,
+    /// The noise of the wall time against that run, as `compare` would have measured it.
+    pub noise_percent: Option<f64>,
     /// Source files, by name.
     #[serde(default)]
     pub sources: Ordered<String>,
@@ -337,6 +345,10 @@ pub struct NeedSpec {
 #[serde(deny_unknown_fields, default, expecting = "changes to a rule")]
 pub struct Adjustment {
     pub enabled: Option<bool>,
+    /// As in a rule.
+    pub policy: Option<bool>,
+    /// As in a rule.
+    pub required: Option<Either<Vec<String>>>,
     /// `high`, `medium`, `low` or `info`, or a condition for each.
     #[schemars(with = "Option<GradingSchema>")]
     pub severity: Option<GradingSpec>,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::tree::work_tree;
 use super::{Lookup, Sources};
 use crate::expr::WholeNames;
 use crate::platform::path::{components, file_name};
@@ -22,6 +23,8 @@ pub struct Exclusions {
 pub struct Glob {
     pub text: String,
     folder: PathBuf,
+    /// The same from the top of its repository, if it is in one.
+    shown_folder: Option<PathBuf>,
     matcher: Gitignore,
     /// Whether it starts with `!`, and so takes files back in.
     is_exception: bool,
@@ -43,17 +46,23 @@ impl Glob {
             .map_err(|cause| {
                 Error::new(cause.to_string()).advise("write a glob, such as `vendor/**`")
             })?;
+        let folder = folder.canonicalize().unwrap_or(folder);
+        let shown_folder = work_tree(&folder).and_then(|top| folder.strip_prefix(top).ok());
         Ok(Self {
             text: text.to_owned(),
-            folder: folder.canonicalize().unwrap_or(folder),
+            shown_folder: shown_folder.map(Path::to_owned),
+            folder,
             matcher,
             is_exception: whole != text.trim(),
         })
     }
 
-    pub fn has_file(&self, file: &Path) -> bool {
-        file.strip_prefix(&self.folder)
-            .is_ok_and(|inside| self.has(inside))
+    /// A file elsewhere is taken to be in another checkout, and goes by its path there.
+    pub fn has_file(&self, file: &Path, shown: &str) -> bool {
+        let there =
+            || Path::new(shown).strip_prefix(self.shown_folder.as_deref().unwrap_or("".as_ref()));
+        let inside = file.strip_prefix(&self.folder).or_else(|_| there());
+        inside.is_ok_and(|inside| inside.is_relative() && self.has(inside))
     }
 
     /// Of a file that is not here, nobody knows where the project's folder ends.
@@ -98,7 +107,7 @@ impl Sources {
                 && !forms().any(|path| exclusions.own_paths.matches(path))
         };
         let has_file = |file: &Path, shown: &str| {
-            exclusions.has(|glob| glob.has_file(file))
+            exclusions.has(|glob| glob.has_file(file, shown))
                 || is_foreign(&[shown, &file.to_string_lossy()])
         };
         let has_shown = |shown: &String| {

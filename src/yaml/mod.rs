@@ -111,6 +111,10 @@ impl Document {
         serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))
     }
 
+    pub fn holds(&self, text: &str) -> bool {
+        self.text.contains(text)
+    }
+
     /// Whether a line starts with this key.
     pub fn has_key(&self, key: &str) -> bool {
         let mut keys = self.text.lines().filter_map(|line| line.split_once(':'));

@@ -168,6 +168,7 @@ fn two_regions_of_one_function_are_told_apart_in_each_run() {
 fn a_share_that_only_crossed_its_threshold_is_not_new() {
     let project = Project::new()
         .with(".perf-advisor/rules/halo.yaml", EACH_RULE)
+        .with("perf-advisor.yaml", "rules: { halo: { policy: false } }")
         .with("before.folded", "app;halo 2500\napp;a 3750\napp;b 3750\n")
         .with("after.folded", "app;halo 2500\napp;a 2250\napp;b 2250\n");
     project.output(&[

@@ -35,13 +35,26 @@ fn profile(name: &str, seconds: f64) -> Profile {
         for (function, file, share) in [
             ("each_f", "a.c", 50.0),
             (name, &*format!("{name}.c"), 30.0),
-            (&*format!("g{seconds}{name}g{seconds}"), "g.c", 20.0),
+            (
+                &*format!("g{seconds}{name}g{seconds}"),
+                &*format!("g{seconds}.c"),
+                19.0,
+            ),
         ] {
             let id = run.add(Node::function(function, format!("app{name}")));
             let inner = run.add(Node::loop_in(id, &run.nodes[id]));
             run.nodes[inner].lines = vec![Lines::new(file, 2, 6)];
             for node in [id, inner] {
                 run.nodes[node].metrics.set(Metric::Share, share);
+            }
+        }
+        // Only the baseline has a loop in it.
+        let fixed = run.add(Node::function(format!("h{name}h"), "app"));
+        run.nodes[fixed].metrics.set(Metric::Share, 1.0);
+        if seconds < 20.0 {
+            let inner = run.add(Node::loop_in(fixed, &run.nodes[fixed]));
+            for node in [fixed, inner] {
+                run.nodes[node].metrics.set(Metric::Share, 19.0);
             }
         }
         run

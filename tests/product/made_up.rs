@@ -1,4 +1,5 @@
 //! Reports made to order, and rules that fire on them whatever the built-in ones do.
+//! Against a baseline, the rules are judged by their time as the built-in ones are.
 
 use std::fmt::Write;
 
@@ -33,6 +34,7 @@ pub fn report(loops: &[Loop]) -> String {
 pub const SUMMED_RULE: &str = "
 id: summed
 title: Bad loops
+policy: false
 select: loops where name matches '^bad'
 when: share >= 20
 severity: high
@@ -46,6 +48,7 @@ advice: [{ text: Mend them. }]
 pub const EACH_RULE: &str = "
 id: each
 title: A bad loop
+policy: false
 select: loops where name matches '^each'
 each: true
 severity: medium

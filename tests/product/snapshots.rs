@@ -17,7 +17,11 @@ fn assert_snapshots(name: &str, project: &Project, report: &str) {
         ("json", &["advise", report, "--format=json"]),
         ("markdown", &["advise", report]),
     ] {
-        insta::assert_snapshot!(format!("{name}-{output}"), project.output(arguments));
+        let text = project.output(arguments);
+        // They only repeat the report, which `inspect` shows.
+        let before_figures = text.split_once(",\n  \"figures\": {");
+        let text = before_figures.map_or(text.clone(), |(rest, _)| format!("{rest}\n}}\n"));
+        insta::assert_snapshot!(format!("{name}-{output}"), text);
     }
 }
 

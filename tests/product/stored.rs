@@ -112,10 +112,10 @@ fn settings_adjust_the_built_in_rules() {
 #[test]
 fn a_baseline_is_compared_within_the_projects_noise() {
     let project = stored("project");
-    for report in ["report.txt", "noisy.txt"] {
+    for (report, verdict) in [("report.txt", "unchanged"), ("noisy.txt", "undecided")] {
         let advice = project.advice(&[report, "--baseline=baseline.json"]);
         assert_eq!(finding(&advice, "checked-loop")["status"], "unchanged");
-        assert_eq!(advice["comparison"]["verdict"], "unchanged");
+        assert_eq!(advice["comparison"]["verdict"], verdict);
     }
     let advice = failing_advice(&project, &["slower.txt", "--baseline=baseline.json"]);
     let worse = json!({"status": "worse", "baseline": {"seconds": 10.0, "share_percent": 50.0}});

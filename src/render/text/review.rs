@@ -3,16 +3,22 @@
 use super::screen::Screen;
 use super::{finding, write_warnings};
 use crate::advice::{Advice, Comparison, Finding, Verdict};
+use crate::render::change::Change;
 use crate::render::verdict::Statement;
-use crate::wording::{one_line, percent, seconds, signed};
+use crate::wording::{one_line, seconds, signed};
 
 pub fn write_verdicts(screen: &mut Screen, advice: &Advice, comparison: &Comparison) {
+    let bound = Change::of(advice, comparison).bound;
     let verdict = match comparison.verdict {
         Verdict::Worse => "there are new or worse findings",
         Verdict::Slower => "slower, but no finding is new or worse",
         Verdict::Better => "better, and no finding is new or worse",
         Verdict::Shifted => "time moved between functions, but no finding is new or worse",
-        Verdict::Unchanged => "no change",
+        Verdict::Unchanged => &format!("no change{bound}"),
+        Verdict::Undecided => &format!("undecided{bound}"),
+        Verdict::NotComparable if advice.actionable().next().is_some() => {
+            "the runs are not comparable, but a finding is new all the same"
+        }
         Verdict::NotComparable => "the runs are not comparable",
     };
     screen.labelled("", "Against the baseline:", &format!("{verdict}."));
@@ -24,17 +30,19 @@ pub fn write_verdicts(screen: &mut Screen, advice: &Advice, comparison: &Compari
 pub fn write(screen: &mut Screen, advice: &Advice, comparison: &Comparison) {
     write_verdicts(screen, advice, comparison);
     let time = |time: Option<f64>| time.map_or("–".into(), seconds);
-    let change = comparison
-        .time_change_percent
-        .map(|change| format!(" ({})", signed(change, percent)));
-    screen.paragraph(&format!(
-        "Total time {} → {}{}.",
-        time(comparison.baseline.wall_seconds),
-        time(advice.runs.last().and_then(|run| run.wall_seconds)),
-        change.unwrap_or_default()
-    ));
+    let change = Change::of(advice, comparison);
+    screen.paragraph(&change.total);
+    change.suspicion.inspect(|it| screen.paragraph(it));
+    if let Some(start) = comparison
+        .start
+        .as_ref()
+        .filter(|_| comparison.verdict == Verdict::Worse)
+    {
+        screen.labelled("", "Start at", &format!("{}.", finding::position(start)));
+    }
     write_warnings(screen, advice);
-    if comparison.verdict == Verdict::Unchanged {
+    let is_quiet = matches!(comparison.verdict, Verdict::Unchanged | Verdict::Undecided);
+    if is_quiet && comparison.moved.is_empty() {
         return;
     }
     for difference in &comparison.differences {
@@ -45,8 +53,7 @@ pub fn write(screen: &mut Screen, advice: &Advice, comparison: &Comparison) {
     }
     screen.gap();
     let mut line = |key: &str, text: String| screen.item(&format!("{key:>12}  "), &one_line(&text));
-    let is_listed =
-        |finding: &&Finding| !finding.is_regression() || comparison.verdict != Verdict::Worse;
+    let is_listed = |finding: &&Finding| !comparison.counts(finding);
     let listed = advice.findings.iter().filter(is_listed);
     for finding in advice.resolved.iter().chain(listed) {
         let status = finding.status.map_or("", |status| status.name());

@@ -1,0 +1,54 @@
+//! A required rule that could not be checked is a finding, so that no gate passes on it.
+
+use crate::advice::{Advice, Finding, Level, NotChecked, Remedy};
+use crate::rule::{Requirement, Rule};
+use crate::unmatched::Names;
+
+/// Counts a rule as not checked if code that it watches is not in the run.
+pub fn check_watched(rules: &[&Rule], names: &Names, advice: &mut Advice) {
+    for rule in rules.iter().filter(|rule| rule.is_required()) {
+        let has_applied =
+            advice.passed.contains(&rule.id) || advice.findings.iter().any(|it| it.rule == rule.id);
+        let mut watched = rule.watched().into_iter().filter(|_| has_applied);
+        let Some(absence) = watched.find_map(|mention| names.absence(mention)) else {
+            continue;
+        };
+        let way_out = match rule.required {
+            Requirement::Implied => {
+                " If it may be absent, list the functions that must be there, as in `required: [solve]`."
+            }
+            _ => "",
+        };
+        advice.passed.retain(|id| *id != rule.id);
+        advice.checked.retain(|cost| cost.rule != rule.id);
+        advice.not_checked.push(NotChecked {
+            rule: rule.id.clone(),
+            needs: format!(
+                "the code that it watches. {} It may have been renamed or inlined, or have run too briefly.{way_out}",
+                absence.text
+            ),
+        });
+        advice.not_checked.sort_by(|a, b| a.rule.cmp(&b.rule));
+    }
+}
+
+/// Call it once the accepted findings are set aside, since nothing accepts these.
+pub fn enforce<'a>(rules: impl Iterator<Item = &'a Rule>, advice: &mut Advice) {
+    let findings = rules.filter(|rule| rule.is_required()).filter_map(|rule| {
+        let unchecked = advice.not_checked.iter().find(|it| it.rule == rule.id)?;
+        Some(Finding {
+            rule: rule.id.clone(),
+            title: format!("A required rule could not be checked: {}", rule.title),
+            severity: Level::High,
+            confidence: Level::High,
+            advice: vec![Remedy {
+                text: format!("The rule needs {}", unchecked.needs),
+                ..Remedy::default()
+            }],
+            is_unchecked: true,
+            ..Finding::default()
+        })
+    });
+    let findings = Vec::from_iter(findings);
+    advice.findings.splice(..0, findings);
+}

@@ -1,0 +1,117 @@
+//! What a rule's conditions look at.
+
+use super::Rule;
+use crate::expr::{Expr, Field, Mention, Mentioned, NameTest, Portion, Term};
+use crate::yaml::Either;
+
+/// What must be there for a gate to pass.
+#[derive(Debug)]
+pub enum Requirement {
+    Nothing,
+    /// The rule's data, and the code that its conditions name.
+    Implied,
+    /// The rule's data, and these functions.
+    Functions(Vec<String>),
+}
+
+impl Requirement {
+    pub fn of(spec: Option<&Either<Vec<String>>>) -> Self {
+        let Some(spec) = spec else {
+            return Self::Nothing;
+        };
+        match spec {
+            Either::Short(word) if word == "true" || word == "yes" => Self::Implied,
+            Either::Short(word) if word == "false" || word == "no" => Self::Nothing,
+            _ => Self::Functions(spec.as_slice().to_vec()),
+        }
+    }
+}
+
+impl Rule {
+    pub fn is_required(&self) -> bool {
+        !matches!(self.required, Requirement::Nothing)
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &Expr> {
+        let conditions = [&self.applies, &self.select, &self.when]
+            .into_iter()
+            .flatten();
+        conditions.map(|condition| &condition.root)
+    }
+
+    fn reads(&self, is_wanted: impl Fn(&Term) -> bool) -> bool {
+        self.conditions().any(|condition| condition.has(&is_wanted))
+    }
+
+    /// Whether a baseline decides if it fires.
+    pub fn compares(&self) -> bool {
+        let vetoes = self.vetoes.iter().map(|(_, veto)| &veto.root);
+        (self.conditions().chain(vetoes)).any(|condition| condition.varies.with_baseline)
+    }
+
+    /// Whether it does so, or a project's rule uses one in its grades or its text.
+    pub fn reads_baseline(&self) -> bool {
+        self.compares() || self.origin.folder.is_some() && self.origin.document.holds("baseline(")
+    }
+
+    /// The functions and paths that its own file names.
+    pub fn mentions(&self) -> Vec<Mention<'_>> {
+        let selected = self.select.as_ref().map_or(Mentioned::Function, |select| {
+            select.root.holds_names_of(Mentioned::Function)
+        });
+        let definitions = self.definitions.iter().map(|(_, named)| &named.root);
+        let expressions = self.conditions().chain(definitions);
+        expressions
+            .flat_map(|expr| expr.mentions(selected))
+            .collect()
+    }
+
+    /// Those that must be there. What a rule forbids is absent from a good run, so it is not among them.
+    pub fn watched(&self) -> Vec<Mention<'_>> {
+        match &self.required {
+            Requirement::Functions(names) => Vec::from_iter(names.iter().map(|name| Mention {
+                of: Mentioned::Function,
+                test: NameTest::Is(name),
+            })),
+            Requirement::Implied if self.origin.folder.is_some() => {
+                let forbids = self.reads_callers() || !self.reads(is_measurement);
+                let mut mentions = self.mentions();
+                mentions.retain(|mention| !forbids || mention.of != Mentioned::Function);
+                mentions
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn reads_callers(&self) -> bool {
+        self.reads(|term| {
+            matches!(
+                term,
+                Term::Field(Field::Callers)
+                    | Term::PartOfShare(Portion::Caller | Portion::CallerOfAny, _)
+            )
+        })
+    }
+}
+
+/// Whether it asks more of a row than which one it is.
+fn is_measurement(term: &Term) -> bool {
+    use Field as F;
+    match term {
+        Term::Metric(_) | Term::PartOfShare(..) => true,
+        Term::Field(field) => !matches!(
+            field,
+            F::Functions
+                | F::AllFunctions
+                | F::Rows
+                | F::Count
+                | F::Name
+                | F::FullName
+                | F::Module
+                | F::Own
+                | F::Path
+                | F::File
+        ),
+        _ => false,
+    }
+}

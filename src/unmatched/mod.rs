@@ -1,0 +1,153 @@
+//! Finds the names and patterns in a project's rules and settings that match nothing. Each would pass a gate in silence.
+
+mod settings;
+
+use std::cell::OnceCell;
+
+pub use settings::in_settings;
+
+use crate::engine::Table;
+use crate::expr::{Mention, Mentioned};
+use crate::profile::Language;
+use crate::rule::Rule;
+use crate::wording::code;
+
+/// A hint costs a comparison with each of these, and a rule is seldom about a colder function.
+const MOST_HINTS: usize = 500;
+
+/// The functions and files of a run.
+pub struct Names<'a> {
+    table: &'a Table<'a>,
+    /// In lower case, and as they are.
+    hints: OnceCell<Vec<(String, &'a str)>>,
+}
+
+/// Why what a rule names is not there, in Markdown.
+pub struct Absence {
+    pub text: String,
+    /// Whether it looks like a mistake in the rule.
+    is_slip: bool,
+}
+
+impl<'a> Names<'a> {
+    pub fn of(table: &'a Table<'a>) -> Self {
+        Self {
+            table,
+            hints: OnceCell::new(),
+        }
+    }
+
+    pub fn absence(&self, mention: Mention) -> Option<Absence> {
+        let (table, test, typed) = (self.table, mention.test, code(mention.test.text()));
+        let (text, is_slip) = match mention.of {
+            Mentioned::File if test.text().contains('/') => (
+                format!("{typed} cannot match `file`, which has no folders. Test `path` instead."),
+                true,
+            ),
+            Mentioned::File => return None,
+            Mentioned::Path => {
+                let files = || table.sources.files().map(|(_, shown)| shown);
+                let has_sources = files().any(|shown| Language::of_file(&shown).is_some());
+                if !has_sources || files().any(|shown| test.holds(&shown)) {
+                    return None;
+                }
+                let form = "A `path` starts at the top of the repository, and `matches` takes a regular expression, as in `'^src/physics/'`.";
+                (format!("No source file matches {typed}. {form}"), true)
+            }
+            _ if !table.function_names().any(|name| test.holds(name)) => {
+                let hint = self.hint(test.text()).unwrap_or_default();
+                let text = format!("No function of this run matches {typed}.{hint}");
+                (text, !hint.is_empty())
+            }
+            Mentioned::Loops if !table.loops.iter().any(|row| test.holds(&table.name(row))) => {
+                (format!("The report shows no loop in {typed}."), false)
+            }
+            _ => return None,
+        };
+        Some(Absence { text, is_slip })
+    }
+
+    /// A function that is merely absent is no news, since a rule may forbid it.
+    pub fn slips_in(&self, rule: &Rule) -> Vec<String> {
+        let table = self.table;
+        let slip = |mention: Mention| {
+            let is_sampled = |row| mention.test.holds(&table.name(row));
+            if mention.of == Mentioned::Function && table.functions.iter().any(is_sampled) {
+                return None;
+            }
+            match self.absence(mention) {
+                Some(absence) => absence.is_slip.then_some(absence.text),
+                None => (mention.of == Mentioned::Function && !rule.counts_callees).then(|| {
+                    format!(
+                        "{} has time only in what it calls, so the rule does not see it. Test its `inclusive_share`.",
+                        code(mention.test.text())
+                    )
+                }),
+            }
+        };
+        let slips = rule.mentions().into_iter().filter_map(slip);
+        Vec::from_iter(slips.map(|text| format!("In the rule {}: {text}", code(&rule.id))))
+    }
+
+    fn hint(&self, typed: &str) -> Option<String> {
+        let hints = self.hints.get_or_init(|| {
+            // Those that only call others come last, and are what rules on callers name.
+            let names = Vec::from_iter(self.table.function_names());
+            let (hottest, rest) = names.split_at(names.len().min(MOST_HINTS));
+            let names = hottest.iter().chain(rest.iter().rev().take(MOST_HINTS));
+            names.map(|name| (name.to_lowercase(), *name)).collect()
+        });
+        did_you_mean(typed, hints.iter().map(|(lower, name)| (&**lower, *name)))
+    }
+}
+
+/// A sentence with the name that differs from a name or pattern only by its case, its namespace or a slip.
+/// Each of `names` is given in lower case too.
+fn did_you_mean<'a>(
+    typed: &str,
+    names: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Option<String> {
+    let whole = typed
+        .trim_start_matches('^')
+        .trim_end_matches(['$', '(', ')', '\\']);
+    let stem = whole.trim_end_matches(['.', '*']).to_lowercase();
+    let is_prefix = whole.ends_with('*');
+    // One slip makes another word of a short name: `powf`, `logf`.
+    let slips = stem.len().saturating_sub(1).min(8) / 4;
+    let distance = |(lower, name): (&str, &'a str)| {
+        let forms = [lower, lower.rsplit(':').next().unwrap_or_default()];
+        let distances = forms.into_iter().filter_map(|form| {
+            let form = if is_prefix {
+                form.get(..stem.len())?
+            } else {
+                form.trim_end_matches('_')
+            };
+            (form.len().abs_diff(stem.len()) <= slips).then(|| strsim::osa_distance(form, &stem))
+        });
+        Some((distances.min()?, name))
+    };
+    let (distance, name) = names.filter_map(distance).min()?;
+    (distance <= slips && !stem.is_empty()).then(|| format!(" Did you mean {}?", code(name)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hint_is_given_for_a_slip_and_not_for_another_word() {
+        let names = ["grid::halo_exchange", "solve_", "powf", "pool_allocate"];
+        let hint = |typed| did_you_mean(typed, names.into_iter().map(|name| (name, name)));
+        for (typed, meant) in [
+            ("^halo_exchange$", "grid::halo_exchange"),
+            ("halo_exhcange", "grid::halo_exchange"),
+            ("Solve", "solve_"),
+            ("pol_alloc.*", "pool_allocate"),
+        ] {
+            assert_eq!(hint(typed), Some(format!(" Did you mean `{meant}`?")));
+        }
+        for typed in ["logf", "halo_pack", "", "^$", "é*"] {
+            assert_eq!(hint(typed), None, "{typed}");
+        }
+    }
+}
