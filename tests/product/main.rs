@@ -16,6 +16,7 @@ mod platform;
 mod project;
 mod remarks;
 mod rules;
+mod settings;
 mod snapshots;
 mod source;
 mod stale;

@@ -1,6 +1,10 @@
 //! `--baseline`: which findings are new, worse, improved or resolved, and which are not.
 
 mod input;
+mod policy;
+mod slowdown;
+mod study;
+mod words;
 
 use perf_advisor::advice::{Status, Verdict};
 use perf_advisor::profile::Profile;
@@ -20,13 +24,42 @@ fn project(old: &[Loop], new: &[Loop]) -> Project {
             "perf-advisor.yaml",
             "rules: { hotspot: { enabled: false } }",
         )
+        .with(
+            ".perf-advisor/rules/perf-advisor.yaml",
+            "rules: { slowdown: { enabled: false } }",
+        )
         .with(".perf-advisor/rules/summed.yaml", SUMMED_RULE)
         .with(".perf-advisor/rules/each.yaml", EACH_RULE)
         .with("old.txt", report(old))
         .with("new.txt", report(new))
 }
 
+/// With all the built-in rules, and no others.
+fn plain(old: &[Loop], new: &[Loop]) -> Project {
+    Project::new()
+        .with("old.txt", report(old))
+        .with("new.txt", report(new))
+}
+
 impl Project {
+    fn with_rule(self, keys: &str) -> Self {
+        let rule = format!("id: team\ntitle: Our rule\nseverity: high\nadvice: Mend it.\n{keys}");
+        self.with(".perf-advisor/rules/team.yaml", rule)
+    }
+
+    /// The status of the rule's finding, which is the same against the report and its JSON.
+    fn status_of(&self, rule: &str) -> Option<String> {
+        self.output(&["advise", "old.txt", "--format", "json", "-o", "old.json"]);
+        let [of_report, of_json] = ["old.txt", "old.json"].map(|baseline| {
+            let lines = statuses(&self.against(baseline));
+            lines
+                .into_iter()
+                .find(|line| line.split(' ').nth(1) == Some(rule))
+        });
+        assert_eq!(of_report, of_json);
+        of_json
+    }
+
     /// Keeps the advice on `old.txt` as `old.json`.
     fn saved(self) -> Self {
         self.output(&["advise", "old.txt", "--format", "json", "-o", "old.json"]);
@@ -191,9 +224,14 @@ fn a_second_place_is_worse_and_leads() {
 }
 
 #[test]
-fn a_fault_that_moves_is_new_there_and_resolved_here() {
+fn a_fault_that_moves_is_new_there_and_not_resolved_here() {
     let outcome = compare(&[BAD, REST], &[("bad_b", "b.c:7-9", 4.0), REST]);
-    assert_eq!(outcome, ["new summed b.c:7-9", "resolved summed a.c:2-4"]);
+    assert_eq!(outcome, ["new summed b.c:7-9"]);
+    let outcome = compare(
+        &[("each_a", "a.c:2-4", 4.0), REST],
+        &[("each_b", "b.c:7-9", 9.0), REST],
+    );
+    assert_eq!(outcome, ["new each b.c:7-9"]);
 }
 
 #[test]

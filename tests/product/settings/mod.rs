@@ -1,0 +1,155 @@
+//! What a project says about its own code: in settings, packs, comments and the names in its rules.
+
+mod comments;
+mod names;
+
+use serde_json::Value;
+
+use crate::made_up::{EACH_RULE, Loop, report};
+use crate::project::{Project, assert_says, findings};
+
+const LOOPS: [Loop; 2] = [
+    ("each_own", "own.c:2-3", 4.0),
+    ("each_lib", "lib.c:2-3", 6.0),
+];
+
+fn function(name: &str) -> String {
+    format!("void {name}(int n) {{\n  for (int i = 0; i < n; i++)\n    step(i);\n}}\n")
+}
+
+fn project(settings: &str) -> Project {
+    Project::new()
+        .with("perf-advisor.yaml", settings)
+        .with(".perf-advisor/rules/each.yaml", EACH_RULE)
+        .with("src/own.c", function("each_own"))
+        .with("vendor/zip/lib.c", function("each_lib"))
+        .with("run.txt", report(&LOOPS))
+}
+
+fn paths(advice: &Value) -> Vec<&str> {
+    let locations = findings(advice)
+        .iter()
+        .flat_map(|it| it["locations"].as_array().unwrap());
+    locations.map(|it| it["path"].as_str().unwrap()).collect()
+}
+
+fn warnings(advice: &Value) -> String {
+    let warnings = advice["warnings"].as_array().unwrap().iter();
+    Vec::from_iter(warnings.filter_map(Value::as_str)).join("\n")
+}
+
+#[test]
+fn excluded_code_gets_no_findings_however_the_glob_is_typed() {
+    assert_eq!(
+        paths(&project("").advice(&["run.txt"])),
+        ["vendor/zip/lib.c", "src/own.c"]
+    );
+    for settings in [
+        "exclude: ['vendor/**']",
+        "exclude: vendor",
+        "exclude: [./vendor/]",
+        "exclude: ['**/zip/*.c']",
+        "exclude: ['*.c', '!src/**']",
+        "foreign_paths: ['.*/vendor/.*']",
+    ] {
+        let advice = project(settings).advice(&["run.txt"]);
+        assert_eq!(
+            (paths(&advice), &*warnings(&advice)),
+            (vec!["src/own.c"], ""),
+            "{settings}"
+        );
+    }
+    assert_says(
+        &project("exclude: ['a{b']").refusal(&["advise", "run.txt"]),
+        "write a glob",
+    );
+}
+
+#[test]
+fn a_glob_is_relative_to_the_settings_and_holds_in_another_checkout() {
+    let other = project("");
+    let here = project("").with("ci/perf-advisor.yaml", "exclude: [../vendor]");
+    let root = other.path("").display().to_string();
+    for more in [&[][..], &["--source-root", &root]] {
+        let arguments = [
+            "run.txt",
+            "--config=ci/perf-advisor.yaml",
+            "--rules=.perf-advisor/rules",
+        ];
+        assert_eq!(
+            paths(&here.advice(&[&arguments, more].concat())),
+            ["src/own.c"]
+        );
+    }
+}
+
+#[test]
+fn a_library_that_only_excluded_code_calls_gets_no_finding() {
+    let rules = |own_calls| {
+        let stacks = format!(
+            "main;each_lib;malloc 600\nmain;each_own;malloc {own_calls}\nmain;each_own 100\n"
+        );
+        let advice = project("exclude: [vendor]")
+            .with("run.txt", stacks)
+            .advice(&["run.txt"]);
+        assert!(!paths(&advice).contains(&"vendor/zip/lib.c"));
+        advice["findings"].to_string().contains("allocation-churn")
+    };
+    assert!(!rules(1) && rules(600));
+}
+
+#[test]
+fn settings_that_match_nothing_are_reported() {
+    for (settings, warning) in [
+        (
+            "exclude: ['vendors/**']",
+            "`vendors/**` under `exclude` matches no file",
+        ),
+        ("foreign_paths: ['vendor/**']", "`exclude` takes globs"),
+        ("own_modules: [libsolver]", "matches no library"),
+        (
+            "families: { alocation: { names: [each_own] } }",
+            "Did you mean `allocation`?",
+        ),
+        (
+            "families: { ours: { names: [each_onw] } }",
+            "Did you mean `each_own`?",
+        ),
+        (
+            "families: { ours: { names: [transform] } }",
+            "the family `ours` matches no function",
+        ),
+    ] {
+        assert_says(&warnings(&project(settings).advice(&["run.txt"])), warning);
+    }
+}
+
+#[test]
+fn a_pack_brings_settings_and_the_project_has_the_last_word() {
+    let pack =
+        "exclude: ['vendor/**', 'absent/**']\nrules: { each: { severity: low, advice: Ask us. } }";
+    let advice = |settings| {
+        project(settings)
+            .with("pack/perf-advisor.yaml", pack)
+            .advice(&["run.txt", "--rules=pack"])
+    };
+    let [alone, overruled] = ["", "rules: { each: { severity: high } }"].map(advice);
+    assert!(!paths(&alone).contains(&"vendor/zip/lib.c") && warnings(&alone).is_empty());
+    let each = |advice: &Value| {
+        findings(advice)
+            .iter()
+            .find(|it| it["rule"] == "each")
+            .unwrap()
+            .clone()
+    };
+    assert_eq!(
+        [&each(&alone)["severity"], &each(&overruled)["severity"]],
+        ["low", "high"]
+    );
+    assert_eq!(each(&overruled)["advice"][0]["text"], "Ask us.");
+    let project = project("").with("pack/perf-advisor.yaml", "template: page.md");
+    assert_says(
+        &project.refusal(&["advise", "run.txt", "--rules=pack"]),
+        "a rule pack cannot set `template`",
+    );
+}

@@ -1,0 +1,108 @@
+//! The functions and paths that a project's rule names.
+
+use serde_json::Value;
+
+use super::{paths, project, warnings};
+use crate::project::{assert_says, findings};
+
+fn advice(report: Option<&str>, keys: &str) -> Value {
+    let rule = format!("id: team\ntitle: Ours\nadvice: Mend it.\n{keys}");
+    let project = project("rules: { each: { enabled: false }, hotspot: { enabled: false } }");
+    let project = project.with(".perf-advisor/rules/team.yaml", rule);
+    let report = report.map_or_else(|| project.read("run.txt"), str::to_owned);
+    project.with("run.txt", report).advice(&["run.txt"])
+}
+
+fn share(stacks: &str, keys: &str) -> Option<f64> {
+    let advice = advice(Some(stacks), keys);
+    let ours = findings(&advice).iter().find(|it| it["rule"] == "team")?;
+    ours["share_percent"].as_f64()
+}
+
+#[test]
+fn inclusive_time_counts_each_sample_once() {
+    let stacks = "main;halo;pack;copy 100\nmain;halo;halo;pack 50\nmain;pack 250\nmain;solve 600\n";
+    let of = |names| {
+        share(
+            stacks,
+            &format!("select: functions where name in [{names}]\nwhen: inclusive_share > 0"),
+        )
+    };
+    assert_eq!(
+        [
+            of("'halo'"),
+            of("'pack'"),
+            of("'halo', 'pack'"),
+            of("'main'")
+        ],
+        [15.0, 40.0, 40.0, 100.0].map(Some)
+    );
+    let under = "select: functions where name == 'pack'\ncost: inclusive_share_under('^halo$')";
+    assert_eq!(share(stacks, under), Some(15.0));
+}
+
+#[test]
+fn a_caller_matches_by_its_name_with_or_without_parameters() {
+    let under = |caller, pattern| {
+        let stacks = format!("main;{caller};pack 100\nmain;pack 900\n");
+        share(
+            &stacks,
+            &format!("select: functions\ncost: share_under('{pattern}')"),
+        )
+    };
+    for caller in [
+        "halo",
+        "halo(Grid&, int)",
+        "void halo<3>(Grid&)",
+        "halo.isra.0",
+        "halo._omp_fn.1",
+    ] {
+        assert_eq!(
+            [under(caller, "^halo$"), under(caller, "Grid")],
+            [Some(10.0), Some(0.0)],
+            "{caller}"
+        );
+    }
+    assert_eq!(under("__grid_MOD_halo", "^grid::halo$"), Some(10.0));
+    assert_eq!(under("halo(Grid&, int)", r"halo\(Grid"), Some(10.0));
+}
+
+#[test]
+fn a_path_starts_at_the_top_although_the_report_gives_only_a_name() {
+    assert_eq!(
+        paths(&advice(None, "select: loops where path matches '^vendor/'")),
+        ["vendor/zip/lib.c"]
+    );
+}
+
+#[test]
+fn a_rule_that_is_silent_by_a_slip_is_reported() {
+    let stacks = Some("main;Grid::halo_exchange;pack 100\nmain;solve 900\n");
+    for (report, select, warning) in [
+        (
+            stacks,
+            "functions where name == 'halo_exchange'",
+            "Did you mean `Grid::halo_exchange`?",
+        ),
+        (
+            stacks,
+            "functions where name matches 'halo'",
+            "Test its `inclusive_share`",
+        ),
+        (stacks, "functions where name == 'log_line'", ""),
+        (
+            None,
+            "loops where path matches '^physics/'",
+            "No source file matches",
+        ),
+        (
+            None,
+            "loops where file matches 'src/'",
+            "Test `path` instead",
+        ),
+    ] {
+        let warnings = warnings(&advice(report, &format!("select: {select}")));
+        assert_says(&warnings, warning);
+        assert_eq!(warnings.is_empty(), warning.is_empty(), "{warnings}");
+    }
+}
