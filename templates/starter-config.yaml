@@ -13,6 +13,9 @@
 # own_paths: ['/usr/local/include/solver/.*']
 # foreign_paths: ['.*/third_party/.*']
 
+# Source files that get no findings, as globs.
+# exclude: ['vendor/**']
+
 # Rule folders besides .perf-advisor/rules, such as a pack that several projects share.
 # rule_folders: [tools/perf-rules]
 
@@ -47,6 +50,7 @@
 #   allocation: { names: ['pool_alloc'] }
 
 # Findings that are known. They are counted and folded, and never fail a run.
+# A comment in the source does the same: `perf-advisor: accept RULE-ID: reason`.
 # accept:
 #   - rule: serial-section
 #     function: read_mesh

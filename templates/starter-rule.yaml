@@ -8,8 +8,10 @@ thresholds: { min_share: 5 }
 
 # The rows to look at. They are summed into one finding; `each: true` judges them one by one.
 select: functions where name matches '(^|::)halo_pack_?$'
+# `share` is their own time; `inclusive_share` adds what they call.
 when: share >= min_share
 severity: medium
+# `required: true` would fail the gate when no such function is in the run.
 
 # {{ }} inserts a value; [[ ]] is left out when a value in it is unknown.
 seen: >-

@@ -12,6 +12,7 @@ fn the_examples_of_rules_and_settings_work_as_written() {
     for page in [
         "docs/rules.md",
         "docs/config.md",
+        "docs/gates.md",
         "docs/blocked.md",
         "docs/toolchains.md",
     ] {

@@ -1,6 +1,7 @@
 //! Tests that need perf or compilers.
 
 mod docs;
+mod gates;
 mod limits;
 mod links;
 mod live_code;

@@ -1,0 +1,73 @@
+//! Holds the six rules of docs/gates.md against a program that keeps them, and one that breaks them.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::project::{Outcome, Project, findings, in_repository};
+use crate::transcript::blocks;
+
+const RULES: [&str; 5] = [
+    "halo-budget",
+    "solver-logs",
+    "axpy-vectorized",
+    "physics-pow",
+    "solve-slower",
+];
+
+/// Builds and records the program. The recording stays in perf.data.
+fn record(project: &Project, flags: &str, json: &str) {
+    let script = format!(
+        "cc -O3 -g {flags} src/*.c src/physics/*.c vendor/*.c -lm -o app && perf-advisor run --format json -o {json} -- ./app"
+    );
+    let outcome = Outcome::of(project.command("sh").args(["-c", &script]));
+    assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
+}
+
+fn points_at_vendor(advice: &Value) -> bool {
+    advice["findings"].to_string().contains("vendor/")
+}
+
+#[test]
+fn each_rule_passes_the_good_program_and_fails_the_faulty_one() {
+    let mut project = Project::new()
+        .with_copy_of("fixtures/gates")
+        .with("empty.yaml", "");
+    for (info, text) in blocks(&fs::read_to_string(in_repository("docs/gates.md")).unwrap()) {
+        if let Some((_, path)) = info.split_once("file=") {
+            project = project.with(path, text);
+        }
+    }
+    record(&project, "", "good.json");
+    let good = project.advice(&["perf.data", "--baseline=good.json", "--fail-on=high"]);
+    let passed = good["passed"].as_array().unwrap();
+    assert!(
+        RULES.iter().all(|&rule| passed.contains(&rule.into())),
+        "{good:#}"
+    );
+    assert!(!points_at_vendor(&good));
+    assert!(points_at_vendor(
+        &project.advice(&["perf.data", "--config=empty.yaml"])
+    ));
+
+    record(&project, "-DFAULTY", "faulty.json");
+    let faulty = project.advice(&["perf.data", "--baseline=good.json"]);
+    let files = ["main.c", "main.c", "axpy.c", "physics/eos.c", "main.c"];
+    for (rule, file) in RULES.into_iter().zip(files) {
+        let finding = findings(&faulty).iter().find(|it| it["rule"] == rule);
+        let finding = finding.unwrap_or_else(|| panic!("{rule}: {faulty:#}"));
+        assert_eq!(finding["status"], "new", "{finding:#}");
+        assert_eq!(
+            finding["locations"][0]["path"],
+            format!("src/{file}"),
+            "{finding:#}"
+        );
+    }
+    let gate = project.run(&[
+        "advise",
+        "perf.data",
+        "--baseline=good.json",
+        "--fail-on=high",
+    ]);
+    assert_eq!(gate.status, Some(1));
+}
