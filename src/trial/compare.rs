@@ -126,7 +126,7 @@ impl Advisor {
                     if pairs >= ENOUGH_PAIRS {
                         fs::remove_dir_all(&place).ok();
                     }
-                    let advice = self.among_sources(&site.top, |it| it.advise(&profile))?;
+                    let advice = self.among_sources(&site.top, |it| it.advise_briefly(&profile))?;
                     times[side] = advice.runs.into_iter().flat_map(|run| run.time).collect();
                     let seconds = profile.runs.first().and_then(|run| run.wall_seconds());
                     seconds.ok_or_else(|| Error::new("the recording has no wall time"))?
