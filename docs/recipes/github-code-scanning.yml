@@ -15,18 +15,14 @@ jobs:
     steps:
       - uses: actions/checkout@v4
 
-      - name: Install perf-advisor
-        run: |
-          sudo sysctl kernel.perf_event_paranoid=1
-          cargo install --locked --git https://github.com/OWNER/perf-advisor
-
-      - name: Profile
-        run: |
-          make
-          perf-advisor run -o "$GITHUB_STEP_SUMMARY" --also sarif=advice.sarif -- ./app input.dat
+      - id: advice
+        uses: OWNER/perf-advisor/.github/actions/advise@main
+        with:
+          build: make
+          run: ./app input.dat
 
       - uses: github/codeql-action/upload-sarif@v4
-        if: ${{ !cancelled() && hashFiles('advice.sarif') != '' }}
+        if: ${{ !cancelled() && steps.advice.outputs.sarif != '' }}
         with:
-          sarif_file: advice.sarif
+          sarif_file: ${{ steps.advice.outputs.sarif }}
           category: perf-advisor

@@ -7,16 +7,15 @@ performance:
   variables:
     GIT_DEPTH: "0"
   script:
+    # The diff's base is the merge base: where the change branched off.
     - |
-      set --
       if [ -n "${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}" ]; then
-        base=$(mktemp -d)
-        git worktree add --detach "$base" "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
-        (cd "$base" && make && { perf-advisor run --format json -o base.json -- ./app input.dat || test $? = 1; })
-        set -- --baseline "$base/base.json" --fail-on high
+        set -- compare --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --build make --fail-on medium
+      else
+        make
+        set -- run
       fi
-    - make
-    - perf-advisor run "$@" --format text --also gitlab=code-quality.json --also comment=advice.md -- ./app input.dat
+    - perf-advisor "$@" --format text --also gitlab=code-quality.json --also comment=advice.md -- ./app input.dat
   artifacts:
     when: always
     expose_as: Performance advice

@@ -1,5 +1,6 @@
 //! Tests that need perf or compilers.
 
+mod action;
 mod docs;
 mod gates;
 mod limits;

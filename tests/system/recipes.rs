@@ -1,11 +1,11 @@
-//! The action, the example jobs, and the formats and links that CI services read.
+//! The example jobs, and the formats and links that CI services read.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::links::git;
@@ -13,27 +13,11 @@ use crate::record::build_churn;
 use crate::review::{command, in_repository, read_json, repository};
 use crate::workload::output;
 
-const ACTION: &str = ".github/actions/advise";
 const SOURCE: &str = "void computeForces(Particles &p, const CellList &cells) {\n#pragma omp parallel for\n  \
     for (int i = 0; i < p.n; i++) {\n#pragma omp atomic\n    p.f[cells.other(i)] -= 1;\n  }\n}\n";
 
-/// Keeps the comments of pull request 7 in comments.json.
-const GH: &str = r#"#!/usr/bin/env bash
-set -eu
-[ -z "${IS_FORK:-}" ] || [[ $* != *--method* ]] || exit 1
-change() { jq --rawfile body "${2#body=@}" "$1" comments.json > changed.json && mv changed.json comments.json; }
-case "$*" in
-  "api --paginate repos/lab/ocean/issues/7/comments --jq "*) jq -r "$5" comments.json ;;
-  "api --silent --method POST repos/lab/ocean/issues/7/comments --field body=@"*)
-    change '. + [{id: (length + 1), user: {login: "github-actions[bot]"}, body: $body}]' "$7" ;;
-  "api --silent --method PATCH repos/lab/ocean/issues/comments/"*" --field body=@"*)
-    change "map(select(.id == ${5##*/}).body = \$body)" "$7" ;;
-  *) echo "unexpected: gh $*" >&2; exit 2 ;;
-esac
-"#;
-
 /// A repository with the atomics of `new.txt`, and `old.txt` from before they came. Gives the permalink to them.
-fn checkout() -> (TempDir, String) {
+pub fn checkout() -> (TempDir, String) {
     let repository = repository();
     let top = repository.path();
     let report = fs::read_to_string(in_repository("fixtures/pasted/particles.txt")).unwrap();
@@ -58,143 +42,20 @@ fn checkout() -> (TempDir, String) {
     (repository, link)
 }
 
-fn install(top: &Path, name: &str, script: &str) {
+pub fn install(top: &Path, name: &str, script: &str) {
     fs::write(top.join(name), script).unwrap();
     fs::set_permissions(top.join(name), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 /// Runs a script that finds the stand-ins in `top` first.
-fn shell(top: &Path, script: &str) -> Command {
+pub fn shell(top: &Path, script: &str) -> Command {
     let mut shell = command(top, "bash");
     shell.args(["-e", "-c", &format!("PATH=$PWD:$PATH\n{script}")]);
     shell
 }
 
-fn yaml(path: &str) -> Value {
+pub fn yaml(path: &str) -> Value {
     serde_yaml::from_str(&fs::read_to_string(in_repository(path)).unwrap()).unwrap()
-}
-
-/// The action's step, with the variables that action.yml gives it. Gives the exit status and the log.
-fn act(top: &Path, inputs: Value, is_fork: bool) -> (Option<i32>, String) {
-    let action = yaml(&format!("{ACTION}/action.yml"));
-    let step = &action["runs"]["steps"][1];
-    let mut shell = shell(top, step["run"].as_str().unwrap());
-    for (variable, expression) in step["env"].as_object().unwrap() {
-        let value = match expression
-            .as_str()
-            .unwrap()
-            .trim_matches(['$', '{', '}', ' '])
-            .strip_prefix("inputs.")
-        {
-            Some(input) => inputs
-                .get(input)
-                .unwrap_or(&action["inputs"][input]["default"])
-                .as_str()
-                .unwrap(),
-            None => "7",
-        };
-        shell.env(variable, value);
-    }
-    shell
-        .env("GITHUB_ACTION_PATH", in_repository(ACTION))
-        .env("RUNNER_TEMP", top);
-    shell.envs([
-        ("GITHUB_STEP_SUMMARY", "summary.md"),
-        ("GITHUB_OUTPUT", "outputs"),
-        ("GITHUB_REPOSITORY", "lab/ocean"),
-    ]);
-    let output = shell
-        .envs(is_fork.then_some(("IS_FORK", "1")))
-        .output()
-        .unwrap();
-    (
-        output.status.code(),
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-    )
-}
-
-#[test]
-fn the_action_publishes_before_it_fails_and_keeps_one_comment() {
-    let (repository, link) = checkout();
-    let top = repository.path();
-    install(top, "gh", GH);
-    let quoted =
-        json!({ "id": 1, "user": { "login": "reviewer" }, "body": "> <!-- perf-advisor -->" });
-    fs::write(top.join("comments.json"), json!([quoted]).to_string()).unwrap();
-    let comments = || {
-        read_json(top.join("comments.json"))
-            .as_array()
-            .unwrap()
-            .clone()
-    };
-    let commenting = |baseline| json!({ "report": "new.txt", "baseline": baseline, "fail-on": "high", "comment": "true" });
-
-    let (status, log) = act(
-        top,
-        json!({ "report": "new.txt", "arguments": "--source-root\n.\n" }),
-        false,
-    );
-    assert!(
-        status == Some(0) && log.contains("::error file=forces.cpp,line=4,"),
-        "{log}"
-    );
-    assert!(
-        fs::read_to_string(top.join("summary.md"))
-            .unwrap()
-            .contains(&link)
-    );
-    let outputs = fs::read_to_string(top.join("outputs")).unwrap();
-    assert_eq!(
-        outputs
-            .lines()
-            .filter(|line| Path::new(line.split_once('=').unwrap().1).is_file())
-            .count(),
-        3
-    );
-    assert_eq!(
-        act(top, commenting("new.txt"), false),
-        (Some(0), "perf-advisor: Verdict: findings.\n".into())
-    );
-    assert_eq!(
-        comments().len(),
-        1,
-        "no comment unless asked, and none about nothing"
-    );
-
-    let (status, log) = act(top, commenting("old.txt"), true);
-    assert!(
-        status == Some(1) && log.contains("Could not comment"),
-        "{log}"
-    );
-    for (baseline, status, says) in [
-        ("old.txt", 1, &*link),
-        ("new.txt", 0, "no change"),
-        ("absent.json", 0, "# Performance advice"),
-    ] {
-        let (outcome, log) = act(top, commenting(baseline), false);
-        assert_eq!(outcome, Some(status), "{log}");
-        let comments = comments();
-        assert!(
-            comments.len() == 2
-                && comments[0] == quoted
-                && comments[1]["body"].as_str().unwrap().contains(says),
-            "{comments:#?}"
-        );
-    }
-    act(
-        top,
-        json!({ "report": "new.txt", "comment": "true", "comment-id": "arm" }),
-        false,
-    );
-    assert_eq!(comments().len(), 3);
-    let unusable = json!({ "report": "unnamed.txt", "fail-on": "high", "comment": "true" });
-    assert_eq!(act(top, unusable, false).0, Some(2));
-    let comment = &comments()[1]["body"];
-    assert!(comment.as_str().unwrap().contains("unusable"), "{comment}");
-    assert_eq!(
-        act(top, json!({ "report": "forces.cpp" }), false).0,
-        Some(2)
-    );
 }
 
 #[test]
@@ -309,7 +170,7 @@ fn the_recipes_pass_their_linters() {
         for file in \"$PROJECT\"/docs/recipes/github-*.yml; do
           sed -E 's|OWNER/perf-advisor/(.*)@main|./\\1|' \"$file\" > \".github/workflows/${file##*/}\"
         done
-        actionlint; actionlint \"$PROJECT\"/docs/recipes/github-*.yml
+        actionlint; actionlint \"$PROJECT\"/docs/recipes/github-*.yml \"$PROJECT\"/.github/workflows/*.yml
         shellcheck .github/actions/*/*.sh \"$PROJECT\"/docs/recipes/*.sh
         check-jsonschema --builtin-schema github-actions .github/actions/*/action.yml
         check-jsonschema --builtin-schema gitlab-ci \"$PROJECT/docs/recipes/gitlab-ci.yml\"";
@@ -321,13 +182,10 @@ fn the_recipes_pass_their_linters() {
 }
 
 #[test]
-fn the_slurm_and_gitlab_jobs_write_their_advice() {
+fn the_slurm_job_writes_its_advice() {
     let repository = repository();
     let top = repository.path();
     fs::rename(top.join(build_churn(top)), top.join("app")).unwrap();
-    fs::write(top.join("Makefile"), "all:\n").unwrap();
-    git(top, &["add", "app", "Makefile"]);
-    git(top, &["commit", "-m", "Start"]);
     let report = in_repository("fixtures/maqao/tide");
     install(
         top,
@@ -355,7 +213,38 @@ fn the_slurm_and_gitlab_jobs_write_their_advice() {
                 .contains(says)
         );
     }
+}
 
+/// A branch whose program does ten times the work of its merge base. `main` has since become slower still.
+pub fn slower_branch() -> TempDir {
+    let repository = repository();
+    let top = repository.path();
+    fs::write(
+        top.join("Makefile"),
+        "app: app.c\n\tcc -O2 -g app.c -o app\n",
+    )
+    .unwrap();
+    let commit = |millions: u32| {
+        let source = format!(
+            "int main(void) {{\n  volatile unsigned h = 1;\n  for (int i = 0; i < {millions}000000; i++) h = h * 31 + 7;\n}}\n"
+        );
+        fs::write(top.join("app.c"), source).unwrap();
+        git(top, &["add", "."]);
+        git(top, &["commit", "-m", "Change"]);
+    };
+    git(top, &["checkout", "-B", "main"]);
+    commit(10);
+    git(top, &["branch", "change"]);
+    commit(900);
+    git(top, &["checkout", "change"]);
+    commit(100);
+    repository
+}
+
+#[test]
+fn the_gitlab_job_fails_a_slower_merge_request() {
+    let repository = slower_branch();
+    let top = repository.path();
     let job = &yaml("docs/recipes/gitlab-ci.yml")["performance"];
     let lines = job["script"]
         .as_array()
@@ -364,12 +253,12 @@ fn the_slurm_and_gitlab_jobs_write_their_advice() {
         .filter_map(Value::as_str);
     let mut gitlab = shell(top, &Vec::from_iter(lines).join("\n"));
     let outcome = gitlab
-        .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD")
-        .env("TMPDIR", top)
+        .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD~")
         .output()
         .unwrap();
     assert!(
-        String::from_utf8_lossy(&outcome.stdout).contains("Against the baseline"),
+        String::from_utf8_lossy(&outcome.stdout).contains("slowdown")
+            && outcome.status.code() == Some(1),
         "{outcome:?}"
     );
     assert!(

@@ -1,12 +1,24 @@
 name: perf-advisor
-description: Turns a profile into a job summary, annotations and, on request, one updated comment.
+description: Times a change against its merge base, and writes a job summary, annotations and, on request, one updated comment.
 
 inputs:
+  run:
+    description: The shell command that runs the program. Give this or `report`.
+    default: ""
+  build:
+    description: The shell command that builds the program, with `-g`.
+    default: ""
+  base:
+    description: With `run`, the change is compared with where it branched off from this commit. Empty profiles it alone.
+    default: ${{ github.event.pull_request.base.sha }}
+  time-limit:
+    description: The seconds that the comparison may take.
+    default: ""
   report:
-    description: The profile, as a file or a MAQAO experiment directory.
-    required: true
+    description: A profile that is there already, as a file or a MAQAO experiment directory.
+    default: ""
   baseline:
-    description: An earlier report or JSON output. If the file does not exist yet, all findings are shown.
+    description: In place of `base`, an earlier report or JSON output. If the file does not exist yet, all findings are shown.
     default: ""
   fail-on:
     description: high, medium or low. With a baseline, only new or worse findings fail the step.
@@ -21,7 +33,10 @@ inputs:
     description: The account behind `token`. Only its comments are updated.
     default: github-actions[bot]
   arguments:
-    description: More arguments for `perf-advisor advise`, one on each line.
+    description: More arguments for perf-advisor, one on each line.
+    default: ""
+  version:
+    description: The tag of the release to install. By default it is the tag of this action, if it has one.
     default: ""
   token:
     description: Used only for the comment.
@@ -41,15 +56,41 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install perf-advisor, unless it is there
+    - id: install
+      name: Install a release of perf-advisor, unless it is there
       shell: bash
-      run: command -v perf-advisor || cargo install --locked --path "$GITHUB_ACTION_PATH/../../.."
+      run: '"$GITHUB_ACTION_PATH/install.sh"'
+      env:
+        VERSION: ${{ inputs.version }}
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+    - id: cache
+      if: steps.install.outputs.build-key != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/perf-advisor/bin
+        key: ${{ steps.install.outputs.build-key }}
+    - id: build
+      name: Build perf-advisor
+      if: steps.install.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: cargo install --locked --path "$GITHUB_ACTION_PATH/../../.." --root "$RUNNER_TEMP/perf-advisor"
+    # Now, since a job whose gate fails saves nothing at its end.
+    - if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/perf-advisor/bin
+        key: ${{ steps.install.outputs.build-key }}
     # Inputs travel as variables, so that the shell never reads them as code.
     - id: advise
       name: Advise
       shell: bash
       run: '"$GITHUB_ACTION_PATH/advise.sh"'
       env:
+        RUN: ${{ inputs.run }}
+        BUILD: ${{ inputs.build }}
+        BASE: ${{ inputs.base }}
+        TIME_LIMIT: ${{ inputs.time-limit }}
         REPORT: ${{ inputs.report }}
         BASELINE: ${{ inputs.baseline }}
         FAIL_ON: ${{ inputs.fail-on }}

@@ -1,7 +1,26 @@
 #!/usr/bin/env bash
-# The action's one step. Its inputs are the variables that action.yml sets.
+# The action's main step. Its inputs are the variables that action.yml sets.
 set -euo pipefail
 
+refuse() {
+  echo "::error title=perf-advisor::$1"
+  exit 2
+}
+
+# The tip of the base branch can hold later work, which the change would be blamed for lacking.
+merge_base() {
+  if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+    git fetch --quiet --no-tags --unshallow origin "$(git rev-parse HEAD)" || return
+  fi
+  local tip
+  if ! tip=$(git rev-parse --quiet --verify --end-of-options "$BASE^{commit}"); then
+    git fetch --quiet --no-tags --end-of-options origin "$BASE" || return
+    tip=FETCH_HEAD
+  fi
+  git merge-base "$tip" HEAD
+}
+
+[[ ${RUN:+run}${REPORT:+report} =~ ^(run|report)$ ]] || refuse "Give one of the inputs run and report."
 out=$(mktemp -d "$RUNNER_TEMP/perf-advisor.XXXXXX")
 options=(--format github --also "comment=$out/comment.md" --also "json=$out/advice.json" --also "sarif=$out/advice.sarif")
 if [ -e "$BASELINE" ]; then
@@ -16,9 +35,23 @@ while IFS= read -r argument; do
   [ -z "$argument" ] || options+=("$argument")
 done <<< "$ARGUMENTS"
 
+# GitHub's own runners forbid all profiling until they are told otherwise. Other machines are their owners' to set up.
+if [ -n "$RUN" ] && [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ]; then
+  sudo -n sysctl --quiet kernel.perf_event_paranoid=1 || true
+fi
+if [ -n "$REPORT" ]; then
+  command=(advise "${options[@]}" -- "$REPORT")
+elif [ -n "$BASE" ] && [ -z "$BASELINE" ]; then
+  base=$(merge_base) || refuse "Cannot find where this commit branched off from the base. Check it out with fetch-depth: 0."
+  command=(compare --base "$base" ${BUILD:+"--build=$BUILD"} ${TIME_LIMIT:+"--time-limit=$TIME_LIMIT"} "${options[@]}" -- bash -ec "$RUN")
+else
+  sh -ec "$BUILD" || refuse "The build failed."
+  command=(run --recording "$out/perf.data" "${options[@]}" -- bash -ec "$RUN")
+fi
+
 # A failed gate must wait until the advice is published. It has status 1, or 2 for an unusable report.
 status=0
-perf-advisor advise "${options[@]}" -- "$REPORT" || status=$?
+perf-advisor "${command[@]}" || status=$?
 [ -e "$out/advice.sarif" ] || exit "$status"
 [ -z "${has_missed_baseline:-}" ] || [ "$status" -ne 1 ] || status=0
 
@@ -33,7 +66,7 @@ comment() {
     --jq '.[] | select(.user.login == env.COMMENT_AUTHOR and (.body | contains(env.MARKER))) | .id') || return
   if [ -n "$ids" ]; then
     gh api --silent --method PATCH "$issues/comments/${ids%%$'\n'*}" --field "body=@$out/comment.md"
-  elif [ "$status" -eq 2 ] || ! grep -q '^    "verdict": "unchanged"' "$out/advice.json"; then
+  elif [ "$status" -eq 2 ] || ! grep -qE '^    "verdict": "(unchanged|undecided)"' "$out/advice.json"; then
     gh api --silent --method POST "$issues/$PULL_REQUEST/comments" --field "body=@$out/comment.md"
   fi
 }
