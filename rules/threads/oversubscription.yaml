@@ -62,6 +62,7 @@ advice:
     text: >-
       Start at most one thread for each core. Ranks times `OMP_NUM_THREADS` must not exceed the cores that the job has.[[{{ has_quota }}
       Runtimes count the machine's cores and not the container's, so set it yourself.]]
+    experiment: { when: ranks == 1 and uses_openmp, env: { OMP_NUM_THREADS: '{{ run.cpu_quota ?? run.allowed_cpus }}' } }
     changes_results: only the order within floating-point reductions
   - except: is_measured
     text: Record again on idle cores. Change no code before that.

@@ -55,6 +55,8 @@ pub struct Experiment {
     pub output_changes: Vec<LineChange>,
     /// Why there is no speedup, in Markdown.
     pub note: Option<String>,
+    /// Whether it is known to gain little or nothing, so that its steps are left out.
+    pub is_useless: bool,
     /// Whether it is the fastest of all, or of those that are not known to change the output.
     pub is_best: bool,
 }

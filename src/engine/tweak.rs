@@ -8,8 +8,9 @@ use crate::rule::{Experiment, Part, Prose};
 use crate::wording;
 
 impl Evaluator<'_> {
-    /// Nothing if a value is unknown, or no change is left to make.
+    /// Nothing if it does not apply, a value is unknown, or no change is left to make.
     pub(super) fn tweak(&self, experiment: &Experiment) -> Option<Tweak> {
+        self.holds(experiment.when.as_ref()).then_some(())?;
         let env = experiment.env.iter();
         let env = env.map(|(name, value)| Some((name.clone(), self.verbatim(value)?)));
         let flags = experiment.flags.iter().filter_map(|it| self.word(it));

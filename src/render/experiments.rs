@@ -50,7 +50,12 @@ impl Trials {
 }
 
 fn no_gain(experiments: &[Experiment]) -> Claim {
-    let count = |result| experiments.iter().filter(|it| it.result == result).count();
+    let count = |result| {
+        experiments
+            .iter()
+            .filter(|it| it.result == result && !it.is_useless)
+            .count()
+    };
     let (failed, undecided) = (count(Outcome::Failed), count(Outcome::Undecided));
     let (lead, mut rest) = match experiments.len() {
         0 => (
@@ -65,7 +70,7 @@ fn no_gain(experiments: &[Experiment]) -> Claim {
         _ => ("No gain was shown.", String::new()),
     };
     if undecided > 0 {
-        rest += &format!(" More time might decide {undecided} of them: raise `--time-limit`.");
+        rest += &format!(" More time could still show one: raise `--time-limit`.");
     }
     let (lead, lines) = (lead.into(), Vec::new());
     Claim { lead, rest, lines }
@@ -117,7 +122,10 @@ fn row(experiment: &Experiment) -> Row {
     Row {
         change: code(&experiment.change),
         rules: Vec::from_iter(experiment.rules.iter().map(|rule| code(rule))).join(", "),
-        result: experiment.result.name(),
+        result: match experiment.result {
+            Outcome::Undecided if experiment.is_useless => "no gain",
+            result => result.name(),
+        },
         speedup: speedup(experiment, ""),
         pairs: experiment.pairs,
         remark: experiment.note.clone().unwrap_or(output.into()),

@@ -15,6 +15,8 @@ use crate::yaml::{Either, Ordered, Scalar};
     expecting = "an experiment, with `env` or `flags`"
 )]
 pub struct ExperimentSpec {
+    /// A condition, if the change can stand for the step only in some programs.
+    when: Option<String>,
     /// Environment variables for the program. `{{ expression }}` inserts a value.
     #[serde(default)]
     #[schemars(with = "Ordered<Scalar>")]
@@ -25,6 +27,7 @@ pub struct ExperimentSpec {
 
 #[derive(Debug)]
 pub struct Experiment {
+    pub when: Option<Expression>,
     pub env: Vec<(String, Prose)>,
     /// The flags that the build lacks.
     pub flags: Option<Expression>,
@@ -50,6 +53,7 @@ impl Compiler<'_> {
                 .map_err(|mistake| self.document.at(&format!("{path}.flags"), mistake.error))
         };
         Ok(Experiment {
+            when: self.optional(&format!("{path}.when"), &spec.when, Type::Condition)?,
             env: spec.env.iter().map(variable).collect::<Result<_>>()?,
             flags: (!purposes.is_empty()).then(flags).transpose()?,
         })

@@ -79,6 +79,8 @@ impl Trial {
             output: check.as_ref().map_or(Output::Unchecked, |it| it.output),
             output_changes: check.map(|it| it.changes).unwrap_or_default(),
             note: (self.failure.clone()).or_else(|| speedup.is_none().then(too_few)),
+            is_useless: matches!(self.outcome(), Outcome::Same | Outcome::Slower)
+                || self.failure.is_none() && self.series.rules_out_gain(),
             is_best,
         }
     }
@@ -180,9 +182,7 @@ pub fn report(advice: &mut Advice, trials: &[Trial], originals: &Outputs) {
     let gain = |step: &Remedy| of(step).filter(|it| it.result == Outcome::Faster);
     for finding in &mut advice.findings {
         let steps = &mut finding.advice;
-        steps.retain(|step| {
-            !of(step).is_some_and(|it| matches!(it.result, Outcome::Same | Outcome::Slower))
-        });
+        steps.retain(|step| !of(step).is_some_and(|it| it.is_useless));
         steps.sort_by_key(|step| gain(step).is_none());
         for step in steps.iter_mut() {
             if of(step).is_some_and(|it| it.output == Output::Differs) {
@@ -253,9 +253,12 @@ mod tests {
             ("-c", 1.0),
             ("-d", 1.0),
             ("-e", 1.5),
+            ("-f", 1.0),
         ]
         .map(|(change, speedup)| trial(change, speedup, "42"));
         trials[2].series.pairs.truncate(1);
+        trials[5].series.pairs = [0.87, 0.94, 0.92, 0.96, 0.92].map(|it| [it, 1.0]).into();
+        assert_eq!(trials[5].outcome(), Outcome::Undecided);
         trials[3].failure = Some("The build failed.".into());
         let step = |trial: &Trial| Remedy {
             text: trial.tweak.to_string(),
@@ -274,7 +277,12 @@ mod tests {
             ["-e", "-c", "-d"]
         );
         assert_eq!(finding.speedup, Some(1.5));
-        let speedups = advice.experiments.iter().flatten().map(|it| it.speedup);
+        let speedups = advice
+            .experiments
+            .iter()
+            .flatten()
+            .take(5)
+            .map(|it| it.speedup);
         assert_eq!(
             Vec::from_iter(speedups),
             [Some(1.0), Some(0.5), None, None, Some(1.5)]

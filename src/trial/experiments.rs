@@ -112,7 +112,7 @@ impl Session<'_> {
         let claims = obstacles.iter().filter(|it| it.is_none()).count();
         let trial = |((tweak, rules), obstacle)| Trial::new(tweak, rules, claims, obstacle);
         let mut trials = Vec::from_iter(suggested.into_iter().zip(obstacles).map(trial));
-        let is_open = |trial: &Trial| !trial.series.is_settled();
+        let is_open = |trial: &Trial| !trial.series.is_settled() && !trial.series.rules_out_gain();
         self.take_turns(&mut trials, SEARCH_PART, is_open)?;
 
         let singles = trials.len();

@@ -106,9 +106,10 @@ impl<'a> Lab<'a> {
             check_builds_inside(build, &self.plan.command, tree)?;
         }
         let top = (self.place()?).join(tree.root.file_name().unwrap_or("project".as_ref()));
-        let relocated = |text: &[u8]| tree.spellings.replace(text, |_| Some(top.clone())).into();
+        let relocated =
+            |text: &[u8]| Vec::from(tree.spellings.replace(text, |_| Some(top.clone())));
         let for_build = |text: &[u8]| match compilers {
-            Some(compilers) => relocated(&compilers.redirect(text)),
+            Some(compilers) => compilers.redirect(&relocated(text)),
             None => relocated(text),
         };
         fs::create_dir(&top).map_err(|cause| Error::io("write", &top, cause))?;

@@ -121,6 +121,12 @@ impl Series {
         }
     }
 
+    /// Whether the change is known not to help, though it may be open whether it harms.
+    pub fn rules_out_gain(&self) -> bool {
+        let is_small = |speedup: Interval| speedup.low <= 1.0 && speedup.high <= 1.0 + MARGIN;
+        self.pairs.len() >= ENOUGH_PAIRS && self.speedup().is_some_and(is_small)
+    }
+
     pub fn is_settled(&self) -> bool {
         self.pairs.len() >= ENOUGH_PAIRS && self.outcome() != Outcome::Undecided
     }
@@ -227,6 +233,17 @@ mod tests {
         let caught = percent(&tries, |series| series.outcome() == Outcome::Slower);
         assert!(caught >= 98.0 && mean_pairs(&tries) < 18.0, "{caught}%");
         assert_eq!(percent(&tries, |it| it.outcome() == Outcome::Same), 0.0);
+    }
+
+    #[test]
+    fn a_real_gain_is_hardly_ever_ruled_out() {
+        let mut tries = Machine::new(NOISY).tries(500, 1.0 / 1.1, PAIRS);
+        let was_ruled_out = |series: &mut Series| {
+            while !series.rules_out_gain() && series.pairs.pop().is_some() {}
+            !series.pairs.is_empty()
+        };
+        let wrong = tries.iter_mut().map(was_ruled_out).filter(|it| *it).count();
+        assert!(wrong <= 2, "{wrong}");
     }
 
     #[test]

@@ -68,6 +68,10 @@ impl Tree {
 
     /// The files in `top`, which is the root or a commit's files. `scratch` is left out.
     pub fn list(&self, top: &Path, scratch: &Path) -> Result<Files> {
+        if top.parent().is_none() {
+            return Err(Error::io("copy", top, "it is the whole system")
+                .advise("Start in the project's folder."));
+        }
         let (mut files, mut size, mut folders) = (Files::new(), 0, vec![PathBuf::new()]);
         while let Some(folder) = folders.pop() {
             // What cannot be read here, the build could not read either.

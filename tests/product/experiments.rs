@@ -32,6 +32,7 @@ fn a_step_gives_its_variables_and_the_flags_that_the_build_lacks() {
 #[test]
 fn an_experiment_with_an_unknown_value_or_nothing_to_add_is_left_out() {
     assert_eq!(declared("{ env: { A: '{{ 1 / 0 }}' } }"), Value::Null);
+    assert_eq!(declared("{ when: 1 > 2, env: { A: 1 } }"), Value::Null);
     assert_eq!(declared("{ flags: [optimize] }"), Value::Null);
 }
 
