@@ -13,10 +13,12 @@ pub struct Trials {
     pub rows: Vec<Row>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Claim {
     pub lead: String,
     pub rest: String,
+    /// How to make the change.
+    pub steps: Vec<String>,
     /// As in a patch: `-` for the unchanged program, and `+` for the changed one.
     pub lines: Vec<String>,
 }
@@ -72,8 +74,11 @@ fn no_gain(experiments: &[Experiment]) -> Claim {
     if undecided > 0 {
         rest += &format!(" More time could still show one: raise `--time-limit`.");
     }
-    let (lead, lines) = (lead.into(), Vec::new());
-    Claim { lead, rest, lines }
+    Claim {
+        lead: lead.into(),
+        rest,
+        ..Claim::default()
+    }
 }
 
 fn gain(best: &Experiment) -> Claim {
@@ -94,10 +99,8 @@ fn gain(best: &Experiment) -> Claim {
             Output::Differs => format!("Other output, but {speedup}:"),
             Output::Unchecked => format!("{speedup}, output not checked:"),
         },
-        rest: format!(
-            " {}",
-            Vec::from_iter(steps.into_iter().flatten()).join(", and ")
-        ),
+        rest: String::new(),
+        steps: steps.into_iter().flatten().collect(),
         lines: patch(&best.output_changes),
     }
 }

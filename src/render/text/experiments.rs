@@ -8,6 +8,10 @@ pub fn write_claims(screen: &mut Screen, advice: &Advice) {
     for claim in Trials::of(advice).iter().flat_map(|it| &it.claims) {
         screen.labelled("", &claim.lead, claim.rest.trim_start());
         claim
+            .steps
+            .iter()
+            .for_each(|step| screen.unbroken("  ", step));
+        claim
             .lines
             .iter()
             .for_each(|line| screen.figure("  ", line));

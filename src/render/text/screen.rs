@@ -124,6 +124,12 @@ impl Screen {
         }
     }
 
+    /// Markdown on one line however long, so that a command in it can be pasted.
+    pub fn unbroken(&mut self, prefix: &str, markdown: &str) {
+        let line = self.inline(markdown);
+        self.text.extend([prefix, &line, "\n"]);
+    }
+
     /// A line of a listing or a chart, which is cut where the screen ends.
     pub fn figure(&mut self, prefix: &str, line: &str) {
         let mut line = format!("{prefix}{line}");

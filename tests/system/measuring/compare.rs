@@ -28,7 +28,10 @@ fn an_uncommitted_slowdown_is_found_through_a_move_and_a_new_name() {
         "{comparison}"
     );
     let moved = &comparison["moved"][0];
-    assert!(moved["name"] == "stir", "{moved}");
+    assert!(
+        moved["name"] == "stir" && moved["baseline_seconds"].is_number(),
+        "{moved}"
+    );
     assert_eq!(advice["runs"][0]["time"][0]["location"]["path"], "stir.c");
     assert_says(
         &advice["warnings"].to_string(),
