@@ -220,7 +220,11 @@ needs:
     text: the source code. Name its folder with `--source-root`.
   - fields: [strided_arrays, contiguous_arrays]
     text: the source of the hot loops, with plain subscripts. Name its folder with `--source-root`.
-  - fields: [callers, inclusive_share, inclusive_seconds]
+  - fields: [inclusive_share, inclusive_seconds]
+    text: >-
+      call stacks, most of which reach `main`. Record with `perf-advisor run -- COMMAND`, or with `perf record --call-graph dwarf,65528`
+      if functions have large arrays on the stack.
+  - fields: [callers]
     text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).
   - fields: [blocked_seconds, blocked_calls, idle_seconds]
     text: the time in which threads are blocked. Record with `perf-advisor run -- COMMAND`.

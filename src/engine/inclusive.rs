@@ -1,4 +1,4 @@
-//! The time of rows together with all that they call.
+//! The time of rows together with all that they call, be it inlined or not.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -6,9 +6,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::classify::Class;
 use super::table::Table;
 use super::value::{Known, Missing, Row, Rows};
-use crate::profile::{CallPath, Frame, FrameId, Kind, Lines, Metric, Node};
+use crate::platform::symbol::is_entry;
+use crate::profile::{CallPath, Frame, FrameId, Kind, Lines, Metric, Node, Profiler, RunMetric};
+
+type IsCaller<'t> = &'t dyn Fn(&Arc<str>) -> bool;
 
 /// Stacks hold names and no rows, so all that goes by one name counts as one function.
 pub struct Inclusive {
@@ -62,14 +66,45 @@ impl Inclusive {
                     }
                 }
             }
+            for (names, share) in &node.inlined {
+                let mut seen = FxHashSet::from_iter([table.name(row)]);
+                let names = names.iter().map(|name| table.short_name(name));
+                for name in names.filter(|name| seen.insert(name.clone())) {
+                    totals.entry(name).or_default().add(node, *share);
+                }
+            }
         }
         Self {
+            has_stacks: stacks > 0 && has_whole_stacks(table),
             totals,
             frame_names,
-            has_stacks: stacks > 0,
             all_functions: OnceCell::new(),
         }
     }
+}
+
+/// Without `-g`, or without frame pointers, perf's stacks end after a call or two. Sums over them would come out too low.
+fn has_whole_stacks(table: &Table) -> bool {
+    let run = table.run;
+    if run.context.profiler != Some(Profiler::Perf) || run.metrics.get(RunMetric::Samples).is_none()
+    {
+        return true;
+    }
+    let is_whole = |stack: &&CallPath| {
+        let mut outermost_first = stack.frames.iter().rev();
+        outermost_first.any(|&id| is_entry(&run.frames[id as usize].function))
+    };
+    let whole = table.functions.iter().map(|row| match table.node(row) {
+        node if is_entry(&node.name) => table.share(row),
+        node => node
+            .callers
+            .iter()
+            .filter(is_whole)
+            .map(|it| it.share)
+            .sum(),
+    });
+    let all: f64 = table.functions.iter().map(|row| table.share(row)).sum();
+    2.0 * whole.sum::<f64>() > all
 }
 
 impl Table<'_> {
@@ -77,11 +112,7 @@ impl Table<'_> {
         self.inclusive.get_or_init(|| Inclusive::of(self))
     }
 
-    fn has_stacks(&self) -> bool {
-        self.inclusive().has_stacks
-    }
-
-    /// The names of all functions that were sampled, the hottest first, and then of the others on stacks.
+    /// The names of all functions that were sampled, the hottest first, and then of those that only call or were inlined.
     pub fn function_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.inclusive().totals.keys().map(|name| &**name)
     }
@@ -94,23 +125,31 @@ impl Table<'_> {
         named.map_or("", |(name, _)| name)
     }
 
-    /// `functions`, and then those that have no samples but call code that has.
+    /// `functions`, and then those without samples of their own.
     pub fn all_functions(&self) -> Rows {
         let rows = self.inclusive().all_functions.get_or_init(|| {
             let mut seen = FxHashSet::default();
-            let callers = self.run.frames.iter().zip(0..).filter(|&(_, id)| {
-                let name = self.frame_name(id);
-                self.functions_named(name).is_empty() && seen.insert(name)
-            });
-            let callers = callers.map(|(frame, id)| {
-                let mut node = Node::function(frame.function.clone(), frame.module.clone());
-                node.lines.extend(frame.line.clone());
-                node.metrics.set(Metric::Share, 0.0);
-                node.metrics.set(Metric::SelfShare, 0.0);
-                node.metrics.set(Metric::Seconds, self.seconds(0.0));
-                Row::made(node, self.classes.frames[id as usize], true)
-            });
-            self.functions.iter().cloned().chain(callers).collect()
+            let mut rows = self.functions.to_vec();
+            let mut add =
+                |name: &Arc<str>, module: &Arc<str>, line: Option<&Lines>, class: Class| {
+                    let short = self.short_name(name);
+                    if self.functions_named(&short).is_empty() && seen.insert(short) {
+                        let mut node = Node::function(name.clone(), module.clone());
+                        node.lines.extend(line.cloned());
+                        node.metrics.set(Metric::Share, 0.0);
+                        node.metrics.set(Metric::SelfShare, 0.0);
+                        node.metrics.set(Metric::Seconds, self.seconds(0.0));
+                        rows.push(Row::made(node, class, true));
+                    }
+                };
+            for (frame, &class) in self.run.frames.iter().zip(&self.classes.frames) {
+                add(&frame.function, &frame.module, frame.line.as_ref(), class);
+            }
+            for (node, &class) in self.run.nodes.iter().zip(&self.classes.nodes) {
+                let names = node.inlined.iter().flat_map(|(names, _)| names);
+                names.for_each(|name| add(name, &node.module, None, class));
+            }
+            rows.into()
         });
         rows.clone()
     }
@@ -129,7 +168,7 @@ impl Table<'_> {
         {
             return Some(stated);
         }
-        self.has_stacks().then_some(())?;
+        self.inclusive().has_stacks.then_some(())?;
         let time = match only_name {
             Some(name) => *self.inclusive().totals.get(&name)?,
             None => self.time_through(rows, None),
@@ -140,19 +179,15 @@ impl Table<'_> {
         }
     }
 
-    pub fn inclusive_share_under(
-        &self,
-        rows: &[Row],
-        is_caller: &dyn Fn(FrameId) -> bool,
-    ) -> Known<f64> {
-        if !rows.is_empty() && !self.has_stacks() {
-            return Err(Missing("callers"));
+    pub fn inclusive_share_under(&self, rows: &[Row], is_caller: IsCaller) -> Known<f64> {
+        if !rows.is_empty() && !self.inclusive().has_stacks {
+            return Err(Missing(Metric::InclusiveShare.name()));
         }
         Ok(self.time_through(rows, Some(is_caller)).share)
     }
 
     /// The time in and beneath the rows, or only the part of it that lies beneath some callers.
-    fn time_through(&self, rows: &[Row], is_caller: Option<&dyn Fn(FrameId) -> bool>) -> Time {
+    fn time_through(&self, rows: &[Row], is_caller: Option<IsCaller>) -> Time {
         let (functions, loops): (Vec<_>, Vec<_>) = rows
             .iter()
             .partition(|row| self.node(row).kind == Kind::Function);
@@ -171,34 +206,42 @@ impl Table<'_> {
             let name = self.frame_name(id);
             names.contains(name) || is_in_loop(frame, name)
         }));
+        let is_callers_frame = is_caller.map(|is_caller| self.frame_test(is_caller));
         let is_under = |callers: &[FrameId]| {
-            is_caller.is_none_or(|is_caller| callers.iter().copied().any(is_caller))
+            let test = is_callers_frame.as_ref();
+            test.is_none_or(|test| callers.iter().copied().any(test))
         };
         let passes_rows = |stack: &&CallPath| {
             let entry = stack.frames.iter().position(|&id| is_in_rows[id as usize]);
             entry.is_some_and(|entry| is_under(&stack.frames[entry + 1..]))
         };
         let mut time = Time::default();
-        for function in self.functions.iter() {
-            let node = self.node(function);
-            let inside = if names.contains(&self.name(function)) {
-                self.share(function)
-            } else {
-                let is_its = |row: &&&Row| self.functions_of(row)[0].id() == function.id();
-                let its_loops = Vec::from_iter(loops.iter().filter(is_its).copied().cloned());
-                self.metric(&its_loops, Metric::Share).unwrap_or_default()
-            };
-            let share_of = |is_wanted: &dyn Fn(&&CallPath) -> bool| -> f64 {
+        for function in self.functions.iter().filter(|row| self.share(row) > 0.0) {
+            let (node, whole) = (self.node(function), self.share(function));
+            // Of its own time: what counts whoever called it, and what counts if its stack has a wanted caller.
+            let (mut sure, mut inside) = (0.0, 0.0);
+            for (chain, share) in &node.inlined {
+                let is_in_rows = |name| names.contains(&self.short_name(name));
+                if let Some(entry) = chain.iter().position(is_in_rows) {
+                    let mut outer = chain[entry + 1..].iter().chain([&node.name]);
+                    let is_sure = is_caller.is_none_or(|is_caller| outer.any(is_caller));
+                    *if is_sure { &mut sure } else { &mut inside } += share;
+                }
+            }
+            let is_its = |row: &&&Row| self.functions_of(row)[0].id() == function.id();
+            let its_loops = Vec::from_iter(loops.iter().filter(is_its).copied().cloned());
+            inside += self.metric(&its_loops, Metric::Share).unwrap_or_default();
+            if names.contains(&self.name(function)) || sure + inside > whole {
+                inside = whole - sure;
+            }
+            // Stacks do not say in which part of the function their samples fell.
+            let part = |is_wanted: &dyn Fn(&&CallPath) -> bool| {
                 let stacks = node.callers.iter().filter(is_wanted);
-                stacks.map(|stack| stack.share).sum()
+                stacks.map(|stack| stack.share).sum::<f64>() / whole
             };
-            // Stacks do not say in which loop of the function their samples fell.
-            let part = inside / self.share(function);
-            let own = match is_caller {
-                Some(_) => part * share_of(&|stack| is_under(&stack.frames)),
-                None => inside,
-            };
-            time.add(node, own + (1.0 - part) * share_of(&passes_rows));
+            let under = is_caller.map_or(1.0, |_| part(&|stack| is_under(&stack.frames)));
+            let beneath = (whole - sure - inside) * part(&passes_rows);
+            time.add(node, sure + inside * under + beneath);
         }
         time
     }

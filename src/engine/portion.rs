@@ -14,10 +14,10 @@ use crate::source::Span;
 
 impl Table<'_> {
     pub fn part_of_share(&self, rows: &[Row], portion: Portion, pattern: &Pattern) -> Known<f64> {
-        let is_caller = || self.frame_test(|name| self.is_called(name, pattern));
+        let is_caller = |name: &Arc<str>| self.is_called(name, pattern);
         match portion {
-            Portion::Caller => self.share_under(rows, is_caller()),
-            Portion::CallerOfAny => self.inclusive_share_under(rows, &is_caller()),
+            Portion::Caller => self.share_under(rows, self.frame_test(is_caller)),
+            Portion::CallerOfAny => self.inclusive_share_under(rows, &is_caller),
             Portion::SourceLine => self.share_at(rows, |span| span.matches(pattern.regex())),
             Portion::InlinedFile => rows
                 .iter()

@@ -128,7 +128,7 @@ fields! {
         Rows "rows" Rows,
         /// Every function of the run.
         Functions "functions" Rows,
-        /// Those, and the functions that have time only in what they call. In a rule that reads an inclusive time, `functions` means these.
+        /// Those, and the functions that were inlined or have time only in what they call. In a rule that reads an inclusive time, `functions` means these.
         AllFunctions "all_functions" Rows,
         /// Every loop of the run.
         Loops "loops" Rows,

@@ -42,6 +42,8 @@ pub struct Node {
     pub per_thread: Vec<(ThreadId, f32)>,
     /// The stacks through which a function's own time was reached.
     pub callers: Vec<CallPath>,
+    /// A function's own time in code that was inlined into it: the names from the innermost outwards, and the share.
+    pub(crate) inlined: Vec<(Vec<Arc<str>>, f64)>,
     /// Lines that matter in the node itself, not in its inner loops.
     pub sites: Vec<Site>,
     pub notes: Vec<(Note, String)>,

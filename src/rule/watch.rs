@@ -83,7 +83,7 @@ impl Rule {
         }
     }
 
-    fn reads_callers(&self) -> bool {
+    pub fn reads_callers(&self) -> bool {
         self.reads(|term| {
             matches!(
                 term,

@@ -93,13 +93,20 @@ fn by_function(hits: Vec<Hit>, points: &[Point]) -> Vec<Vec<Hit>> {
 
 fn function_node(hits: &[Hit], points: &[Point]) -> Node {
     let mut threads: Map<_, f64> = Map::default();
-    let mut lines: Map<_, f64> = Map::default();
+    let mut by_point: Map<_, f64> = Map::default();
     for hit in hits {
         if let Some(thread) = hit.thread {
             *threads.entry(thread).or_default() += hit.share;
         }
-        *lines.entry(points[hit.point as usize].lines()).or_default() += hit.share;
+        *by_point.entry(hit.point).or_default() += hit.share;
     }
+    let (mut lines, mut inlined) = <(Map<_, f64>, Map<_, f64>)>::default();
+    for (point, share) in by_point {
+        let point = &points[point as usize];
+        *lines.entry(point.lines()).or_default() += share;
+        *inlined.entry(point.inlined()).or_default() += share;
+    }
+    inlined.retain(|names, _| !names.is_empty());
     threads.sort_keys();
     lines.retain(|lines, _| !lines.is_empty());
     lines.sort_by(|_, a, _, b| b.total_cmp(a));
@@ -107,6 +114,7 @@ fn function_node(hits: &[Hit], points: &[Point]) -> Node {
     let point = &points[hits[0].point as usize];
     let mut node = Node::function(point.name(), point.module.clone());
     node.metrics.set(Metric::Share, share_of(hits));
+    node.inlined = inlined.into_iter().collect();
     node.per_thread = threads
         .into_iter()
         .map(|(thread, share)| (thread, share as f32))

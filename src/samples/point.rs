@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::binary::SourceFrame;
+use crate::platform::path::is_system;
 use crate::profile::{Frame, Lines, Node};
 
 /// An index into a reader's list of points.
@@ -51,6 +52,15 @@ impl Point {
             .iter()
             .filter_map(|level| level.line.clone())
             .collect()
+    }
+
+    /// The functions that were inlined here, innermost first, without those of the system's headers.
+    pub fn inlined(&self) -> Vec<Arc<str>> {
+        let levels = &self.source[..self.source.len().saturating_sub(1)];
+        let is_system =
+            |level: &&SourceFrame| level.line.as_ref().is_some_and(|it| is_system(&it.path));
+        let levels = levels.iter().filter(|level| !is_system(level));
+        levels.filter_map(|level| level.function.clone()).collect()
     }
 
     /// One frame for each inlined call, then the function's own.

@@ -69,23 +69,29 @@ impl<'a> Names<'a> {
 
     /// A function that is merely absent is no news, since a rule may forbid it.
     pub fn slips_in(&self, rule: &Rule) -> Vec<String> {
-        let table = self.table;
+        let (table, mentions) = (self.table, rule.mentions());
+        let tests_own_path =
+            mentions.iter().any(|it| it.of == Mentioned::Path) && !rule.reads_callers();
         let slip = |mention: Mention| {
             let is_sampled = |row| mention.test.holds(&table.name(row));
             if mention.of == Mentioned::Function && table.functions.iter().any(is_sampled) {
-                return None;
+                let is_own = |row| table.is_own(row) && is_sampled(row);
+                return (tests_own_path && !table.functions.iter().any(is_own)).then(|| {
+                    let typed = code(mention.test.text());
+                    format!("{typed} is library code, which has no `path`. Test the `path` of its `callers`.")
+                });
             }
             match self.absence(mention) {
                 Some(absence) => absence.is_slip.then_some(absence.text),
                 None => (mention.of == Mentioned::Function && !rule.counts_callees).then(|| {
                     format!(
-                        "{} has time only in what it calls, so the rule does not see it. Test its `inclusive_share`.",
+                        "{} was inlined, or has time only in what it calls, so the rule does not see it. Test its `inclusive_share`.",
                         code(mention.test.text())
                     )
                 }),
             }
         };
-        let slips = rule.mentions().into_iter().filter_map(slip);
+        let slips = mentions.into_iter().filter_map(slip);
         Vec::from_iter(slips.map(|text| format!("In the rule {}: {text}", code(&rule.id))))
     }
 

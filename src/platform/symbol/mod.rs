@@ -97,6 +97,23 @@ pub fn is_outlined(name: &str) -> bool {
     may_have_mark && (has_mark() || nvidia_parent(name).is_some())
 }
 
+/// Whether a whole call stack ends in or just beyond this function.
+pub fn is_entry(name: &str) -> bool {
+    let name = name.trim_start_matches('_');
+    [
+        "main",
+        "MAIN__",
+        "start",
+        "start_thread",
+        "clone",
+        "clone3",
+        "thread_start",
+    ]
+    .contains(&name)
+        || name.starts_with("libc_start")
+        || name.ends_with(".main")
+}
+
 /// The atomic operations that compilers call on AArch64, and nowhere else.
 pub fn is_aarch64_helper(name: &str) -> bool {
     name.starts_with("__aarch64_")

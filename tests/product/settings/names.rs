@@ -42,6 +42,57 @@ fn inclusive_time_counts_each_sample_once() {
 }
 
 #[test]
+fn an_inlined_function_has_its_own_lines_in_its_inclusive_time() {
+    let sample = |(stack, count): (&str, usize)| {
+        let frames = stack.split(' ').map(|frame| match frame.split_once('@') {
+            Some((name, address)) => format!("\t{address} {name}+0x1 (/bin/app)\n"),
+            None => format!(
+                "\t{} (inlined)\n",
+                frame.split('^').rev().collect::<Vec<_>>().join(" ")
+            ),
+        });
+        format!(
+            "app 7 1.0: 1000000 cpu-clock:\n{}\n",
+            frames.collect::<String>()
+        )
+        .repeat(count)
+    };
+    // `name@address` is a function, and `name^address` one that was inlined.
+    let stacks = [
+        ("pack^110 halo^110 solve@110 main@210", 10),
+        ("copy@310 halo^120 solve@120 main@210", 5),
+        ("halo^220 main@220", 5),
+        ("solve@130 main@210", 80),
+    ];
+    let stacks = &stacks.map(sample).concat();
+    let of = |names, cost| {
+        share(
+            stacks,
+            &format!(
+                "select: functions where name in [{names}]\nwhen: inclusive_share > 0\ncost: {cost}"
+            ),
+        )
+    };
+    assert_eq!(of("'halo'", "inclusive_share"), Some(20.0));
+    assert_eq!(of("'halo', 'pack'", "inclusive_share"), Some(20.0));
+    assert_eq!(of("'halo'", "inclusive_share_under('^solve$')"), Some(15.0));
+    assert_eq!(of("'pack'", "inclusive_share_under('^halo$')"), Some(10.0));
+}
+
+#[test]
+fn stacks_that_mostly_end_early_give_no_inclusive_time() {
+    let stacks = "main;halo 20\nhalo;pack 80\npack 400\nsolve 500\n";
+    let advice = advice(
+        Some(stacks),
+        "select: functions where name == 'halo'\nwhen: inclusive_share > 20",
+    );
+    assert_says(
+        &advice["not_checked"].to_string(),
+        "most of which reach `main`",
+    );
+}
+
+#[test]
 fn a_caller_matches_by_its_name_with_or_without_parameters() {
     let under = |caller, pattern| {
         let stacks = format!("main;{caller};pack 100\nmain;pack 900\n");
@@ -90,6 +141,11 @@ fn a_rule_that_is_silent_by_a_slip_is_reported() {
             "Test its `inclusive_share`",
         ),
         (stacks, "functions where name == 'log_line'", ""),
+        (
+            Some("main;each_own;malloc 100\n"),
+            "functions where name == 'malloc' and path matches '^src/'",
+            "Test the `path` of its `callers`",
+        ),
         (
             None,
             "loops where path matches '^physics/'",
