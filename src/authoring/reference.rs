@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::advisor::Advisor;
 use crate::config::Settings;
-use crate::expr::{Entry, Field, Function, RunField, Type};
+use crate::expr::{BodyField, Entry, Field, Function, RunField, Type};
 use crate::profile::{Environment, Metric, RunMetric, Unit};
 use crate::rule::spec::{RuleSpec, SharedSpec};
 use crate::rule::{FamilySpec, ToolchainsSpec};
@@ -106,6 +106,16 @@ fn built_in_vocabulary() -> String {
         "Over several rows, text and conditions are those of the hottest row.",
         fields,
     );
+    let body_fields = BodyField::ALL.iter().map(|&(field, name, kind, meaning)| {
+        (
+            name.to_owned(),
+            type_name(kind),
+            with_choices(meaning, field.choices()),
+        )
+    });
+    let read = "They are those of the hottest row, and [Dependences](dependence.md) says which loop a row stands for. \
+        A field that quotes code is unknown where there is no such code.";
+    table(&mut page, "Fields from a loop's source", read, body_fields);
     table(
         &mut page,
         "Fields of the run",

@@ -114,6 +114,7 @@ impl<'a> Evaluator<'a> {
             Term::Field(Field::SerialWait) => Value::Number(self.serial_wait(subject)?),
             Term::Field(Field::UnevenWait) => Value::Number(self.uneven_wait(subject)?),
             Term::Field(field) => table.field(subject, *field, &self.rows)?,
+            Term::Body(field) => table.body_field(subject, *field)?,
             Term::RunMetric(metric) => Value::Number(
                 table
                     .run

@@ -5,6 +5,7 @@ mod allocations;
 mod bars;
 mod blocked;
 mod callers;
+mod body;
 mod classify;
 mod describe;
 mod eval;

@@ -29,7 +29,7 @@ impl Expr {
                 | Field::SlowerLines,
             ) => false,
             Term::Field(_) | Term::Metric(_) | Term::PartOfShare(..) => true,
-            Term::Flags(_) | Term::HasFlag(_) => true,
+            Term::Flags(_) | Term::HasFlag(_) | Term::Body(_) => true,
             Term::Call(function, arguments) if function.rebinds_subject() => {
                 arguments[0].varies.with_subject
             }
@@ -167,6 +167,7 @@ fn choices_of<'a>(expr: &Expr, families: &'a [String]) -> Option<Vec<&'a str>> {
             Some(families.iter().map(String::as_str).chain([""]).collect())
         }
         Term::Field(field) => field.choices(),
+        Term::Body(field) => field.choices(),
         Term::RunField(field) => field.choices(),
         Term::Call(Function::Of, sides) => choices_of(&sides[1], families),
         _ => None,

@@ -22,6 +22,7 @@ macro_rules! fields {
         }
     };
 }
+pub(super) use fields;
 
 fields! {
     /// What rows have besides metrics.

@@ -1,5 +1,6 @@
 //! The expression language of rules: parsed and type-checked at load, evaluated by the engine.
 
+mod body_field;
 mod check;
 mod field;
 mod lex;
@@ -11,6 +12,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use body_field::BodyField;
 pub use field::{Entry, Field, Function, RunField};
 pub use mention::{Mention, Mentioned, NameTest};
 pub use parse::{Scope, parse};
@@ -83,6 +85,7 @@ pub enum Term {
     Bool(bool),
     Metric(Metric),
     Field(Field),
+    Body(BodyField),
     RunMetric(RunMetric),
     RunField(RunField),
     Ledger(Entry),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::lex::{Token, tokens};
 use super::{
-    Entry, Expr, Expression, Field, Function, Mistake, Pattern, Portion, RunField, Term, Type,
-    check,
+    BodyField, Entry, Expr, Expression, Field, Function, Mistake, Pattern, Portion, RunField, Term,
+    Type, check,
 };
 use crate::error::Error;
 use crate::profile::{Environment, Metric, RunMetric};
@@ -50,6 +50,7 @@ fn field_names<'a>() -> impl Iterator<Item = &'a str> {
         .iter()
         .map(|metric| metric.name())
         .chain(Field::ALL.iter().map(|field| field.1))
+        .chain(BodyField::ALL.iter().map(|field| field.1))
 }
 
 pub fn parse(source: &str, scope: &Scope, expected: Option<Type>) -> Parsed<Expression> {
@@ -201,6 +202,8 @@ impl<'a> Parser<'a> {
             (Term::Metric(metric), Type::Number)
         } else if let Some(&(field, _, kind, _)) = Field::ALL.iter().find(|field| field.1 == name) {
             (Term::Field(field), kind)
+        } else if let Some(&(field, _, kind, _)) = BodyField::ALL.iter().find(|f| f.1 == name) {
+            (Term::Body(field), kind)
         } else {
             let known = field_names().chain(self.scope.all_names().map(|(name, _)| name.as_str()));
             let mut error = Error::unknown("field or name", name, known);

@@ -1,6 +1,7 @@
 //! Finds the source lines that a report speaks of. A wrong link is worse than none.
 
 mod allocation;
+mod body;
 mod cache;
 mod call;
 mod comments;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 
 pub use allocation::Trace;
 pub use exclusion::{Exclusions, Glob};
+pub use body::{Body, Cause, Dependence, Focus, Safety};
 pub use file::Span;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
 pub use subscripts::Walks;
@@ -49,6 +51,8 @@ pub struct Sources {
     distrusted: BTreeSet<String>,
     answers: Cache<Question, Lookup>,
     exclusions: Exclusions,
+    /// By the address of a file, which the tree keeps alive.
+    bodies: Cache<(usize, u32, u32, Focus), Option<Arc<Body>>>,
 }
 
 type Question = (Target, Option<Lines>, String, bool, Option<Arc<Landmarks>>);
@@ -163,6 +167,14 @@ impl Sources {
             }
             _ => lines.clone(),
         }
+    }
+
+    /// What the statements at `span` show.
+    pub fn body(&self, span: &Span, focus: Focus) -> Option<Arc<Body>> {
+        let file = Arc::as_ptr(&span.file).addr();
+        let is_procedure = |name: &str| !self.tree.may_define(definitions::key(name)).is_empty();
+        let read = || Body::of(span, focus, &is_procedure).map(Arc::new);
+        (self.bodies).get_or_insert((file, span.start_line, span.end_line, focus), read)
     }
 
     /// From now on, reported lines are not found in these files unless the binary vouches for them.

@@ -22,6 +22,8 @@ pub(super) struct Outline {
     pub directives: Vec<Directive>,
     /// Whether parts of the file could not be parsed, so that the lists can have gaps.
     pub has_errors: bool,
+    /// The tree, and the text that it was made from.
+    pub parsed: Option<(Tree, String)>,
     /// The last line of the statement that starts on a line.
     statement_ends: FxHashMap<u32, u32>,
 }
@@ -73,6 +75,7 @@ impl Outline {
         outline.has_errors = !parsed.as_ref().is_some_and(is_clean);
         if let Some((tree, text)) = parsed {
             outline.collect(&tree, &text, code);
+            outline.parsed = String::from_utf8(text).ok().map(|text| (tree, text));
         }
         outline
     }
@@ -223,7 +226,7 @@ fn parse(text: &[u8], syntax: Syntax) -> Option<Tree> {
     )
 }
 
-fn lines_of(node: Node) -> LineRange {
+pub(super) fn lines_of(node: Node) -> LineRange {
     let (start, end) = (node.start_position(), node.end_position());
     let last = end.row + usize::from(end.column > 0);
     LineRange::new(start.row as u32 + 1, last.max(start.row + 1) as u32)

@@ -1,0 +1,157 @@
+//! Works out which element an expression means, through the body's own variables and pointers.
+
+use super::polynomial::Polynomial;
+use super::syntax::{ARROW, Expr, Form, SECTION, Storage};
+use super::trace::Subscript;
+use super::walk::{Pointee, Walk};
+
+impl<'a> Walk<'_, 'a> {
+    /// In terms of the counters and of what does not change in the loop.
+    pub fn value(&mut self, expr: &Expr<'a>) -> Option<Polynomial> {
+        if let Some(known) = expr.name().and_then(|name| self.state.values.get(name)) {
+            return Some(known.clone());
+        }
+        let value = match &expr.form {
+            Form::Number(_) => Polynomial::number(expr.integer()?),
+            Form::Operation(ARROW, _) => Polynomial::default(),
+            Form::Operation(operator @ ("+" | "-" | "*" | "cast"), parts) => {
+                let mut values = parts.iter().map(|part| self.value(part));
+                let (first, second) = (values.next()??, values.next());
+                match (*operator, second) {
+                    ("-", None) => Polynomial::default().minus(&first),
+                    ("cast" | "+", None) => first,
+                    ("+", Some(second)) => first.plus(&second?),
+                    ("-", Some(second)) => first.minus(&second?),
+                    ("*", Some(second)) => self.product(first, second?)?,
+                    _ => return None,
+                }
+            }
+            _ if self.trace.varies(expr) => return None,
+            _ => {
+                let constant = (expr.name()).and_then(|n| self.trace.declaration(n)?.constant);
+                let text = || expr.text.split_whitespace().collect::<String>();
+                match constant.and_then(|c| expr.with_form(Form::Number(c)).integer()) {
+                    Some(constant) => Polynomial::number(constant),
+                    None => Polynomial::name(&expr.name().map_or_else(text, str::to_owned)),
+                }
+            }
+        };
+        Some(value).filter(Polynomial::is_small)
+    }
+
+    /// A row's length such as `n + 2` stays one factor, so that subscripts can be divided by it.
+    fn product(&mut self, a: Polynomial, b: Polynomial) -> Option<Polynomial> {
+        const MAX_NAME_BYTES: usize = 1000;
+        if a.constant().is_some() || b.constant().is_some() {
+            return a.times(&b);
+        }
+        let [a, b] = [a, b].map(|factor| {
+            let has_counter = factor.names().any(|name| self.trace.range(name).is_some());
+            if has_counter || factor.term_count() < 2 {
+                return Some(factor);
+            }
+            let name = Some(format!("{factor:?}")).filter(|name| name.len() < MAX_NAME_BYTES)?;
+            self.trace.sums.insert(name.clone(), factor);
+            Some(Polynomial::name(&name))
+        });
+        a?.times(&b?)
+    }
+
+    fn subscript(&mut self, expr: &Expr<'a>) -> Subscript {
+        match &expr.form {
+            Form::Operation(SECTION, _) if self.trace.varies(expr) => Subscript::Unknown,
+            Form::Operation(SECTION, _) => Subscript::Section,
+            _ => (self.value(expr)).map_or(Subscript::Unknown, Subscript::Known),
+        }
+    }
+
+    /// What the local variable `name` leads to, if it begins as `value`.
+    pub fn pointee(&mut self, name: &str, value: &Expr<'a>) -> Option<Pointee> {
+        let zero = Subscript::Known(Polynomial::default());
+        let (place, offset) = match &value.form {
+            Form::Operation("+", sides) if sides.len() == 2 => {
+                let inner = self.pointee(name, &sides[0])?;
+                let offset = sum(&inner.offset, &self.subscript(&sides[1]));
+                return Some(Pointee { offset, ..inner });
+            }
+            Form::Operation("&", parts) if parts.len() == 1 => (&parts[0], None),
+            _ => (value, Some(zero)),
+        };
+        place.place()?;
+        let (path, mut subscripts, is_wild) = self.located(place)?;
+        let offset = offset.or_else(|| subscripts.pop())?;
+        let declared = self.trace.routine.declaration(name, value.line);
+        let is_reference = declared.is_some_and(|known| known.storage == Storage::Reference);
+        let offset = match self.assigned.get(name).filter(|_| !is_reference) {
+            _ if is_wild => return None,
+            None => offset,
+            Some(true) => Subscript::Unknown,
+            Some(false) => return None,
+        };
+        Some(Pointee {
+            path,
+            subscripts,
+            offset,
+        })
+    }
+
+    /// The path and subscripts of what outlives an iteration and is no plain variable, and whether it can be anywhere.
+    pub fn in_memory(&mut self, expr: &Expr<'a>) -> Option<(Vec<String>, Vec<Subscript>, bool)> {
+        let Some(place) = expr.place() else {
+            return self.located(expr);
+        };
+        let root = &place.path[0];
+        let declared = self.trace.routine.declaration(root, expr.line);
+        let storage = declared.map(|declared| declared.storage);
+        let is_variable = if self.state.locals.contains_key(root) {
+            storage == Some(Storage::Array)
+                || place.subscripts.is_empty() && storage != Some(Storage::Reference)
+        } else {
+            expr.name().is_some() && storage != Some(Storage::Array)
+        };
+        (!is_variable).then(|| self.located(expr))?
+    }
+
+    fn located(&mut self, expr: &Expr<'a>) -> Option<(Vec<String>, Vec<Subscript>, bool)> {
+        let (path, written) = match &expr.form {
+            Form::Place(place) => (place.path.clone(), &place.subscripts),
+            Form::Call(accessor, arguments) => (vec![accessor.clone()], arguments),
+            _ => return None,
+        };
+        let mut own = Vec::from_iter(written.iter().map(|part| self.subscript(part)));
+        let (root, mut is_wild) = (&path[0], false);
+        let (path, mut subscripts) = match self.state.locals.get(root) {
+            Some(Some(pointee)) => {
+                match own.first_mut() {
+                    Some(first) => *first = sum(first, &pointee.offset),
+                    None => is_wild = pointee.offset != Subscript::Known(Polynomial::default()),
+                }
+                let path = [&pointee.path, &path[1..]].concat();
+                (path, pointee.subscripts.clone())
+            }
+            local => {
+                is_wild = local.is_some() || self.assigned.contains_key(&**root);
+                is_wild &= !written.is_empty() || local.is_some();
+                (path, Vec::new())
+            }
+        };
+        // Two iterations can load the same pointer from different places.
+        for (subscript, written) in own.into_iter().zip(written) {
+            let moves = |earlier: &Subscript| match earlier {
+                Subscript::Known(value) => value.names().any(|name| self.trace.moves(name)),
+                _ => true,
+            };
+            is_wild |=
+                matches!(written.form, Form::Operation(ARROW, _)) && subscripts.iter().any(moves);
+            subscripts.push(subscript);
+        }
+        Some((path, subscripts, is_wild))
+    }
+}
+
+fn sum(a: &Subscript, b: &Subscript) -> Subscript {
+    match (a, b) {
+        (Subscript::Known(a), Subscript::Known(b)) => Subscript::Known(a.plus(b)),
+        _ => Subscript::Unknown,
+    }
+}

@@ -1,0 +1,237 @@
+//! What ties the iterations of a loop to each other.
+
+use rustc_hash::FxHashSet;
+use strum::{IntoStaticStr, VariantNames};
+
+use super::calls::Effect;
+use super::meeting::Meeting;
+use super::syntax::{Expr, Form, Jump, are_related, expressions_in};
+use super::trace::{Role, Trace, Use};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Dependence {
+    None,
+    /// None, unless arrays with different names share memory.
+    Overlap,
+    Unknown,
+    Carried,
+}
+
+/// docs/dependence.md explains each. Of several, the earliest here is the one to remove first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Cause {
+    Random,
+    InputOutput,
+    Recurrence,
+    Packing,
+    Position,
+    Previous,
+    Order,
+    ReadAhead,
+    Overwrite,
+    SharedSum,
+    Exit,
+    SecondCounter,
+    Forward,
+    // From here on, a dependence is possible but not shown.
+    Gather,
+    Scatter,
+    Mirror,
+    FixedElement,
+    Offset,
+    Subscripts,
+    Jump,
+    Call,
+    Pointer,
+    LastValue,
+    Unread,
+    Scratch,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tie<'s, 'a> {
+    pub cause: Cause,
+    /// For a call, a jump or unread code, that code.
+    pub write: &'s Expr<'a>,
+    pub read: Option<&'s Expr<'a>>,
+    pub distance: Option<i64>,
+}
+
+impl<'s, 'a> Tie<'s, 'a> {
+    pub fn new(cause: Cause, write: &'s Expr<'a>, read: Option<&'s Expr<'a>>) -> Self {
+        Self {
+            cause,
+            write,
+            read,
+            distance: None,
+        }
+    }
+}
+
+/// Two accesses that can meet, of which the first writes.
+pub type Pair<'t, 's, 'a> = (&'t Use<'s, 'a>, &'t Use<'s, 'a>, Meeting);
+
+pub struct Ties<'s, 'a> {
+    pub first: Option<Tie<'s, 'a>>,
+    pub verdict: Dependence,
+    /// The line of a store that is part of no cycle, in a body that has one.
+    pub separable_line: Option<u32>,
+}
+
+impl<'s, 'a> Trace<'s, 'a> {
+    pub fn ties(&self) -> Ties<'s, 'a> {
+        let pairs = self.pairs();
+        let after = self.order(&pairs);
+        let through_memory = pairs.iter().filter_map(|pair| self.tie_of(pair, &after));
+        let all = (through_memory.chain(self.scalar_ties(&after))).chain(self.control_ties());
+        let first = all.min_by_key(|tie| (tie.cause, tie.distance));
+        let verdict = match first {
+            Some(tie) if tie.cause < Cause::Gather => Dependence::Carried,
+            Some(_) => Dependence::Unknown,
+            None if self.subject.counter.is_none() => Dependence::Unknown,
+            None if self.overlaps().is_empty() => Dependence::None,
+            None => Dependence::Overlap,
+        };
+        let is_cyclic = |statement: usize| after[statement].contains(&statement);
+        let separable = (self.memory.iter()).find(|u| u.writes() && !is_cyclic(u.statement));
+        let has_cycle = first.is_some_and(|tie| tie.cause == Cause::Recurrence);
+        Ties {
+            first,
+            verdict,
+            separable_line: separable.filter(|_| has_cycle).map(|store| store.expr.line),
+        }
+    }
+
+    pub fn pairs(&self) -> Vec<Pair<'_, 's, 'a>> {
+        let writes = self.memory.iter().filter(|access| access.writes());
+        let pairs =
+            writes.flat_map(|a| self.memory.iter().map(move |b| (a, b, self.meeting(a, b))));
+        pairs.filter(|pair| pair.2 != Meeting::Never).collect()
+    }
+
+    /// For each statement, those that must run after it. It is among them only in a cycle.
+    fn order(&self, pairs: &[Pair]) -> Vec<FxHashSet<usize>> {
+        let mut edges = FxHashSet::default();
+        for &(write, other, meeting) in pairs {
+            let (a, b) = (write.statement, other.statement);
+            match meeting {
+                Meeting::After(0) if a == b => {}
+                Meeting::After(0) => edges.extend([(a.min(b), a.max(b))]),
+                Meeting::After(1..) => edges.extend([(a, b)]),
+                // A statement reads before it writes, in vectors too.
+                Meeting::After(_) if a == b && !other.writes() => {}
+                Meeting::After(_) => edges.extend([(b, a)]),
+                _ => edges.extend([(a, b), (b, a)]),
+            }
+        }
+        for write in self.scalars.iter().filter(|found| found.writes()) {
+            let feeds = |read: &&Use| {
+                read.path == write.path && (read.is_exposed || read.statement > write.statement)
+            };
+            let reads = self
+                .scalars
+                .iter()
+                .filter(|read| read.reads())
+                .filter(feeds);
+            edges.extend(reads.map(|read| (write.statement, read.statement)));
+        }
+        let mut next = vec![Vec::new(); self.subject.body.len()];
+        edges.into_iter().for_each(|(from, to)| next[from].push(to));
+        let after = |start: usize| {
+            let (mut reached, mut pending) = (FxHashSet::default(), vec![start]);
+            while let Some(from) = pending.pop() {
+                pending.extend(next[from].iter().filter(|&&to| reached.insert(to)));
+            }
+            reached
+        };
+        (0..next.len()).map(after).collect()
+    }
+
+    fn tie_of(&self, pair: &Pair<'_, 's, 'a>, after: &[FxHashSet<usize>]) -> Option<Tie<'s, 'a>> {
+        let &(write, other, meeting) = pair;
+        let (cause, distance) = match meeting {
+            Meeting::Never | Meeting::After(0) => return None,
+            Meeting::Unknown(cause) => (cause, None),
+            Meeting::Always => (self.cause_of_sharing(write), None),
+            Meeting::After(distance) => {
+                let (source, sink) = if distance > 0 {
+                    (write, other)
+                } else {
+                    (other, write)
+                };
+                let is_flow = source.writes() && sink.reads();
+                let is_cyclic = after[sink.statement].contains(&source.statement);
+                let cause = match source.statement.cmp(&sink.statement) {
+                    _ if is_flow && is_cyclic => Cause::Recurrence,
+                    std::cmp::Ordering::Greater if is_flow => Cause::Order,
+                    std::cmp::Ordering::Greater if source.writes() => Cause::Overwrite,
+                    std::cmp::Ordering::Greater if !self.is_rewritten(source) => Cause::ReadAhead,
+                    _ => Cause::Forward,
+                };
+                let read = if is_flow || source.writes() {
+                    sink
+                } else {
+                    source
+                };
+                let write = if source.writes() { source } else { sink };
+                let tie = Tie::new(cause, write.expr, Some(read.expr));
+                let distance = Some(distance.abs());
+                return Some(Tie { distance, ..tie });
+            }
+        };
+        let read = Some(other.expr).filter(|read| !read.is_same(write.expr));
+        Some(Tie {
+            distance,
+            ..Tie::new(cause, write.expr, read)
+        })
+    }
+
+    /// Whether an earlier statement of the same iteration may write what `read` reads.
+    fn is_rewritten(&self, read: &Use) -> bool {
+        let earlier = (self.memory.iter()).filter(|u| u.writes() && u.statement < read.statement);
+        let mut meetings = earlier.map(|write| self.meeting(write, read));
+        meetings.any(|meeting| !matches!(meeting, Meeting::Never | Meeting::After(..=-1 | 1..)))
+    }
+
+    /// Every iteration writes the same elements.
+    fn cause_of_sharing(&self, write: &Use) -> Cause {
+        let related = |found: &&Use| are_related(&found.path, &write.path);
+        let uses = Vec::from_iter(self.memory.iter().filter(related));
+        if uses.iter().all(|u| matches!(u.role, Role::Accumulate(..))) {
+            Cause::SharedSum
+        } else if uses.iter().all(|found| found.role == Role::Write) {
+            Cause::LastValue
+        } else if uses[0].role == Role::Write && !uses[0].is_conditional {
+            Cause::Scratch
+        } else {
+            Cause::Recurrence
+        }
+    }
+
+    /// Those that come from calls, jumps and unread code.
+    pub fn control_ties(&self) -> Vec<Tie<'s, 'a>> {
+        let calls = self.calls().filter_map(|(call, _, effect)| {
+            let cause = match effect {
+                Effect::Random => Cause::Random,
+                Effect::InputOutput => Cause::InputOutput,
+                Effect::Stops => Cause::Exit,
+                Effect::Unknown => Cause::Call,
+                Effect::Cheap | Effect::Math | Effect::Reduces => return None,
+            };
+            Some(Tie::new(cause, call, None))
+        });
+        let jumps = self.jumps.iter().map(|&(jump, at, test)| match jump {
+            Jump::ToLabel => Tie::new(Cause::Jump, at, test),
+            _ => Tie::new(Cause::Exit, at, test),
+        });
+        let unread = expressions_in(&self.subject.body).filter(|e| matches!(e.form, Form::Unread));
+        let unread = unread.map(|code| Tie::new(Cause::Unread, code, None));
+        let bound = self.subject.counter.iter().map(|counter| &counter.bound);
+        // Fortran works its bound out once.
+        let moving = bound.filter(|bound| !self.routine.is_fortran && self.varies(bound));
+        let moving = moving.map(|bound| Tie::new(Cause::Unread, bound, None));
+        calls.chain(jumps).chain(unread).chain(moving).collect()
+    }
+}

@@ -1,0 +1,236 @@
+//! Reads the statements of Fortran. Names are put in lower case.
+
+use tree_sitter::Node;
+
+use super::calls::Effect;
+use super::reader::{Reader, children};
+use super::syntax::{Counter, Declaration, Expr, Form, Jump, Loop, SECTION, Statement, Storage};
+use crate::source::outline::lines_of;
+
+const OPERATORS: [(&str, &str); 10] = [
+    (".lt.", "<"),
+    (".le.", "<="),
+    (".gt.", ">"),
+    (".ge.", ">="),
+    (".eq.", "=="),
+    (".ne.", "!="),
+    ("/=", "!="),
+    (".and.", "&&"),
+    (".or.", "||"),
+    (".not.", "!"),
+];
+
+impl<'a> Reader<'a, '_> {
+    /// Notes the variables of a scope, and gives their names.
+    pub fn declare_fortran(&mut self, scope: Node, is_routine: bool) -> Vec<String> {
+        let heading = scope.named_child(0).filter(|_| is_routine);
+        let heading = heading.map_or(String::new(), |node| self.text(node).to_lowercase());
+        let words = Vec::from_iter(heading.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let mut names = Vec::new();
+        for node in children(scope) {
+            let parts = children(node).into_iter();
+            let attributes = parts.filter(|part| part.kind() == "type_qualifier");
+            let attributes = Vec::from_iter(attributes.map(|a| self.text(a).to_lowercase()));
+            let has = |word| attributes.iter().any(|known| known.starts_with(word));
+            for declarator in node.children_by_field_name("declarator", &mut node.walk()) {
+                let named = declarator.child_by_field_name("left").unwrap_or(declarator);
+                let name = self
+                    .text(named.named_child(0).unwrap_or(named))
+                    .to_lowercase();
+                let value = has("parameter").then(|| self.field(declarator, "right"));
+                self.routine.declarations.push(Declaration {
+                    line: 0,
+                    storage: match () {
+                        () if has("pointer") => Storage::Pointer,
+                        () if has("dimension") || named.kind() != "identifier" => Storage::Array,
+                        () => Storage::Value,
+                    },
+                    element: self.field_text(node, "type").to_lowercase(),
+                    is_local: is_routine && !has("save") && !words.contains(&&*name),
+                    is_restricted: false,
+                    constant: value.flatten().and_then(|value| value.number()),
+                    name: name.clone(),
+                });
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    pub fn fortran_statement(&mut self, node: Node, block: &mut Vec<Statement<'a>>) {
+        let parts = children(node);
+        match node.kind() {
+            "assignment_statement" | "subroutine_call" => {
+                block.push(Statement::Do(self.expression(node)));
+            }
+            "print_statement" | "write_statement" | "read_statement" => {
+                let call = Form::Call("write".into(), Vec::new());
+                block.push(Statement::Do(self.at(node, call)));
+            }
+            "keyword_statement" | "stop_statement" => {
+                let jump = match &*self.text(node).trim().to_lowercase() {
+                    "continue" => return,
+                    "cycle" => Jump::NextIteration,
+                    "exit" => Jump::OutOfLoop,
+                    text if text.starts_with("go") || text.starts_with("cycle") => Jump::ToLabel,
+                    _ => Jump::OutOfNest,
+                };
+                block.push(Statement::Jump(jump, self.at(node, Form::Unread)));
+            }
+            "if_statement" => block.extend(self.fortran_if(parts, Vec::new())),
+            "select_case_statement" => {
+                let selector = parts.iter().find(|part| part.kind() == "selector");
+                let test = self.expression(selector.and_then(|s| s.named_child(0)).unwrap_or(node));
+                let cases = parts.iter().filter(|part| part.kind() == "case_statement");
+                let arms = cases.map(|&case| self.block(children(case)));
+                block.push(Statement::Branch(test, arms.chain([Vec::new()]).collect()));
+            }
+            "do_loop" => block.push(self.fortran_loop(node)),
+            "block_construct" => {
+                let names = self.declare_fortran(node, true).into_iter();
+                block.extend(names.map(|name| Statement::Declare(name, None)));
+                block.extend(self.block(parts));
+            }
+            "else_clause" | "end_do_label_loop_statement" => block.extend(self.block(parts)),
+            "associate_statement" => {
+                block.push(self.unread(node));
+                block.extend(self.block(parts));
+            }
+            "do_statement" | "variable_declaration" | "case_value_range_list" | "default" => {}
+            kind if kind.starts_with("end_") || kind.contains("label") => {}
+            _ => block.push(self.unread(node)),
+        }
+    }
+
+    /// `otherwise` runs if no test holds.
+    fn fortran_if(
+        &mut self,
+        parts: Vec<Node>,
+        mut otherwise: Vec<Statement<'a>>,
+    ) -> Option<Statement<'a>> {
+        const MAX_CLAUSES: usize = 32;
+        let (clauses, mut own): (Vec<_>, Vec<_>) =
+            (parts.into_iter()).partition(|part| part.kind().starts_with("else"));
+        if clauses.len() > MAX_CLAUSES {
+            return Some(self.unread(clauses[0]));
+        }
+        for clause in clauses.into_iter().rev() {
+            otherwise = match clause.kind() {
+                "else_clause" => self.block([clause]),
+                _ => Vec::from_iter(self.fortran_if(children(clause), otherwise)),
+            };
+        }
+        let is_test = |part: &Node| part.kind() == "parenthesized_expression";
+        let test = self.expression(own.remove(own.iter().position(is_test)?));
+        Some(Statement::Branch(test, vec![self.block(own), otherwise]))
+    }
+
+    fn fortran_loop(&mut self, node: Node) -> Statement<'a> {
+        let inside = |node, kind| children(node).into_iter().find(|part| part.kind() == kind);
+        let head = inside(node, "do_statement").unwrap_or(node);
+        let test = inside(head, "while_statement").map(|test| self.operands(test));
+        let mut body = Vec::from_iter(test.into_iter().flatten().map(Statement::Do));
+        body.extend(self.block(children(node)));
+        body.extend(node.has_error().then(|| self.unread(node)));
+        let concurrent = inside(head, "concurrent_statement").and_then(|all| all.named_child(0));
+        let mut controls = concurrent.map(children).unwrap_or_default();
+        controls.retain(|control| control.kind() == "concurrent_control");
+        controls.extend(inside(head, "loop_control_expression"));
+        let lines = lines_of(node);
+        let mut counters = controls.into_iter().map(|control| self.counter(control));
+        let counter = counters.next_back().flatten();
+        let nest = |body, counter| {
+            Statement::Loop(Box::new(Loop {
+                lines,
+                counter,
+                body,
+            }))
+        };
+        let outer = Vec::from_iter(counters.take(15)).into_iter().rev();
+        outer.fold(nest(body, counter), |inner, c| nest(vec![inner], c))
+    }
+
+    fn counter(&mut self, control: Node) -> Option<Counter<'a>> {
+        let mut parts = self.operands(control).into_iter();
+        Some(Counter {
+            name: parts.next()?.name()?.to_owned(),
+            start: parts.next()?,
+            bound: parts.next()?,
+            reaches_bound: true,
+            // OpenMP makes the counters of Fortran private unasked.
+            is_declared: true,
+            step: parts.next().map_or(Some(1), |step| step.integer()),
+        })
+    }
+
+    pub fn fortran_form(&mut self, node: Node) -> Option<Form<'a>> {
+        Some(match node.kind() {
+            "number_literal" => {
+                let digits = self.text(node).split('_').next()?.replace(['d', 'D'], "e");
+                (digits.parse().map(Form::Number)).unwrap_or(Form::Operation("literal", Vec::new()))
+            }
+            "boolean_literal" | "string_literal" => Form::Operation("literal", Vec::new()),
+            "identifier" => Form::name(self.text(node).to_lowercase()),
+            "math_expression"
+            | "relational_expression"
+            | "logical_expression"
+            | "unary_expression" => {
+                let written = self.field_text(node, "operator");
+                let known = (OPERATORS.iter()).find(|(old, _)| old.eq_ignore_ascii_case(written));
+                Form::Operation(known.map_or(written, |known| known.1), self.operands(node))
+            }
+            "array_literal" | "complex_literal" => Form::Operation(",", self.operands(node)),
+            "extent_specifier" => Form::Operation(SECTION, self.operands(node)),
+            "keyword_argument" => self.field(node, "value")?.form,
+            "assignment_statement" => {
+                let mut target = self.field(node, "left")?;
+                if let Form::Call(name, subscripts) = target.form {
+                    target.form = element_of(name, subscripts, &self.at(node, Form::Unread));
+                }
+                Form::Assignment(Box::new(target), None, Box::new(self.field(node, "right")?))
+            }
+            "derived_type_member_expression" => {
+                let member = self.text(*children(node).last()?).to_lowercase();
+                let whole = self.expression(node.named_child(0)?);
+                Form::part_of(whole, Vec::new(), Some(member))
+            }
+            "subroutine_call" => {
+                let list = children(node).pop().filter(|n| n.kind() == "argument_list");
+                let arguments = list.map(|list| self.operands(list)).unwrap_or_default();
+                Form::Call(
+                    self.field_text(node, "subroutine").to_lowercase(),
+                    arguments,
+                )
+            }
+            "call_expression" => self.call_or_element(node)?,
+            _ => return None,
+        })
+    }
+
+    fn call_or_element(&mut self, node: Node) -> Option<Form<'a>> {
+        let whole = self.expression(node.named_child(0)?);
+        let mut arguments = self.operands(*children(node).last()?);
+        let last_name = whole.place()?.path.last()?.clone();
+        let declared = whole.name().and_then(|n| self.routine.declaration(n, 0));
+        let is_array = match declared {
+            Some(declared) => declared.storage != Storage::Value,
+            None if whole.name().is_some() && Effect::of(&last_name) != Effect::Unknown => false,
+            None => !arguments.is_empty() && !(self.is_procedure)(&last_name),
+        };
+        if is_array {
+            arguments.reverse();
+            return Some(Form::part_of(whole, arguments, None));
+        }
+        // These read no element.
+        if ["size", "lbound", "ubound", "allocated", "present"].contains(&&*last_name) {
+            return Some(Form::Call("size".into(), Vec::new()));
+        }
+        Some(Form::Call(last_name, arguments))
+    }
+}
+
+/// What is assigned to is an array, also if only a `dimension` or `common` statement says so.
+fn element_of<'a>(name: String, mut subscripts: Vec<Expr<'a>>, at: &Expr<'a>) -> Form<'a> {
+    subscripts.reverse();
+    Form::part_of(at.with_form(Form::name(name)), subscripts, None)
+}

@@ -1,0 +1,138 @@
+//! Which accesses of a loop jump by rows, and whether an outer loop can take its place.
+
+use indexmap::IndexSet;
+use strum::{IntoStaticStr, VariantNames};
+
+use super::dependence::Dependence;
+use super::meeting::Meeting;
+use super::polynomial::Polynomial;
+use super::syntax::{Form, Loop, Statement};
+use super::trace::{Role, Subscript, Trace, Use};
+use super::walk::inner_name;
+
+/// A smaller constant factor or count is that of the coordinates of a point, not of a grid's rows.
+const LEAST_ROW: i64 = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Safety {
+    Safe,
+    /// Safe, unless arrays with different names share memory.
+    Overlap,
+    Unknown,
+    Unsafe,
+}
+
+#[derive(Debug)]
+pub struct Swap {
+    pub access: String,
+    pub counter: String,
+    pub safety: Safety,
+    pub scalars: String,
+    pub is_perfect: bool,
+    pub is_transpose: bool,
+}
+
+/// What a counter does to an address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    Element,
+    Row,
+}
+
+fn pace(access: &Use, counter: &str) -> Option<Pace> {
+    // An accessor such as `m(i, j)` can have either layout.
+    matches!(access.expr.form, Form::Place(_)).then_some(())?;
+    let subscripts = access.subscripts.iter().enumerate();
+    let mut factors = subscripts.filter_map(|(at, subscript)| match subscript {
+        Subscript::Known(value) => Some((at, value.split(counter).0)).filter(|f| !f.1.is_zero()),
+        _ => None,
+    });
+    let (at, factor) = factors.next()?;
+    let is_small = factor.constant().is_some_and(|c| c.abs() < LEAST_ROW);
+    Some(if is_small && at + 1 == access.subscripts.len() {
+        Pace::Element
+    } else {
+        Pace::Row
+    })
+}
+
+impl<'s, 'a> Trace<'s, 'a> {
+    /// `nest` ends with this trace's loop.
+    pub fn swap(&self, nest: &[&'s Loop<'a>]) -> Option<Swap> {
+        let jumping =
+            |counter| (self.memory.iter()).filter(move |a| pace(a, counter) == Some(Pace::Row));
+        let mut outer_loops = nest.iter().enumerate().rev().skip(1);
+        let (level, access) = outer_loops.find_map(|(level, outer)| {
+            let counter = outer.counter_name();
+            let walks = |access: &&Use| pace(access, counter) == Some(Pace::Element);
+            let access = jumping(self.counter()).find(walks)?;
+            (!self.is_short(counter)).then_some((level, access))
+        })?;
+        let outer = Trace::of(self.routine, &nest[..=level])?;
+        let arrays = |counter| IndexSet::<_>::from_iter(jumping(counter).map(|a| &a.path)).len();
+        let levels = &nest[level..nest.len() - 1];
+        let is_perfect =
+            (levels.iter()).all(|level| matches!(level.body[..], [Statement::Loop(_)]));
+        Some(Swap {
+            access: access.expr.quoted(),
+            counter: outer.counter().trim_start_matches(':').to_owned(),
+            safety: outer.safety(self.subject, is_perfect && levels.len() == 1),
+            scalars: outer.crossing(self.subject).join(", "),
+            is_perfect,
+            is_transpose: arrays(outer.counter()) >= arrays(self.counter()),
+        })
+    }
+
+    fn is_short(&self, counter: &str) -> bool {
+        let width = self
+            .range(counter)
+            .and_then(|range| (range.greatest.as_ref()?.minus(range.least.as_ref()?)).constant());
+        width.is_some_and(|width| width + 1 < LEAST_ROW)
+    }
+
+    /// Of moving this trace's loop inside `inner`. A loop whose iterations are independent can go anywhere.
+    fn safety(&self, inner: &Loop, is_only_statement: bool) -> Safety {
+        let ties = self.ties();
+        let unless_overlapping = if self.overlaps().is_empty() {
+            Safety::Safe
+        } else {
+            Safety::Overlap
+        };
+        if ties.verdict <= Dependence::Overlap {
+            return unless_overlapping;
+        }
+        let is_plain = is_only_statement
+            && self.subject.counter.is_some()
+            && self.control_ties().is_empty()
+            && !self.has_tied_scalars();
+        let adds = |access: &Use| matches!(access.role, Role::Accumulate(..));
+        let pairs = self.pairs().into_iter();
+        let each = pairs.map(|(a, b, meeting)| match (meeting, self.lead(a, b, inner)) {
+            (Meeting::After(0), _) => Safety::Safe,
+            (Meeting::After(outer), Some(inner)) if outer.signum() * inner < 0 => Safety::Unsafe,
+            (Meeting::After(_), Some(_)) | (Meeting::Always, Some(0)) => Safety::Safe,
+            (Meeting::Always, _) if adds(a) && adds(b) => Safety::Safe,
+            _ => Safety::Unknown,
+        });
+        let least = if is_plain {
+            unless_overlapping
+        } else {
+            Safety::Unknown
+        };
+        each.fold(least, Safety::max)
+    }
+
+    /// The sign of the iterations of `inner` after which `b` reaches the element of `a`.
+    fn lead(&self, a: &Use, b: &Use, inner: &Loop) -> Option<i64> {
+        let (counter, step) = (inner_name(inner), inner.counter.as_ref()?.step?);
+        self.dimensions(a, b).into_iter().find_map(|pair| {
+            let (Subscript::Known(a), Subscript::Known(b)) = pair else {
+                return None;
+            };
+            let (pace, rest) = a.split(&counter);
+            let is_alone = pace == Polynomial::number(1) && !rest.names().any(|n| self.moves(n));
+            Some(a.minus(&b).constant().filter(|_| is_alone)?.signum() * step.signum())
+        })
+    }
+}
