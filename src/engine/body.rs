@@ -58,7 +58,6 @@ fn value(body: &Body, field: BodyField) -> Option<Value> {
         F::Read => text(&facts?.read.as_ref()?.0),
         F::ReadLine => line(facts?.read.as_ref()?.1),
         F::Distance => Some(Value::Number(facts?.distance? as f64)),
-        F::SeparableLine => line(facts?.separable_line?),
         F::IndependentCounter => quoted(&facts?.independent_counter),
         F::ReductionClauses => text(&facts?.reduction_clauses),
         F::PrivateClauses => text(&facts?.private_clauses),

@@ -27,8 +27,6 @@ fields! {
         ReadLine "dependence_read_line" Number,
         /// The iterations between the two.
         Distance "dependence_distance" Number,
-        /// Beside a recurrence, the line of a store that is no part of it.
-        SeparableLine "separable_line" Number,
         /// The counter of the loop around it, if that loop has no dependence other than an overlap.
         IndependentCounter "independent_counter" Text,
         /// The OpenMP clauses for its reductions, such as `reduction(+:sum)`.

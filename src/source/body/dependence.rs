@@ -76,8 +76,6 @@ pub type Pair<'t, 's, 'a> = (&'t Use<'s, 'a>, &'t Use<'s, 'a>, Meeting);
 pub struct Ties<'s, 'a> {
     pub first: Option<Tie<'s, 'a>>,
     pub verdict: Dependence,
-    /// The line of a store that is part of no cycle, in a body that has one.
-    pub separable_line: Option<u32>,
 }
 
 impl<'s, 'a> Trace<'s, 'a> {
@@ -94,14 +92,7 @@ impl<'s, 'a> Trace<'s, 'a> {
             None if self.overlaps().is_empty() => Dependence::None,
             None => Dependence::Overlap,
         };
-        let is_cyclic = |statement: usize| after[statement].contains(&statement);
-        let separable = (self.memory.iter()).find(|u| u.writes() && !is_cyclic(u.statement));
-        let has_cycle = first.is_some_and(|tie| tie.cause == Cause::Recurrence);
-        Ties {
-            first,
-            verdict,
-            separable_line: separable.filter(|_| has_cycle).map(|store| store.expr.line),
-        }
+        Ties { first, verdict }
     }
 
     pub fn pairs(&self) -> Vec<Pair<'_, 's, 'a>> {
