@@ -51,6 +51,8 @@ fn value(body: &Body, field: BodyField) -> Option<Value> {
     match field {
         F::LoopLine => line(facts?.line),
         F::LoopCounter => text(&facts?.counter),
+        F::LoopBound => quoted(&facts?.bound),
+        F::FilledArray => quoted(&facts?.filled_array),
         F::Dependence => text(facts?.dependence.into()),
         F::Cause => text(facts?.cause?.into()),
         F::Write => text(&facts?.write.as_ref()?.0),

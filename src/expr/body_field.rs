@@ -13,6 +13,8 @@ fields! {
         LoopLine "loop_line" Number,
         /// Its counter.
         LoopCounter "loop_counter" Text,
+        /// The bound of its counter.
+        LoopBound "loop_bound" Text,
         /// Whether an iteration uses what another writes. Reductions and private variables do not count.
         Dependence "dependence" Text,
         /// The kind of a dependence that is `carried`, or why it is `unknown`.
@@ -37,6 +39,8 @@ fields! {
         WrittenArrays "written_arrays" Text,
         /// Those others.
         AliasedArrays "aliased_arrays" Text,
+        /// An array that it fills element by element, and never reads.
+        FilledArray "filled_array" Text,
         /// What it loads from the same place in each iteration, such as `s->gain`.
         InvariantLoads "invariant_loads" Text,
         /// A test that gives the same answer in each iteration.

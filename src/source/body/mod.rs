@@ -62,6 +62,8 @@ pub struct Body {
 pub struct LoopFacts {
     pub line: u32,
     pub counter: String,
+    pub bound: Option<String>,
+    pub filled_array: Option<String>,
     pub dependence: Dependence,
     pub cause: Option<Cause>,
     /// Each with its line.
@@ -175,6 +177,8 @@ impl LoopFacts {
         Self {
             line: own.subject.lines.first,
             counter: counter(own),
+            bound: quoted(own.subject.counter.as_ref().map(|counter| &counter.bound)),
+            filled_array: own.filled_array(),
             dependence: ties.verdict,
             cause: ties.first.map(|tie| tie.cause),
             write: ties.first.map(|tie| with_line(tie.write)),

@@ -2,7 +2,9 @@
 
 use indexmap::IndexSet;
 
-use super::syntax::{Expr, Form, Statement, Storage, expressions_in, loops_in, statements_in};
+use super::syntax::{
+    Expr, Form, Statement, Storage, are_related, expressions_in, loops_in, statements_in,
+};
 use super::trace::{Subscript, Trace, Use};
 use super::walk::inner_name;
 
@@ -89,6 +91,17 @@ impl<'s, 'a> Trace<'s, 'a> {
         let others = overlaps.iter().map(|pair| array(pair.1));
         let others = listed(others.filter(|name| !written.contains(name)));
         [listed(written), others]
+    }
+
+    pub fn filled_array(&self) -> Option<String> {
+        let fills = |store: &&Use| {
+            let is_read = |other: &Use| other.reads() && are_related(&other.path, &store.path);
+            let is_dense = matches!(store.subscripts.last(), Some(Subscript::Known(at))
+                if at.split(self.counter()).0.constant() == Some(1));
+            is_dense && !store.is_conditional && !self.memory.iter().any(is_read)
+        };
+        let store = self.memory.iter().find(fills)?;
+        Some(store.array(self.routine.is_fortran))
     }
 
     /// The last access whose subscript is loaded or worked out in a way that follows no counter.
