@@ -98,6 +98,14 @@ let:
   lacks_cpus: run.preempted_percent >= 10 ?? false
   threads_moved: run.threads > 1 and not lacks_cpus and (run.moves_per_second >= 20 ?? steady_percent < 70)
 
+  # How a step begins that lets iterations run together, unless the source shows that they can.
+  race_check: >-
+    if(dependence == 'none', '', dependence == 'overlap', 'First make sure that the arrays which the loop writes overlap no others. ',
+       'First make sure that no iteration reads or writes what another writes. ')
+  # A dependence that a change of the loop's own statements removes.
+  is_tie_removable: >-
+    dependence_cause in ['order', 'read-ahead', 'overwrite', 'previous', 'position', 'shared-sum', 'fixed-element', 'mirror'] ?? false
+
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(
       outlined_code.full_name matches '_omp_fn', 'gcc',

@@ -4,14 +4,13 @@ limit: scalar math calls
 thresholds: { min_share: 15, medium_share: 35, high_share: 50, removable: 0.75 }
 let:
   has_pow: (rows where name matches 'pow').share * 20 >= share
-  has_fixed_power: main_callers.source matches 'powf? *\([^;]*, *-?[0-9]+(\.[05]?)?f? *\)'
   calling_loops: hot_loops where callees matches '(?m)^(exp|log|pow|a?sin|a?cos|a?tan|erf|cbrt|hypot|fmod)'
   # Where each step needs the last one's result, there are no values to take together.
   is_chained: (not has_pow and calling_loops.count > 0 and (calling_loops where recurrences > 0).count == calling_loops.count) ?? false
-  vector_math_flags: >-
-    if(toolchain == 'clang' and is_arm, '-O3 -mcpu=native -fveclib=ArmPL -fno-math-errno',
-       toolchain == 'clang', '-O3 -march=native -fveclib=libmvec -fno-math-errno', toolchain == 'arm', '-O3 -mcpu=native -fsimdmath',
-       toolchain == 'intel' or is_fortran, '-O3 ' + target_flag, '-O3 ' + target_flag + ' -ffast-math')
+  site: if(known(main_callers.hottest.math_call), main_callers.hottest, calling_loops.hottest)
+  has_fixed_power: known(site.fixed_power)
+  is_tied: is_chained or site.dependence_cause == 'recurrence' ?? false
+  lacking_flags: flag('vectorize', 'native', 'vector-math')
 select: family('scalar-math')
 when: share >= min_share
 gain: share * removable
@@ -24,27 +23,48 @@ locate:
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time is spent in the scalar math library, in {{ rows }}.'
 why: Each call handles one value, and a loop with such a call is not vectorized.
+max_steps: 3
 advice:
-  - when: has_pow or has_fixed_power
-    text: Write powers with a small fixed exponent as products and square roots.[[{{ not is_fortran }} Add `-fno-math-errno`, or `sqrt` keeps the loop scalar.]]
+  - when: has_fixed_power
+    text: Write {{ site.fixed_power }} as {{ site.power_product }}.[[{{ site.power_product matches 'sqrt' }} Build with {{ flag('no-errno') }} too, or `sqrt` keeps the loop scalar.]]
     changes_results: in the last bits
-    example:
-      c:
-        before: double w = pow(r2, 1.5) + pow(x, 3);
-        after: double w = r2 * sqrt(r2) + x * x * x;
-      fortran:
-        before: w = r2**1.5d0 + x**3.0d0
-        after: w = r2 * sqrt(r2) + x**3
-  - text: Move calls whose argument does not change out of the loop, and keep values that repeat in a table.
+  - when: has_pow and not known(site.math_call)
+    text: If an exponent is a small whole or half number, write that power as a product, with a square root for the half.
+    changes_results: in the last bits
+  - when: known(site.invariant_call)
+    text: '{{ site.invariant_call }} does not change in the loop. Work it out once, before line {{ site.loop_line }}.'
     changes_results: false
-  - when: is_chained
-    text: Each iteration needs a result of the one before. To use vector versions, advance several independent cases in one loop, or compute the arguments first and apply the function in a second loop.
+  - when: known(site.repeated_call)
+    text: >-
+      {{ site.repeated_call }} depends only on {{ site.loop_counter }}, and is worked out again in each pass of the loop around it. Fill a table with its values once,
+      before that loop.
     changes_results: false
-  - text: >-
-      Let the compiler call vector versions: build the file with the loop with {{ vector_math_flags }}[[{{ toolchain == '' }} (for GCC)]].
-      The loop must be simple enough to vectorize, and not every function has a vector version: `fmod` has none[[{{ toolchain == 'clang' }},
-      and Clang may use only `exp`, `log`, `pow`, `sin` and `cos`]].
+  - when: is_tied
+    text: >-
+      Each iteration needs[[ {{ site.dependence_write }},]] a result of the one before. To use vector versions, advance several independent cases in one loop, or compute the
+      arguments first and apply the function in a second loop.
+    changes_results: false
+  - when: known(lacking_flags)
+    except: is_tied or known(site.other_call)
+    text: >-
+      Build the file that holds the loop with {{ lacking_flags }}, so that the compiler can call vector versions.[[{{ name matches 'fmod' }} `fmod` has
+      none.]][[{{ toolchain == 'clang' }} Clang may have them only for `exp`, `log`, `pow`, `sin` and `cos`.]]
     changes_results: vector versions are a few units in the last place less exact, and fast-math also reorders sums and assumes there is no NaN
+    experiment: { flags: [vectorize, native, vector-math] }
+  - when: known(site.invariant_test)
+    except: is_tied
+    text: >-
+      {{ site.invariant_test }} does not change in the loop over {{ site.loop_counter }}, but keeps it scalar. Test it once before line {{ site.loop_line }}, with a copy of the
+      loop for each outcome, so that the compiler can call vector versions.
+    changes_results: vector versions are a few units in the last place less exact
+  - when: known(site.float_functions)
+    text: Call {{ site.float_functions }} on these `float` values. The functions without `f` work in double precision, which takes longer.
+    changes_results: in the last bits
+  - except: is_tied
+    text: >-
+      Give[[ {{ site.math_call }}]][[{{ not known(site.math_call) }} the call]] a loop of its own: store the arguments in an array, apply the function to that array,
+      and use the results in a third loop. So simple a loop can call vector versions[[, in a build with {{ lacking_flags }}]].
+    changes_results: vector versions are a few units in the last place less exact
 unless: Each argument depends on the result before it, as in a time-stepping recurrence.
 verify: Profile again; the calls should be gone, or have vector names such as `_ZGVdN4v_exp`.
 tests:
@@ -84,3 +104,40 @@ tests:
       - { name: step, share: 55 }
       - { loop: 'a.c:1-3', share: 55, vectorization_ratio: 0 }
     explains: [loop-not-vectorized]
+  - fires: a power that is a product
+    rows:
+      - { name: drag, share: 20, build: GNU C17 12.2.0 -O3 }
+      - { name: pow, module: libm.so.6, share: 80, stack: ['drag at a.c:3'] }
+    sources:
+      a.c: |
+        void drag(int n, double *v) {
+          for (int i = 0; i < n; i++)
+            v[i] = pow(v[i], 1.5);
+        }
+    says: Write `pow(v[i], 1.5)` as `v[i] * sqrt(v[i])`
+  - fires: any other power, in a build that has the flags, behind a test that does not change
+    rows:
+      - { name: state, share: 20, build: GNU Fortran2008 12.2.0 -Ofast -march=znver3 }
+      - { name: pow, module: libm.so.6, share: 80, stack: ['state at a.f90:4'] }
+    sources:
+      a.f90: |
+        subroutine state(n, p, wall)
+          real :: p(n); logical :: wall
+          do i = 1, n
+            p(i) = p(i)**1.4
+            if (wall) p(i) = -p(i)
+          end do
+        end subroutine
+    says: '`wall` does not change in the loop over `i`'
+    never_says: Build
+  - fires: a call that does not change
+    rows:
+      - { name: decay, share: 20 }
+      - { name: exp, module: libm.so.6, share: 80, stack: ['decay at a.c:3'] }
+    sources:
+      a.c: |
+        void decay(int n, double *v, double dt) {
+          for (int i = 0; i < n; i++)
+            v[i] *= exp(-dt);
+        }
+    says: '`exp(-dt)` does not change in the loop'

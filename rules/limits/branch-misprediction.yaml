@@ -65,24 +65,25 @@ seen: >-
   {{ branch_share | percent }} of the time the CPU waits for the first instruction after a branch in {{ rows }}, on both of its ways.]][[{{ hottest.changes_target }}{{ hottest }}
   calls {{ slow_entries }} through a pointer, and for {{ slow_entries.entry_share | percent }} of the time the CPU waits for their first instruction.]]
 why: The CPU guesses each branch and runs ahead. A wrong guess costs 15 to 20 cycles, and on unordered data up to every other guess is wrong.
+max_steps: 3
 advice:
   - when: hottest.changes_target
     text: Keep the objects of each type together, by sorting them once or with a container for each type.
     changes_results: the objects are visited in another order
-  - except: hottest.changes_target
+  - when: hottest.is_loop and dependence_cause == 'packing'
     text: >-
-      Unless the test guards an index, a pointer or a divisor, compute without the branch. Do the work in both cases and let the
-      condition choose the value, or advance the output position by it.
+      Drop the branch[[ on {{ data_test }}]]: store the element in every iteration, and add the outcome of the test, 0 or 1, to {{ dependence_write }}. The output
+      needs room for one more element.
+    changes_results: only in the element after the last one that is kept
+  - except: hottest.changes_target or hottest.is_loop and dependence_cause == 'packing'
+    text: >-
+      Unless the test[[{{ hottest.is_loop and hottest.data_branches == 1 }} {{ data_test }}]] guards an index, a pointer or a divisor, compute without the branch. Do the work in both
+      cases, and let the outcome choose the value or multiply it by 0 or 1.
     changes_results: false
-    example:
-      c:
-        before: if (x[i] > limit) out[n++] = x[i];
-        after: |
-          out[n] = x[i];   // out needs room for one more
-          n += x[i] > limit;
-      fortran:
-        before: if (x(i) > limit) total = total + x(i)
-        after: total = total + merge(x(i), 0d0, x(i) > limit)
+  - when: hottest.data_branches > 2 and hottest.fp_operations == 0
+    except: hottest.changes_target
+    text: If a series of tests only maps a small integer to a value, look that value up in a table.
+    changes_results: false
   - except: hottest.changes_target
     text: If the data is passed over many times, sort or partition it by the condition once.
     changes_results: only if a floating-point sum is reordered

@@ -29,23 +29,30 @@ seen: >-
   threads]][[{{ hottest.memory_rate >= run.memory_bandwidth }}, and a test of this machine's memory with as many threads got no more]].[[ The caches hold
   {{ run.cache_bytes | bytes }}.]]
 why: The cores wait for memory, so faster arithmetic, wider vectors and compiler flags gain little. Only moving fewer bytes helps.
+max_steps: 3
 advice:
   - when: hottest.threads == 1 and run.cpus > 1
-    text: One core cannot use all of the memory's bandwidth. If the iterations are independent, share them among threads.
+    except: hottest.function.dependence == 'carried' or hottest.function.dependence_cause in ['gather', 'scatter']
+    text: >-
+      {{ hottest.function.race_check | plain }}Share the iterations[[ of the loop in line {{ hottest.function.loop_line }}]] among threads, since one core cannot use all of
+      the memory's bandwidth.[[ They need {{ hottest.function.private_clauses }}.]][[ Add {{ hottest.function.reduction_clauses }}.]]
+    changes_results: only if a floating-point sum is reordered
+  - when: not is_arm and (known(filled_array) or hottest.stores > 0 and not known(loop_line))
+    text: >-
+      Write [[{{ filled_array }}, which the loop never reads,]][[{{ not known(filled_array) }}any array that the loop never reads]] with streaming stores, such as
+      `_mm_stream_pd`. An ordinary store first reads the cache line that it is about to replace. They need aligned addresses, and `_mm_sfence()` before
+      another thread reads the array.
+    changes_results: false
+  - when: count > 1
+    text: >-
+      Where these loops pass over the same arrays one after another, and each uses only the elements of its own iteration, merge them or run them all on one block
+      that fits the cache before the next.
     changes_results: only if a floating-point sum is reordered
   - when: copies.share >= min_loop_share
     text: Copying and filling take another {{ copies.share | percent }}. Swap buffers instead of copying one into the other.
     changes_results: false
-  - when: count > 1
-    text: Where these loops pass over the same arrays one after another, merge them, or run them all on one block that fits the cache before the next.
-    changes_results: only if a floating-point sum is reordered
   - text: Store the arrays in a smaller type where that is exact enough, such as single precision or 32-bit indices.
     changes_results: true
-  - when: hottest.stores > 0 and not is_arm
-    text: >-
-      For an array that the loop only writes, use streaming stores, such as `_mm_stream_pd`. An ordinary store first reads the
-      cache line that it is about to replace. They need aligned addresses, and `_mm_sfence()` before another thread reads the array.
-    changes_results: false
 unless: The data of production runs is small enough for the cache.
 verify: Compare the seconds of these loops. They should fall in step with the bytes moved.
 tests:
@@ -88,3 +95,13 @@ tests:
   - silent: a stream that skips most of what it passes
     run: { cache_bytes: 32e6, memory_bandwidth: 25 }
     rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 60 }]
+  - fires: a sweep in place is not given to threads
+    run: { cpus: 2, cache_bytes: 32e6, memory_bandwidth: 25 }
+    rows: [{ loop: 'a.c:2-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 16, stores: 1, threads: 1 }]
+    sources:
+      a.c: |
+        void main(int n, double *u) {
+          for (int i = 0; i < n; i++)
+            u[i] = u[i + 1];
+        }
+    never_says: among threads

@@ -29,6 +29,11 @@ let:
   is_seen: spreads_wide or leaves_core
 # A look-up that was not inlined is a function without a loop.
 select: (loops + (functions where known(random_share))) where own and self_share >= min_loop_share and (is_seen or takes_long)
+    (unseen_share >= self_share - unseen_share and gathers == 0
+    and measured_cycles - least_cycles >= min_miss_cycles * (stride_indirect + data_branches)) ?? false
+  # A core overlaps the misses of a straight loop by itself.
+  is_straight: hottest.innermost and hottest.data_branches == 0 and hottest.calls == 0 and not known(other_call) ?? false
+select: loops where own and self_share >= min_loop_share and (spreads_wide or takes_long)
 except:
   The CPU counted few misses: cycles > max_cycles_per_miss * cache_misses and not leaves_core
 cost: sum(rows, if(is_seen, random_share, unseen_share))
@@ -46,28 +51,34 @@ seen: >-
   spread over {{ hottest.random_bytes | bytes }}.]][[ The caches hold {{ run.cache_bytes | bytes }}.]][[ An iteration takes
   {{ hottest.measured_cycles }} cycles, where its instructions need {{ hottest.least_cycles }}.]]
 why: The CPU fetches ahead only along a steady stride. An access takes about 15 ns from the last-level cache, and 100 ns from memory.
+why: The CPU fetches ahead only along a steady stride. Each access that misses the caches takes about 100 ns.
+max_steps: 3
 advice:
   - when: hottest.pointer_chains > 0
     text: >-
       Each address comes from the load before it, so nothing can be fetched ahead. Walk several lists or queries in one loop,
       or store the nodes in an array in the order in which they are visited.
     changes_results: false
-  - except: hottest.pointer_chains > 0
-    text: Sort the look-ups by address, or renumber the data, so that neighbouring iterations use neighbouring memory.
+  - when: is_straight
+    except: hottest.pointer_chains > 0
+    text: &sort >-
+      Sort the look-ups[[ of {{ indirect_access }}]] by address, or renumber the data, so that neighbouring iterations use neighbouring memory. That pays where one
+      order serves many passes.
     changes_results: only if a floating-point sum is reordered
   - except: hottest.pointer_chains > 0
     text: >-
-      Work out the address that is needed some iterations later, and prefetch it. That pays where the body is long or has branches;
-      in a short loop the CPU overlaps the misses by itself.
+      Work out the address that [[{{ indirect_access ?? other_call }}]][[{{ not known(indirect_access ?? other_call) }}the loop]] will need 4 to 16 iterations later, and prefetch
+      it[[{{ not is_fortran }} with `__builtin_prefetch`]]. Stop before the end of the indices.
     changes_results: false
-    example:
-      c:
-        before: for (int i = 0; i < n; i++) use(table[key[i]]);
-        after: |
-          for (int i = 0; i < n; i++) {
-            if (i + 16 < n) __builtin_prefetch(&table[key[i + 16]]);
-            use(table[key[i]]);
-          }
+  - except: is_straight or hottest.pointer_chains > 0
+    text: *sort
+    changes_results: only if a floating-point sum is reordered
+  - when: hottest.spreads_wide
+    text: >-
+      Put the data on huge pages, so that fewer accesses also miss the table of pages. With glibc 2.35 or later, `GLIBC_TUNABLES=glibc.malloc.hugetlb=1` does
+      that, unless the system does already.
+    changes_results: false
+    experiment: { env: { GLIBC_TUNABLES: glibc.malloc.hugetlb=1 } }
   - text: Make the data smaller, with narrower types or without the fields that this loop does not read, so that more of it stays in the cache.
 unless: The accesses are meant to be random, as in a benchmark of the memory.
 verify: Compare the loop's seconds. With data of some hundred kilobytes it shows what is at stake.

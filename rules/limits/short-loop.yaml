@@ -17,11 +17,23 @@ columns: [trip_count, instructions]
 locate: [rows, { at: rows.hottest.parent, also: true }]
 seen: '{{ share | percent }} of the time is spent in {{ rows }}, whose machine code repeats at most {{ hottest.trip_count }} times before it starts anew.'
 why: Setting such a loop up and leaving it costs about as much as its work, and it cannot fill a vector.
+max_steps: 3
 advice:
-  - text: If the count is always the same, make it a compile-time constant, so that the compiler unrolls the loop and can vectorize the one around it.
+  - when: is_simd
+    text: This `omp simd` loop runs only to {{ loop_bound }}. Raise that to 16 or more, so that it fills several vectors.
     changes_results: false
-  - text: Otherwise swap the loops, and the array's indices with them, so that the long loop is innermost.
+  - except: loop_bound matches '^[0-9]+$'
+    text: >-
+      If [[{{ loop_bound }}]][[{{ not known(loop_bound) }}the count]] is always the same, make it a compile-time constant, so that the compiler unrolls the loop and can
+      vectorize the one around it.
+    changes_results: false
+  - when: known(independent_counter) or not known(loop_line)
+    text: >-
+      {{ parent.race_check | plain }}Make the long loop[[ over {{ independent_counter }}]] the innermost, and swap the indices of the arrays to match.
     changes_results: only if a floating-point sum is reordered
+  - when: known(loop_line) and not known(independent_counter)
+    text: Write its few iterations out as statements.
+    changes_results: false
 unless: Production inputs make this loop longer.
 verify: Compare the seconds of the loop around it.
 tests:

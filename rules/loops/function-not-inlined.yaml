@@ -4,6 +4,7 @@ area: loops
 thresholds: { min_share: 15, max_instructions: 16, removable: 0.6 }
 let:
   is_small: (instructions <= max_instructions and calls == 0) ?? (name matches '::([gs]et[A-Z_]|operator)' and known(loops))
+  calls_through_pointer: callers.hottest.function.nest.indirect_calls > 0
 select: own_code where share >= 1 and children.count == 0 and not outlined and is_small
 except:
   It stores in threaded code, so false sharing may be what slows it: stores > 0 and is_threaded
@@ -16,14 +17,19 @@ locate:
   - { at: main_callers, also: true }
 seen: '{{ share | percent }} of the time is spent in {{ rows }}, which do very little for each call.'
 why: The call costs as much as the work. It also keeps the calling loop from being vectorized, and its values from staying in registers.
+max_steps: 3
 advice:
-  - text: >-
-      Let the compiler see the body where it is called: {{ if(is_fortran, 'move it into the module or file of its caller',
-      'define it `inline` in a header') | plain }}, or compile and link everything with {{ if(toolchain == 'intel', '-ipo', '-flto') }}.
-    changes_results: in the last bits, where inlining allows fused multiply-add
-  - except: is_fortran
-    text: If it is virtual or called through a pointer, choose the function once, outside the loop, as with a template parameter.
+  - when: calls_through_pointer
+    text: It is called through a pointer. Choose the function once, outside the loop[[{{ not is_fortran }}, as with a template parameter]].
     changes_results: false
+  - when: known(flag('lto'))
+    except: callers.hottest.file == file
+    text: Compile and link everything with {{ flag('lto') }}, so that the compiler sees the body where it is called.
+    changes_results: in the last bits, where inlining allows fused multiply-add
+    experiment: { flags: [lto] }
+  - text: >-
+      {{ if(is_fortran, 'Move it into the module or file of its caller', 'Define it `inline`, in a header that its caller includes') | plain }}.
+    changes_results: in the last bits, where inlining allows fused multiply-add
 unless: Its time is a cache miss on the data it reads, which inlining only moves into the caller.
 verify: Profile again; the function should be gone from the profile, and the wall time lower.
 tests:

@@ -23,6 +23,7 @@ seen: >-
   [[{{ has_short_inner_loop and not known(inner.trip_count) }}{{ self_share | percent }} of the run is in this loop's own body, outside its inner loop, which suggests that the
   inner loop is very short.]]
 why: Whatever else is changed, the run cannot get much faster unless this code does.
+max_steps: 3
 advice:
   - when: has_short_inner_loop and not known(inner.trip_count)
     text: Check the inner loop's trip count. If it is only a few, reorder the nest or the data so that the longest contiguous loop is innermost.
@@ -30,16 +31,21 @@ advice:
   - when: not known(inner.atomics) and omp has 'atomic'
     text: It holds `omp atomic` updates, whose cost this report cannot show. Suspect them first.
   - when: inner.stride_indirect > 0 and not known(inner.random_share) or inner.gathers > 0
-    text: It reads through indices or pointers. Sort or renumber the data so that neighbouring iterations touch neighbouring memory.
+    text: It reads through indices or pointers[[, as in {{ inner.indirect_access }}]]. Sort or renumber the data so that neighbouring iterations touch neighbouring memory.
     changes_results: only if a floating-point sum is reordered
   - when: inner.transposed_streams > 0
-    text: Some of its accesses jump by a whole row in each iteration. Try swapping the loops, or working in blocks.
+    except: inner.swap_safety == 'unsafe'
+    text: >-
+      Some of its accesses jump by a whole row in each iteration[[, such as {{ inner.strided_access }}]]. If no iteration depends on another, try swapping
+      the loops, or working in blocks.
     changes_results: only if a floating-point sum is reordered
   - when: inner.calls > 0
-    text: It calls functions, which keeps it scalar. Inline them, or move the calls out of the loop.
+    text: It calls functions[[ such as {{ inner.other_call ?? inner.math_call }}]], which keeps it scalar. Inline them, or move the calls out of the loop.
     changes_results: false
   - when: inner.paths > 4
-    text: It has {{ inner.paths }} paths through its body. Move tests that do not change out of the loop, and split off the rare cases.
+    text: >-
+      It has {{ inner.paths }} paths through its body.[[ Move the test {{ inner.invariant_test }}, which does not change, out of the loop.]] Handle the rare
+      cases in a loop of their own.
     changes_results: false
   - when: is_vectorized
     text: It is vectorized already. What is left is to move less data, by blocking or fusing loops, or to find a better algorithm.

@@ -22,16 +22,24 @@ let:
   # Integer loops that store nothing, such as searches and bit counts, often have no vector form.
   does_vector_work: (fp_operations > 0 or stores > 0) ?? true
   is_plain: paths == 1 and not ((is_reduction or lacks_vectorizer) ?? false)
+  tie: dependence_cause ?? ''
+  # While iterations depend on each other, nothing else can make the loop vectorize.
+  is_tied: is_tie_removable or tie in ['recurrence', 'packing', 'random', 'input-output', 'offset', 'scatter', 'gather']
+  needs_no_errno: square_roots > 0 and not is_fortran and known(flag('no-errno'))
+  lacking_flags: if(needs_no_errno, flag('vectorize', 'no-errno'), flag('vectorize'))
+  adds_up: hottest.is_reduction ?? known(reduction_clauses)
+  simd_pragma: if(is_fortran, '!$omp simd', '#pragma omp simd')
+  has_branches: hottest.paths > 1 ?? true
 select: loops where own and innermost and self_share >= min_loop_share and vectorization_ratio <= max_ratio
 except:
-  It needs the result of the iteration before: recurrences > 0
+  It needs the result of the iteration before: recurrences > 0 and not is_tie_removable
   It can end early: exits > 1 and not has_check
   It calls a function: calls > 0
-  It follows indices or pointers: stride_indirect > 0
+  It follows indices or pointers: stride_indirect > 0 and not is_tie_removable
   It has atomic updates: atomics > 0
   Threads fight over its cache lines: true_sharing_share > self_share / 2
   It divides integers: integer_divisions > 0
-  It branches too much: paths > max_paths
+  It branches too much: paths > max_paths and not known(inner_simd_bound)
   It runs across the rows of an array: transposed_streams > 0
 when: share >= min_share
 gain: share * removable
@@ -45,74 +53,173 @@ seen: >-
   [[{{ blames_bounds }}The compiler's remarks say that it cannot count the iterations or separate the accesses. The likely reason
   is aliasing: it must assume that each store may change the loop's bound, pointers or inputs.]]
 why: A scalar loop handles one value per instruction, where the CPU could handle four, eight or more.
+max_steps: 3
 advice:
-  - when: has_check
-    text: The loop can be left early, as by an error check. Make that check in a loop of its own before this one, or note the error in a flag and test it afterwards.
-    changes_results: only in what is computed before an error stops the run
-  - when: lacks_vectorizer
-    text: Build with `-O3`{{ if(has_generic_target, ' and `-march=native`', '') | plain }}. At lower levels GCC vectorizes few loops or none.
-    changes_results: in the last bits, through fused multiply-add and, in Fortran, vector math functions
-  - when: is_reduction ?? fp_operations > 0
-    except: is_library_reduction
+  # What ties the iterations together.
+  - when: tie == 'order'
     text: >-
-      The compiler may not reorder a floating-point sum unless told so. Mark {{ if(is_reduction, 'this', 'any') | plain }} sum with a `simd reduction`,
-      and build with {{ if(toolchain == 'intel', '-qopenmp-simd', '-fopenmp-simd') }} if OpenMP is not on.
-    changes_results: the sum adds in another order
-    example:
-      c:
-        before: for (int i = 0; i < n; i++) sum += x[i] * y[i];
-        after: |
-          #pragma omp simd reduction(+ : sum)
-          for (int i = 0; i < n; i++) sum += x[i] * y[i];
-      fortran:
-        before: do i = 1, n
-        after: |
-          !$omp simd reduction(+:total)
-          do i = 1, n
-  - when: is_reduction and outlined and toolchain == 'clang'
-    except: is_library_reduction
+      Line {{ dependence_read_line }} reads {{ dependence_read }}, which line {{ dependence_write_line }} wrote as {{ dependence_write }} in an earlier iteration.
+      Split the loop in two: first a loop with line {{ dependence_write_line }} and any statement that must run before it, then a loop with
+      the rest.[[ Build with {{ lacking_flags }} too.]]
+    changes_results: false
+  - when: tie == 'read-ahead'
+    text: >-
+      Line {{ dependence_read_line }} reads {{ dependence_read }} before a later iteration overwrites it as {{ dependence_write }}. Load {{ dependence_read }} into
+      a local variable at the top of the body, and use that variable in line {{ dependence_read_line }}.[[ Build with {{ lacking_flags }} too.]]
+    changes_results: false
+  - when: tie == 'overwrite'
+    text: >-
+      What line {{ dependence_write_line }} stores in {{ dependence_write }}, a later iteration overwrites as {{ dependence_read }}. Keep that value in a local
+      variable, and store it only for the last elements, after the loop.[[ Build with {{ lacking_flags }} too.]]
+    changes_results: false
+  - when: tie == 'previous'
+    text: >-
+      {{ dependence_write }} carries a value from line {{ dependence_write_line }} into the next iteration. Peel the first iteration off the loop. In the
+      others, write out in its place what that line gives for the iteration before, and do the same for any other variable that is handed
+      on.[[ Build with {{ lacking_flags }} too.]]
+    changes_results: false
+  - when: tie == 'position'
+    text: >-
+      The loop keeps the extreme value {{ dependence_write }} together with its position. Find the value alone in a loop under {{ simd_pragma }} with a `max` or
+      `min` reduction, and then look for its first position in a second loop.[[ Build with {{ flag('simd-directives') }}.]][[{{ toolchain == 'clang' }} Clang
+      also needs {{ flag('fast-math') }}.]]
+    changes_results: only if the data holds NaN
+  - when: tie == 'shared-sum'
+    text: >-
+      Each iteration adds to {{ dependence_write }} in memory. Add up in a local variable, under {{ simd_pragma }} with a `reduction` for it, and update
+      {{ dependence_write }} once after the loop.[[ Build with {{ flag('simd-directives') }}.]]
+    changes_results: the sum adds in another order; and it is wrong if another array of the loop overlaps that element
+  - when: tie == 'fixed-element'
+    text: >-
+      {{ dependence_write }} and {{ dependence_read }} can be the same element. Split the loop after the iteration in which they are, if there is one, and before
+      each part load the element that stays the same into a local variable.[[ Build with {{ lacking_flags }} too.]]
+    changes_results: false
+  - when: tie == 'mirror'
+    text: >-
+      {{ dependence_write }} and {{ dependence_read }} move towards each other. Split the loop where they cross, so that neither half reads what it writes,
+      and mark each half with {{ simd_pragma }}.[[ Build with {{ flag('simd-directives') }}.]]
+    changes_results: false
+  - when: tie in ['offset', 'gather', 'scatter']
+    text: >-
+      First make sure that no iteration reaches[[ as {{ dependence_read }}]] an element that an earlier one wrote as {{ dependence_write }}, which the compiler
+      cannot know. Then put {{ simd_pragma + ((' ' + reduction_clauses) ?? '') }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
+    changes_results: only if an iteration does, and then they are wrong
+  - when: tie == 'recurrence'
+    text: >-
+      Each iteration needs {{ dependence_write }} from an earlier one, so this loop must not be forced into vectors.[[ The loop over {{ independent_counter }}
+      around it has no such dependence: make that one the innermost, with its elements side by side in memory.]][[{{ not known(independent_counter) }} If
+      there are several independent sequences, advance them together in an inner loop.]]
+    changes_results: false
+  - when: tie == 'packing'
+    text: >-
+      {{ dependence_write }} advances only in some iterations, so none knows its place in advance. Do the arithmetic for all elements in a loop of its own,
+      and pack the results in a second loop.
+    changes_results: false
+  - when: tie in ['random', 'input-output']
+    text: The calls of {{ other_call }} must stay in order. Make them in a loop of their own, through an array, and leave the arithmetic in this one.
+    changes_results: false
+
+  # What the body holds.
+  - when: hottest.innermost and known(inner_simd_bound)
+    text: >-
+      The `omp simd` loop inside this one runs only to {{ inner_simd_bound }}, and the compiler has left no loop of it. Raise {{ inner_simd_bound }} to 16 or more,
+      so that it fills several vectors.
+    changes_results: false
+  - when: hottest.has_check
+    text: >-
+      The loop can be left early[[, on {{ exit_test }}]]. Make that check in a loop of its own before this one, or note the error in a flag and test it
+      afterwards.[[ Build with {{ lacking_flags }} too.]]
+    changes_results: only in what is computed before an error stops the run
+  - when: adds_up and not known(reducing_call)
+    except: is_tied or is_library_reduction or is_simd or dependence == 'carried'
+    text: >-
+      {{ race_check | plain }}Put {{ simd_pragma + ' ' + (reduction_clauses ?? 'reduction(+:SUM)') + ((' ' + private_clauses) ?? '') }} above
+      [[line {{ loop_line }}]][[{{ not known(loop_line) }}the loop]], since the compiler may not reorder floating-point operations unasked.[[ Build with
+      {{ if(needs_no_errno, flag('simd-directives', 'no-errno'), flag('simd-directives')) }}.]][[{{ toolchain == 'clang' and reduction_clauses matches '[(]m(ax|in):' }} For a maximum
+      or minimum, Clang also needs {{ flag('fast-math') }}.]]
+    changes_results: a sum adds in another order
+  - when: adds_up and (is_library_reduction or known(reducing_call))
+    except: is_tied
+    text: >-
+      [[{{ reducing_call }} works in order. ]]Write the reduction as a plain loop over real numbers[[{{ function_source matches '(?i)complex' }}, with the real
+      and imaginary parts apart]], and mark it with {{ simd_pragma }} and a `reduction` clause.[[ Build with {{ flag('simd-directives') }}.]]
+    changes_results: a sum adds in another order
+  - when: adds_up and outlined and toolchain == 'clang'
+    except: is_tied or is_library_reduction
     text: >-
       Clang can keep a parallel loop's reduction variable in memory, and then refuses even `simd`. In that case let the parallel loop
       run over blocks of a few thousand elements, and sum each block into a local variable in an inner `simd` loop.
     changes_results: the sum adds in another order
-  - when: is_reduction and is_library_reduction
+  - when: known(float_functions)
     text: >-
-      Write the reduction as a plain loop over real numbers, with the real and imaginary parts apart if they are complex, and mark it
-      with `#pragma omp simd reduction(+ : sum)` or `reduction(max : top)`. Build with `-fopenmp-simd` if OpenMP is not on.
-    changes_results: a sum adds in another order
-  - when: source matches '(==|<|>)[^;]*\?'
-    text: If the first or last iteration is a special case, handle it outside the loop, so that the body has no test of the index.
+      Call {{ float_functions }} on these `float` values, which the functions without `f` convert to `double` and back.[[ Give constants such as
+      {{ double_constant }} an `f` as well.]][[ Build with {{ lacking_flags }} too.]]
+    changes_results: in the last bits
+  - when: needs_no_errno
+    except: is_tied
+    text: Build with {{ lacking_flags }}. A square root that must set `errno` keeps the loop scalar.
     changes_results: false
-  - except: is_fortran or stores == 0
-    text: Rule out aliasing. Copy the bound and every field that the loop reads into local variables, and declare the pointers `restrict`.
+    experiment: { flags: [vectorize, no-errno] }
+  - when: known(invariant_test) and has_branches
+    except: is_tied
+    text: >-
+      {{ invariant_test }} does not change in the loop over {{ loop_counter }}. Test it once before line {{ loop_line }}, with a copy of the loop for each
+      outcome.[[ Build with {{ lacking_flags }} too.]]
+    changes_results: false
+  - when: known(counter_test)
+    except: is_tied
+    text: >-
+      {{ counter_test }} depends only on {{ loop_counter }}. Split the loop where its outcome changes, so that no part needs the test.[[ Build with
+      {{ lacking_flags }} too.]]
+    changes_results: false
+  - when: dependence == 'overlap' and known(invariant_loads) and not is_fortran
+    text: >-
+      First make sure that {{ written_arrays }} shares no memory with[[ {{ aliased_arrays }} or]] the loop's other data. Then copy {{ invariant_loads }} into local
+      variables before the loop, and reach its arrays through local `__restrict` pointers. As it is, the compiler must load them again after each
+      store.[[ Build with {{ lacking_flags }} too.]]
     changes_results: only if the arrays do overlap, and then they are wrong
-    example:
-      c:
-        before: |
-          for (int i = 0; i < s->n; i++)
-            s->out[i] = s->gain * s->in[i];
-        after: |
-          const int n = s->n;   // keep each field's own type
-          const double gain = s->gain;
-          const double *__restrict in = s->in;
-          double *__restrict out = s->out;
-          for (int i = 0; i < n; i++)
-            out[i] = gain * in[i];
-  - when: stride_unknown + stride_n > 0
-    except: stride_n == 0 and strided_arrays == 0
-    text: Some of its accesses may not be contiguous. Let the inner loop run over the {{ if(is_fortran, 'first', 'last') | plain }} index, and keep each field of a structure in an array of its own.
-    changes_results: only if a floating-point sum is reordered
-  - when: square_roots > 0 and toolchain in ['gcc', 'clang', '']
-    except: is_fortran
-    text: Build with `-fno-math-errno`, without which `sqrt` keeps a loop scalar.
-    changes_results: false
-  - when: paths > 1
+  - when: (known(data_test) or tie == 'jump') and has_branches
+    except: is_tied or hottest.has_check or adds_up
     text: >-
-      Replace branches in the body with selections that assign in every case, such as {{ if(is_fortran, 'merge(a, b, condition)', 'condition ? a : b') }}.
-      Both values must be safe to compute, so keep tests that guard an index or a division.[[{{ toolchain == 'gcc' }} GCC may also need `-fno-trapping-math`.]]
+      Replace [[the branch on {{ data_test }}]] with a selection that assigns in every case, such as {{ if(is_fortran, 'merge(new, old, test)', 'test ? new : old') }}.
+      Both values must be safe to compute, so keep a test that guards an index or a pointer.[[ Build with {{ flag('vectorize', 'no-traps') }} too.]]
     changes_results: false
+  - when: lacks_vectorizer and known(flag('vectorize'))
+    except: is_tied or needs_no_errno
+    text: Build with {{ flag('vectorize') }}. At lower levels GCC vectorizes few loops or none.
+    changes_results: in Fortran, in the last bits, through vector math functions
+    experiment: { flags: [vectorize] }
+  - when: tie == 'second-counter'
+    text: Work {{ dependence_write }} out from {{ loop_counter }} in each iteration, in place of advancing it, so that the compiler sees which elements are used.
+    changes_results: in the last bits, if it is a floating-point value
+  - when: hottest.stride_n > 0 and not known(inner_simd_bound) or hottest.stride_unknown > 0 and strided_arrays > 0
+    except: is_tied or adds_up
+    text: >-
+      Some of its accesses skip elements. Let the loop run over the {{ if(is_fortran, 'first', 'last') | plain }} index, and keep each field of a structure in an
+      array of its own.
+    changes_results: false
+  - when: dependence == 'overlap'
+    except: adds_up or is_simd or known(inner_simd_bound) or known(invariant_loads) and not is_fortran
+    text: >-
+      First make sure that {{ written_arrays }} shares no memory with[[ {{ aliased_arrays }} or]] the loop's other data. Then tell the compiler so, with
+      {{ simd_pragma + ((' ' + private_clauses) ?? '') }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
+    changes_results: only if the arrays do overlap, and then they are wrong
+
+  # Without the source.
+  - when: blames_bounds and not known(dependence)
+    except: is_fortran
+    text: >-
+      First make sure that the arrays which the loop writes overlap no others. Then rule out aliasing: copy the bound and every field that the loop reads
+      into local variables, and declare the pointers `restrict`.
+    changes_results: only if the arrays do overlap, and then they are wrong
   - when: not known(remarks)
-    text: Ask the compiler for its reason with {{ remarks_flag }}[[{{ toolchain in ['gcc', 'clang', 'arm', ''] }}, and pass its output to `--remarks`]].
+    except: is_tied
+    text: >-
+      Ask the compiler why it leaves the loop scalar[[, with {{ flag('remarks') }}]][[{{ toolchain in ['gcc', 'clang', 'arm'] }}, and pass its output to
+      `--remarks`]].[[{{ not known(source) }} With `--source-root`, the loop's source is read for the reason.]]
+  - when: known(remarks)
+    except: is_tied
+    text: 'The compiler gives this reason: {{ remarks }}.'
 unless: An iteration needs a result of the one before, as in a compensated sum, or the loop is limited by memory bandwidth.
 verify: Profile again; the loop's vectorization ratio should be above 80%.
 tests:
@@ -153,3 +260,101 @@ tests:
       - { name: scale, share: 81, build: GNU C17 12.2.0 -march=x86-64 -O3 }
       - { loop: 'a.c:1-3', share: 81, vectorization_ratio: 0, paths: 1, stores: 1, fp_operations: 9 }
     severity: high
+  - fires: a statement that reads what a later one wrote
+    rows: [&scalar { loop: 'a.c:3-6', share: 99, vectorization_ratio: 0, recurrences: 1, paths: 1, stores: 2 }]
+    sources:
+      a.c: |
+        double heat[900], flux[900];
+        void main(int n) {
+          for (int i = 1; i < n; i++) {
+            heat[i] += flux[i - 1];
+            flux[i] *= 0.5;
+          }
+        }
+    says: Line 4 reads `flux[i - 1]`, which line 5 wrote as `flux[i]`
+    never_says: simd
+  - fires: a value that is handed on
+    rows: [*scalar]
+    sources:
+      a.c: |
+        void main(int n, double *rate, double *level) {
+          double before = 0;
+          for (int i = 0; i < n; i++) {
+            rate[i] = level[i] - before;
+            before = level[i];
+          }
+        }
+    says: '`before` carries a value from line 5'
+    never_says: restrict
+  - silent: a true recurrence
+    rows: [*scalar]
+    sources: &recurrence
+      a.c: |
+        void main(int n, double *level) {
+          double sum = 0;
+          for (int i = 1; i < n; i++) {
+            sum += level[i];
+            level[i] += level[i - 1];
+          }
+        }
+  - fires: a recurrence that only the source shows, beside a sum
+    rows: [&summing { loop: 'a.c:3-6', share: 99, vectorization_ratio: 0, fp_reductions: 1 }]
+    sources: *recurrence
+    says: must not be forced into vectors
+    never_says: simd
+  - fires: a sum, with its own variables
+    rows: [*summing]
+    sources:
+      a.c: |
+        void main(int n, double *level) {
+          double total = 0, d;
+          for (int i = 0; i < n; i++) {
+            d = level[i] - 1;
+            total += d * d;
+          }
+        }
+    says: Put `#pragma omp simd reduction(+:total) private(d)` above line 3
+    never_says: make sure
+  - fires: a sum whose source is not at hand
+    rows: [*summing]
+    says: First make sure that no iteration reads or writes what another writes. Put
+  - fires: Fortran's intrinsic
+    rows: [{ name: norm, share: 99 }, { loop: 'a.f90:3', share: 99, vectorization_ratio: 0, fp_reductions: 1 }]
+    sources:
+      a.f90: |
+        subroutine norm(u, total)
+          real :: u(:), total
+          total = sum(u * u)
+        end subroutine
+    says: '`sum(u * u)` works in order'
+  - fires: fields that each store may change
+    rows: [{ loop: 'a.c:2-3', share: 99, vectorization_ratio: 0, recurrences: 0 }]
+    sources:
+      a.c: |
+        void main(struct Filter *f) {
+          for (int i = 0; i < f->n; i++)
+            f->out[i] = f->gain * f->in[i];
+        }
+    says: copy `f->n, f->gain` into local variables
+  - fires: a test that does not change
+    rows: [{ loop: 'a.c:3-4', share: 99, vectorization_ratio: 0, recurrences: 0, paths: 2 }]
+    sources:
+      a.c: |
+        double u[900];
+        void main(int n, int damped) {
+          for (int i = 0; i < n; i++)
+            if (damped) u[i] *= 0.9; else u[i] += 1;
+        }
+    says: '`damped` does not change in the loop over `i`'
+    never_says: restrict
+  - fires: double precision on floats
+    rows:
+      - { name: main, share: 99, build: GNU C17 12.2.0 -O3 }
+      - { loop: 'a.c:2-3', share: 99, vectorization_ratio: 0, recurrences: 0, square_roots: 1 }
+    sources:
+      a.c: |
+        void main(int n, float *speed) {
+          for (int i = 0; i < n; i++)
+            speed[i] = sqrt(speed[i]);
+        }
+    says: Call `sqrtf` on these `float` values

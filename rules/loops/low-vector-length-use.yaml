@@ -32,34 +32,46 @@ seen: >-
 why: >-
   Each instruction handles fewer values than it could. Either the build does not target this CPU, or the loop fills its vectors
   one element at a time because the compiler cannot see that the accesses are contiguous.
+max_steps: 3
 advice:
-  - when: is_arm or may_be_generic
+  - when: nest_omp has 'simd-collapse'
+    text: Under `simd collapse`, elements are fetched one by one. Share out the outer loop alone, and put `simd` on the contiguous inner loop.
+    changes_results: only the order within a floating-point reduction
+  - when: (is_arm or may_be_generic) and known(flag('native'))
     text: >-
-      {{ if(has_generic_target, 'Build', 'Check the target of the build first: build') | plain }} for the CPU that runs the code, with {{ target_flag }}[[{{ toolchain == 'intel' }} on an Intel CPU]],
-      or name that CPU if you build on another.[[{{ run.vector_bits >= 512 and not is_arm }} For its 512-bit vectors, also try
-      {{ if(toolchain == 'intel', '-qopt-zmm-usage=high', toolchain == 'nvhpc', '-Mvect=simd:512', '-mprefer-vector-width=512') }}.]]
+      {{ if(has_generic_target, 'Build', 'Unless the build does so already, build') | plain }} for the CPU that runs the code, with {{ flag('native') }},
+      or name that CPU if you build on another.
     changes_results: fused multiply-add rounds once instead of twice
-  - when: is_narrow and not may_be_generic and toolchain in ['gcc', 'clang']
-    text: >-
-      The build allows wider vectors, but the compiler chose 128 bits. {{ if(is_held_back, 'Remove the flag that tells it to, such as',
-      'Look for a flag that tells it to, such as') | plain }} `-mprefer-vector-width=128`, and for a `simdlen` or `safelen` clause. Otherwise try `-mprefer-vector-width=256`.
+    experiment: { flags: [native] }
+  - when: is_held_back
+    text: The build's flags, {{ flags }}, tell the compiler to use 128 bits. Remove the flag that does.
     changes_results: only the order within a floating-point reduction
+  - when: is_narrow and not may_be_generic and known(flag('full-vectors'))
+    except: is_held_back
+    text: The build allows wider vectors, but the compiler chose 128 bits. Build with {{ flag('full-vectors') }}.
+    changes_results: only the order within a floating-point reduction
+    experiment: { flags: [full-vectors] }
+  - when: is_narrow and source matches '(?i)(simdlen|safelen) *[(]'
+    text: Its `simdlen` or `safelen` clause limits the width. Raise it, but `safelen` only as far as the nearest iteration that it depends on.
+    changes_results: only the order within a floating-point reduction
+  - when: is_gathering and known(indirect_access)
+    text: >-
+      The elements of {{ indirect_access }} are fetched one by one. If the subscript comes from dividing a flat counter, write nested loops. If it is
+      loaded, copy those elements into a contiguous array once.
+    changes_results: false
   - when: is_gathering
+    except: known(indirect_access) or nest_omp has 'simd-collapse'
     text: >-
-      Look for collapsed loops and flattened indices. Under `simd collapse`, or with `k / nx` in a subscript, elements are fetched
-      one by one. Vectorize the contiguous inner loop alone.
+      If the loop is collapsed, has `k / nx` in a subscript or reads single fields of structures, its elements are fetched one by one. Let the innermost
+      loop run along contiguous arrays.
     changes_results: only the order within a floating-point reduction
-    example:
-      c:
-        before: |
-          #pragma omp parallel for simd collapse(2)
-          for (int j = 0; j < ny; j++)
-            for (int i = 0; i < nx; i++) update(i, j);
-        after: |
-          #pragma omp parallel for
-          for (int j = 0; j < ny; j++)
-          #pragma omp simd
-            for (int i = 0; i < nx; i++) update(i, j);
+  - when: may_be_generic and not known(flag('native'))
+    text: Check that the build targets the CPU that runs the code.
+    changes_results: fused multiply-add rounds once instead of twice
+  - when: run.vector_bits >= 512 and known(flag('wide-vectors'))
+    text: For this CPU's 512-bit vectors, build with {{ flag('native', 'wide-vectors') }}.
+    changes_results: fused multiply-add rounds once instead of twice
+    experiment: { flags: [native, wide-vectors] }
 unless: The loops are limited by memory bandwidth, where wider vectors gain little.
 verify: Profile again; vector length use should be 50% or more, and the wall time lower.
 tests:

@@ -13,7 +13,10 @@ let:
   near_streams: if(is_traced, stride_1, contiguous_arrays)
   # An unrolled inner loop leaves its outer loop with a long stride.
   fills_vectors: vectorization_ratio >= min_vector_ratio and gathers == 0
-  can_swap: transposed_streams > 0 ?? parent.is_loop
+  can_swap: (swap_safety != 'unsafe' and not is_transpose) ?? (transposed_streams > 0) ?? parent.is_loop
+  swap_check: >-
+    if(swap_safety == 'safe', '', swap_safety == 'overlap', 'First make sure that the arrays which the loops write overlap no others. ',
+       'First make sure that no iteration uses what another writes in an earlier row and a later column. ')
 select: loops where own and self_share >= min_loop_share and innermost and (is_traced or not fills_vectors) and far_streams >= max(1, near_streams)
 except:
   It calls a function: calls > 0
@@ -32,30 +35,31 @@ seen: >-
   In {{ rows }}, with {{ share | percent }} of the time, {{ hottest.far_streams }} of the {{ if(is_traced, 'memory streams', 'arrays') | plain }} move by more than one
   element in each iteration[[{{ hottest.stride_n > 0 }} (up to {{ hottest.stride_bytes }} bytes)]], and {{ hottest.near_streams }} by one.
 why: Memory is fetched in cache lines. A loop that uses one element of each line wastes the rest, and it vectorizes badly.
+max_steps: 3
 advice:
-  - when: can_swap
+  - when: can_swap and known(swap_counter)
     text: >-
-      Swap the loops, so that the innermost one runs over the {{ if(is_fortran, 'first', 'last') | plain }} index. If some arrays need one order
+      {{ swap_check | plain }}Swap the loops, so that the one over {{ swap_counter }} runs inside the one over {{ loop_counter }} and walks {{ strided_access }}
+      element by element.[[{{ not is_perfect_nest }} The statements around the inner loop get loops over {{ swap_counter }} of their own.]][[ Make
+      {{ swap_scalars }} an array with an element for each {{ swap_counter }}.]][[{{ nest_omp has 'loop' }} Threads must still get different values of
+      {{ swap_counter }}: if they share that loop, put the directive on a new outer loop over blocks of it.]]
+    changes_results: only if a floating-point sum runs over both loops
+  - when: can_swap and not known(swap_counter)
+    text: >-
+      {{ swap_check | plain }}Swap the loops, so that the innermost one runs over the {{ if(is_fortran, 'first', 'last') | plain }} index. If some arrays need one order
       and some the other, as in a transpose, work in blocks of about 32 by 32.
-    changes_results: only if the loops build a floating-point sum, or an iteration depends on another
-    example:
-      c:
-        before: |
-          for (int j = 0; j < m; j++)
-            for (int i = 0; i < n; i++) a[i][j] += b[i][j];
-        after: |
-          for (int i = 0; i < n; i++)
-            for (int j = 0; j < m; j++) a[i][j] += b[i][j];
-      fortran:
-        before: |
-          do i = 1, nx
-            do j = 1, ny
-              a(i, j) = a(i, j) + b(i, j)
-        after: |
-          do j = 1, ny
-            do i = 1, nx
-              a(i, j) = a(i, j) + b(i, j)
-  - when: not can_swap
+    changes_results: only if a floating-point sum runs over both loops
+  - when: is_transpose and swap_safety != 'unsafe'
+    text: >-
+      {{ swap_check | plain }}Tile the loops over {{ swap_counter }} and {{ loop_counter }} in blocks of about 32 by 32, so that the cache lines of {{ strided_access }} are
+      used up while they are in the cache. To swap the loops would only make another array jump.
+    changes_results: only if a floating-point sum runs over both loops
+  - when: known(strided_access)
+    text: >-
+      [[{{ swap_safety == 'unsafe' }}Leave the order of the loops, since iterations read what others write diagonally. ]]Store the array of {{ strided_access }}
+      transposed, if no other hot loop needs its present order.
+    changes_results: false
+  - when: not can_swap and not known(strided_access)
     text: >-
       Store the data in the order in which this loop reads it. If it reads a few fields of large structures, keep each of those
       fields in an array of its own; if it walks one column at a time, transpose the array or work on whole rows.
@@ -137,3 +141,43 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 1, transposed_streams: 0, runtime_stride_bytes: 8 }]
   - fires: a long stride in a loop that is only partly vectorized
     rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 60, gathers: 0, stride_used_bytes: 64 }]
+  - fires: sums down the columns
+    rows:
+      - { name: totals, share: 99 }
+      - { loop: 'a.c:2-7', share: 99 }
+      - &column { loop: 'a.c:4-5', nested: true, share: 98, stride_1: 0, stride_n: 0, stride_unknown: 1, transposed_streams: 1 }
+    sources:
+      a.c: |
+        void totals(const double *rain, double *restrict out, int n) {
+          for (int x = 0; x < n; x++) {
+            double sum = 0;
+            for (int y = 0; y < n; y++)
+              sum += rain[y * n + x];
+            out[x] = sum;
+          }
+        }
+    says: Make `sum` an array with an element for each `x`
+    never_says: make sure
+  - fires: a diagonal dependence forbids the swap
+    rows: [{ name: shift, share: 99 }, { loop: 'a.c:3-5', share: 99 }, *column]
+    sources:
+      a.c: |
+        double u[900][900];
+        void shift(int n) {
+          for (int x = 0; x < n; x++)
+            for (int y = 1; y < n; y++)
+              u[y][x] = u[y - 1][x + 1];
+        }
+    says: Leave the order of the loops
+    never_says: Swap
+  - fires: a transpose
+    rows: [{ name: flip, share: 99 }, { loop: 'a.c:3-5', share: 99 }, *column]
+    sources:
+      a.c: |
+        double u[900][900], v[900][900];
+        void flip(int n) {
+          for (int x = 0; x < n; x++)
+            for (int y = 0; y < n; y++)
+              u[x][y] = v[y][x];
+        }
+    says: Tile the loops over `x` and `y`

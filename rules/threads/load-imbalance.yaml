@@ -13,6 +13,11 @@ let:
   uneven_code: own_code where share >= min_function_share and max_thread_seconds >= min_imbalance * even_seconds
   region_omp: if(hottest.outlined, hottest.omp, hottest.callers.hottest.function_omp)
   has_sections: region_omp has 'sections'
+  # The loop that deals the work out.
+  dealer: if(hottest.outlined, hottest, hottest.callers.hottest)
+  is_dynamic: dealer.nest_omp has 'dynamic-schedule' and dealer.source matches '(?i)schedule' ?? false
+  # With `nowait`, the next loop may rely on getting the same iterations.
+  may_rely_on_static: dealer.function_source matches '(?i)nowait' ?? false
 applies: is_threaded
 select: (uneven_code + (hot_code where is_moving)) where not is_serial
 cost: ledger.uneven_threads + if(is_moving, ledger.uneven_steps, 0)
@@ -36,36 +41,37 @@ seen: >-
   {{ hottest.even_seconds | seconds }}.[[{{ omp_wait.share >= 1 }} OpenMP waits take {{ omp_wait.share | percent }}.]][[{{ is_moving }}
   Each wait is long, so the work is uneven in each step, but not always on the same thread.]]
 why: A parallel section ends when its slowest thread does. The others wait, whether they spin or sleep.
+max_steps: 3
 advice:
   - when: has_sections
-    text: Each `section` runs on one thread, so the longest sets the time. Run the parts one after another, with the loops of each in parallel.
+    text: >-
+      Each `section` runs on one thread, so the longest sets the time. If no iteration of their loops uses what another writes, run the parts one after
+      another, with the loops of each in parallel.
     changes_results: only the order within a floating-point reduction
   - when: region_omp has 'single-loop'
     text: >-
-      One thread runs the loop under `single` or `master` while the others wait. Share it out with
+      One thread runs the loop under `single` or `master` while the others wait. If no iteration uses what another writes, share it out with
       `omp {{ if(is_fortran, 'do', 'for') | plain }}`, with a `reduction` for each sum.
     changes_results: only the order within a floating-point reduction
   - when: outlined or omp_wait.count > 0
-    except: has_sections
+    except: has_sections or is_dynamic
     text: >-
-      If iterations differ in cost, as in a triangular loop, hand them out as threads become free. Choose a chunk that takes
-      at least some microseconds.
+      [[{{ may_rely_on_static }}If the loop has `nowait`, remove that first, since threads will get other iterations than in the next loop. ]][[The inner loop
+      depends on {{ dealer.uneven_bound }}, so iterations differ in cost. ]]Hand the iterations[[ of the loop over {{ dealer.loop_counter }}]] out as threads become free,
+      with `schedule(dynamic, 4)`. If four iterations take under some microseconds, choose a larger chunk.
     changes_results: only the order within a floating-point reduction
-    example:
-      c:
-        before: '#pragma omp parallel for schedule(static)'
-        after: '#pragma omp parallel for schedule(dynamic, 4)'
-      fortran:
-        before: '!$omp parallel do schedule(static)'
-        after: '!$omp parallel do schedule(dynamic, 4)'
+  - when: is_dynamic
+    text: The iterations are handed out dynamically already. Use a smaller chunk, or start with the longest iterations.
+    changes_results: only the order within a floating-point reduction
   - when: not outlined and omp_wait.count == 0
     text: Split the work by its cost and not by its count, or cut it into many small pieces that threads take from a shared counter.
     changes_results: only the order within a floating-point reduction
-  - text: If there are fewer iterations than threads, or only a few more, parallelize a longer loop.
+  - except: has_sections or known(dealer.uneven_bound)
+    text: If there are hardly more iterations than threads, share out a longer loop in which no iteration uses what another writes.
     changes_results: only the order within a floating-point reduction
 unless: >-
-  All iterations cost the same. Then some threads run on slower or shared cores, or far from their memory: bind them with
-  `OMP_PROC_BIND=close OMP_PLACES=cores`.{{ binding_caution | plain }}
+  All iterations cost the same. Then some threads run on slower or shared cores, or far from their memory.[[{{ threads_moved }} They moved between cores:
+  bind them with `OMP_PROC_BIND=close OMP_PLACES=cores`.{{ binding_caution | plain }}]]
 verify: Profile again; the slowest thread should be within a tenth of the average.
 tests:
   - fires: uneven work, although the waiting thread sleeps
@@ -140,3 +146,17 @@ tests:
     rows:
       - { name: unknown_function, module: libgomp.so.1, per_thread: [11, 11], stay_percent: 92 }
       - { name: step._omp_fn.0, per_thread: [39, 39] }
+  - fires: a triangular nest
+    run: { wall_seconds: 3, cpu_seconds: 4 }
+    rows:
+      - { name: cov._omp_fn.0, per_thread: [25, 75] }
+      - { loop: 'a.c:3-5', share: 100 }
+    sources:
+      a.c: |
+        void cov(int n, double c[n][n]) {
+        #pragma omp parallel for
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < i + 1; j++)
+              c[i][j] = 0;
+        }
+    says: The inner loop depends on `i + 1`

@@ -25,6 +25,7 @@ seen: >-
 why: >-
   Waiting is a symptom. Its cause is uneven work, serial code, very small regions or shared cores, and this report does not
   single one out.
+max_steps: 3
 advice:
   - when: family('atomic', 'omp-lock', 'mutex').share >= min_share
     text: Fix the contention first. It delays threads unevenly, so these waits may be its consequence.
@@ -36,11 +37,18 @@ advice:
       In {{ hot_code.hottest }} the slowest thread takes {{ hot_code.hottest.imbalance | times }} the average. If the work is even, the cores are not, as with
       performance and efficiency cores: use one kind, or `schedule(dynamic)` with a large chunk.
     changes_results: only the order within a floating-point reduction
-  - except: env('OMP_PROC_BIND') != ''
-    text: Bind the threads with `OMP_PROC_BIND=close OMP_PLACES=cores`, on cores that nothing else uses.{{ binding_caution | plain }}
+  - when: threads_moved and ranks == 1
+    except: env('OMP_PROC_BIND') != ''
+    text: The threads moved between cores. Bind them with `OMP_PROC_BIND=close OMP_PLACES=cores`, on cores that nothing else uses.
     changes_results: false
-  - text: Where neither of two successive loops writes what the other reads or writes, end the first with `nowait`.
-    changes_results: only if the loops do depend on each other
+    experiment: { env: { OMP_PROC_BIND: close, OMP_PLACES: cores } }
+  - when: known(hot_code.needless_barrier_line)
+    text: >-
+      If arrays with different names do not overlap, end the loop in line {{ hot_code.needless_barrier_line }}, in {{ hot_code.hottest.name }}, with `nowait`. Neither it nor the
+      next loop writes an array that the other uses.
+    changes_results: only if the arrays do overlap, and then they are wrong
+  - when: known(one_thread_percent)
+    text: Record it again with half as many threads, and give both reports. If it is about as fast, each parallel loop has too little work for this many.
 unless: Other work shared the cores. `OMP_WAIT_POLICY=passive` is no fix, since it removes the samples and not the delay.
 verify: Judge any change by wall time, not by this share.
 tests:
@@ -75,3 +83,23 @@ tests:
       - { name: unknown_function, module: libgomp.so.1, share: 60 }
     severity: high
     explains: [poor-scaling]
+  - fires: two loops in a row that share no written array
+    rows:
+      - { name: step._omp_fn.0, share: 70 }
+      - { loop: 'a.c:5', share: 70 }
+      - { name: unknown_function, module: libgomp.so.1, share: 30 }
+    sources:
+      a.c: |
+        void step(int n, double *u, double *v) {
+        #pragma omp parallel
+          {
+        #pragma omp for
+            for (int i = 0; i < n; i++) u[i] *= 2;
+        #pragma omp for
+            for (int i = 0; i < n; i++) v[i] *= 2;
+          }
+        }
+    says: end the loop in line 5, in `step`, with `nowait`
+  - fires: without the source, no barrier is called needless
+    rows: [{ name: unknown_function, module: libgomp.so.1, share: 30 }]
+    never_says: nowait

@@ -9,10 +9,18 @@ thresholds:
   high_gain: 25
   medium_gain: 12
   startup_seconds: 0.5    # longer serial code is no mere start-up, and matters at a smaller gain
+  min_trips: 1000         # a shorter loop with none inside is too brief for threads
 let:
   # Code outside the parallel regions cannot cause the waits at barriers inside them.
   waits_elsewhere: not hottest.is_in_region and barrier_wait > omp_wait.share - barrier_wait
   causes_waits: if(waits_elsewhere, false, serial_wait >= min_wait_part * ledger.waiting)
+  # The loop that threads would share: the code's own, or else the one that calls it.
+  is_brief: hottest.children.hottest.innermost and hottest.children.hottest.trip_count < min_trips ?? false
+  code: if(known(dependence) and not (is_brief and known(hottest.callers.loop_line)), hottest, hottest.callers.hottest)
+  tie: code.dependence_cause ?? ''
+  is_sweep: tie == 'gather' or tie == 'recurrence' and known(code.dependence_distance)
+  is_racy: tie in ['gather', 'scatter'] or code.dependence == 'carried' ?? false
+  clauses: ((' ' + code.private_clauses) ?? '') + ((' ' + code.reduction_clauses) ?? '')
 applies: is_threaded
 select: work where wall_share >= min_function_share and is_serial and module != 'kernel' and not (family in ['mpi', 'system'])
 except:
@@ -36,34 +44,52 @@ seen: >-
   {{ rows }}.[[{{ share * 2 < cost }} Averaged over all threads, that shows as only {{ share | percent }}.]]
   [[{{ omp_wait.share >= 1 and causes_waits }}It accounts for the OpenMP waits, {{ omp_wait.share | percent }}.]]
 why: The other threads have nothing to do meanwhile. More threads shorten only the parallel part, so this share grows with them.
+max_steps: 3
 advice:
   - when: hottest.is_in_region
+    except: is_racy
     text: >-
-      This code is inside a parallel region, yet one thread runs it all. Look for `single`, `master`, an `if` or `num_threads` clause,
-      or a loop with one iteration, and share its loops out with `omp {{ if(is_fortran, 'do', 'for') | plain }}`.
+      {{ code.race_check | plain }}This code is inside a parallel region, yet one thread runs it all. Look for `single`, `master`, an `if` or `num_threads` clause,
+      or a loop with one iteration, and share its loops out with {{ if(is_fortran, '!$omp do', '#pragma omp for') + clauses }}.
     changes_results: only the order within a floating-point reduction
-  - text: Run the loops of this code in parallel too, with a `reduction` for each sum or maximum.
+  - when: known(code.loop_line) and not hottest.is_in_region
+    except: is_racy
+    text: >-
+      {{ code.race_check | plain }}[[{{ tie == 'call' }}That includes what {{ code.other_call }} does. ]][[{{ tie == 'scratch' }}Each thread needs its own copy
+      of scratch data such as {{ code.dependence_write }}, so add it to `private`. ]]Put {{ if(is_fortran, '!$omp parallel do', '#pragma omp parallel for') + clauses }} above
+      the loop[[ over {{ code.loop_counter }}]] in line {{ code.loop_line }}, in {{ code.name }}.
     changes_results: a floating-point reduction adds in another order
-    example:
-      c:
-        before: |
-          for (int i = 0; i < n; i++)
-            sum += error(i);
-        after: |
-          #pragma omp parallel for reduction(+ : sum)
-          for (int i = 0; i < n; i++)
-            sum += error(i);
-      fortran:
-        before: |
-          do i = 1, n
-            total = total + error(i)
-          end do
-        after: |
-          !$omp parallel do reduction(+:total)
-          do i = 1, n
-            total = total + error(i)
-          end do
-  - text: If each step needs the one before, as with one random-number stream, give each thread a stream of its own, or do this work less often.
+  - when: not known(code.loop_line) and not hottest.is_in_region
+    text: >-
+      {{ code.race_check | plain }}Then share the loops of this code among the threads, with a `reduction` for each sum or maximum.
+    changes_results: a floating-point reduction adds in another order
+  - when: is_sweep
+    text: >-
+      The loop in line {{ code.loop_line }} updates in place: it writes {{ code.dependence_write }} and reads {{ code.dependence_read }}, which other
+      iterations {{ if(tie == 'gather', 'can write', 'write') | plain }}. Sharing it among threads as it stands is a data race. If it is a relaxation sweep, colour the
+      points so that none reads another of its own colour, and share out one colour at a time.
+    changes_results: the points are updated in another order, so a solver can need more iterations
+  - when: tie in ['scatter', 'shared-sum']
+    text: >-
+      Several iterations can write the same {{ code.dependence_write }}, so sharing the loop in line {{ code.loop_line }} as it stands is a data race. If they only add
+      to it, give each thread a copy of its own and add the copies up afterwards. Otherwise colour the iterations, so that no two of a colour write one element.
+    changes_results: a floating-point sum adds in another order
+  - when: tie == 'random'
+    text: >-
+      {{ code.dependence_write }} draws from one stream, in order. Give each thread a generator and a seed of its own, and only then share out the loop in
+      line {{ code.loop_line }}.
+    changes_results: the random numbers differ
+  - when: is_racy
+    except: is_sweep or tie in ['scatter', 'shared-sum', 'random']
+    text: >-
+      The loop in line {{ code.loop_line }} must run in order, because of {{ code.dependence_write }} in line {{ code.dependence_write_line }}. Move the work that does not
+      depend on that into a loop of its own, and share out only that loop.
+    changes_results: false
+  - when: is_sweep
+    text: If the program can use MPI, run a rank on each core in place of threads. Each rank then sweeps its own part of the data.
+    changes_results: ranks see older values at their borders, so a solver can need more iterations
+  - when: is_racy or not known(code.loop_line)
+    text: If it is a check or output that the next step does not need, do it less often.
     changes_results: true
 unless: It is set-up that runs once, and production runs are much longer than this one.
 verify: Profile again; this code should run on all threads, and the wall time should fall by up to {{ gain | percent }}.
@@ -170,3 +196,75 @@ tests:
       - { name: produce, per_thread: [80, 0] }
       - { name: consume, per_thread: [0, 18] }
       - { name: exchange._omp_fn.0, per_thread: [1, 1] }
+  - fires: an independent nest, with its own variables
+    run: { wall_seconds: 2 }
+    rows: &serial
+      - { name: sweep, per_thread: [30, 0] }
+      - { loop: 'a.c:3-6', share: 30 }
+      - { name: step._omp_fn.0, per_thread: [20, 20] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 30] }
+    sources:
+      a.c: |
+        double u[900][900], error;
+        void sweep(int n, int j) {
+          for (int i = 0; i < n; i++) {
+            for (j = 0; j < n; j++)
+              error += u[i][j];
+          }
+        }
+    says: Put `#pragma omp parallel for private(j) reduction(+:error)` above the loop over `i` in line 3
+    never_says: make sure
+  - fires: a sweep in place is never told to run in parallel
+    run: { wall_seconds: 2 }
+    rows: *serial
+    sources:
+      a.c: |
+        double x[900], weight[900][9]; int near[900][9];
+        void sweep(int n) {
+          for (int i = 0; i < n; i++) {
+            for (int j = 0; j < 9; j++)
+              x[i] += weight[i][j] * x[near[i][j]];
+          }
+        }
+    says: it writes `x[i]` and reads `x[near[i][j]]`
+    never_says: parallel for
+  - fires: a call that cannot be followed
+    run: { wall_seconds: 2 }
+    rows: *serial
+    sources:
+      a.c: |
+        double x[900];
+        void sweep(int n) {
+          for (int i = 0; i < n; i++) {
+            double y = react(i);
+            x[i] = y;
+          }
+        }
+    says: what another writes. That includes what `react` does. Put
+  - fires: a brief loop leaves the threads to the loop that calls it
+    run: { wall_seconds: 2 }
+    rows:
+      - &cell { name: cell, per_thread: [30, 0], stack: ['sweep at a.c:7'] }
+      - { loop: 'a.c:2-3', share: 30, trip_count: 900 }
+      - { name: step._omp_fn.0, per_thread: [20, 20] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 30] }
+    sources: &cells
+      a.c: |
+        void cell(double *y, int m) {
+          for (int k = 0; k < m; k++)
+            y[k] *= 2;
+        }
+        void sweep(double **y, int n, int m) {
+          for (int i = 0; i < n; i++)
+            cell(y[i], m);
+        }
+    says: over `i` in line 6
+  - fires: a longer one gets them itself
+    run: { wall_seconds: 2 }
+    rows:
+      - *cell
+      - { loop: 'a.c:2-3', share: 30, trip_count: 1100 }
+      - { name: step._omp_fn.0, per_thread: [20, 20] }
+      - { name: unknown_function, module: libgomp.so.1, per_thread: [0, 30] }
+    sources: *cells
+    says: over `k` in line 2

@@ -79,3 +79,8 @@ retired:
     has_single: region_source matches '(?is)omp +(single|master|masked)[^\n]*\n\W*(do|for)\b' ?? false
   serial-section:
     idle_percent: 100 - work.share * run.cpu_seconds / workers / elapsed
+  scalar-math-calls:
+    vector_math_flags: >-
+      if(toolchain == 'clang' and is_arm, '-O3 -mcpu=native -fveclib=ArmPL -fno-math-errno',
+         toolchain == 'clang', '-O3 -march=native -fveclib=libmvec -fno-math-errno', toolchain == 'arm', '-O3 -mcpu=native -fsimdmath',
+         toolchain == 'intel' or is_fortran, '-O3 ' + target_flag, '-O3 ' + target_flag + ' -ffast-math')
