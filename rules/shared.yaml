@@ -102,9 +102,13 @@ let:
   race_check: >-
     if(dependence == 'none', '', dependence == 'overlap', 'First make sure that the arrays which the loop writes overlap no others. ',
        'First make sure that no iteration reads or writes what another writes. ')
+  # The same for a step that deals with one dependence first.
+  further_race_check: >-
+    if(has_other_dependence or known(written_arrays), 'First make sure that the iterations share nothing that is written, besides what follows. ', '')
   # A dependence that a change of the loop's own statements removes.
   is_tie_removable: >-
-    dependence_cause in ['order', 'read-ahead', 'overwrite', 'previous', 'position', 'shared-sum', 'fixed-element', 'mirror'] ?? false
+    (dependence_cause in ['order', 'read-ahead', 'overwrite', 'previous', 'position', 'shared-sum', 'fixed-element', 'mirror']
+    and not known(other_call)) ?? false
 
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(

@@ -141,3 +141,8 @@ tests:
             v[i] *= exp(-dt);
         }
     says: '`exp(-dt)` does not change in the loop'
+  - fires: a caller that was inlined has the flags of its file
+    rows:
+      - { name: step, share: 20, lines: 'a.c:10-20', build: GNU C17 12.2.0 -Ofast -march=znver3 }
+      - { name: exp, module: libm.so.6, share: 80, stack: ['decay at a.c:3'] }
+    never_says: -march

@@ -22,9 +22,11 @@ let:
   # Integer loops that store nothing, such as searches and bit counts, often have no vector form.
   does_vector_work: (fp_operations > 0 or stores > 0) ?? true
   is_plain: paths == 1 and not ((is_reduction or lacks_vectorizer) ?? false)
-  tie: dependence_cause ?? ''
+  # The loop that was meant to be vectorized is the one under `simd`, where there is one.
+  has_lost_simd: hottest.innermost and inner_simd_bound matches '[A-Za-z]' ?? false
+  tie: if(has_lost_simd, '', dependence_cause ?? '')
   # While iterations depend on each other, nothing else can make the loop vectorize.
-  is_tied: is_tie_removable or tie in ['recurrence', 'packing', 'random', 'input-output', 'offset', 'scatter', 'gather']
+  is_tied: not (tie in ['', 'exit', 'second-counter', 'forward', 'subscripts', 'jump', 'call', 'pointer', 'last-value', 'unread', 'scratch'])
   needs_no_errno: square_roots > 0 and not is_fortran and known(flag('no-errno'))
   lacking_flags: if(needs_no_errno, flag('vectorize', 'no-errno'), flag('vectorize'))
   adds_up: hottest.is_reduction ?? known(reduction_clauses)
@@ -39,7 +41,7 @@ except:
   It has atomic updates: atomics > 0
   Threads fight over its cache lines: true_sharing_share > self_share / 2
   It divides integers: integer_divisions > 0
-  It branches too much: paths > max_paths and not known(inner_simd_bound)
+  It branches too much: paths > max_paths and not has_lost_simd
   It runs across the rows of an array: transposed_streams > 0
 when: share >= min_share
 gain: share * removable
@@ -80,12 +82,14 @@ advice:
     changes_results: false
   - when: tie == 'position'
     text: >-
+      {{ further_race_check | plain }}
       The loop keeps the extreme value {{ dependence_write }} together with its position. Find the value alone in a loop under {{ simd_pragma }} with a `max` or
       `min` reduction, and then look for its first position in a second loop.[[ Build with {{ flag('simd-directives') }}.]][[{{ toolchain == 'clang' }} Clang
       also needs {{ flag('fast-math') }}.]]
     changes_results: only if the data holds NaN
   - when: tie == 'shared-sum'
     text: >-
+      {{ further_race_check | plain }}
       Each iteration adds to {{ dependence_write }} in memory. Add up in a local variable, under {{ simd_pragma }} with a `reduction` for it, and update
       {{ dependence_write }} once after the loop.[[ Build with {{ flag('simd-directives') }}.]]
     changes_results: the sum adds in another order; and it is wrong if another array of the loop overlaps that element
@@ -96,13 +100,15 @@ advice:
     changes_results: false
   - when: tie == 'mirror'
     text: >-
+      {{ further_race_check | plain }}
       {{ dependence_write }} and {{ dependence_read }} move towards each other. Split the loop where they cross, so that neither half reads what it writes,
       and mark each half with {{ simd_pragma }}.[[ Build with {{ flag('simd-directives') }}.]]
     changes_results: false
   - when: tie in ['offset', 'gather', 'scatter']
     text: >-
       First make sure that no iteration reaches[[ as {{ dependence_read }}]] an element that an earlier one wrote as {{ dependence_write }}, which the compiler
-      cannot know. Then put {{ simd_pragma + ((' ' + reduction_clauses) ?? '') }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
+      cannot know[[{{ has_other_dependence or known(written_arrays) }}, and that they share nothing else that is written]]. Then
+      put {{ simd_pragma + ((' ' + reduction_clauses) ?? '') }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
     changes_results: only if an iteration does, and then they are wrong
   - when: tie == 'recurrence'
     text: >-
@@ -120,7 +126,7 @@ advice:
     changes_results: false
 
   # What the body holds.
-  - when: hottest.innermost and known(inner_simd_bound)
+  - when: has_lost_simd
     text: >-
       The `omp simd` loop inside this one runs only to {{ inner_simd_bound }}, and the compiler has left no loop of it. Raise {{ inner_simd_bound }} to 16 or more,
       so that it fills several vectors.
@@ -192,14 +198,14 @@ advice:
   - when: tie == 'second-counter'
     text: Work {{ dependence_write }} out from {{ loop_counter }} in each iteration, in place of advancing it, so that the compiler sees which elements are used.
     changes_results: in the last bits, if it is a floating-point value
-  - when: hottest.stride_n > 0 and not known(inner_simd_bound) or hottest.stride_unknown > 0 and strided_arrays > 0
+  - when: hottest.stride_n > 0 and not has_lost_simd or hottest.stride_unknown > 0 and strided_arrays > 0
     except: is_tied or adds_up
     text: >-
       Some of its accesses skip elements. Let the loop run over the {{ if(is_fortran, 'first', 'last') | plain }} index, and keep each field of a structure in an
       array of its own.
     changes_results: false
   - when: dependence == 'overlap'
-    except: adds_up or is_simd or known(inner_simd_bound) or known(invariant_loads) and not is_fortran
+    except: adds_up or is_simd or has_lost_simd or known(invariant_loads) and not is_fortran
     text: >-
       First make sure that {{ written_arrays }} shares no memory with[[ {{ aliased_arrays }} or]] the loop's other data. Then tell the compiler so, with
       {{ simd_pragma + ((' ' + private_clauses) ?? '') }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
@@ -213,7 +219,7 @@ advice:
       into local variables, and declare the pointers `restrict`.
     changes_results: only if the arrays do overlap, and then they are wrong
   - when: not known(remarks)
-    except: is_tied
+    except: is_tied or has_lost_simd or needs_no_errno or known(reduction_clauses) and dependence != 'carried' and not is_simd
     text: >-
       Ask the compiler why it leaves the loop scalar[[, with {{ flag('remarks') }}]][[{{ toolchain in ['gcc', 'clang', 'arm'] }}, and pass its output to
       `--remarks`]].[[{{ not known(source) }} With `--source-root`, the loop's source is read for the reason.]]
@@ -358,3 +364,28 @@ tests:
             speed[i] = sqrt(speed[i]);
         }
     says: Call `sqrtf` on these `float` values
+  - fires: a sum in memory, beside a store that cannot be followed
+    rows: [{ loop: 'a.c:3-6', share: 99, vectorization_ratio: 0 }]
+    sources:
+      a.c: |
+        double total[2], u[900], bins[9]; int kind[900];
+        void main(int n) {
+          for (int i = 0; i < n; i++) {
+            total[0] += u[i];
+            bins[kind[i]] += 1;
+          }
+        }
+    says: besides what follows. Each iteration adds to `total[0]`
+  - fires: a simd loop that is too short to remain
+    rows: [{ loop: 'a.c:2-6', share: 99, vectorization_ratio: 0, paths: 64 }]
+    sources:
+      a.c: |
+        void main(int n, float *energy, float *r) {
+          for (int i = 0; i < n; i++) {
+        #pragma omp simd
+            for (int l = 0; l < LANES; l++)
+              energy[l] += r[i] > l ? r[i] : 0;
+          }
+        }
+    says: Raise `LANES`
+    never_says: reduction

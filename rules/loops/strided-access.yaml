@@ -2,7 +2,7 @@ id: strided-access
 title: A hot loop jumps through memory
 limit: strided access
 area: loops
-thresholds: { min_share: 20, min_loop_share: 5, min_stride_bytes: 64, min_vector_ratio: 90, removable: 0.5 }
+thresholds: { min_share: 20, min_loop_share: 5, min_stride_bytes: 64, min_vector_ratio: 90, max_cached_lines: 128, removable: 0.5 }
 let:
   # Only perf.data tells how far a stream moves, and whether an outer loop moves it by one element.
   is_traced: known(transposed_streams)
@@ -22,6 +22,7 @@ except:
   It calls a function: calls > 0
   It uses whole cache lines: fills_vectors and stride_used_bytes >= min_stride_bytes
   Its strides turn out to be short: stride_n == 0 and runtime_stride_bytes < min_stride_bytes
+  It keeps to a few lines, which stay in the cache: transposed_streams == 0 and footprint_bytes <= max_cached_lines * (runtime_stride_bytes ?? stride_bytes)
   The compiler has swapped the loops already: stride_n + stride_unknown + stride_indirect == 0
 when: share >= min_share
 gain: share * removable
@@ -181,3 +182,7 @@ tests:
               u[x][y] = v[y][x];
         }
     says: Tile the loops over `x` and `y`
+  - silent: a hundred blocks
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 1, transposed_streams: 0, runtime_stride_bytes: 4160, footprint_bytes: 416000 }]
+  - fires: twice as many
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 1, transposed_streams: 0, runtime_stride_bytes: 4160, footprint_bytes: 832000 }]

@@ -35,7 +35,7 @@ locate:
   - { at: 'top(rows, 3)', extent: nest }
   # Unless it is a region's body, the work is dealt out by the loop that calls it.
   - { at: rows.hottest.callers.hottest where not rows.outlined, extent: nest, also: true }
-  - { at: 'top(omp_wait.callers where share * 10 >= omp_wait.share, 3)', also: true }
+  - { at: 'top(omp_wait.callers where share * 10 >= omp_wait.share, 3)', extent: omp, also: true }
 seen: >-
   In {{ rows }}, the slowest thread works for {{ hottest.max_thread_seconds | seconds }} and the average thread for
   {{ hottest.even_seconds | seconds }}.[[{{ omp_wait.share >= 1 }} OpenMP waits take {{ omp_wait.share | percent }}.]][[{{ is_moving }}

@@ -71,11 +71,13 @@ advice:
     changes_results: the points are updated in another order, so a solver can need more iterations
   - when: tie in ['scatter', 'shared-sum']
     text: >-
+      {{ code.further_race_check | plain }}
       Several iterations can write the same {{ code.dependence_write }}, so sharing the loop in line {{ code.loop_line }} as it stands is a data race. If they only add
       to it, give each thread a copy of its own and add the copies up afterwards. Otherwise colour the iterations, so that no two of a colour write one element.
     changes_results: a floating-point sum adds in another order
   - when: tie == 'random'
     text: >-
+      {{ code.further_race_check | plain }}
       {{ code.dependence_write }} draws from one stream, in order. Give each thread a generator and a seed of its own, and only then share out the loop in
       line {{ code.loop_line }}.
     changes_results: the random numbers differ
@@ -88,7 +90,7 @@ advice:
   - when: is_sweep
     text: If the program can use MPI, run a rank on each core in place of threads. Each rank then sweeps its own part of the data.
     changes_results: ranks see older values at their borders, so a solver can need more iterations
-  - when: is_racy or not known(code.loop_line)
+  - when: is_racy and not is_sweep or not known(code.loop_line)
     text: If it is a check or output that the next step does not need, do it less often.
     changes_results: true
 unless: It is set-up that runs once, and production runs are much longer than this one.

@@ -60,6 +60,7 @@ fn value(body: &Body, field: BodyField) -> Option<Value> {
         F::Read => text(&facts?.read.as_ref()?.0),
         F::ReadLine => line(facts?.read.as_ref()?.1),
         F::Distance => Some(Value::Number(facts?.distance? as f64)),
+        F::HasOtherTies => Some(Value::Bool(facts?.has_other_ties)),
         F::IndependentCounter => quoted(&facts?.independent_counter),
         F::ReductionClauses => text(&facts?.reduction_clauses),
         F::PrivateClauses => text(&facts?.private_clauses),

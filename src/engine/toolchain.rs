@@ -42,9 +42,16 @@ impl Table<'_> {
             .or_else(|| run.hottest_own.clone());
         let build_of = |row: &Row| self.build_of(row);
         let around = |row| self.functions_of(row).iter().find_map(build_of);
-        let own_build = row
-            .as_ref()
-            .and_then(|row| build_of(row).or_else(|| around(row)));
+        // A caller that was inlined has no row of its own.
+        let beside = |row| {
+            let path = self.lines(row)?.path;
+            let is_in_file = |other: &&Row| self.lines(other).is_some_and(|it| it.path == path);
+            (self.functions.iter().filter(is_in_file)).find_map(build_of)
+        };
+        let own_build = row.as_ref().and_then(|row| {
+            let known = build_of(row).or_else(|| around(row));
+            known.or_else(|| row.id().is_none().then(|| beside(row))?)
+        });
         let mut build = own_build.unwrap_or_else(|| run.without_flags.clone());
         build.language = (row.as_ref().and_then(|row| self.language(row))).or(build.language);
         if build.compiler.is_none() && build.name.is_empty() {

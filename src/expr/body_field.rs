@@ -29,6 +29,8 @@ fields! {
         ReadLine "dependence_read_line" Number,
         /// The iterations between the two.
         Distance "dependence_distance" Number,
+        /// Whether there is a further dependence, or a further doubt, besides that one.
+        HasOtherTies "has_other_dependence" Condition,
         /// The counter of the loop around it, if that loop has no dependence other than an overlap.
         IndependentCounter "independent_counter" Text,
         /// The OpenMP clauses for its reductions, such as `reduction(+:sum)`.

@@ -28,8 +28,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use allocation::Trace;
-pub use exclusion::{Exclusions, Glob};
 pub use body::{Body, Cause, Dependence, Focus, Safety};
+pub use exclusion::{Exclusions, Glob};
 pub use file::Span;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
 pub use subscripts::Walks;

@@ -76,6 +76,7 @@ pub type Pair<'t, 's, 'a> = (&'t Use<'s, 'a>, &'t Use<'s, 'a>, Meeting);
 pub struct Ties<'s, 'a> {
     pub first: Option<Tie<'s, 'a>>,
     pub verdict: Dependence,
+    pub has_others: bool,
 }
 
 impl<'s, 'a> Trace<'s, 'a> {
@@ -84,7 +85,17 @@ impl<'s, 'a> Trace<'s, 'a> {
         let after = self.order(&pairs);
         let through_memory = pairs.iter().filter_map(|pair| self.tie_of(pair, &after));
         let all = (through_memory.chain(self.scalar_ties(&after))).chain(self.control_ties());
-        let first = all.min_by_key(|tie| (tie.cause, tie.distance));
+        let all = Vec::from_iter(all);
+        let first = all
+            .iter()
+            .copied()
+            .min_by_key(|tie| (tie.cause, tie.distance));
+        let is_other = |tie: &Tie| {
+            first.is_some_and(|first| {
+                tie.cause != first.cause
+                    || !tie.write.is_same(first.write) && !std::ptr::eq(tie.write, first.write)
+            })
+        };
         let verdict = match first {
             Some(tie) if tie.cause < Cause::Gather => Dependence::Carried,
             Some(_) => Dependence::Unknown,
@@ -92,7 +103,11 @@ impl<'s, 'a> Trace<'s, 'a> {
             None if self.overlaps().is_empty() => Dependence::None,
             None => Dependence::Overlap,
         };
-        Ties { first, verdict }
+        Ties {
+            first,
+            verdict,
+            has_others: all.iter().any(is_other),
+        }
     }
 
     pub fn pairs(&self) -> Vec<Pair<'_, 's, 'a>> {

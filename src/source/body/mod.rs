@@ -69,6 +69,7 @@ pub struct LoopFacts {
     /// Each with its line.
     pub write: Option<(String, u32)>,
     pub read: Option<(String, u32)>,
+    pub has_other_ties: bool,
     pub distance: Option<i64>,
     pub reduction_clauses: String,
     pub private_clauses: String,
@@ -183,6 +184,7 @@ impl LoopFacts {
             cause: ties.first.map(|tie| tie.cause),
             write: ties.first.map(|tie| with_line(tie.write)),
             read: ties.first.and_then(|tie| tie.read).map(with_line),
+            has_other_ties: ties.has_others,
             distance: ties.first.and_then(|tie| tie.distance),
             reduction_clauses: own.reduction_clauses(),
             private_clauses: own.private_clauses(),

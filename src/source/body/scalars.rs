@@ -143,6 +143,8 @@ impl<'s, 'a> Trace<'s, 'a> {
                 Fate::Local | Fate::Private | Fate::Last
             ) && uses.iter().any(|found| is_inside(found) && found.writes())
                 && !uses.iter().all(is_inside)
+                && (self.routine.declaration(name, inner.lines.last))
+                    .is_none_or(|known| !inner.lines.has(known.line))
         };
         let variables = self.variables().into_iter();
         variables.filter(crosses).map(|(name, _)| name).collect()
