@@ -16,7 +16,6 @@ select: >-
 except:
   It is short: trip_count < min_trips and not (trip_count * instructions >= min_run_instructions ?? false)
   Its source shows how to do without the chain: is_tie_removable
-  It is short: trip_count < min_trips
   It is far slower than the chain explains: measured_cycles > max_slowdown * chain_cycles
   It may be waiting for memory: unseen_share > self_share / 2 and not known(measured_cycles)
 when: share >= min_share

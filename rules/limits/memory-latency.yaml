@@ -27,13 +27,10 @@ let:
     (unseen_share >= self_share - unseen_share and loses_cycles
     and (known(least_cycles) or fp_divisions + square_roots + integer_divisions + atomics == 0)) ?? false
   is_seen: spreads_wide or leaves_core
+  # A core overlaps the misses of a straight loop by itself.
+  is_straight: (hottest.innermost and hottest.data_branches == 0 and hottest.calls == 0 and not known(other_call)) ?? false
 # A look-up that was not inlined is a function without a loop.
 select: (loops + (functions where known(random_share))) where own and self_share >= min_loop_share and (is_seen or takes_long)
-    (unseen_share >= self_share - unseen_share and gathers == 0
-    and measured_cycles - least_cycles >= min_miss_cycles * (stride_indirect + data_branches)) ?? false
-  # A core overlaps the misses of a straight loop by itself.
-  is_straight: hottest.innermost and hottest.data_branches == 0 and hottest.calls == 0 and not known(other_call) ?? false
-select: loops where own and self_share >= min_loop_share and (spreads_wide or takes_long)
 except:
   The CPU counted few misses: cycles > max_cycles_per_miss * cache_misses and not leaves_core
 cost: sum(rows, if(is_seen, random_share, unseen_share))
@@ -51,7 +48,6 @@ seen: >-
   spread over {{ hottest.random_bytes | bytes }}.]][[ The caches hold {{ run.cache_bytes | bytes }}.]][[ An iteration takes
   {{ hottest.measured_cycles }} cycles, where its instructions need {{ hottest.least_cycles }}.]]
 why: The CPU fetches ahead only along a steady stride. An access takes about 15 ns from the last-level cache, and 100 ns from memory.
-why: The CPU fetches ahead only along a steady stride. Each access that misses the caches takes about 100 ns.
 max_steps: 3
 advice:
   - when: hottest.pointer_chains > 0
