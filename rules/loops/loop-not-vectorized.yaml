@@ -23,7 +23,7 @@ let:
   does_vector_work: (fp_operations > 0 or stores > 0) ?? true
   is_plain: paths == 1 and not ((is_reduction or lacks_vectorizer) ?? false)
   # The loop that was meant to be vectorized is the one under `simd`, where there is one.
-  has_lost_simd: hottest.innermost and inner_simd_bound matches '[A-Za-z]' ?? false
+  has_lost_simd: (hottest.innermost and inner_simd_bound matches '[A-Za-z]') ?? false
   tie: if(has_lost_simd, '', dependence_cause ?? '')
   # While iterations depend on each other, nothing else can make the loop vectorize.
   is_tied: not (tie in ['', 'exit', 'second-counter', 'forward', 'subscripts', 'jump', 'call', 'pointer', 'last-value', 'unread', 'scratch'])

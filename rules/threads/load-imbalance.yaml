@@ -15,7 +15,7 @@ let:
   has_sections: region_omp has 'sections'
   # The loop that deals the work out.
   dealer: if(hottest.outlined, hottest, hottest.callers.hottest)
-  is_dynamic: dealer.nest_omp has 'dynamic-schedule' and dealer.source matches '(?i)schedule' ?? false
+  is_dynamic: (dealer.nest_omp has 'dynamic-schedule' and dealer.source matches '(?i)schedule') ?? false
   # With `nowait`, the next loop may rely on getting the same iterations.
   may_rely_on_static: dealer.function_source matches '(?i)nowait' ?? false
 applies: is_threaded

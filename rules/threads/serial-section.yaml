@@ -15,7 +15,7 @@ let:
   waits_elsewhere: not hottest.is_in_region and barrier_wait > omp_wait.share - barrier_wait
   causes_waits: if(waits_elsewhere, false, serial_wait >= min_wait_part * ledger.waiting)
   # The loop that threads would share: the code's own, or else the one that calls it.
-  is_brief: hottest.children.hottest.innermost and hottest.children.hottest.trip_count < min_trips ?? false
+  is_brief: (hottest.children.hottest.innermost and hottest.children.hottest.trip_count < min_trips) ?? false
   code: if(known(dependence) and not (is_brief and known(hottest.callers.loop_line)), hottest, hottest.callers.hottest)
   tie: code.dependence_cause ?? ''
   is_sweep: tie == 'gather' or tie == 'recurrence' and known(code.dependence_distance)
