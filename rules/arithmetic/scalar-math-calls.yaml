@@ -10,7 +10,8 @@ let:
   site: if(known(main_callers.hottest.math_call), main_callers.hottest, calling_loops.hottest)
   has_fixed_power: known(site.fixed_power)
   is_tied: is_chained or site.dependence_cause == 'recurrence' ?? false
-  lacking_flags: flag('vectorize', 'native', 'vector-math')
+  adds_up: known(site.reduction_clauses)
+  lacking_flags: if(adds_up, flag('vectorize', 'native', 'vector-math', 'reorder-sums'), flag('vectorize', 'native', 'vector-math'))
 select: family('scalar-math')
 when: share >= min_share
 gain: share * removable
@@ -44,13 +45,18 @@ advice:
       Each iteration needs[[ {{ site.dependence_write }},]] a result of the one before. To use vector versions, advance several independent cases in one loop, or compute the
       arguments first and apply the function in a second loop.
     changes_results: false
-  - when: known(lacking_flags)
+  - when: known(lacking_flags) and not adds_up
     except: is_tied or known(site.other_call)
-    text: >-
+    text: &build >-
       Build the file that holds the loop with {{ lacking_flags }}, so that the compiler can call vector versions.[[{{ name matches 'fmod' }} `fmod` has
       none.]][[{{ toolchain == 'clang' }} Clang may have them only for `exp`, `log`, `pow`, `sin` and `cos`.]]
-    changes_results: vector versions are a few units in the last place less exact, and fast-math also reorders sums and assumes there is no NaN
+    changes_results: &inexact vector versions are a few units in the last place less exact, and fast-math also reorders sums and assumes there is no NaN
     experiment: { flags: [vectorize, native, vector-math] }
+  - when: known(lacking_flags) and adds_up
+    except: is_tied or known(site.other_call)
+    text: *build
+    changes_results: *inexact
+    experiment: { flags: [vectorize, native, vector-math, reorder-sums] }
   - when: known(site.invariant_test)
     except: is_tied
     text: >-
@@ -60,7 +66,7 @@ advice:
   - when: known(site.float_functions)
     text: Call {{ site.float_functions }} on these `float` values. The functions without `f` work in double precision, which takes longer.
     changes_results: in the last bits
-  - except: is_tied
+  - except: is_tied or has_fixed_power
     text: >-
       Give[[ {{ site.math_call }}]][[{{ not known(site.math_call) }} the call]] a loop of its own: store the arguments in an array, apply the function to that array,
       and use the results in a third loop. So simple a loop can call vector versions[[, in a build with {{ lacking_flags }}]].

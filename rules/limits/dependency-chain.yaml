@@ -49,9 +49,9 @@ advice:
       Take work out of the chain. The carry or remainder of a sum[[ such as {{ dependence_write }}]] can be applied once after the loop, if the sum is
       kept in a type so wide that it cannot overflow.
     changes_results: false
-  - when: hottest.fp_operations > 1 and dependence_cause == 'recurrence'
+  - when: hottest.fp_operations > 1 and dependence_cause == 'recurrence' and known(dependence_distance)
     text: >-
-      Regroup line {{ dependence_write_line }} so that {{ dependence_read ?? dependence_write }} enters last. Work out sums, products and reciprocals of the other terms first,
+      If several operations follow {{ dependence_read }} in line {{ dependence_read_line }}, regroup them so that it enters last. Work out sums, products and reciprocals of the other terms first,
       in brackets, since they need not wait for it.
     changes_results: in the last bits
   - except: known(independent_counter)

@@ -31,6 +31,9 @@ let:
   lacking_flags: if(needs_no_errno, flag('vectorize', 'no-errno'), flag('vectorize'))
   adds_up: hottest.is_reduction ?? known(reduction_clauses)
   simd_pragma: if(is_fortran, '!$omp simd', '#pragma omp simd')
+  has_reason: >-
+    is_tied or has_lost_simd or needs_no_errno or hottest.has_check or adds_up and dependence != 'carried' and not is_simd
+    or dependence == 'overlap' and known(invariant_loads) and not is_fortran
   has_branches: hottest.paths > 1 ?? true
 select: loops where own and innermost and self_share >= min_loop_share and vectorization_ratio <= max_ratio
 except:
@@ -82,15 +85,15 @@ advice:
     changes_results: false
   - when: tie == 'position'
     text: >-
-      {{ further_race_check | plain }}
-      The loop keeps the extreme value {{ dependence_write }} together with its position. Find the value alone in a loop under {{ simd_pragma }} with a `max` or
+      {{ further_race_check | plain }}The loop keeps the extreme value {{ dependence_write }} together with its position.
+      Find the value alone in a loop under {{ simd_pragma }} with a `max` or
       `min` reduction, and then look for its first position in a second loop.[[ Build with {{ flag('simd-directives') }}.]][[{{ toolchain == 'clang' }} Clang
       also needs {{ flag('fast-math') }}.]]
     changes_results: only if the data holds NaN
   - when: tie == 'shared-sum'
     text: >-
-      {{ further_race_check | plain }}
-      Each iteration adds to {{ dependence_write }} in memory. Add up in a local variable, under {{ simd_pragma }} with a `reduction` for it, and update
+      {{ further_race_check | plain }}Each iteration adds to {{ dependence_write }} in memory.
+      Add up in a local variable, under {{ simd_pragma }} with a `reduction` for it, and update
       {{ dependence_write }} once after the loop.[[ Build with {{ flag('simd-directives') }}.]]
     changes_results: the sum adds in another order; and it is wrong if another array of the loop overlaps that element
   - when: tie == 'fixed-element'
@@ -100,8 +103,7 @@ advice:
     changes_results: false
   - when: tie == 'mirror'
     text: >-
-      {{ further_race_check | plain }}
-      {{ dependence_write }} and {{ dependence_read }} move towards each other. Split the loop where they cross, so that neither half reads what it writes,
+      {{ further_race_check | plain }}{{ dependence_write }} and {{ dependence_read }} move towards each other. Split the loop where they cross, so that neither half reads what it writes,
       and mark each half with {{ simd_pragma }}.[[ Build with {{ flag('simd-directives') }}.]]
     changes_results: false
   - when: tie in ['offset', 'gather', 'scatter']
@@ -219,7 +221,7 @@ advice:
       into local variables, and declare the pointers `restrict`.
     changes_results: only if the arrays do overlap, and then they are wrong
   - when: not known(remarks)
-    except: is_tied or has_lost_simd or needs_no_errno or known(reduction_clauses) and dependence != 'carried' and not is_simd
+    except: has_reason
     text: >-
       Ask the compiler why it leaves the loop scalar[[, with {{ flag('remarks') }}]][[{{ toolchain in ['gcc', 'clang', 'arm'] }}, and pass its output to
       `--remarks`]].[[{{ not known(source) }} With `--source-root`, the loop's source is read for the reason.]]

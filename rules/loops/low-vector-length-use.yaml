@@ -44,7 +44,9 @@ advice:
     changes_results: fused multiply-add rounds once instead of twice
     experiment: { flags: [native] }
   - when: is_held_back
-    text: The build's flags, {{ flags }}, tell the compiler to use 128 bits. Remove the flag that does.
+    text: >-
+      Remove the flag that keeps the compiler to 128 bits, {{ if(flags matches 'width=128', '-mprefer-vector-width=128', flags matches 'avx128', '-mprefer-avx128',
+      flags matches '-mno-avx( |$)', '-mno-avx', '-mno-avx2') }}.
     changes_results: only the order within a floating-point reduction
   - when: is_narrow and not may_be_generic and known(flag('full-vectors'))
     except: is_held_back
@@ -60,7 +62,7 @@ advice:
       loaded, copy those elements into a contiguous array once.
     changes_results: false
   - when: is_gathering
-    except: known(indirect_access) or nest_omp has 'simd-collapse'
+    except: is_held_back or known(indirect_access) or nest_omp has 'simd-collapse'
     text: >-
       If the loop is collapsed, has `k / nx` in a subscript or reads single fields of structures, its elements are fetched one by one. Let the innermost
       loop run along contiguous arrays.

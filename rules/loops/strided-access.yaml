@@ -16,7 +16,7 @@ let:
   can_swap: (swap_safety != 'unsafe' and not is_transpose) ?? (transposed_streams > 0) ?? parent.is_loop
   swap_check: >-
     if(swap_safety == 'safe', '', swap_safety == 'overlap', 'First make sure that the arrays which the loops write overlap no others. ',
-       'First make sure that no iteration uses what another writes in an earlier row and a later column. ')
+       'First make sure that no iteration needs what another writes, other than in a sum. ')
 select: loops where own and self_share >= min_loop_share and innermost and (is_traced or not fills_vectors) and far_streams >= max(1, near_streams)
 except:
   It calls a function: calls > 0
@@ -45,7 +45,13 @@ advice:
       {{ swap_scalars }} an array with an element for each {{ swap_counter }}.]][[{{ nest_omp has 'loop' }} Threads must still get different values of
       {{ swap_counter }}: if they share that loop, put the directive on a new outer loop over blocks of it.]]
     changes_results: only if a floating-point sum runs over both loops
+  - when: can_swap and is_fortran and known(reducing_call) and not known(swap_counter)
+    text: >-
+      {{ reducing_call }} jumps through its array. Write it as a loop of its own, outside the loop over the first index, which adds to a whole row of results in
+      each pass.
+    changes_results: false
   - when: can_swap and not known(swap_counter)
+    except: is_fortran and known(reducing_call)
     text: >-
       {{ swap_check | plain }}Swap the loops, so that the innermost one runs over the {{ if(is_fortran, 'first', 'last') | plain }} index. If some arrays need one order
       and some the other, as in a transpose, work in blocks of about 32 by 32.

@@ -15,6 +15,7 @@ let:
   has_sections: region_omp has 'sections'
   # The loop that deals the work out.
   dealer: if(hottest.outlined, hottest, hottest.callers.hottest)
+  is_under_single: hottest.is_in_single and not hottest.is_in_shared_loop
   is_dynamic: (dealer.nest_omp has 'dynamic-schedule' and dealer.source matches '(?i)schedule') ?? false
   # With `nowait`, the next loop may rely on getting the same iterations.
   may_rely_on_static: dealer.function_source matches '(?i)nowait' ?? false
@@ -53,11 +54,17 @@ advice:
       One thread runs the loop under `single` or `master` while the others wait. If no iteration uses what another writes, share it out with
       `omp {{ if(is_fortran, 'do', 'for') | plain }}`, with a `reduction` for each sum.
     changes_results: only the order within a floating-point reduction
-  - when: outlined or omp_wait.count > 0
-    except: has_sections or is_dynamic
+  - when: is_under_single
+    except: dependence == 'carried' or dependence_cause in ['gather', 'scatter']
     text: >-
-      [[{{ may_rely_on_static }}If the loop has `nowait`, remove that first, since threads will get other iterations than in the next loop. ]][[The inner loop
-      depends on {{ dealer.uneven_bound }}, so iterations differ in cost. ]]Hand the iterations[[ of the loop over {{ dealer.loop_counter }}]] out as threads become free,
+      {{ race_check | plain }}{{ hottest }} is called under `single`, so one thread runs it while the others wait. Have all threads call it, and share out its
+      loop[[ in line {{ loop_line }}]] with `omp {{ if(is_fortran, 'do', 'for') | plain }}`[[ and {{ reduction_clauses }} on a shared variable]].
+    changes_results: only the order within a floating-point reduction
+  - when: outlined or omp_wait.count > 0
+    except: has_sections or is_dynamic or is_under_single
+    text: >-
+      [[{{ may_rely_on_static }}If the loop has `nowait`, remove that first, since threads will get other iterations than in the next loop. ]][[{{ outlined }}The inner loop
+      depends on {{ uneven_bound }}, so iterations differ in cost. ]]Hand the iterations[[{{ outlined }} of the loop over {{ loop_counter }}]] out as threads become free,
       with `schedule(dynamic, 4)`. If four iterations take under some microseconds, choose a larger chunk.
     changes_results: only the order within a floating-point reduction
   - when: is_dynamic
@@ -66,7 +73,7 @@ advice:
   - when: not outlined and omp_wait.count == 0
     text: Split the work by its cost and not by its count, or cut it into many small pieces that threads take from a shared counter.
     changes_results: only the order within a floating-point reduction
-  - except: has_sections or known(dealer.uneven_bound)
+  - except: has_sections or is_under_single or region_omp has 'single-loop' or known(dealer.uneven_bound)
     text: If there are hardly more iterations than threads, share out a longer loop in which no iteration uses what another writes.
     changes_results: only the order within a floating-point reduction
 unless: >-

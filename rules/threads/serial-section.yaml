@@ -16,10 +16,11 @@ let:
   causes_waits: if(waits_elsewhere, false, serial_wait >= min_wait_part * ledger.waiting)
   # The loop that threads would share: the code's own, or else the one that calls it.
   is_brief: (hottest.children.hottest.innermost and hottest.children.hottest.trip_count < min_trips) ?? false
-  code: if(known(dependence) and not (is_brief and known(hottest.callers.loop_line)), hottest, hottest.callers.hottest)
+  code: if(known(dependence) and not (is_brief and known(hottest.callers.loop_line)), hottest, hottest.callers.hottest) ?? hottest
   tie: code.dependence_cause ?? ''
   is_sweep: tie == 'gather' or tie == 'recurrence' and known(code.dependence_distance)
   is_racy: tie in ['gather', 'scatter'] or code.dependence == 'carried' ?? false
+  has_limiting_clause: hottest.outlined and hottest.source matches '(?i)omp +parallel.*\b(if|num_threads) *[(]'
   clauses: ((' ' + code.private_clauses) ?? '') + ((' ' + code.reduction_clauses) ?? '')
 applies: is_threaded
 select: work where wall_share >= min_function_share and is_serial and module != 'kernel' and not (family in ['mpi', 'system'])
@@ -46,11 +47,14 @@ seen: >-
 why: The other threads have nothing to do meanwhile. More threads shorten only the parallel part, so this share grows with them.
 max_steps: 3
 advice:
+  - when: has_limiting_clause
+    text: An `if` or `num_threads` clause can keep this parallel region on one thread. Remove it, or change it so that work of this size gets all threads.
+    changes_results: only the order within a floating-point reduction
   - when: hottest.is_in_region
-    except: is_racy
+    except: is_racy or has_limiting_clause
     text: >-
-      {{ code.race_check | plain }}This code is inside a parallel region, yet one thread runs it all. Look for `single`, `master`, an `if` or `num_threads` clause,
-      or a loop with one iteration, and share its loops out with {{ if(is_fortran, '!$omp do', '#pragma omp for') + clauses }}.
+      {{ code.race_check | plain }}This code is inside a parallel region, yet one thread runs it all. Take it out of any `single` or `master`, have
+      all threads reach it, and share out its loop[[ in line {{ code.loop_line }}]] with {{ if(is_fortran, '!$omp do', '#pragma omp for') + clauses }}.
     changes_results: only the order within a floating-point reduction
   - when: known(code.loop_line) and not hottest.is_in_region
     except: is_racy
@@ -71,14 +75,13 @@ advice:
     changes_results: the points are updated in another order, so a solver can need more iterations
   - when: tie in ['scatter', 'shared-sum']
     text: >-
-      {{ code.further_race_check | plain }}
-      Several iterations can write the same {{ code.dependence_write }}, so sharing the loop in line {{ code.loop_line }} as it stands is a data race. If they only add
+      {{ code.further_race_check | plain }}Several iterations can write the same {{ code.dependence_write }},
+      so sharing the loop in line {{ code.loop_line }} as it stands is a data race. If they only add
       to it, give each thread a copy of its own and add the copies up afterwards. Otherwise colour the iterations, so that no two of a colour write one element.
     changes_results: a floating-point sum adds in another order
   - when: tie == 'random'
     text: >-
-      {{ code.further_race_check | plain }}
-      {{ code.dependence_write }} draws from one stream, in order. Give each thread a generator and a seed of its own, and only then share out the loop in
+      {{ code.further_race_check | plain }}{{ code.dependence_write }} draws from one stream, in order. Give each thread a generator and a seed of its own, and only then share out the loop in
       line {{ code.loop_line }}.
     changes_results: the random numbers differ
   - when: is_racy
@@ -103,6 +106,7 @@ tests:
       - { name: solver, share: 0.1, threads: 1, max_thread_seconds: 2.7 }
       - { name: __kmp_wait_template, module: libomp.so, share: 7, threads: 64 }
     says: It accounts for the OpenMP waits
+    never_says: unknown
     severity: medium
   - fires: a region that runs on one thread
     run: { wall_seconds: 2 }
