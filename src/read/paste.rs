@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::percent_decode_str;
+
 /// A heading can hold a prompt or a path, so only these words of it become a run's label.
 const CAPTIONS: [&str; 8] = [
     "before",
@@ -14,8 +16,25 @@ const CAPTIONS: [&str; 8] = [
     "without",
 ];
 
-/// Without a terminal's colours, and with plain spaces for a web page's.
+/// Without a saved mail's encoding or a terminal's colours, and with plain spaces for a web page's.
 pub fn plain(text: &str) -> Cow<'_, str> {
+    match decoded_mail(text) {
+        Some(mail) => without_styles(&mail).into_owned().into(),
+        None => without_styles(text),
+    }
+}
+
+/// Quoted-printable mail breaks long lines with `=`, and writes bytes as a URL does, with `=` for `%`.
+fn decoded_mail(text: &str) -> Option<String> {
+    const HEADER: &str = "\nContent-Transfer-Encoding: quoted-printable";
+    let start = memchr::memmem::find(text.as_bytes(), HEADER.as_bytes())? + HEADER.len();
+    let unbroken = text[start..].replace("=\r\n", "").replace("=\n", "");
+    let as_url = unbroken.replace('%', "%25").replace('=', "%");
+    let decoded = percent_decode_str(&as_url).decode_utf8_lossy();
+    Some(text[..start].to_owned() + &decoded)
+}
+
+fn without_styles(text: &str) -> Cow<'_, str> {
     if !text.contains('\x1b') && !text.contains('\u{a0}') {
         return text.into();
     }

@@ -18,18 +18,14 @@ fn counters_add_up_to_perfs_own_sums() {
     let group = read("group-user-only");
     assert_eq!(total(&group, Metric::Cycles), 540_774.0 - 3075.0);
     assert_eq!(total(&group, Metric::RetiredInstructions), 588_431.0 - 6.0);
+}
 
-    // Without the idle task. Code with no time and under 1% of each event is not listed.
+#[test]
+fn six_events_on_a_cpu_with_too_few_counters_give_no_counts() {
     let six = read("six-events");
-    for (metric, expected) in [
-        (Metric::Cycles, 97_089_167.0),
-        (Metric::RetiredInstructions, 74_704_660.0),
-        (Metric::BranchMisses, 681_917.0),
-        (Metric::CacheMisses, 45_630.0),
-    ] {
-        let part = total(&six, metric) / expected;
-        assert!((0.98..=1.0).contains(&part), "{metric:?}: {part}");
-    }
+    let mut functions = six.runs[0].nodes_of(Kind::Function);
+    assert!(functions.all(|node| node.metrics.get(Metric::Cycles).is_none()));
+    assert!(six.warnings.concat().contains("count at once"));
 }
 
 #[test]

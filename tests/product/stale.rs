@@ -1,6 +1,7 @@
 //! Binaries that were rebuilt, and sources that were edited, since the recording.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
@@ -144,4 +145,30 @@ fn the_hottest_code_loses_its_link_too() {
     };
     assert!(is_linked(&[rows[0], ("next", "c.c:1-2", 3.5), rows[2]]));
     assert!(!is_linked(&rows));
+}
+
+#[test]
+fn without_git_a_file_that_alone_is_newer_than_the_report_has_no_links() {
+    let is_linked = |minutes_old: [u64; 3]| {
+        let source = "void bad(int n) {\n  for (int i = 0; i < n; i++)\n    f(i);\n}\n";
+        let project = Project::new()
+            .with(
+                ".perf-advisor/rules/summed.yaml",
+                crate::made_up::SUMMED_RULE,
+            )
+            .with("a.c", source)
+            .with("b.c", "int b;\n")
+            .with("report.txt", report(&[("bad", "a.c:2-3", 4.0)]));
+        let now = SystemTime::now();
+        for (name, minutes) in ["a.c", "b.c", "report.txt"].into_iter().zip(minutes_old) {
+            let file = fs::File::open(project.path(name)).unwrap();
+            (file.set_modified(now - Duration::from_secs(60 * minutes))).unwrap();
+        }
+        finding(&project.advice(&["report.txt"]), "summed")["locations"][0]["url"].is_string()
+    };
+    let (untouched, copied, edited) = ([9, 9, 5], [1, 1, 5], [1, 9, 5]);
+    assert_eq!(
+        [untouched, copied, edited].map(is_linked),
+        [true, true, false]
+    );
 }

@@ -19,6 +19,10 @@ pub const COUNTERS: [(Metric, &[&str]); 5] = [
     (Metric::CacheMisses, &["cache-misses"]),
     (Metric::PageFaults, &["page-faults", "faults"]),
 ];
+/// Many Intel CPUs have no more, besides one for instructions and one that the kernel's watchdog keeps.
+pub const SURE_COUNTERS: usize = 4;
+pub const TURNS_WARNING: &str = "More events were recorded than a CPU is sure to count at once, so their \
+    counts, and seconds that follow from cycles, are unknown. Record at most four hardware events besides `instructions`.";
 const MODIFIERS: &str = "ukhIGHpPSDWebR";
 
 /// The event whose samples are read.
@@ -81,6 +85,13 @@ pub fn left_out(time_counter: &str, others: &[&str]) -> Option<String> {
             listed(others)
         )
     })
+}
+
+/// Whether the events may have shared the CPU's counters, where only their names are known.
+pub fn take_turns(names: &[&str]) -> bool {
+    // A hybrid CPU lists each event again for its small cores.
+    const FREE: [&str; 4] = ["instructions", "page-faults", "faults", "cpu_atom"];
+    names.iter().filter(|name| !counts(name, &FREE)).count() > SURE_COUNTERS
 }
 
 /// The positions of the wanted events, without those that count again what an earlier one does.

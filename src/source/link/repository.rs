@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashSet;
 
@@ -56,14 +56,16 @@ pub fn edited_after<'a>(time: SystemTime, spans: impl Iterator<Item = &'a Span>)
         .collect();
     let mut newer = BTreeMap::<_, Vec<_>>::new();
     for (file, shown) in files {
-        let modified = file.metadata().and_then(|about| about.modified());
-        if modified.is_ok_and(|modified| modified > time)
-            && let Some(top) = work_tree(file)
-        {
-            newer.entry(top).or_default().push((file, shown));
+        if saved(file) > Some(time) {
+            let in_tree = newer.entry(work_tree(file)).or_default();
+            in_tree.push((file, shown));
         }
     }
-    let edited = newer.into_iter().flat_map(|(top, files)| {
+    let edited = newer.into_iter().flat_map(|(top, mut files)| {
+        let Some(top) = top else {
+            files.retain(|(file, _)| was_saved_alone(file, time));
+            return files;
+        };
         let names = files
             .iter()
             .filter_map(|(file, _)| file.strip_prefix(top).ok()?.to_str());
@@ -72,15 +74,40 @@ pub fn edited_after<'a>(time: SystemTime, spans: impl Iterator<Item = &'a Span>)
             changed_paths(top, &names),
             committed_after(time, top, &names),
         ];
-        let changed: Vec<_> = changed.into_iter().flatten().flatten().collect();
-        files.into_iter().filter_map(move |(file, shown)| {
-            let mut changed = changed.split(|&byte| byte == 0);
-            changed
-                .any(|path| top.join(OsStr::from_bytes(path)) == file)
-                .then(|| shown.to_owned())
-        })
+        let untracked = untracked_paths(top, &names);
+        files.retain(|(file, _)| {
+            let lists_it = |paths: &Vec<u8>| {
+                let mut paths = paths.split(|&byte| byte == 0);
+                paths.any(|path| top.join(OsStr::from_bytes(path)) == *file)
+            };
+            changed.iter().flatten().any(lists_it)
+                || untracked.iter().any(lists_it) && was_saved_alone(file, time)
+        });
+        files
     });
-    edited.collect()
+    edited.map(|(_, shown)| shown.to_owned()).collect()
+}
+
+fn saved(file: &Path) -> Option<SystemTime> {
+    file.metadata().ok()?.modified().ok()
+}
+
+/// Where git cannot tell: a copy gives all files of a folder new times, while an edit leaves some from before `time`.
+fn was_saved_alone(file: &Path, time: SystemTime) -> bool {
+    const COPYING: Duration = Duration::from_secs(1);
+    let before_copy = saved(file).and_then(|saved| saved.checked_sub(COPYING));
+    let entries = file.parent().and_then(|folder| folder.read_dir().ok());
+    let neighbours = entries.into_iter().flatten().flatten();
+    neighbours
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
+        .filter_map(|entry| saved(&entry.path()))
+        .any(|saved| saved < time && Some(saved) < before_copy)
+}
+
+/// Like `changed_paths`, for the files that git does not know.
+fn untracked_paths(top: &Path, only: &[&str]) -> Option<Vec<u8>> {
+    let list = ["--literal-pathspecs", "ls-files", "-z", "--others", "--"];
+    git(top, &[&list, only].concat())
 }
 
 /// The files, among `only` if that has any, that differ from the commit. A zero byte ends each.

@@ -251,3 +251,20 @@ proptest! {
         assert_sound(read(bytes));
     }
 }
+
+#[test]
+fn markdown_escapes_are_undone_and_split_no_cell() {
+    let table = r"| Name | Module | Coverage (%) |
+|---|---|--:|
+| operator\| | app | 40 |
+| **\_\_step** | app | 30 |
+| `odd\name` | app | 20 |
+| ends\\| app | 10 |
+";
+    let profile = read(table).unwrap();
+    let nodes = profile.runs[0].nodes.iter();
+    assert_eq!(
+        Vec::from_iter(nodes.map(|node| (&*node.name, &*node.module))),
+        ["operator|", "__step", r"odd\name", r"ends\"].map(|name| (name, "app"))
+    );
+}

@@ -180,10 +180,10 @@ fn events_that_may_take_turns_give_shares_but_no_counts_or_seconds() {
         )
     };
     assert_eq!(
-        read(6),
+        read(5),
         ([Some(100.0), Some(3e5), Some(2e5)], Some(0.1), false)
     );
-    assert_eq!(read(7), ([Some(100.0), None, None], None, true));
+    assert_eq!(read(6), ([Some(100.0), None, None], None, true));
 }
 
 #[test]

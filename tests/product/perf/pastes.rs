@@ -478,3 +478,68 @@ fn folded_chains_and_prose_about_symbols_split_and_refuse_nothing() {
     let stacked = format!("Symbols before and after the fix:\n\nBefore:\n{table}\nAfter:\n{table}");
     assert_eq!(runs(&stacked), 2);
 }
+
+#[test]
+fn a_caption_that_starts_with_a_percentage_parts_two_tables() {
+    let other = "     4.20%  app  app        [.] pack\n";
+    for caption in ["30% faster now\n", "\n2.5% faster; the new profile\n\n"] {
+        assert_eq!(
+            runs(format!("{BEFORE}{caption}{other}")),
+            [BOTH[0], "4.20 pack [app]"]
+        );
+    }
+}
+
+#[test]
+fn remarks_that_name_runs_part_their_rows() {
+    let marked = |rows: &str, mark: &str| rows.replace('\n', &format!("{mark}\n"));
+    let row = |share| format!("    {share}%  app  app  [.] scan_bits\n");
+    for [before, after] in [[" (before)", " (after)"], ["   <-- old", "   <-- new"]] {
+        assert_eq!(
+            runs(marked(&row("34.10"), before) + &marked(&row("5.90"), after)),
+            ["34.10 scan_bits [app]", "5.90 scan_bits [app]"]
+        );
+        assert_eq!(runs(marked(BEFORE, before) + &marked(AFTER, after)), BOTH);
+    }
+    for name in ["scan_bits", "_int_malloc"] {
+        let text = BEFORE.replace(name, &format!("{name}  <-- new"));
+        assert_eq!(runs(text), [BOTH[0]]);
+    }
+}
+
+#[test]
+fn a_symbol_in_bold_keeps_its_name() {
+    let text = BEFORE.replace("_int_malloc", "**_int_malloc**");
+    assert_eq!(runs(text), [BOTH[0]]);
+}
+
+#[test]
+fn tables_that_are_not_of_one_run_s_time_are_refused() {
+    for (text, cause) in [
+        (
+            "Overhead before  Overhead after  Symbol\n55.00%  5.00%  [.] solve\n",
+            "two runs",
+        ),
+        (
+            "# Overhead  Command  Source Symbol  Target Symbol\n55.00%  app  [.] solve  [.] step\n",
+            "count branches",
+        ),
+        (
+            "# Overhead;Command;Symbol\n55.00;app;[.] solve\n",
+            "no row of the table",
+        ),
+    ] {
+        let error = read_bytes(text).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_mail_that_was_saved_with_its_encoding_reads_the_same() {
+    let rows = BEFORE
+        .replace("scan_bits", "scan_b=\nits=20")
+        .replace("app  libc", "app=C2=A0 libc");
+    let mail = format!("Subject: slow\nContent-Transfer-Encoding: quoted-printable\n\n{rows}");
+    assert_eq!(runs(&mail), [BOTH[0]]);
+    assert_eq!(runs(mail.replace('\n', "\r\n")), [BOTH[0]]);
+}

@@ -340,3 +340,23 @@ fn text_that_ends_between_two_samples_is_held_against_its_header() {
     assert!(warnings(5).contains("only the first 40% of the run"));
     assert!(!warnings(11).contains("ends before"));
 }
+
+#[test]
+fn cycles_that_may_take_turns_with_other_events_give_no_seconds() {
+    let seconds = |events: &[&str]| {
+        let sample = |second, event| format!("app 1 {second}.000000: 1000 {event}:\n{STACK}");
+        let samples = (1..9).flat_map(|at| events.iter().map(move |event| sample(at, event)));
+        let run = run_of(&String::from_iter(samples));
+        run.metrics.get(RunMetric::CpuSeconds)
+    };
+    let events = [
+        "cycles",
+        "instructions",
+        "branches",
+        "branch-misses",
+        "cache-misses",
+        "cache-references",
+    ];
+    assert_eq!(seconds(&events[..5]), Some(8.0));
+    assert_eq!(seconds(&events), None);
+}

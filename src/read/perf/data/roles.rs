@@ -3,12 +3,9 @@
 use super::header::Header;
 use crate::Result;
 use crate::profile::Metric;
-use crate::read::perf::event::{self, COUNTERS, TimeEvent};
+use crate::read::perf::event::{self, COUNTERS, SURE_COUNTERS, TURNS_WARNING, TimeEvent};
 use crate::samples::intern::Set;
 use crate::samples::{Facts, no_samples};
-
-const TURNS_WARNING: &str = "More events were recorded than a CPU is sure to count at once, so their \
-    counts, and seconds that follow from cycles, are unknown. Record at most five hardware events.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -121,13 +118,13 @@ impl Roles {
 
 /// Our own recordings say for how long each event was counted.
 fn take_turns(header: &Header) -> bool {
-    // Of AMD's six counters, the kernel's watchdog keeps one. Intel and Arm have at least seven.
-    let is_amd = header.cpu.as_ref().is_some_and(|cpu| cpu.contains("AMD"));
+    const INSTRUCTIONS: (u32, u32) = (0, 1);
     let events = header
         .events
         .iter()
-        .filter_map(|event| event.hardware_event);
-    header.description.is_none() && Set::from_iter(events).len() > if is_amd { 5 } else { 6 }
+        .filter_map(|event| event.hardware_event)
+        .filter(|event| *event != INSTRUCTIONS);
+    header.description.is_none() && Set::from_iter(events).len() > SURE_COUNTERS
 }
 
 fn scale(header: &Header, event: usize) -> Option<f64> {

@@ -70,7 +70,7 @@ pub fn read(text: &str) -> Result<Profile> {
     }
     match profile.runs.len() {
         0 if first_error.is_none() && parsed.lacks_symbols => return Err(lacks_columns()),
-        0 if first_error.is_none() && text.contains('%') => {
+        0 if first_error.is_none() && (text.contains('%') || text.contains("[.]")) => {
             return Err(Error::new("no row of the table can be read").advise(AS_TABLE));
         }
         0 => return Err(first_error.unwrap_or_else(no_samples)),
@@ -163,13 +163,12 @@ impl ReportTable<'_> {
 
     /// Whether the rows are shares of one run's own time.
     fn check(&self) -> Result<()> {
-        let total = self.total();
-        let problem = if self
-            .columns
-            .as_ref()
-            .is_some_and(|columns| !columns.has_self)
-        {
+        let (total, columns) = (self.total(), self.columns.as_ref());
+        let problem = if columns.is_some_and(|columns| !columns.has_self) {
             return Err(lacks_columns());
+        } else if columns.is_some_and(|columns| columns.has_branches) {
+            let error = Error::new("the rows count branches, not time");
+            return Err(error.advise("Write the report with `perf report --no-branch-stack`."));
         } else if self.columns.is_none()
             && self.rows.iter().any(|(row, _)| row.own > row.rank() + 1.0)
         {

@@ -163,7 +163,8 @@ fn with_spaced_cells(line: &str) -> Cow<'_, str> {
     };
     let after = line[first_cell..].trim_start_matches([' ', '\t', '*', '`']);
     let separator = after.chars().next().filter(|c| "|,;".contains(*c));
-    let is_styled = line.contains(['`', '\\']) || line[..first_cell].contains("**");
+    let is_styled =
+        line.contains(['`', '\\']) || line[..first_cell].contains("**") || line.contains("] **");
     if separator.is_none() && !is_styled {
         return line.into();
     }

@@ -3,6 +3,7 @@
 //! `+   57,53%   0,07%   135   16866:dust_drift   libm.so.6   [.] exp   e_exp.c:54  ▒`
 
 use super::decimal;
+use crate::read::paste::caption;
 use crate::samples::Task;
 
 /// The marks before a symbol: user, kernel, and those of virtual machines.
@@ -21,7 +22,8 @@ const TITLES: [&str; 8] = [
 /// These words make a sentence of `12% of the time is in [k] clear_page`.
 const PROSE: [&str; 3] = ["of", "in", "is"];
 /// How people start a remark beside a row.
-const REMARKS: [&str; 6] = [" <-", " <==", " <<", " ←", " # ", " // "];
+#[rustfmt::skip]
+const REMARKS: [&str; 8] = [" <-", " <==", " <<", " ←", " # ", " // ", " (before", " (after"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
@@ -44,6 +46,8 @@ pub struct Columns {
     pub has_self: bool,
     pub is_hierarchy: bool,
     pub is_diff: bool,
+    /// Whether a row is a jump's source and target, as after `perf record -b`.
+    pub has_branches: bool,
     /// Whether `perf diff` gives a change in percent, and for one pair of recordings.
     pub has_one_delta: bool,
 }
@@ -74,6 +78,7 @@ impl Columns {
                 "/" => columns.is_hierarchy = true,
                 "Baseline" | "Baseline/0" => (columns.is_diff, columns.has_self) = (true, true),
                 "Delta" => columns.has_one_delta = true,
+                "Target" => columns.has_branches = true,
                 "Period" => side.push(Column::Period),
                 "Samples" => side.push(Column::Samples),
                 "Command" => side.push(Column::Command),
@@ -178,6 +183,8 @@ pub struct ReportRow<'a> {
     pub symbol: &'a str,
     pub is_kernel: bool,
     pub source: Option<&'a str>,
+    /// What a remark such as `(before)` calls its run.
+    pub caption: Option<&'static str>,
     /// Its cell in a column such as `CPU` or `Time`.
     other: &'a str,
 }
@@ -212,10 +219,9 @@ impl<'a> ReportRow<'a> {
             without_address(before),
             columns.map_or(&[], |columns| &columns.before_symbol),
         );
-        row.read_from_symbol(
-            without_remark(from_symbol),
-            columns.map(|columns| &*columns.after_symbol),
-        );
+        let (from_symbol, remark) = split_remark(from_symbol);
+        row.caption = caption(remark);
+        row.read_from_symbol(from_symbol, columns.map(|columns| &*columns.after_symbol));
         (!row.symbol.is_empty()).then_some(row)
     }
 
@@ -314,11 +320,11 @@ fn without_address(text: &str) -> &str {
     }
 }
 
-fn without_remark(text: &str) -> &str {
+fn split_remark(text: &str) -> (&str, &str) {
     let mut spaces = text.match_indices(' ').map(|(at, _)| at);
     let is_remark =
         |at: &usize| *at > 0 && REMARKS.iter().any(|mark| text[*at..].starts_with(mark));
-    &text[..spaces.find(is_remark).unwrap_or(text.len())]
+    text.split_at(spaces.find(is_remark).unwrap_or(text.len()))
 }
 
 /// Cells are two spaces or a tab apart.

@@ -183,11 +183,11 @@ impl<'a> Parser<'a> {
             self.next.event_count = event_count(words);
         } else if words.starts_with("PerfTop:") {
             self.next.is_screen = true;
+        } else if is_header_of_two_runs(words) {
+            return Err(side_by_side(line, "heads the figures of two runs"));
         } else if let Some(columns) = Columns::parse(text) {
             self.parsed.lacks_symbols |= !columns.has_symbol;
             self.columns = Some(columns);
-        } else if is_header_of_two_runs(words) {
-            return Err(side_by_side(line, "heads the figures of two runs"));
         } else {
             self.add_other(line, figures.is_some());
             return Ok(());
@@ -220,7 +220,9 @@ impl<'a> Parser<'a> {
         if is_unlike {
             self.columns = None;
         }
-        let label = label_in(figures.margin);
+        // Beside only one row of a table, `<-- new` is about that row.
+        let has_labels = self.last.as_ref().is_none_or(|last| last.label.is_some());
+        let label = label_in(figures.margin).or(row.caption.filter(|_| has_labels));
         if let Some(label) =
             label.filter(|_| self.last.as_ref().is_none_or(|last| last.label != label))
         {
@@ -285,10 +287,9 @@ impl<'a> Parser<'a> {
         let is_in_tree = |last: &&mut Shape| {
             let is_attached =
                 self.gap == Gap::None && (last.has_tree || indent(text) > last.indent);
-            // As `30% faster now` is. A folded chain, `30% main;step`, follows its row directly.
+            // As `30% faster now` is.
             let is_caption = indent(text) <= last.indent
-                && self.gap != Gap::None
-                && !start.contains(';')
+                && !is_folded_chain(start, self.gap)
                 && start.starts_with(|c: char| c.is_ascii_digit())
                 && start.contains(char::is_alphabetic);
             !start.is_empty()
@@ -326,11 +327,19 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// `30.00% main;step`, which has perf's two decimals. A chain of one function follows its row directly.
+fn is_folded_chain(line: &str, gap: Gap) -> bool {
+    line.split_once("% ").is_some_and(|(number, chain)| {
+        let decimals = number.split_once(['.', ',']).map(|(_, rest)| rest.len());
+        decimals == Some(2) && (gap == Gap::None || chain.contains(';'))
+    })
+}
+
 /// `Before  After  Symbol`, whose figures would pass for Children and Self.
 fn is_header_of_two_runs(line: &str) -> bool {
     let words = || line.split_whitespace();
     let first = words()
-        .filter(|word| word.contains(char::is_alphabetic))
+        .filter(|word| word.contains(char::is_alphabetic) && *word != "Overhead")
         .take(2);
     words().any(|word| word == "Symbol") && first.filter_map(caption).count() == 2
 }

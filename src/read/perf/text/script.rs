@@ -15,7 +15,7 @@ use super::script_points::{Points, ScriptRow};
 use super::{finish, is_filler};
 use crate::profile::Profile;
 use crate::progress::Progress;
-use crate::read::perf::event::{TimeEvent, measures_time};
+use crate::read::perf::event::{TURNS_WARNING, TimeEvent, measures_time, take_turns};
 use crate::samples::intern::{Map, Set, intern, intern_slice};
 use crate::samples::{Activity, Clock, Facts, MAX_DEPTH, Tally, Task, TaskId, no_samples};
 use crate::{Error, Result};
@@ -374,13 +374,13 @@ fn facts(scans: &[Scan]) -> Result<(Option<TimeEvent>, Facts)> {
     let middle = gaps.len() / 2;
     let median =
         (!gaps.is_empty()).then(|| **gaps.select_nth_unstable_by(middle, |a, b| a.total_cmp(b)).1);
-    let facts = Facts {
+    let is_clock = event.as_ref().is_some_and(TimeEvent::is_clock);
+    let has_pauses = !is_clock && take_turns(&named);
+    let mut facts = Facts {
         clock: match median {
-            _ if has_periods && event.as_ref().is_some_and(TimeEvent::is_clock) => {
-                Clock::NANOSECONDS
-            }
-            Some(gap) => Clock::SecondsPerSample(gap),
-            None => Clock::Unknown,
+            _ if has_periods && is_clock => Clock::NANOSECONDS,
+            Some(gap) if !has_pauses => Clock::SecondsPerSample(gap),
+            _ => Clock::Unknown,
         },
         lost_samples: scans
             .iter()
@@ -388,5 +388,6 @@ fn facts(scans: &[Scan]) -> Result<(Option<TimeEvent>, Facts)> {
             .reduce(|a, b| a + b),
         ..event.as_ref().map(TimeEvent::facts).unwrap_or_default()
     };
+    (facts.warnings).extend(has_pauses.then(|| TURNS_WARNING.into()));
     Ok((event, facts))
 }
