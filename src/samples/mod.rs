@@ -15,6 +15,7 @@ mod point;
 mod shares;
 mod sharing;
 mod snapshots;
+mod successors;
 mod tally;
 mod threads;
 

@@ -65,7 +65,7 @@ pub enum Clock {
 impl Clock {
     pub const NANOSECONDS: Self = Self::SecondsPerWeight(1e-9);
 
-    fn seconds(self, activity: Activity) -> Option<f64> {
+    pub(super) fn seconds(self, activity: Activity) -> Option<f64> {
         match self {
             Self::Unknown => None,
             Self::SecondsPerWeight(seconds) => Some(seconds * activity.weight),
@@ -83,7 +83,7 @@ pub struct Samples {
     pub counts: Counts,
     /// As `Run::blocks`.
     pub blocks: Option<Vec<BlockedStack>>,
-    /// The recording and the thread id of each of `Run::threads`.
+    /// The recording and the thread id of all that count as `Run::threads`.
     pub thread_keys: Vec<ThreadKey>,
 }
 
@@ -124,7 +124,7 @@ impl Samples {
             total.weight = if left_out.weight > 0.0 { listed } else { whole };
         }
 
-        let threads = Threads::of(&tally, &counted, points, &facts.recordings);
+        let threads = Threads::of(&tally, &counted, points, &facts);
         let mut hits: Map<_, f64> = Map::default();
         let mut stack_shares = vec![0.0; tally.stacks.len()];
         for (&(task, stack), weight) in tally

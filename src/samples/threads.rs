@@ -2,13 +2,14 @@
 
 use super::intern::{Map, Set, intern};
 use super::point::Point;
-use super::shares::Recording;
+use super::shares::{Clock, Facts, Recording};
+use super::successors::{self, Life};
 use super::tally::{Activity, RecordingId, Tally};
 use crate::platform::{module, symbol};
 use crate::profile::{Rank, Thread, ThreadId};
 
 /// A thread with less than this part of the busiest one's time is a runtime's idle helper...
-const HELPER_PART: f64 = 0.02;
+pub(super) const HELPER_PART: f64 = 0.02;
 /// ...unless such threads together hold more than this part of the run.
 const ALL_HELPERS_PART: f64 = 0.05;
 
@@ -16,8 +17,9 @@ const ALL_HELPERS_PART: f64 = 0.05;
 pub type ThreadKey = (RecordingId, u32);
 
 pub struct Threads {
-    /// In order of key.
+    /// In order of key. Threads that follow one another are one.
     pub list: Vec<Thread>,
+    /// Of all threads that count as one of `list`.
     pub keys: Vec<ThreadKey>,
     /// As `Run::ranks`.
     pub ranks: Vec<Rank>,
@@ -35,7 +37,8 @@ struct Candidate {
 }
 
 impl Threads {
-    pub fn of(tally: &Tally, counted: &[bool], points: &[Point], recordings: &[Recording]) -> Self {
+    pub fn of(tally: &Tally, counted: &[bool], points: &[Point], facts: &Facts) -> Self {
+        let recordings = &facts.recordings;
         // A thread that is known only by other events did no work.
         let key_of = |index: usize| {
             let (task, activity) = tally.tasks.get_index(index)?;
@@ -53,6 +56,8 @@ impl Threads {
                 worker.activity.add(*activity);
             }
         }
+        let counts_as = join_successors(&mut workers, facts.clock);
+        let key_of = |index| Some(counts_as[&key_of(index)?]);
         let activities = workers.values().map(|worker| worker.activity);
         let busiest = activities.max_by(|a, b| a.weight.total_cmp(&b.weight));
         let mut helpers = idle(&workers, busiest.unwrap_or_default().weight);
@@ -79,10 +84,11 @@ impl Threads {
             None => inferred(&workers),
         };
         let thread_of = |task| Some(workers.get_index_of(&key_of(task)?)? as ThreadId);
+        let counted_keys = (counts_as.iter()).filter(|(_, kept)| workers.contains_key(*kept));
         Self {
             list,
             ranks: ranks(&workers, recordings),
-            keys: workers.keys().copied().collect(),
+            keys: counted_keys.map(|(key, _)| *key).collect(),
             of_task: (0..counted.len()).map(thread_of).collect(),
             busiest,
             most_at_once: most_at_once(&workers),
@@ -97,6 +103,27 @@ impl Candidate {
         let in_team = IN_THREAD_POOL_LIBRARY | IN_PROGRAM;
         self.clues & IN_REGION != 0 || self.clues & in_team == in_team
     }
+}
+
+/// Gives the key of the worker that each thread then counts as.
+fn join_successors(
+    workers: &mut Map<ThreadKey, Candidate>,
+    clock: Clock,
+) -> Map<ThreadKey, ThreadKey> {
+    let mut counts_as = Map::from_iter(workers.keys().map(|&key| (key, key)));
+    for find in [successors::among_threads, successors::among_processes] {
+        let life = |(&key, &Candidate { pid, activity, .. })| Life { key, pid, activity };
+        let mut found = Map::from_iter(find(workers.iter().map(life).collect(), clock));
+        found.retain(|key, kept| key != kept);
+        for (key, kept) in &found {
+            let later = workers.swap_remove(key).unwrap_or_default();
+            workers[kept].activity.add(later.activity);
+        }
+        for kept in counts_as.values_mut() {
+            *kept = *found.get(kept).unwrap_or(kept);
+        }
+    }
+    counts_as
 }
 
 /// The ids of the threads that did next to nothing.

@@ -1,6 +1,7 @@
 //! `perf script` and folded stacks.
 
 use std::io::Write;
+use std::ops::Range;
 use std::process::{Command, Stdio};
 
 use super::*;
@@ -346,7 +347,7 @@ fn cycles_that_may_take_turns_with_other_events_give_no_seconds() {
     let seconds = |events: &[&str]| {
         let sample = |second, event| format!("app 1 {second}.000000: 1000 {event}:\n{STACK}");
         let samples = (1..9).flat_map(|at| events.iter().map(move |event| sample(at, event)));
-        let run = run_of(&String::from_iter(samples));
+        let run = run_of(String::from_iter(samples));
         run.metrics.get(RunMetric::CpuSeconds)
     };
     let events = [
@@ -359,4 +360,49 @@ fn cycles_that_may_take_turns_with_other_events_give_no_seconds() {
     ];
     assert_eq!(seconds(&events[..5]), Some(8.0));
     assert_eq!(seconds(&events), None);
+}
+
+/// Threads, processes and the busiest thread's seconds. Each of `turns` is a pid, a tid and the ticks of 10 ms in which it runs.
+fn team(turns: impl IntoIterator<Item = (u32, u32, Range<u32>)>) -> [Option<f64>; 3] {
+    let mut samples = Vec::from_iter(
+        (turns.into_iter()).flat_map(|(pid, tid, ticks)| ticks.map(move |tick| (tick, pid, tid))),
+    );
+    samples.sort();
+    let sample = |(tick, pid, tid)| {
+        let seconds = f64::from(tick) / 100.0;
+        format!("app {pid}/{tid} {seconds:.6}: 10000000 cpu-clock:\n{STACK}")
+    };
+    let run = run_of(String::from_iter(samples.into_iter().map(sample)));
+    [
+        RunMetric::Threads,
+        RunMetric::Processes,
+        RunMetric::ProfiledSeconds,
+    ]
+    .map(|figure| metric(&run, figure))
+}
+
+#[test]
+fn threads_and_processes_that_follow_one_another_count_as_one() {
+    let steps = |ids: fn(u32, u32) -> (u32, u32)| {
+        let turn = move |step: u32, member| {
+            let (pid, tid) = ids(100 + 2 * step, member);
+            (pid, tid, 11 * step..11 * step + 10)
+        };
+        team((0..30).flat_map(move |step| [0, 1].map(|member| turn(step, member))))
+    };
+    let new_threads = steps(|first, member| (7, first + member));
+    assert_eq!(new_threads, [2.0, 1.0, 3.0].map(Some));
+    let new_threaded_process = steps(|first, member| (first, first + member));
+    assert_eq!(new_threaded_process, [2.0, 1.0, 3.0].map(Some));
+    let new_ranks = steps(|first, member| (first + member, first + member));
+    assert_eq!(new_ranks, [2.0, 2.0, 3.0].map(Some));
+}
+
+#[test]
+fn threads_that_are_seldom_seen_do_not_pass_for_successors() {
+    let brief = (1..8).map(|worker| (7, 7 + worker, 20 * worker..20 * worker + 5));
+    assert_eq!(
+        team(brief.chain([(7, 7, 0..200)])),
+        [8.0, 1.0, 2.0].map(Some)
+    );
 }
