@@ -107,8 +107,8 @@ let:
     if(has_other_dependence or known(written_arrays), 'First make sure that the iterations share nothing that is written, besides what follows. ', '')
   # A dependence that a change of the loop's own statements removes.
   is_tie_removable: >-
-    (dependence_cause in ['order', 'read-ahead', 'overwrite', 'previous', 'position', 'shared-sum', 'fixed-element', 'mirror']
-    and not known(other_call)) ?? false
+    ((dependence_cause in ['order', 'read-ahead', 'overwrite', 'previous', 'position', 'shared-sum', 'fixed-element', 'mirror']
+    or dependence_cause == 'second-counter' and not has_other_dependence) and not known(other_call)) ?? false
 
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(

@@ -39,6 +39,12 @@ advice:
       Some of its accesses jump by a whole row in each iteration[[, such as {{ inner.strided_access }}]]. If no iteration depends on another, try swapping
       the loops, or working in blocks.
     changes_results: only if a floating-point sum is reordered
+  - when: inner.dependence_cause == 'exit' and not inner.has_other_dependence and inner.stores == 0 and known(inner.exit_test)
+    except: is_vectorized
+    text: >-
+      It searches one element at a time. If the elements after a match are safe to read, count the matches of {{ inner.exit_test }} in a block of 64,
+      which can be vectorized, and search only a block that has one.
+    changes_results: false
   - when: inner.calls > 0
     text: It calls functions[[ such as {{ inner.other_call ?? inner.math_call }}]], which keeps it scalar. Inline them, or move the calls out of the loop.
     changes_results: false

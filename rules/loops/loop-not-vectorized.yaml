@@ -32,7 +32,7 @@ let:
   adds_up: hottest.is_reduction ?? known(reduction_clauses)
   simd_pragma: if(is_fortran, '!$omp simd', '#pragma omp simd')
   has_reason: >-
-    is_tied or has_lost_simd or needs_no_errno or hottest.has_check or adds_up and dependence != 'carried' and not is_simd
+    is_tied or has_lost_simd or needs_no_errno or hottest.has_check or known(counter_test) or adds_up and dependence != 'carried' and not is_simd
     or dependence == 'overlap' and known(invariant_loads) and not is_fortran
   has_branches: hottest.paths > 1 ?? true
 select: loops where own and innermost and self_share >= min_loop_share and vectorization_ratio <= max_ratio
@@ -198,7 +198,7 @@ advice:
     changes_results: in Fortran, in the last bits, through vector math functions
     experiment: { flags: [vectorize] }
   - when: tie == 'second-counter'
-    text: Work {{ dependence_write }} out from {{ loop_counter }} in each iteration, in place of advancing it, so that the compiler sees which elements are used.
+    text: Work {{ dependence_write }} out from {{ loop_counter }} in each iteration, in place of advancing it, so that no iteration waits for the one before.
     changes_results: in the last bits, if it is a floating-point value
   - when: hottest.stride_n > 0 and not has_lost_simd or hottest.stride_unknown > 0 and strided_arrays > 0
     except: is_tied or adds_up

@@ -21,6 +21,7 @@ select: loops where own and self_share >= min_loop_share and innermost and (is_t
 except:
   It calls a function: calls > 0
   It uses whole cache lines: fills_vectors and stride_used_bytes >= min_stride_bytes
+  It jumps for one value beside whole vectors: fills_vectors and stride_1 > 0 and stride_used_bytes <= 8 and far_streams == 1
   Its strides turn out to be short: stride_n == 0 and runtime_stride_bytes < min_stride_bytes
   It keeps to a few lines, which stay in the cache: transposed_streams == 0 and footprint_bytes <= max_cached_lines * (runtime_stride_bytes ?? stride_bytes)
   The compiler has swapped the loops already: stride_n + stride_unknown + stride_indirect == 0
@@ -192,3 +193,5 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 1, transposed_streams: 0, runtime_stride_bytes: 4160, footprint_bytes: 416000 }]
   - fires: twice as many
     rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 0, stride_n: 0, stride_unknown: 1, transposed_streams: 0, runtime_stride_bytes: 4160, footprint_bytes: 832000 }]
+  - silent: an unrolled row of vectors, beside one value from a column
+    rows: [{ loop: 'a.c:1-3', share: 98, stride_1: 1, stride_n: 1, stride_bytes: 1024, stride_unknown: 0, transposed_streams: 1, vectorization_ratio: 98, gathers: 0, stride_used_bytes: 4 }]

@@ -87,6 +87,8 @@ fn value(body: &Body, field: BodyField) -> Option<Value> {
         F::UnevenBound => quoted(&facts?.uneven_bound),
         F::IsSimd => Some(Value::Bool(facts?.is_simd)),
         F::InnerSimdBound => quoted(&facts?.inner_simd_bound),
+        F::StridedArrays => Some(Value::Number(facts?.walks?.strided as f64)),
+        F::ContiguousArrays => Some(Value::Number(facts?.walks?.contiguous as f64)),
         F::StridedAccess => text(&swap?.access),
         F::SwapCounter => text(&swap?.counter),
         F::SwapSafety => text(swap?.safety.into()),

@@ -10,7 +10,6 @@ use crate::platform::symbol;
 use crate::profile::{Kind, Language, Metric, Node, Note};
 use crate::rule::{Extent, FamilyId};
 use crate::source::Span;
-use crate::source::Walks;
 
 impl Table<'_> {
     pub fn field(&self, rows: &[Row], field: Field, finding: &Rows) -> Known {
@@ -95,8 +94,6 @@ impl Table<'_> {
             Field::Language => text(self.language(row)?.name()),
             Field::Compiler => text(node.build.as_ref()?.compiler?.name()),
             Field::Flags => text(&node.build.as_ref()?.flags.as_ref()?.join(" ")),
-            Field::StridedArrays => Value::Number(self.walks(row)?.strided as f64),
-            Field::ContiguousArrays => Value::Number(self.walks(row)?.contiguous as f64),
             Field::Source => source(None)?,
             Field::NestSource => source(Some(Extent::Nest))?,
             Field::FunctionSource => source(Some(Extent::Function))?,
@@ -117,13 +114,6 @@ impl Table<'_> {
             Field::HasLines => Value::Bool(!node.lines.is_empty() || !node.sites.is_empty()),
             _ => unreachable!("`field` handles the fields of whole sets"),
         })
-    }
-
-    fn walks(&self, row: &Row) -> Option<Walks> {
-        let place = (self.node(row).kind == Kind::Loop).then(|| self.place(row))?;
-        let place = place.widened(Some(Extent::Loop));
-        let span = place.span()?;
-        Walks::of(span.code(), span.file.language() == Some(Language::Fortran))
     }
 
     fn notes(&self, row: &Row, wanted: Note) -> Option<Value> {

@@ -85,6 +85,10 @@ fields! {
         IsSimd "is_simd" Condition,
         /// The bound of a loop inside it that is marked `omp simd`.
         InnerSimdBound "inner_simd_bound" Text,
+        /// Arrays in a loop's source whose row its counter picks, as in `a[i][j]` or `a[i*n + j]` in a loop over `i`.
+        StridedArrays "strided_arrays" Number,
+        /// Arrays in a loop's source that its counter walks element by element.
+        ContiguousArrays "contiguous_arrays" Number,
         /// An access that jumps by a row, and that a loop further out walks element by element.
         StridedAccess "strided_access" Text,
         /// The counter of that outer loop.

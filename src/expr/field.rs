@@ -49,10 +49,6 @@ fields! {
         RegionShare "region_share" Number,
         /// The part of `share` that was sampled on statements under `omp atomic`.
         OmpAtomicShare "omp_atomic_share" Number,
-        /// Arrays in a loop's source whose row its counter picks, as in `a[i][j]` or `a[i*n + j]` in a loop over `i`.
-        StridedArrays "strided_arrays" Number,
-        /// Arrays in a loop's source that its counter walks element by element.
-        ContiguousArrays "contiguous_arrays" Number,
         /// From 0 for `-O0` to 3.
         OptimizationLevel "optimization_level" Number,
         /// The function's name without parameters, template arguments or clone suffix: `Grid::halo_pack`, or `mixing::relax` for Fortran's `__mixing_MOD_relax`.

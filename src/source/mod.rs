@@ -17,7 +17,6 @@ mod outline;
 mod prepare;
 mod reach;
 mod search;
-mod subscripts;
 mod trail;
 mod tree;
 mod waiver;
@@ -32,7 +31,6 @@ pub use body::{Body, Cause, Dependence, Focus, Safety};
 pub use exclusion::{Exclusions, Glob};
 pub use file::Span;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
-pub use subscripts::Walks;
 pub use waiver::Waiver;
 
 use crate::profile::{Landmarks, Lines};

@@ -96,6 +96,10 @@ impl<'s, 'a> Trace<'s, 'a> {
                     || !tie.write.is_same(first.write) && !std::ptr::eq(tie.write, first.write)
             })
         };
+        let is_its_position = |tie: &Tie| {
+            tie.cause == Cause::LastValue
+                && first.is_some_and(|first| first.cause == Cause::Position)
+        };
         let verdict = match first {
             Some(tie) if tie.cause < Cause::Gather => Dependence::Carried,
             Some(_) => Dependence::Unknown,
@@ -106,7 +110,7 @@ impl<'s, 'a> Trace<'s, 'a> {
         Ties {
             first,
             verdict,
-            has_others: all.iter().any(is_other),
+            has_others: all.iter().filter(|tie| !is_its_position(tie)).any(is_other),
         }
     }
 

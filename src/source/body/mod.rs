@@ -14,6 +14,7 @@ mod obstacles;
 mod polynomial;
 mod reader;
 mod scalars;
+mod strides;
 mod swap;
 mod syntax;
 #[cfg(test)]
@@ -24,6 +25,7 @@ mod walk;
 
 pub use arithmetic::Arithmetic;
 pub use dependence::{Cause, Dependence};
+pub use strides::Walks;
 pub use swap::{Safety, Swap};
 
 use super::comments::Syntax;
@@ -85,6 +87,7 @@ pub struct LoopFacts {
     pub is_simd: bool,
     pub inner_simd_bound: Option<String>,
     pub independent_counter: Option<String>,
+    pub walks: Option<Walks>,
     pub swap: Option<Swap>,
 }
 
@@ -202,6 +205,7 @@ impl LoopFacts {
             inner_simd_bound: quoted(inner_simd.and_then(|l| Some(&l.counter.as_ref()?.bound))),
             independent_counter: (outer.filter(|o| o.ties().verdict <= Dependence::Overlap))
                 .map(counter),
+            walks: Walks::of(own),
             swap: own.swap(nest),
         }
     }

@@ -1,4 +1,4 @@
-//! Which accesses of a loop jump by rows, and whether an outer loop can take its place.
+//! Whether an outer loop can take the place of one whose accesses jump by rows.
 
 use indexmap::IndexSet;
 use strum::{IntoStaticStr, VariantNames};
@@ -6,12 +6,10 @@ use strum::{IntoStaticStr, VariantNames};
 use super::dependence::Dependence;
 use super::meeting::Meeting;
 use super::polynomial::Polynomial;
-use super::syntax::{Form, Loop, Statement};
+use super::strides::{Pace, pace};
+use super::syntax::{Loop, Statement};
 use super::trace::{Role, Subscript, Trace, Use};
 use super::walk::inner_name;
-
-/// A smaller constant factor or count is that of the coordinates of a point, not of a grid's rows.
-const LEAST_ROW: i64 = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "kebab-case")]
@@ -31,30 +29,6 @@ pub struct Swap {
     pub scalars: String,
     pub is_perfect: bool,
     pub is_transpose: bool,
-}
-
-/// What a counter does to an address.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Pace {
-    Element,
-    Row,
-}
-
-fn pace(access: &Use, counter: &str) -> Option<Pace> {
-    // An accessor such as `m(i, j)` can have either layout.
-    matches!(access.expr.form, Form::Place(_)).then_some(())?;
-    let subscripts = access.subscripts.iter().enumerate();
-    let mut factors = subscripts.filter_map(|(at, subscript)| match subscript {
-        Subscript::Known(value) => Some((at, value.split(counter).0)).filter(|f| !f.1.is_zero()),
-        _ => None,
-    });
-    let (at, factor) = factors.next()?;
-    let is_small = factor.constant().is_some_and(|c| c.abs() < LEAST_ROW);
-    Some(if is_small && at + 1 == access.subscripts.len() {
-        Pace::Element
-    } else {
-        Pace::Row
-    })
 }
 
 impl<'s, 'a> Trace<'s, 'a> {
@@ -82,13 +56,6 @@ impl<'s, 'a> Trace<'s, 'a> {
             is_perfect,
             is_transpose: arrays(outer.counter()) >= arrays(self.counter()),
         })
-    }
-
-    fn is_short(&self, counter: &str) -> bool {
-        let width = self
-            .range(counter)
-            .and_then(|range| (range.greatest.as_ref()?.minus(range.least.as_ref()?)).constant());
-        width.is_some_and(|width| width + 1 < LEAST_ROW)
     }
 
     /// Of moving this trace's loop inside `inner`. A loop whose iterations are independent can go anywhere.

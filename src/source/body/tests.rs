@@ -282,6 +282,48 @@ fn loops_are_swapped_only_where_the_order_allows_it() {
     );
 }
 
+fn walks(body: Body) -> String {
+    let walks = body.around.and_then(|facts| facts.walks);
+    walks.map_or(String::new(), |w| format!("{} {}", w.strided, w.contiguous))
+}
+
+#[test]
+fn the_last_subscript_is_contiguous_in_c() {
+    let cases = [
+        ("t += g.x[j] * s->y[j] - g.x[i];", "0 2"),
+        ("u[j][i] = v[i][j];", "1 1"),
+        ("c[i*n+k] += a[i*n+j] * b[j*n+k];", "1 1"),
+        ("a[(k * ny + j + 1) * nx + i] = 0;", "1 0"),
+        ("a[(size_t)j * 1024 + i] = 0;", "1 0"),
+        ("int cell = i + g.w * j;\n a[cell] = b[cell - 1];", "2 0"),
+        ("t += a[3 * j + k] + a[(i * m + j) * 3];", "0 1"),
+        ("t += u[j][0] + u[j][Y] + a[j * DIM + 2];", ""),
+        ("t += a[col[j] * n + i];", "0 1"),
+        ("t += g(j, i) * a[j];", ""),
+        ("for (int d = 0; d < 3; d++) u[j][i] += v[d][j];", "1 1"),
+        ("for (int l = 0; l < m; ++l) u[j][l] = 0;", "0 1"),
+        ("for (int l = 0; l < m; l += 8) u[j][l] = 0;", ""),
+    ];
+    check(&cases, |code| {
+        let over_j = format!("for (j = 0; j < n; j++) {{ HERE\n{code}\n}}");
+        walks(in_c("a.c", &over_j, Focus::Loop))
+    });
+}
+
+#[test]
+fn the_first_subscript_is_contiguous_in_fortran() {
+    let cases = [
+        ("U(I, J) = sqrt(v(i, &\n j+1)) + c(j, i)", "2 1"),
+        ("if (mod(j, k) == 0) a(j) = max(k, j)", "0 1"),
+        ("t = u(1, j)", ""),
+        ("u(j, i) = sum(g(j, i, :))", ""),
+    ];
+    check(&cases, |code| {
+        let nest = format!("do i = 1, n\nDO j = 1, size(a) HERE\n{code}\nend do\nend do");
+        walks(in_fortran(&nest, Focus::Loop))
+    });
+}
+
 #[test]
 fn tests_are_told_apart() {
     let cases = [
