@@ -124,7 +124,7 @@ advice:
       and pack the results in a second loop.
     changes_results: false
   - when: tie in ['random', 'input-output']
-    text: The calls of {{ other_call }} must stay in order. Make them in a loop of their own, through an array, and leave the arithmetic in this one.
+    text: The order of {{ dependence_write }} must stay as it is. Do that in a loop of its own, through an array, and leave the arithmetic in this one.
     changes_results: false
 
   # What the body holds.

@@ -135,6 +135,10 @@ impl<'a> Walk<'_, 'a> {
                 (path, Vec::new())
             }
         };
+        // A subscript can add to a map, and the elements of `vector<bool>` share their words.
+        let declared = self.trace.routine.declaration(&path[0], expr.line);
+        let is_entangled = |kind: &&str| declared.is_some_and(|d| d.element.contains(kind));
+        is_wild |= ["map<", "vector<bool"].iter().any(is_entangled);
         // Two iterations can load the same pointer from different places.
         for (subscript, written) in own.into_iter().zip(written) {
             let moves = |earlier: &Subscript| match earlier {

@@ -121,6 +121,11 @@ impl<'a> Reader<'a, '_> {
                     .extend(node.has_error().then(|| self.unread(node)));
                 block.push(Statement::Loop(Box::new(found)));
             }
+            // A shift whose value is dropped works on a stream.
+            "binary_expression" if matches!(self.field_text(node, "operator"), "<<" | ">>") => {
+                let call = Form::Call("write".into(), Vec::new());
+                block.push(Statement::Do(self.at(node, call)));
+            }
             "try_statement" => {
                 block.push(self.unread(node));
                 block.extend(self.block(field("body")));

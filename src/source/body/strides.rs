@@ -44,7 +44,7 @@ pub fn pace(access: &Use, counter: &str) -> Option<Pace> {
 impl Walks {
     /// Of the last loop in the trace that is not so short that compilers unroll it. `None` unless that counts by one, and its
     /// subscripts tell.
-    pub fn of(outer: &Trace) -> Option<Self> {
+    pub(super) fn of(outer: &Trace) -> Option<Self> {
         let inner = loops_in(&outer.subject.body);
         let long = inner.filter(|inner| !outer.is_short(&inner_name(inner)));
         let (chosen, counter) = match long.last() {

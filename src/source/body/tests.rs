@@ -178,6 +178,11 @@ fn steps_and_directions_count() {
         ("for (int i = 0; i < n; i += k) a[i] = a[i + 1];", "offset"),
         ("while (s) s = s->next;", "recurrence"),
         ("while (k < n) { }", "unknown"),
+        ("for (int i = 0; i < n; i++) out << a[i];", "input-output"),
+        (
+            "std::map<int, int> y;\nfor (int i = 0; i < n; i++) y[i] = 1;",
+            "pointer",
+        ),
         ("for (auto &e : a) e *= 2;", "none"),
         ("for (auto e : a) sum += e;", "none reduction(+:sum)"),
         (
