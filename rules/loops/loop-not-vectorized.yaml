@@ -30,6 +30,10 @@ let:
   needs_no_errno: square_roots > 0 and not is_fortran and known(flag('no-errno'))
   lacking_flags: if(needs_no_errno, flag('vectorize', 'no-errno'), flag('vectorize'))
   adds_up: hottest.is_reduction ?? known(reduction_clauses)
+  adds_under_test: known(data_test) and reduction_clauses matches '[(][+]:'
+  sum_flags: >-
+    if(adds_under_test and needs_no_errno, flag('simd-directives', 'no-traps', 'no-errno'), adds_under_test, flag('simd-directives', 'no-traps'),
+       needs_no_errno, flag('simd-directives', 'no-errno'), flag('simd-directives'))
   simd_pragma: if(is_fortran, '!$omp simd', '#pragma omp simd')
   has_reason: >-
     is_tied or has_lost_simd or needs_no_errno or hottest.has_check or known(counter_test) or adds_up and dependence != 'carried' and not is_simd
@@ -142,8 +146,8 @@ advice:
     except: is_tied or is_library_reduction or is_simd or dependence == 'carried'
     text: >-
       {{ race_check | plain }}Put {{ simd_pragma + ' ' + (reduction_clauses ?? 'reduction(+:SUM)') + ((' ' + private_clauses) ?? '') }} above
-      [[line {{ loop_line }}]][[{{ not known(loop_line) }}the loop]], since the compiler may not reorder floating-point operations unasked.[[ Build with
-      {{ if(needs_no_errno, flag('simd-directives', 'no-errno'), flag('simd-directives')) }}.]][[{{ toolchain == 'clang' and reduction_clauses matches '[(]m(ax|in):' }} For a maximum
+      [[line {{ loop_line }}]][[{{ not known(loop_line) }}the loop]], since the compiler may not reorder floating-point operations unasked.[[{{ adds_under_test }} Unless
+      {{ data_test }} guards an index or a pointer, add in every iteration, and let the test select the term or 0.]][[ Build with {{ sum_flags }}.]][[{{ toolchain == 'clang' and reduction_clauses matches '[(]m(ax|in):' }} For a maximum
       or minimum, Clang also needs {{ flag('fast-math') }}.]]
     changes_results: a sum adds in another order
   - when: adds_up and (is_library_reduction or known(reducing_call))
@@ -323,6 +327,18 @@ tests:
         }
     says: Put `#pragma omp simd reduction(+:total) private(d)` above line 3
     never_says: make sure
+  - fires: a sum under a test
+    rows: [{ name: main, share: 99, build: GNU C17 12.2.0 -O3 -fopenmp }, *summing]
+    sources:
+      a.c: |
+        void main(int n, double *level) {
+          double total = 0;
+          for (int i = 0; i < n; i++) {
+            if (level[i] > 0)
+              total += 2 * level[i];
+          }
+        }
+    says: select the term or 0. Build with `-fno-trapping-math`
   - fires: a sum whose source is not at hand
     rows: [*summing]
     says: First make sure that no iteration reads or writes what another writes. Put
