@@ -2,8 +2,8 @@
 
 enum { DRAWS = 1200000000 };
 
-/* For a monitor to read. */
-static _Atomic long latest;
+/* For a monitor, which needs no exact count. */
+static volatile long progress;
 
 int main(void)
 {
@@ -11,7 +11,7 @@ int main(void)
 #pragma omp parallel for reduction(+ : hits)
     for (long draw = 0; draw < DRAWS; draw++) {
         hits += (draw * 2654435761 >> 13 & 7) == 0;
-        __atomic_store_n(&latest, draw, __ATOMIC_RELAXED);
+        progress++;
     }
     printf("%ld\n", hits);
 }
