@@ -15,6 +15,7 @@ thresholds:
   max_random_bytes: 500000
   max_thread_rate: 6        # GB/s
   removable: 0.7
+  medium_share: 30          # where only the places of the samples tell
   high_gain: 25
 let:
   # Where the CPU counted its misses, those decide.
@@ -50,7 +51,7 @@ cost: >-
   known(lost_cycles), self_share * lost_cycles / measured_cycles, branch_share))
 when: cost >= min_share
 gain: cost * removable
-severity: { high: gain >= high_gain and hottest.loses_cycles, medium: true }
+severity: { high: gain >= high_gain and hottest.loses_cycles, medium: cost >= medium_share or hottest.is_inferred or hottest.loses_cycles }
 confidence: { high: hottest.loses_cycles and hottest.waits_at_branches, medium: true }
 explains: [vectorization, function-not-inlined, dependency-chain]
 covers: own_code where rows.changes_target and children.count == 0 and callers.hottest.name == rows.name
@@ -138,9 +139,11 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 90, data_branches: 1, branch_share: 36, random_bytes: 2e6, recurrences: 1, chain_cycles: 5, divider_cycles: 0, issue_cycles: 2 }]
     says: on both of its ways
     gain: 25
+    severity: medium
     explains: [dependency-chain]
   - fires: a function that is called for each element
-    rows: [{ name: classify, share: 60, self_share: 60, branch_share: 30 }]
+    rows: [{ name: classify, share: 60, self_share: 60, branch_share: 25 }]
+    severity: low
   - silent: few samples after the branches
     rows: [{ loop: 'a.c:1-3', share: 90, data_branches: 1, branch_share: 25, iteration_nanoseconds: 1, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
   - fires: more of them

@@ -112,6 +112,7 @@ fn each_kernel_gets_its_limit_and_the_controls_get_none() {
     assert_eq!(limits(&look_up), ["memory-latency"]);
     assert_near(&look_up, Metric::RandomBytes, 4.0 * f64::from(1 << 27));
     assert_eq!(limits(&kernels.record(&["find"])), ["memory-latency"]);
+    assert_eq!(limits(&kernels.record(&["rows"])), ["memory-latency"]);
     assert_eq!(limits(&kernels.record(&["conflict"])), ["cache-conflict"]);
     assert_eq!(limits(&kernels.record(&["padded"])), [""; 0]);
 }

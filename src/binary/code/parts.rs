@@ -133,11 +133,13 @@ impl Code {
             if id == FUNCTION && is_decoded {
                 self.add_outside_loops(&mut part, snapshots);
             } else if let Some(trace) = traces[id].as_ref().filter(|_| is_decoded) {
-                let observer = Observer::new(function, id, trace, snapshots);
+                let parent = nest.bodies[id].parent;
+                let outer = parent.and_then(|parent| traces[parent].as_ref());
+                let observer = Observer::new(function, id, trace, snapshots)
+                    .map(|observer| observer.within(outer));
                 self.add_bounds(&mut part, trace, observer.as_ref());
                 if let Some(observer) = observer {
-                    let pace =
-                        observer.pace(nest.bodies[id].parent.and_then(|parent| paces[parent]));
+                    let pace = observer.pace(parent.and_then(|parent| paces[parent]));
                     add_observed(&mut part, &observer, pace);
                     paces[id] = Some(pace);
                 }

@@ -2,10 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::order::{is_ordered, is_unordered, of_one_thread};
+use super::order::of_one_thread;
 use super::statistics::{covered, stretches};
 use super::{MIN_VALUES, Observer, Series, distance};
-use crate::binary::code::nest::FUNCTION;
 use crate::binary::code::skid;
 use crate::binary::code::streams::{CACHE_LINE, Stream, Stride, streams};
 use crate::binary::code::value::Value;
@@ -116,21 +115,6 @@ impl<'a> Observer<'a> {
             addresses,
             stream,
         }
-    }
-
-    pub(super) fn is_random(&self, seen: &Seen, all: &[Seen]) -> bool {
-        let is_regular = |it: &&Seen| !matches!(it.stream.stride, Stride::Indirect | Stride::Zero);
-        let counters = all.iter().filter(is_regular).map(|it| &it.addresses);
-        // Outside a loop no counter is at hand, but a row or column among the arguments shows a walk in order.
-        let mut parts = seen
-            .stream
-            .first
-            .address
-            .ids()
-            .filter(|_| self.body == FUNCTION);
-        seen.stream.stride == Stride::Indirect
-            && is_unordered(&seen.addresses, counters)
-            && !parts.any(|part| is_ordered(&self.series(&[&Value::of(part)])))
     }
 
     fn finding(&self, seen: &[Seen], figure: impl Fn(&Seen) -> Option<f64>) -> Finding {

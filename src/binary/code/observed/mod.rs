@@ -58,6 +58,8 @@ pub struct Observer<'a> {
     function: &'a Function,
     body: BodyId,
     trace: &'a Trace,
+    /// That of the loop around this one.
+    outer: Option<&'a Trace>,
     /// Each with its instruction. Those in inner loops are included.
     snapshots: Vec<(usize, &'a Snapshot)>,
     solvers: RefCell<FxHashMap<usize, Solver>>,
@@ -81,9 +83,14 @@ impl<'a> Observer<'a> {
             function,
             body,
             trace,
+            outer: None,
             snapshots,
             solvers: RefCell::default(),
         })
+    }
+
+    pub fn within(self, outer: Option<&'a Trace>) -> Self {
+        Self { outer, ..self }
     }
 
     /// At each sample whose registers determine one of `forms`, the first that they do.

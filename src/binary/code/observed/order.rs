@@ -1,10 +1,72 @@
 //! Whether the values of a series follow an order. Judged on one thread, since threads with data of their own would look like one.
 
+use rustc_hash::FxHashSet;
+
+use super::memory::Seen;
 use super::statistics::{consensus, rank_correlation};
-use super::{MIN_VALUES, Series, joined};
+use super::{MIN_VALUES, Observer, Series, joined};
+use crate::binary::code::nest::FUNCTION;
+use crate::binary::code::streams::Stride;
+use crate::binary::code::value::Value;
 
 /// Values that follow a counter, or their own past, less than this are random.
 const MIN_RANDOMNESS: f64 = 0.6;
+/// A core's prefetcher follows this many streams.
+const MAX_STREAMS: usize = 16;
+/// In a longer row it finds the stride.
+const MAX_ROW_BYTES: f64 = 256.0;
+
+impl Observer<'_> {
+    pub(super) fn is_random(&self, seen: &Seen, all: &[Seen]) -> bool {
+        let is_regular = |it: &&Seen| {
+            !std::ptr::eq(*it, seen) && !matches!(it.stream.stride, Stride::Indirect | Stride::Zero)
+        };
+        let counters = all.iter().filter(is_regular).map(|it| &it.addresses);
+        let has_regular_start = self.outer.and_then(|outer| {
+            let mut touches = outer.touches.iter();
+            let touch = touches.find(|touch| touch.index == seen.stream.first.index)?;
+            Some(outer.stride(touch).is_some())
+        });
+        // A short row that the loop around this one picks by an index is a look-up too.
+        let is_row = seen.stream.stride == Stride::Unit
+            && has_regular_start == Some(false)
+            && (self.trip_count().zip(seen.step))
+                .is_some_and(|(trips, step)| trips * step.abs() <= MAX_ROW_BYTES);
+        if is_row || seen.stream.stride != Stride::Indirect {
+            return is_row && is_unordered(&seen.addresses, counters);
+        }
+        if !is_unordered(&seen.addresses, counters.clone()) {
+            return false;
+        }
+        let address = &seen.stream.first.address;
+        if self.body == FUNCTION {
+            // No counter is at hand, but a row or column among the arguments shows a walk in order.
+            return !address
+                .ids()
+                .any(|id| is_ordered(&self.series(&[&Value::of(id)])));
+        }
+        // A walk along several columns in turn looks random as a whole, but neither its index nor its base does.
+        let index = address.substituted(|id| match self.trace.is_regular(id) {
+            true => Value::default(),
+            false => Value::of(id),
+        });
+        let indices = self.series(&[&index]);
+        let both = joined(&seen.addresses, &indices).into_iter();
+        let bases = both
+            .map(|(at, address, index)| (at, address.wrapping_sub(index)))
+            .collect();
+        let is_wild = |part: &Series| !has_few_values(part) && is_unordered(part, counters.clone());
+        of_one_thread(&bases).len() < MIN_VALUES
+            || is_wild(&indices)
+            || has_regular_start != Some(true) && is_wild(&bases)
+    }
+}
+
+fn has_few_values(series: &Series) -> bool {
+    let own = of_one_thread(series);
+    let values: FxHashSet<_> = own.iter().map(|(_, value)| value).collect();
+    values.len() <= MAX_STREAMS.min(own.len() / 2)
+}
 
 /// That with the most samples.
 pub fn of_one_thread<'a>(series: &Series<'a>) -> Series<'a> {
@@ -16,10 +78,7 @@ pub fn of_one_thread<'a>(series: &Series<'a>) -> Series<'a> {
 }
 
 /// Whether the values are known to follow neither their own past nor any of the counters.
-pub fn is_unordered<'s>(
-    series: &Series,
-    mut counters: impl Iterator<Item = &'s Series<'s>>,
-) -> bool {
+fn is_unordered<'s>(series: &Series, mut counters: impl Iterator<Item = &'s Series<'s>>) -> bool {
     let own = of_one_thread(series);
     let follows = |counter| {
         let both = joined(&own, counter).into_iter();
@@ -29,7 +88,7 @@ pub fn is_unordered<'s>(
 }
 
 /// Whether the values are known to follow their own past.
-pub fn is_ordered(series: &Series) -> bool {
+fn is_ordered(series: &Series) -> bool {
     let own = of_one_thread(series);
     let is_sweep = |direction| speed(&own, direction).is_some();
     [1.0, -1.0].into_iter().any(is_sweep)

@@ -71,6 +71,10 @@ impl Observer<'_> {
         }
     }
 
+    pub(super) fn trip_count(&self) -> Option<f64> {
+        Some(self.trips()?.count)
+    }
+
     fn trips(&self) -> Option<Trips<'_>> {
         let trace = self.trace;
         let conditions = trace.exit_conditions.iter().flatten();

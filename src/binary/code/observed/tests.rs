@@ -136,6 +136,44 @@ fn two_ways_are_mixed_unless_the_counter_tells_them_apart() {
 }
 
 #[test]
+fn indices_in_order_are_not_random_although_the_column_keeps_changing() {
+    #[rustfmt::skip]
+    let code = x86::decode(0, &[
+        0x48, 0x63, 0x06,             //  0: movsxd rax, [rsi]
+        0xf2, 0x0f, 0x58, 0x04, 0xc7, //  3: addsd xmm0, [rdi + rax * 8]
+        0x48, 0x83, 0xc6, 0x04,       //  8: add rsi, 4
+        0x48, 0x39, 0xd6,             // 12: cmp rsi, rdx
+        0x75, 0xef,                   // 15: jne 0
+    ]);
+    let function = Function::new(Architecture::X86_64, code, [(8, 400.0)], |_| None);
+    let trace = Trace::of(&function, 1).unwrap();
+    let scattered = |n: u64| (n + 1).pow(3) * 7919 % 1_000_003;
+    let random_bytes = |index: &dyn Fn(u64) -> u64| {
+        let snapshots = (0..400).map(|ordinal| {
+            let mut snapshot = Snapshot {
+                ordinal,
+                address: 8,
+                seconds: f64::from(ordinal) / 1e3,
+                ..Snapshot::default()
+            };
+            let (row, column) = (
+                scattered(ordinal.into()),
+                scattered(u64::from(ordinal) + 500) % 5,
+            );
+            snapshot.registers[0] = index(row);
+            snapshot.registers[6] = FROM + 4 * row;
+            snapshot.registers[7] = TO + 8_000_000 * column;
+            snapshot
+        });
+        let snapshots: Vec<_> = snapshots.collect();
+        let observer = Observer::new(&function, 1, &trace, &Vec::from_iter(&snapshots));
+        observer.unwrap().memory(None).random.figure
+    };
+    assert_eq!(random_bytes(&|row| row), None);
+    assert_near(random_bytes(&scattered), 40e6);
+}
+
+#[test]
 fn a_counter_that_wraps_around_counts_nothing() {
     #[rustfmt::skip]
     let hashed = [
