@@ -147,7 +147,7 @@ fn indices_in_order_are_not_random_although_the_column_keeps_changing() {
     ]);
     let function = Function::new(Architecture::X86_64, code, [(8, 400.0)], |_| None);
     let trace = Trace::of(&function, 1).unwrap();
-    let scattered = |n: u64| (n + 1).pow(3) * 7919 % 1_000_003;
+    let scattered = |n: u64| (n + 1).pow(3) % 1_000_003 * 7919 % 1_000_003;
     let random_bytes = |index: &dyn Fn(u64) -> u64| {
         let snapshots = (0..400).map(|ordinal| {
             let mut snapshot = Snapshot {
