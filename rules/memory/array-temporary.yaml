@@ -4,17 +4,19 @@ thresholds: { min_share: 12, min_copy_part: 0.2 }
 let:
   allocates_unasked: language == 'fortran' and not (nest_source matches '(?i)allocate *\(')
   rearranges: language == 'fortran' and source matches '(?i)\b(cshift|eoshift|reshape|spread|(un)?pack) *\('
+  is_on_call: if(own, share_at('(?i)^[ \t]*call\b') * 2 > share, callers.hottest.source matches '(?i)^\s*call\b')
+  # A loop that tests its data is the program's own, even if it only compares and stores.
+  is_written_out: share_at('(?i)^[ \t]*(else *)?if *\(') * 4 > share ?? false
   # At -O2 the packing is inlined: a loop that only moves data, on the line of a call or beside a hidden allocation.
   only_copies: >-
     fp_operations == 0 and stores > 0 and calls == 0
-    and (share_at('(?i)^[ \t]*call\b') * 2 > share or parent.callees matches '^(malloc|realloc)' and allocates_unasked)
+    and (is_on_call or parent.callees matches '^(malloc|realloc)' and allocates_unasked and not is_written_out)
   is_hidden_copy: remarks matches '(?i)array temporary' or language == 'fortran' and only_copies
   copies_for_allocator: callers.hottest.allocates_unasked and family('allocation').callers.function.name == callers.function.name
   serves_temporary: >-
     if(is_loop, is_hidden_copy, family == 'allocation', share >= 0.5 and callers.hottest.allocates_unasked,
        share >= 1 and (copies_for_allocator or callers.hottest.rearranges))
-  is_on_call: if(own, hottest.share_at('(?i)^[ \t]*call\b') * 2 > hottest.share, callers.hottest.source matches '(?i)^\s*call\b')
-  is_for_argument: family == 'array-temporary' or is_on_call
+  is_for_argument: (rows where family == 'array-temporary' or is_on_call).count > 0
 applies: family('array-temporary').count > 0 or (own_code.is_fortran ?? true)
 select: family('array-temporary') + ((hot_loops + family('allocation', 'memory-copy')) where serves_temporary ?? false)
 # Allocations without any copying are `allocation-churn`.
@@ -45,7 +47,7 @@ advice:
       right side reads what the left side writes, run the loop in the order that reads each element first.
     changes_results: false
   - when: known(flag('show-temporaries'))
-    except: known(remarks) or known(is_on_call)
+    except: known(remarks) or known(hottest.is_on_call)
     text: Build with {{ flag('show-temporaries') }} to have each temporary reported.[[{{ toolchain == 'gcc' }} Pass that output to `--remarks`.]]
 unless: The copy is used many times, so that contiguous access repays it.
 verify: Profile again; the packing and its allocations should be gone.
