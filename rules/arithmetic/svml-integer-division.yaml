@@ -5,6 +5,7 @@ thresholds: { min_share: 3 }
 let:
   collapsed: hot_loops where omp has 'simd-collapse'
   has_collapse: collapsed.count > 0
+  lacks_collapse: known(hot_code.omp) and (hot_code where omp has 'simd-collapse').count == 0 and not (has_collapse ?? false)
 applies: not is_arm
 select: family('svml-integer-division')
 when: share >= min_share
@@ -23,7 +24,7 @@ why: >-
   x86 has no vector instruction for integer division, so the compiler calls a routine for each `/` and `%`. The source need not
   show any: under `simd collapse(2)`, the compiler divides one flat counter to recover the two loop indices.
 advice:
-  - except: not has_collapse and known(hot_spots.source)
+  - except: lacks_collapse
     text: >-
       {{ if(has_collapse, 'Replace each `omp parallel for simd collapse(2)` with', 'Where the hot loops use `simd` with `collapse`, write') | plain }}
       a parallel outer loop and a `simd` inner loop. Give both the `private` and `reduction` clauses, and keep the inner index private.
@@ -78,3 +79,8 @@ tests:
       - { name: step, share: 55 }
       - { loop: 'a.c:1-3', share: 55, vectorization_ratio: 0 }
     explains: [loop-not-vectorized]
+  - fires: a table of functions, whose source has no directive
+    rows: [{ name: __svml_u64div4, share: 30 }, { name: eos, share: 70 }]
+    sources: { a.c: "void eos(long n) {\n  for (long k = 0; k < n; k++) p[k / nx][k % nx] = 0;\n}\n" }
+    says: flat index
+    never_says: inner index private

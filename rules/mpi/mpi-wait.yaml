@@ -6,7 +6,7 @@ let:
   reducing: main_callers where callees matches '(?i)reduce|bcast|gather|scatter'
   blocking: main_callers where callees matches '(?i)mpi_(s?send|recv)(_f08)?_*$'
   at_barriers: main_callers where callees matches '(?i)barrier'
-  is_told: max(reducing.share, max(blocking.share, at_barriers.share)) > min_call_part * share
+  is_told: max(reducing.share, max(blocking.share, at_barriers.share)) > min_call_part * main_callers.share
 applies: family('mpi').count > 0
 select: family('mpi')
 # Starting and ending MPI costs the same in any run.
@@ -29,16 +29,16 @@ seen: >-
 why: Most MPI time is polling for a message. It can mean a late peer, many small messages, or too little work for each rank.
 max_steps: 3
 advice:
-  - when: reducing.share > min_call_part * share
+  - when: reducing.share > min_call_part * main_callers.share
     text: >-
       Call fewer collectives at {{ reducing }}. Gather the values in an array, or sum them locally, and make one call for all.
     changes_results: a combined reduction may add in another order
-  - when: blocking.share > min_call_part * share
+  - when: blocking.share > min_call_part * main_callers.share
     text: >-
       Replace the blocking calls at {{ blocking }} with `MPI_Irecv` and `MPI_Isend`, post them all, and wait once. Leave their buffers
       alone until then.
     changes_results: false
-  - when: at_barriers.share > min_call_part * share
+  - when: at_barriers.share > min_call_part * main_callers.share
     text: If the barrier at {{ at_barriers }} orders no files, one-sided accesses or shared memory, remove it. Messages need none.
     changes_results: false
   - except: is_told

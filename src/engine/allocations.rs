@@ -1,59 +1,66 @@
 //! Follows stacks outwards to the statements that allocate the memory which rows work on.
 
-use std::rc::Rc;
-
 use indexmap::IndexMap;
 
 use super::callers::Reached;
-use super::classify::Class;
 use super::place::Place;
 use super::table::Table;
-use super::value::{Call, Row, Rows};
-use crate::profile::{FrameId, Lines, Metric, Node};
+use super::value::{Row, Rows};
+use crate::profile::{FrameId, Lines, Node};
 use crate::source::{Span, Trace};
 
 /// Each costs lookups in the source, so only so many of the project's frames and of the busiest paths are followed.
 const MAX_FRAMES: usize = 6;
 const MAX_PATHS: usize = 64;
 
-/// The row itself if it is the project's own code, and the project's frames above it.
-type Path = (Option<usize>, Vec<FrameId>);
+#[derive(PartialEq, Eq, Hash)]
+struct Path {
+    /// The index of the row, if that is the project's own code.
+    own_row: Option<usize>,
+    /// The project's frames above it.
+    frames: Vec<FrameId>,
+    is_inferred: bool,
+}
 
 impl Table<'_> {
     pub fn allocations(&self, rows: &[Row]) -> Rows {
-        let mut found = Vec::<(Place, f64)>::new();
-        for ((own, frames), share) in self.busiest_paths(rows) {
-            let calls = frames.iter().map(|&it| self.call(it, Reached::default()));
-            let own = own.map(|index| self.hot_place(&rows[index]));
-            let places = own.into_iter().chain(calls.map(|call| self.place(&call)));
+        let mut found = Vec::<(Place, Reached)>::new();
+        for (path, share) in self.busiest_paths(rows) {
+            let call = |&frame: &FrameId| self.place(&self.call(frame, Reached::default()));
+            let own = path.own_row.map(|index| self.hot_place(&rows[index]));
+            let mut places = own
+                .into_iter()
+                .chain(path.frames.iter().map(call))
+                .peekable();
+            // Without a line, any memory that the function names may be the one.
+            let is_guess = path.is_inferred || places.peek().is_some_and(|it| it.lines.is_none());
             let Some(place) = allocation(places) else {
                 continue;
             };
-            match found.iter_mut().find(|it| it.0.lookup == place.lookup) {
-                Some((_, total)) => *total += share,
-                None => found.push((place, share)),
-            }
+            let index = found.iter().position(|it| it.0.lookup == place.lookup);
+            let index = index.unwrap_or_else(|| {
+                found.push((place, Reached::default()));
+                found.len() - 1
+            });
+            found[index].1.share += share;
+            found[index].1.inferred_share += if is_guess { share } else { 0.0 };
         }
-        let statements = found.into_iter().map(|(place, share)| {
+        self.sorted(found.into_iter().map(|(place, time)| {
             let mut node = Node::function(place.function.clone(), "");
             let lines = |span: &Span| Lines::new(span.file.path(), span.start_line, span.end_line);
             node.lines.extend(place.span().map(lines));
-            node.metrics.set(Metric::Share, share);
-            Row::Call(Rc::new(Call {
-                node,
-                is_inferred: false,
-                class: Class::OWN,
-                is_function: false,
-                span: place.span().cloned(),
-            }))
-        });
-        self.sorted(statements)
+            time.into_row(node, place.span().cloned())
+        }))
     }
 
     fn busiest_paths(&self, rows: &[Row]) -> IndexMap<Path, f64> {
         let mut paths = IndexMap::<Path, f64>::new();
         for (index, row) in rows.iter().enumerate() {
-            let own = self.is_own(row).then_some(index);
+            let path = |frames, is_inferred| Path {
+                own_row: self.is_own(row).then_some(index),
+                frames,
+                is_inferred,
+            };
             let function = self.functions_of(row).into_iter().next();
             let stacks = function
                 .as_ref()
@@ -69,11 +76,11 @@ impl Table<'_> {
             for stack in stacks {
                 let frames = stack.frames.iter().copied();
                 let frames = frames.filter(|&frame| self.classes.frames[frame as usize].is_own);
-                let path = (own, frames.take(MAX_FRAMES).collect());
+                let path = path(frames.take(MAX_FRAMES).collect(), stack.is_inferred);
                 *paths.entry(path).or_default() += stack.share * part;
                 rest -= stack.share * part;
             }
-            *paths.entry((own, Vec::new())).or_default() += rest.max(0.0);
+            *paths.entry(path(Vec::new(), false)).or_default() += rest.max(0.0);
         }
         paths.sort_by(|_, a, _, b| b.total_cmp(a));
         paths.truncate(MAX_PATHS);

@@ -9,7 +9,7 @@ use super::table::Table;
 use super::value::{Call, Row, Rows};
 use crate::platform::symbol::bare_name;
 use crate::profile::{CallPath, FrameId, Metric, Node, Note};
-use crate::source::Lookup;
+use crate::source::{Lookup, Span};
 
 /// A line that calls more functions than this does so through a pointer.
 const MAX_CALLEES: usize = 8;
@@ -84,17 +84,23 @@ impl Table<'_> {
         let frame = &self.run.frames[frame as usize];
         let mut node = Node::function(frame.function.clone(), frame.module.clone());
         node.lines.extend(frame.line.clone());
-        node.metrics.set(Metric::Share, time.share);
-        node.metrics.set(Metric::Seconds, time.seconds);
-        for callee in time.callees {
+        time.into_row(node, None)
+    }
+}
+
+impl Reached<'_> {
+    pub fn into_row(self, mut node: Node, span: Option<Span>) -> Row {
+        node.metrics.set(Metric::Share, self.share);
+        node.metrics.set(Metric::Seconds, self.seconds);
+        for callee in self.callees {
             node.note(Note::Callee, bare_name(callee));
         }
         Row::Call(Rc::new(Call {
             node,
-            is_inferred: time.inferred_share * 2.0 > time.share,
-            class: Class::OWN,
             is_function: false,
-            span: None,
+            is_inferred: self.inferred_share * 2.0 > self.share,
+            class: Class::OWN,
+            span,
         }))
     }
 }

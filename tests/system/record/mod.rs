@@ -2,6 +2,7 @@
 
 mod facts;
 mod launchers;
+mod moves;
 mod program;
 mod run;
 
