@@ -1,5 +1,6 @@
 id: random-numbers
 title: Much of the time goes to making random numbers
+limit: random numbers
 thresholds: { min_share: 25, removable: 0.5 }
 let:
   generators: family('cpp-random')

@@ -1,5 +1,6 @@
 id: formatted-io
 title: Converting numbers to and from text is expensive
+limit: formatting
 thresholds: { min_share: 15, medium_share: 20, high_share: 35 }
 select: family('formatted-io')
 # LLVM's OpenMP runtime formats a name as it starts a loop.

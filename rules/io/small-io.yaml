@@ -1,5 +1,6 @@
 id: small-io
 title: Files are written or read in very small pieces
+limit: small reads or writes
 thresholds: { min_share: 30, min_stream_share: 12, max_moving_part: 0.5, sure_moving_part: 0.2 }
 let:
   # Large transfers spend their time moving bytes and getting pages; small ones on the way there.

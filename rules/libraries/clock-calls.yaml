@@ -1,5 +1,6 @@
 id: clock-calls
 title: The clock is read very often
+limit: reading the clock
 thresholds: { min_share: 10, max_waiting_part: 0.5 }
 let:
   counts_cpu_time: (rows where name matches '^clock$|posix_cpu_clock|getrusage|cpu_time|CpuTime').count > 0

@@ -1,5 +1,6 @@
 id: allocation-churn
 title: Memory is allocated and freed in a hot loop
+limit: allocation
 thresholds: { min_share: 10, medium_share: 15, high_share: 30 }
 let:
   growth: family('container-growth')

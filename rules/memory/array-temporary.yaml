@@ -1,5 +1,6 @@
 id: array-temporary
 title: Fortran copies arrays into hidden temporaries
+limit: temporary arrays
 thresholds: { min_share: 12, min_copy_part: 0.2 }
 let:
   allocates_unasked: language == 'fortran' and not (nest_source matches '(?i)allocate *\(')

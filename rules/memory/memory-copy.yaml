@@ -1,5 +1,6 @@
 id: memory-copy
 title: Much of the time goes to copying or filling memory
+limit: copying
 thresholds: { min_share: 15, medium_share: 20, high_share: 35 }
 let:
   is_fill: name matches 'memset|mzero'

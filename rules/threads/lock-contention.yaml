@@ -1,5 +1,6 @@
 id: lock-contention
 title: Threads queue for a lock
+limit: locks
 thresholds: { min_share: 10, min_named_share: 4 }
 let:
   # A stripped OpenMP runtime names the lock's entry points, but not the loop that spins.

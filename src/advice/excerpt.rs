@@ -91,11 +91,14 @@ fn worth_listing(span: &Span, around: &Span, shares: &LineShares) -> BTreeSet<u3
     }
     sampled.sort_by(|a, b| b.1.total_cmp(a.1));
     let mut wanted: BTreeSet<_> = (span.start_line..).take(HEAD_LINES as usize).collect();
+    let code = (around.start_line..).zip(around.code().lines());
+    let code = code.filter(|(_, text)| !text.trim().is_empty());
+    let with_code: BTreeSet<_> = code.map(|(number, _)| number).collect();
     for (&line, _) in sampled {
         if wanted.len() >= MAX_LINES {
             break;
         }
-        wanted.extend(line.saturating_sub(1)..=line + 1);
+        wanted.extend(with_code.range(line.saturating_sub(1)..=line + 1));
     }
     // The mark of a gap would take as much room as the one line that it stands for.
     let after = wanted.iter().map(|line| line + 1);

@@ -51,12 +51,6 @@ impl Location {
             location.excerpt = span.map(|span| Excerpt::with_listing(span, &location.line_shares));
         }
     }
-
-    pub(crate) fn holds(&self, other: &Self) -> bool {
-        self.path == other.path
-            && self.start_line <= other.start_line
-            && other.end_line <= self.end_line
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

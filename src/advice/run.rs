@@ -7,6 +7,8 @@ use crate::profile::LostBinary;
 
 /// How many entries of `RunSummary::time` a page names, and so how many are located.
 pub(crate) const SHOWN_ENTRIES: usize = 6;
+/// Below this only the first is, since each can cost a search of the sources.
+pub(crate) const LEAST_SHOWN_PERCENT: f64 = 2.0;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -11,15 +11,14 @@ use super::table::Table;
 use super::value::Row;
 use super::wall_time;
 use crate::advice::{
-    Absence, Basis, FunctionShare, Location, RunSummary, SHOWN_ENTRIES, TimeSpent, UnsampledTime,
+    Absence, Basis, FunctionShare, LEAST_SHOWN_PERCENT, Location, RunSummary, SHOWN_ENTRIES,
+    TimeSpent, UnsampledTime,
 };
 use crate::profile::{LostBinary, Metric, Node, RunMetric, SiteKind};
 use crate::wording::rounded;
 
 /// Enough to see what moved between two runs.
 const LISTED_FUNCTIONS: usize = 50;
-/// Below this share only the first entry is located, since each can cost a search of the sources.
-const LOCATED_SHARE: f64 = 2.0;
 const NAMED_MEMBERS: usize = 3;
 
 /// Each entry with its rows, the largest first.
@@ -38,12 +37,12 @@ pub fn summaries(last: &Evaluator) -> (Vec<RunSummary>, Vec<String>) {
     let (mut time, mut unsampled) = split(last);
     let mut warnings = Vec::new();
     for (rank, (spent, rows)) in time.iter_mut().take(SHOWN_ENTRIES).enumerate() {
-        if rank == 0 || spent.share_percent >= LOCATED_SHARE {
+        if rank == 0 || spent.share_percent >= LEAST_SHOWN_PERCENT {
             warnings.extend(look_into(spent, rows, last.table));
         }
     }
     for part in &mut unsampled {
-        if part.cause == Absence::Blocked && part.wall_percent >= LOCATED_SHARE {
+        if part.cause == Absence::Blocked && part.wall_percent >= LEAST_SHOWN_PERCENT {
             part.location = longest_stall(last);
         }
     }

@@ -1,7 +1,7 @@
 //! What is drawn in fixed-width text, the same on the page and on a terminal.
 
 use crate::advice::{Bars, ListedLine};
-use crate::wording::{one_line, seconds};
+use crate::wording::{measure, number, one_line, seconds};
 
 const BAR_WIDTH: usize = 20;
 /// More threads or ranks than this share a bar.
@@ -16,7 +16,18 @@ pub fn bar(percent: f64) -> String {
 
 pub fn bar_within(percent: f64, width: usize) -> String {
     let length = percent.clamp(0.0, 100.0) / 100.0 * width as f64;
-    "█".repeat(length.round().max(1.0) as usize)
+    let eighths = (length * 8.0).round().max(1.0) as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+/// A count that was estimated from samples, whose last digits mean nothing.
+pub fn rough(count: f64) -> String {
+    match count {
+        1e9.. => format!("{} billion", measure(count / 1e9)),
+        1e6.. => format!("{} million", measure(count / 1e6)),
+        1e4.. => format!("{:.0},000", count / 1e3),
+        _ => number(count),
+    }
 }
 
 /// Lines such as `42.0%  17 > x += y;`, in which `>` marks the location among its context.
@@ -75,6 +86,15 @@ pub fn bars(bars: &Bars) -> Vec<String> {
 mod tests {
     use super::*;
     use crate::advice::{Bar, Worker};
+
+    #[test]
+    fn small_parts_differ_and_large_counts_are_rough() {
+        assert_eq!([0.01, 2.5, 7.5].map(bar), ["▏", "▌", "█▌"]);
+        assert_eq!(
+            [938.0, 262_027.0, 19_980_801.0].map(rough),
+            ["938", "262,000", "20.0 million"]
+        );
+    }
 
     #[test]
     fn one_slow_rank_among_many_keeps_its_bar() {

@@ -5,6 +5,7 @@ use tera::{Kwargs, State, Tera, TeraResult, Value};
 
 use super::figures;
 use crate::advice::{Bars, Excerpt, Location};
+use crate::platform::path::is_header;
 use crate::profile::{Metric, Unit};
 use crate::wording;
 
@@ -14,12 +15,13 @@ type WriteNumber = fn(f64) -> String;
 type WriteText = fn(&str) -> String;
 
 pub fn register(tera: &mut Tera) {
-    let numbers: [(_, WriteNumber); 6] = [
+    let numbers: [(_, WriteNumber); 7] = [
         ("measure", wording::measure),
         ("percent", wording::percent),
         ("seconds", wording::seconds),
         ("times", wording::times),
         ("num", wording::number),
+        ("rough", figures::rough),
         ("bar", figures::bar),
     ];
     for (name, write) in numbers {
@@ -144,13 +146,12 @@ fn numbered(excerpt: &Excerpt) -> String {
 }
 
 fn listing(location: &Location) -> String {
-    location
-        .excerpt
-        .as_ref()
-        .map_or_else(String::new, |excerpt| {
-            fenced(
-                &figures::listing(&excerpt.listing, location.end_line).join("\n"),
-                excerpt.language.as_deref().unwrap_or_default(),
-            )
-        })
+    let Some(excerpt) = &location.excerpt else {
+        return String::new();
+    };
+    // A header can be C or C++, and the colours of C++ suit both.
+    let of_header = is_header(&location.path).then_some("cpp");
+    let language = excerpt.language.as_deref().or(of_header);
+    let lines = figures::listing(&excerpt.listing, location.end_line);
+    fenced(&lines.join("\n"), language.unwrap_or_default())
 }

@@ -53,8 +53,6 @@ pub struct Page<'a> {
     /// How many items a list may have.
     listed: usize,
     marker: Option<&'a str>,
-    /// The last run.
-    run: Option<&'a RunSummary>,
     time: Vec<TimeRow<'a>>,
     breakdown: Vec<Part>,
     needs: Vec<Need<'a>>,
@@ -139,7 +137,6 @@ impl<'a> Page<'a> {
             unfolded: unfolded(advice, statement),
             listed: u32::MAX as usize,
             marker,
-            run: advice.runs.last(),
             time: time_rows(advice),
             breakdown: breakdown::parts(advice, true),
             needs: needs(advice),
@@ -163,14 +160,12 @@ impl<'a> Page<'a> {
 
 /// The serious findings, or else the minor one that the page begins with.
 fn unfolded(advice: &Advice, statement: Option<&Statement>) -> usize {
-    let first = advice.findings.iter().take(MAX_UNFOLDED);
-    let serious = first.filter(|it| it.severity > Level::Low).count();
-    serious.max(
-        statement
-            .and_then(Statement::leading_finding)
-            .is_some()
-            .into(),
-    )
+    let leading = statement.and_then(Statement::leading_finding);
+    let is_open = |it: &Finding| {
+        it.severity > Level::Low || leading.is_some_and(|first| std::ptr::eq(first, it))
+    };
+    let last = advice.findings.iter().take(MAX_UNFOLDED).rposition(is_open);
+    last.map_or(0, |index| index + 1)
 }
 
 pub fn lacks_sources(advice: &Advice) -> bool {

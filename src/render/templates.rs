@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use tera::{Context, ErrorKind, Tera};
+use tera::{Context, ErrorKind, Tera, Value};
 
 use super::page::Page;
 use crate::error::{Error, Result, suggest};
@@ -62,32 +62,30 @@ impl Templates {
 
     pub fn page(&self, page: &Page) -> Result<String> {
         let layout = page.comparison.map_or(Layout::Report, |_| Layout::Review);
+        let mut context = self.context(layout, page)?;
+        // A value is shared, where writing out the last run again would take as long as the rest.
+        let run = context.get("runs").and_then(|runs| runs.as_array()?.last());
+        context.insert_value("run", run.cloned().unwrap_or_else(Value::none));
         match &self.project {
-            Some((name, _)) => self.render_within_limits(layout, name, page),
-            None => self.render_in(layout, PAGE, page),
+            Some((name, _)) => self.render_within_limits(layout, name, context),
+            None => self.render_in(layout, PAGE, &context),
         }
     }
 
     pub fn render(&self, name: &str, data: &impl Serialize) -> Result<String> {
-        self.render_in(Layout::Report, name, data)
+        self.render_in(Layout::Report, name, &self.context(Layout::Report, data)?)
     }
 
-    fn render_in(&self, layout: Layout, name: &str, data: &impl Serialize) -> Result<String> {
-        let tera = self.tera(layout)?;
-        Context::from_serialize(data)
-            .and_then(|context| render(tera, name, &context))
-            .map_err(|error| self.explain(layout, &error))
+    fn context(&self, layout: Layout, data: &impl Serialize) -> Result<Context> {
+        Context::from_serialize(data).map_err(|error| self.explain(layout, &error))
+    }
+
+    fn render_in(&self, layout: Layout, name: &str, context: &Context) -> Result<String> {
+        render(self.tera(layout)?, name, context).map_err(|error| self.explain(layout, &error))
     }
 
     /// tera cannot be interrupted, so a template that passes a limit is left behind on its thread.
-    fn render_within_limits(
-        &self,
-        layout: Layout,
-        name: &str,
-        data: &impl Serialize,
-    ) -> Result<String> {
-        let context =
-            Context::from_serialize(data).map_err(|error| self.explain(layout, &error))?;
+    fn render_within_limits(&self, layout: Layout, name: &str, context: Context) -> Result<String> {
         let (tera, owned_name, (sender, receiver)) =
             (self.tera(layout)?.clone(), name.to_owned(), mpsc::channel());
         let (start, memory_before) = (Instant::now(), resident_bytes());

@@ -149,25 +149,29 @@ impl<'a> Statement<'a> {
         let (label, text) = if self.verdict == RunVerdict::Findings {
             ("First step:", step)
         } else {
-            let at = best_place(finding, self.links).map(|at| format!(", at {at}"));
+            // The sentence before this one names the hottest lines.
+            let hottest = self.advice.hottest().and_then(|it| it.location.as_ref());
+            let said = hottest.map(|at| place(at, self.links));
+            let at = best_place(finding, self.links).filter(|at| Some(at) != said.as_ref());
+            let at = at.map(|at| format!(", at {at}"));
             let (title, at) = (plain(&finding.title), at.unwrap_or_default());
             ("Worth a try:", format!("{title}{at}. {step}"))
         };
         Some(FirstStep { label, text })
     }
 
-    /// The steps of the grounds, unless `first_step` is all there is to them or a finding has them too.
+    /// The steps of the grounds, less the one that `first_step` gives, unless a finding has them too.
     pub fn further_steps(&self) -> Option<FurtherSteps<'a>> {
         let grounds = self.advice.grounds.as_ref()?;
         let is_finding = |it: &Finding| it.rule == grounds.rule && it.severity > Level::Low;
         let title = match self.verdict {
             RunVerdict::Unexplained => "What would tell more",
             RunVerdict::Efficient => "What is left",
-            _ => "What to do",
+            _ => "What else to do",
         };
-        let steps: Vec<_> = self.steps().collect();
         let said = usize::from(self.leading_finding().is_none());
-        let is_news = steps.len() > said && !self.advice.findings.iter().any(is_finding);
+        let steps: Vec<_> = self.steps().skip(said).collect();
+        let is_news = !steps.is_empty() && !self.advice.findings.iter().any(is_finding);
         is_news.then_some(FurtherSteps { title, steps })
     }
 

@@ -187,6 +187,13 @@ impl Span {
         Self::new(&self.file, LineRange::new(first, last))
     }
 
+    /// That of the function around it, without a class or a module.
+    pub fn function_name(&self) -> Option<&str> {
+        let mut functions = self.file.outline().functions.iter();
+        let function = functions.rfind(|function| function.lines.covers(self.lines()))?;
+        function.path.last().map(String::as_str)
+    }
+
     pub fn enclosing_function(&self) -> Option<Span> {
         let mut functions = self.file.outline().functions.iter();
         let function = functions.rfind(|function| function.lines.covers(self.lines()))?;

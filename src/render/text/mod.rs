@@ -8,11 +8,11 @@ mod screen;
 use screen::{Screen, Style};
 
 use super::breakdown::{self, Amount};
-use super::figures::bar_within;
+use super::figures::{bar_within, rough};
 use super::page::lacks_sources;
 use super::verdict::{Statement, best_place, place};
 use crate::advice::{Advice, Finding, HotLoop, Level, RunSummary, RunVerdict};
-use crate::wording::{bytes, code, measure, number, percent, seconds, times};
+use crate::wording::{bytes, code, measure, percent, seconds, times};
 
 /// Where the width is not known.
 pub const USUAL_COLUMNS: usize = 100;
@@ -20,6 +20,8 @@ pub const USUAL_COLUMNS: usize = 100;
 const COLUMNS: (usize, usize) = (40, 120);
 const COLUMNS_PER_BAR: usize = 8;
 const LISTED_FINDINGS: usize = 7;
+/// In points of a share.
+const NOTABLE_ERROR: f64 = 2.0;
 
 pub fn text(advice: &Advice, color: bool, columns: usize) -> String {
     let mut screen = Screen::new(columns.clamp(COLUMNS.0, COLUMNS.1), color);
@@ -64,8 +66,8 @@ fn write_page(screen: &mut Screen, advice: &Advice) {
     }
     if let Some(more) = statement.as_ref().and_then(Statement::further_steps) {
         screen.heading(more.title);
-        for (number, step) in (1..).zip(&more.steps) {
-            screen.item(&format!("{number}. "), step);
+        for step in more.steps {
+            screen.item("- ", step);
         }
     }
     write_notes(screen, advice);
@@ -120,6 +122,8 @@ fn run_line(run: &RunSummary, runs: usize) -> String {
         (run.busy_cores).map(|cores| format!("{} cores busy", measure(cores))),
         run.compiler.clone(),
         run.cpu.clone(),
+        (run.sampling_error.filter(|points| *points > NOTABLE_ERROR))
+            .map(|points| format!("shares within ±{points:.0} points")),
     ])
 }
 
@@ -155,16 +159,16 @@ fn write_time(screen: &mut Screen, advice: &Advice) {
     screen.heading("Where the time goes");
     let (runs, bar_width) = (&advice.runs, screen.width / COLUMNS_PER_BAR);
     let parts = breakdown::parts(advice, false);
-    let time = |amount: &Amount| amount.seconds.map(seconds);
+    let time = |it: &Amount| it.seconds.map_or_else(|| percent(it.percent), seconds);
     if runs.len() > 1 {
-        // Labels are too long for the heads of columns, so each run is a table of its own.
+        // Labels are too long for the heads of columns, so each run gets a line.
         let longest = runs.iter().filter_map(|run| run.wall_seconds);
         let longest = longest.fold(f64::MIN_POSITIVE, f64::max);
         for run in runs {
             let (wall, part) = (run.wall_seconds, |wall| 100.0 * wall / longest);
             let bar = wall.map(|wall| bar_within(part(wall), bar_width));
             let (wall, bar) = (wall.map_or("–".into(), seconds), bar.unwrap_or_default());
-            screen.item(&format!("{wall:>10} {bar:<bar_width$} "), &run.label);
+            screen.item(&format!("{wall:>9}  {bar:<bar_width$} "), &run.label);
         }
         screen.gap();
     }
@@ -172,18 +176,14 @@ fn write_time(screen: &mut Screen, advice: &Advice) {
         let Some(Some(last)) = part.amounts.last() else {
             continue;
         };
-        let (share, bar) = (percent(last.percent), bar_within(last.percent, bar_width));
-        let each = part.amounts.iter().map(|amount| {
-            let shown = amount.map(|it| time(&it).unwrap_or_else(|| percent(it.percent)));
-            shown.unwrap_or("–".into())
-        });
-        let facts = joined([
-            Some(part.name),
-            Some(part.detail).filter(|detail| !detail.is_empty()),
-            (runs.len() > 1).then(|| Vec::from_iter(each).join(" → ")),
-        ]);
-        let time = time(last).unwrap_or_default();
-        screen.item(&format!("{share:>9} {time:>7}  {bar:<bar_width$} "), &facts);
+        let each = part
+            .amounts
+            .iter()
+            .map(|it| it.as_ref().map_or("–".into(), time));
+        let runs = (runs.len() > 1).then(|| Vec::from_iter(each).join(" → "));
+        let bar = bar_within(last.percent, bar_width);
+        let prefix = format!("{:>9}  {bar:<bar_width$} ", time(last));
+        screen.row(&prefix, &part.name, &runs.unwrap_or_default());
     }
 }
 
@@ -200,21 +200,20 @@ fn write_loops(screen: &mut Screen, advice: &Advice) {
             code(&hot.function)
         );
         let prefix = format!("{:>9}  ", percent(hot.share_percent));
-        screen.item(&prefix, &name);
-        screen.item(&" ".repeat(prefix.len()), &loop_facts(hot));
+        screen.row(&prefix, &name, &loop_facts(hot));
     }
 }
 
 fn loop_facts(hot: &HotLoop) -> String {
     let limits: Vec<_> = hot.limits.iter().map(|limit| &*limit.text).collect();
     joined([
-        (hot.vectorization_ratio).map(|ratio| format!("{ratio:.0}% vectorized")),
-        (hot.trip_count).map(|trips| format!("{} iterations", number(trips))),
-        hot.footprint_bytes.map(bytes),
         Some(match limits[..] {
             [] => "limit not known".to_owned(),
             _ => format!("limited by {}", limits.join(", ")),
         }),
+        (hot.vectorization_ratio).map(|ratio| format!("{ratio:.0}% vectorized")),
+        (hot.trip_count).map(|trips| format!("{} trips", rough(trips))),
+        hot.footprint_bytes.map(bytes),
     ])
 }
 

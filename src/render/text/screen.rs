@@ -89,7 +89,20 @@ impl Screen {
         self.labelled(prefix, "", markdown);
     }
 
-    /// The same, after a label in bold.
+    /// A row of a table, whose `facts` go on a line of their own if they do not fit beside its name.
+    pub fn row(&mut self, prefix: &str, name: &str, facts: &str) {
+        let whole = format!("{name} · {facts}");
+        if facts.is_empty() {
+            self.item(prefix, name);
+        } else if display_width(prefix) + display_width(&self.inline(&whole)) <= self.width {
+            self.item(prefix, &whole);
+        } else {
+            self.item(prefix, name);
+            self.item(&" ".repeat(display_width(prefix)), facts);
+        }
+    }
+
+    /// Like `item`, after a label in bold.
     pub fn labelled(&mut self, prefix: &str, label: &str, markdown: &str) {
         let mut lines = markdown.lines();
         let first = self.inline(lines.next().unwrap_or_default());
