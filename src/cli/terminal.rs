@@ -34,7 +34,9 @@ fn wants_color() -> bool {
 }
 
 fn columns(stream: impl AsFd) -> usize {
-    terminal_size::terminal_size_of(stream).map_or(USUAL_COLUMNS, |(width, _)| width.0.into())
+    let measured = terminal_size::terminal_size_of(stream).map(|(width, _)| width.0.into());
+    let stated = || std::env::var("COLUMNS").ok()?.parse().ok();
+    measured.or_else(stated).unwrap_or(USUAL_COLUMNS)
 }
 
 /// A whole line, since the profiled program writes to the same terminal.

@@ -1,6 +1,6 @@
 //! What is drawn in fixed-width text, the same on the page and on a terminal.
 
-use crate::advice::{Bars, ListedLine};
+use crate::advice::{Bars, Example, ListedLine};
 use crate::wording::{measure, number, one_line, seconds};
 
 const BAR_WIDTH: usize = 20;
@@ -8,6 +8,7 @@ const BAR_WIDTH: usize = 20;
 const MAX_BARS: usize = 32;
 /// A smaller share would be written as 0.0%.
 const LEAST_SHARE: f64 = 0.05;
+const SHORT_EXAMPLE_LINES: usize = 4;
 
 /// Any share is seen, however small.
 pub fn bar(percent: f64) -> String {
@@ -28,6 +29,11 @@ pub fn rough(count: f64) -> String {
         1e4.. => format!("{:.0},000", count / 1e3),
         _ => number(count),
     }
+}
+
+/// Such an example would draw the eye from the user's own lines.
+pub fn is_long(example: &Example) -> bool {
+    example.before.lines().count() + example.after.lines().count() > SHORT_EXAMPLE_LINES
 }
 
 /// Lines such as `42.0%  17 > x += y;`, in which `>` marks the location among its context.

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use tera::{Kwargs, State, Tera, TeraResult, Value};
 
 use super::figures;
-use crate::advice::{Bars, Excerpt, Location};
+use crate::advice::{Excerpt, Location};
 use crate::platform::path::is_header;
 use crate::profile::{Metric, Unit};
 use crate::wording;
@@ -62,23 +62,26 @@ pub fn register(tera: &mut Tera) {
             )))
         },
     );
-    register_figure(tera, "numbered", numbered);
-    register_figure(tera, "listing", listing);
-    register_figure(tera, "drawn", |bars: &Bars| {
-        fenced(&figures::bars(bars).join("\n"), "text")
+    register_typed(tera, "numbered", |it| Value::safe_string(&numbered(it)));
+    register_typed(tera, "listing", |it| Value::safe_string(&listing(it)));
+    register_typed(tera, "drawn", |bars| {
+        Value::safe_string(&fenced(&figures::bars(bars).join("\n"), "text"))
     });
+    register_typed(tera, "is_long", |it| figures::is_long(it).into());
 }
 
-fn register_figure<T: DeserializeOwned + 'static>(
+/// A filter that takes a part of the advice.
+fn register_typed<T: DeserializeOwned + 'static>(
     tera: &mut Tera,
     name: &'static str,
-    draw: fn(&T) -> String,
+    filter: fn(&T) -> Value,
 ) {
     tera.register_filter(
         name,
         move |value: Value, _: Kwargs, _: &State| -> TeraResult<Value> {
-            let figure = T::deserialize(value).map_err(tera::Error::message)?;
-            Ok(Value::safe_string(&draw(&figure)))
+            Ok(filter(
+                &T::deserialize(value).map_err(tera::Error::message)?,
+            ))
         },
     );
 }

@@ -18,6 +18,8 @@ pub struct Headline {
 
 #[derive(Serialize)]
 pub struct FirstStep {
+    /// The minor finding that it belongs to, which the headline does not name.
+    pub about: Option<String>,
     pub label: &'static str,
     pub text: String,
 }
@@ -137,27 +139,28 @@ impl<'a> Statement<'a> {
     }
 
     pub fn first_step(&self) -> Option<FirstStep> {
-        let Some(finding) = self.leading_finding() else {
-            let label = match self.verdict {
-                RunVerdict::Efficient => "What is left:",
-                _ => "First step:",
-            };
-            let text = self.steps().next()?.to_owned();
-            return Some(FirstStep { label, text });
+        let (about, label, text) = match (self.leading_finding(), self.verdict) {
+            (None, RunVerdict::Efficient) => (None, "What is left:", self.steps().next()?.into()),
+            (None, _) => (None, "First step:", self.steps().next()?.into()),
+            (Some(it), RunVerdict::Findings) => {
+                (None, "First step:", step_text(it.advice.first()?))
+            }
+            (Some(it), _) => (
+                Some(self.minor(it)),
+                "Worth a try:",
+                step_text(it.advice.first()?),
+            ),
         };
-        let step = step_text(finding.advice.first()?);
-        let (label, text) = if self.verdict == RunVerdict::Findings {
-            ("First step:", step)
-        } else {
-            // The sentence before this one names the hottest lines.
-            let hottest = self.advice.hottest().and_then(|it| it.location.as_ref());
-            let said = hottest.map(|at| place(at, self.links));
-            let at = best_place(finding, self.links).filter(|at| Some(at) != said.as_ref());
-            let at = at.map(|at| format!(", at {at}"));
-            let (title, at) = (plain(&finding.title), at.unwrap_or_default());
-            ("Worth a try:", format!("{title}{at}. {step}"))
-        };
-        Some(FirstStep { label, text })
+        Some(FirstStep { about, label, text })
+    }
+
+    /// Without its place if `evidence` has just named the same.
+    fn minor(&self, finding: &Finding) -> String {
+        let hottest = self.advice.hottest().and_then(|it| it.location.as_ref());
+        let said = hottest.map(|at| place(at, self.links));
+        let at = best_place(finding, self.links).filter(|at| Some(at) != said.as_ref());
+        let at = at.map(|at| format!(", at {at}"));
+        format!("{}{}.", plain(&finding.title), at.unwrap_or_default())
     }
 
     /// The steps of the grounds, less the one that `first_step` gives, unless a finding has them too.

@@ -11,6 +11,7 @@ mod gprof;
 mod hostile;
 mod made_up;
 mod maqao;
+mod page;
 mod perf;
 mod platform;
 mod project;

@@ -121,7 +121,7 @@ fn a_quiet_run_names_its_hottest_code_and_claims_nothing() {
     for part in [
         "No cause was found",
         "The most time goes to `scan_bits` (36.0%), at [`router.c:1-3`](src/router.c#L1-L3).",
-        "## What would tell more 1. Give `perf.data` itself",
+        "**First step:** Give `perf.data` itself",
     ] {
         assert_says(&page, part);
     }

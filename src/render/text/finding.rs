@@ -1,10 +1,10 @@
 //! One finding in full.
 
 use super::screen::{Screen, Style};
-use crate::advice::{Finding, Level, Location};
+use crate::advice::{Example, Finding, Level, Location};
 use crate::render::figures;
 use crate::render::verdict::{doubt, function_place, step_text};
-use crate::wording::{code, percent, seconds};
+use crate::wording::{code, one_line, percent, seconds};
 
 const INDENT: &str = "   ";
 const OTHER_PLACES: usize = 4;
@@ -35,13 +35,31 @@ pub fn write(screen: &mut Screen, finding: &Finding, rank: usize) {
     screen.gap();
     write_text(screen, "Why:", &finding.why);
     if !finding.advice.is_empty() {
+        screen.gap();
         screen.labelled(INDENT, "What to do:", "");
     }
     for (number, step) in (1..).zip(&finding.advice) {
         screen.item(&format!("{INDENT}{number}. "), &step_text(step));
+        step.example
+            .iter()
+            .for_each(|it| write_example(screen, it, finding));
     }
+    screen.gap();
     write_text(screen, "When this does not apply:", &finding.unless);
     write_text(screen, "To confirm:", &finding.verify);
+}
+
+/// As a diff. What the page would fold away is left out.
+fn write_example(screen: &mut Screen, example: &Example, finding: &Finding) {
+    let is_quoted = (finding.locations.first()).is_some_and(|at| at.excerpt.is_some());
+    if is_quoted && figures::is_long(example) {
+        return;
+    }
+    for (sign, code) in [('-', &example.before), ('+', &example.after)] {
+        for line in code.lines() {
+            screen.wrap(&format!("{INDENT}{INDENT}{sign} "), &one_line(line));
+        }
+    }
 }
 
 /// The rank, in the colour of the severity.

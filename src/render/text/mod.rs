@@ -98,6 +98,7 @@ fn write_opening(screen: &mut Screen, statement: &Statement) {
         screen.gap();
     }
     if let Some(first) = statement.first_step() {
+        first.about.iter().for_each(|about| screen.paragraph(about));
         screen.labelled("", first.label, &first.text);
     }
 }

@@ -5,6 +5,9 @@ use textwrap::{Options, WordSeparator, WordSplitter};
 
 use crate::wording::one_line;
 
+/// No line is broken here. It becomes a space in the end.
+const FIXED_SPACE: &str = "\u{a0}";
+
 #[derive(Clone, Copy)]
 pub enum Style {
     Bold = 1,
@@ -38,7 +41,7 @@ impl Screen {
             };
             disarmed.extend([&line[..indent], guard, &line[indent..], "\n"]);
         }
-        disarmed
+        disarmed.replace(FIXED_SPACE, " ")
     }
 
     pub fn styled(&self, text: &str, style: Style) -> String {
@@ -58,15 +61,25 @@ impl Screen {
     pub fn inline(&self, markdown: &str) -> String {
         let text = one_line(markdown);
         let is_paired = !text.contains("``") && text.matches('`').count().is_multiple_of(2);
-        if !(self.color && is_paired) {
+        if !is_paired {
             return text;
         }
         let pieces = text.split('`').enumerate();
         let pieces = pieces.map(|(index, piece)| match index % 2 {
             0 => piece.to_owned(),
-            _ => self.styled(piece, Style::Cyan),
+            _ => self.code(piece),
         });
         pieces.collect()
+    }
+
+    /// A short span stays on one line, so that it can be copied.
+    fn code(&self, span: &str) -> String {
+        let is_short = span.len() <= self.width / 2;
+        let span = span.replace(' ', if is_short { FIXED_SPACE } else { " " });
+        match self.color {
+            true => self.styled(&span, Style::Cyan),
+            false => format!("`{span}`"),
+        }
     }
 
     pub fn gap(&mut self) {

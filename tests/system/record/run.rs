@@ -12,7 +12,12 @@ fn the_program_keeps_its_streams_and_the_advice_its_file() {
         "echo input | perf-advisor run -o advice.md -- sh -c 'read word; echo warning >&2; exec ./churn $word'",
     );
     assert!(output.status.success(), "{output:?}");
-    assert_eq!(output.stderr, b"warning\n");
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        errors.starts_with("warning\nVerdict: ")
+            && errors.ends_with("\nWrote advice.md, perf.data\n"),
+        "{errors}"
+    );
     assert_eq!(output.stdout, b"program output input\n");
     let advice = bench.text("advice.md");
     assert!(
@@ -26,6 +31,30 @@ fn the_program_keeps_its_streams_and_the_advice_its_file() {
         "{output:?}"
     );
     assert_eq!(output.stderr, b"program output word\n");
+}
+
+#[test]
+fn a_terminal_gets_progress_and_text_at_its_width() {
+    let bench = Bench::new();
+    let on_terminal = |command: &str| {
+        bench.succeeds(&format!(
+            "NO_COLOR=1 script -qec 'stty rows 24 cols 70; perf-advisor {command}' /dev/null"
+        ))
+    };
+    let shown = on_terminal("run -- ./app nap");
+    let (progress, view) = shown.split_once("Verdict: ").unwrap();
+    assert!(
+        progress.contains("Recording") && progress.contains("Analysing"),
+        "{shown}"
+    );
+    assert!(
+        view.lines().all(|line| line.chars().count() <= 70),
+        "{shown}"
+    );
+    assert!(view.contains("Blocked in sleeps"), "{shown}");
+    assert!(on_terminal("advise perf.data").ends_with(view));
+    assert!(on_terminal("advise perf.data -o a.md").ends_with("Wrote a.md\r\n"));
+    assert!(bench.text("a.md").starts_with("# Performance advice"));
 }
 
 #[test]
