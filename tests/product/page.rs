@@ -7,7 +7,7 @@ use crate::project::{Project, assert_says, in_repository, pasted};
 
 const SOURCE: &str = "\
 void each_step(int n) {
-  prepare();
+  other(n);
   for (int i = 0; i < n; i++)
     a[i] += b[i];
 }
@@ -52,7 +52,7 @@ fn the_page_says_what_to_do_and_where_before_all_else() {
             "| **Whole run** | | **10.0 s** |",
             "| [`k.c:7-8`](k.c#L7-L8) in `other` | 70.0% | not known |",
             "| [`k.c:3-4`](k.c#L3-L4) in `each_step` | 30.0% | bad luck |",
-            "2     prepare();\n3 >   for (int i = 0; i < n; i++)\n4 >     a[i] += b[i];\n5   }\n```",
+            "2     other(n);\n3 >   for (int i = 0; i < n; i++)\n4 >     a[i] += b[i];\n5   }\n```",
             "rules did not fire</summary>",
         ],
     );
