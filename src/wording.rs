@@ -131,8 +131,9 @@ pub fn plain(text: &str) -> String {
 }
 
 fn is_inert(word: &str) -> bool {
-    // As in a CPU's name: `i7 @ 2.60GHz`.
-    if word == "@" {
+    // Most words are letters alone. A lone `@` is in a CPU's name: `i7 @ 2.60GHz`.
+    let bare = word.strip_suffix(',').unwrap_or(word);
+    if bare.bytes().all(|byte| byte.is_ascii_alphanumeric()) || word == "@" {
         return true;
     }
     let is_markup = word.contains([

@@ -46,7 +46,7 @@ struct RemedyView<'a> {
 
 impl Advisor {
     pub fn rule_page(&self, id: &str) -> Result<String> {
-        self.templates.render("rule.md", &page(self.rules.get(id)?))
+        self.templates.rule_page(&page(self.rules.get(id)?))
     }
 
     /// The pages of all rules.

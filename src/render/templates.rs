@@ -20,7 +20,7 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A project's template extends this name.
 const PAGE: &str = "report.md";
-const PARTS: [(&str, &str); 6] = [
+const PARTS: [(&str, &str); 5] = [
     (
         "experiments.md",
         include_str!("../../templates/experiments.md"),
@@ -29,21 +29,21 @@ const PARTS: [(&str, &str); 6] = [
     ("notes.md", include_str!("../../templates/notes.md")),
     ("finding.md", include_str!("../../templates/finding.md")),
     ("parts.md", include_str!("../../templates/parts.md")),
-    ("rule.md", include_str!("../../templates/rule.md")),
 ];
 
-/// Which built-in template is `PAGE`, so that a project's blocks apply to both.
+/// Which built-in template is `PAGE`, so that a project's blocks apply to a report and a review.
 #[derive(Clone, Copy)]
 enum Layout {
     Report,
     Review,
+    Rule,
 }
 
 pub struct Templates {
     /// The name and text of the project's template.
     project: Option<(String, String)>,
     /// For each layout. Set up on first use, since most formats need none.
-    tera: [OnceLock<Arc<Tera>>; 2],
+    tera: [OnceLock<Arc<Tera>>; 3],
 }
 
 impl Templates {
@@ -72,8 +72,8 @@ impl Templates {
         }
     }
 
-    pub fn render(&self, name: &str, data: &impl Serialize) -> Result<String> {
-        self.render_in(Layout::Report, name, &self.context(Layout::Report, data)?)
+    pub fn rule_page(&self, rule: &impl Serialize) -> Result<String> {
+        self.render_in(Layout::Rule, PAGE, &self.context(Layout::Rule, rule)?)
     }
 
     fn context(&self, layout: Layout, data: &impl Serialize) -> Result<Context> {
@@ -125,14 +125,16 @@ impl Templates {
     }
 
     fn sources(&self, layout: Layout) -> impl Iterator<Item = (&str, &str)> {
-        let page = match layout {
-            Layout::Report => include_str!("../../templates/report.md"),
-            Layout::Review => include_str!("../../templates/review.md"),
+        let project = self.project.as_ref();
+        let (page, project) = match layout {
+            Layout::Report => (include_str!("../../templates/report.md"), project),
+            Layout::Review => (include_str!("../../templates/review.md"), project),
+            Layout::Rule => (include_str!("../../templates/rule.md"), None),
         };
         PARTS
             .into_iter()
             .chain([(PAGE, page)])
-            .chain(self.project.iter().map(|(name, text)| (&**name, &**text)))
+            .chain(project.map(|(name, text)| (&**name, &**text)))
     }
 
     fn explain(&self, layout: Layout, error: &tera::Error) -> Error {

@@ -5,7 +5,7 @@ mod finding;
 mod review;
 mod screen;
 
-use screen::{Screen, Style};
+use screen::{FIXED_SPACE, Screen, Style};
 
 use super::breakdown::{self, Amount};
 use super::figures::{bar_within, rough};
@@ -20,6 +20,7 @@ pub const USUAL_COLUMNS: usize = 100;
 const COLUMNS: (usize, usize) = (40, 120);
 const COLUMNS_PER_BAR: usize = 8;
 const LISTED_FINDINGS: usize = 7;
+const SHORT_FACT_BYTES: usize = 24;
 /// In points of a share.
 const NOTABLE_ERROR: f64 = 2.0;
 
@@ -103,8 +104,13 @@ fn write_opening(screen: &mut Screen, statement: &Statement) {
     }
 }
 
+/// A line is broken between short facts, and not within one.
 fn joined(facts: impl IntoIterator<Item = Option<String>>) -> String {
-    Vec::from_iter(facts.into_iter().flatten()).join(" · ")
+    let whole = |fact: String| match fact.len() {
+        ..=SHORT_FACT_BYTES => fact.replace(' ', FIXED_SPACE),
+        _ => fact,
+    };
+    Vec::from_iter(facts.into_iter().flatten().map(whole)).join(&format!("{FIXED_SPACE}· "))
 }
 
 fn run_line(run: &RunSummary, runs: usize) -> String {

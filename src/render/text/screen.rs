@@ -6,7 +6,7 @@ use textwrap::{Options, WordSeparator, WordSplitter};
 use crate::wording::one_line;
 
 /// No line is broken here. It becomes a space in the end.
-const FIXED_SPACE: &str = "\u{a0}";
+pub const FIXED_SPACE: &str = "\u{a0}";
 
 #[derive(Clone, Copy)]
 pub enum Style {
