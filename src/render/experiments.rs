@@ -72,7 +72,7 @@ fn no_gain(experiments: &[Experiment]) -> Claim {
         _ => ("No gain was shown.", String::new()),
     };
     if undecided > 0 {
-        rest += &format!(" More time could still show one: raise `--time-limit`.");
+        rest += " More time could still show one: raise `--time-limit`.";
     }
     Claim {
         lead: lead.into(),
