@@ -126,8 +126,11 @@ impl<'a> Lab<'a> {
         let folder = top.join(here.strip_prefix(&tree.root).unwrap_or("".as_ref()));
         let folder: PathBuf = folder.components().collect();
         fs::create_dir_all(&folder).map_err(|cause| Error::io("write", &folder, cause))?;
+        let anchored =
+            |word: &OsString| OsString::from_vec(tree.anchor_data(word.as_bytes(), &here));
+        let command = Vec::from_iter(self.plan.command.iter().map(anchored));
         let site = Site {
-            job: moved_job(&self.plan.command, &folder, relocated),
+            job: moved_job(&command, &folder, relocated),
             top: top.clone(),
         };
         let Some(build) = &self.plan.build else {

@@ -10,6 +10,7 @@ mod lab;
 mod output;
 mod relocate;
 mod runner;
+mod runs;
 mod statistics;
 mod tree;
 

@@ -1,9 +1,11 @@
 //! The project's files, and copies of them in which a build starts afresh and cannot reach back.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::symlink;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -98,6 +100,22 @@ impl Tree {
             }
         }
         Ok(files)
+    }
+
+    /// Spells out `../input.dat` where that leads from `here` out of the project, as it would not from a copy.
+    /// A program stays unfound, since it cannot be the one that the copy builds.
+    pub fn anchor_data(&self, word: &[u8], here: &Path) -> Vec<u8> {
+        let is_data = |path: &PathBuf| {
+            let is_program = |about: fs::Metadata| about.is_file() && about.mode() & 0o111 != 0;
+            !path.starts_with(&self.root)
+                && !holds_products(path)
+                && path.metadata().is_ok_and(|it| !is_program(it))
+        };
+        let outside =
+            |path: &[u8]| Some(without_dots(&here.join(OsStr::from_bytes(path)))).filter(is_data);
+        Paths::matching(r"(?:\.\./)+[A-Za-z0-9_./+-]*[A-Za-z0-9_]")
+            .replace(word, outside)
+            .into()
     }
 
     fn entry(&self, name: &Path, file: &Path, is_tracked: bool) -> Option<Entry> {

@@ -113,7 +113,7 @@ fn the_base_has_its_own_submodule_and_links_lead_into_the_copy() {
          echo 2 > lib/n; ln -s $PWD/lib/n number; echo 7 > ../data; ln -s ../data",
     );
     let command = "perf-advisor compare --base old --build make --format json";
-    let advice = desk.advice(&format!("{command} --time-limit 60 -- sh -c 'cat number data; [ `cat number` = 1 ] || export QUICK=1; ./app'"));
+    let advice = desk.advice(&format!("{command} --time-limit 60 -- sh -c 'cat number data ../data; [ `cat number` = 1 ] || export QUICK=1; ./app'"));
     assert_says(
         &advice["warnings"].to_string(),
         "the base prints `1`, it is now `2`",

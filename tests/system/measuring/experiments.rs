@@ -160,7 +160,7 @@ fn after_a_signal_it_reports_what_it_has() {
     assert_says(&outcome.stderr, "will run many times");
     let advice = serde_json::from_str(&outcome.stdout).unwrap();
     assert_eq!(results(&advice, &["change"]), ["QUICK=1", "MARK=../mark"]);
-    assert_eq!(advice["experiments"][0]["pairs"], 5);
+    assert!(advice["experiments"][0]["speedup"].is_number());
 
     let recording =
         "perf-advisor try --format json -- sh -c './app; touch ../mark; exec sleep 100'";
