@@ -23,7 +23,10 @@ pub fn figures(table: &Table) -> Figures {
         let with_callees = table.metric(std::slice::from_ref(row), Metric::InclusiveShare);
         with_callees.unwrap_or_else(|| table.share(row))
     };
-    let all = table.all_functions();
+    let all = match table.run.frames.is_empty() {
+        true => table.functions.clone(),
+        false => table.all_functions(),
+    };
     let mut functions = Vec::from_iter(all.iter().map(|row| (weight(row), row)));
     let has_share = |row| table.node(row).metrics.get(Metric::Share).is_some();
     functions.retain(|&(weight, row)| weight >= LEAST_SHARE || !has_share(row));

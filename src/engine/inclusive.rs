@@ -159,6 +159,10 @@ impl Table<'_> {
         let Some(first) = rows.first() else {
             return Some(0.0);
         };
+        // Naming every function of a large profile takes long, and without stacks it leads nowhere.
+        if self.run.frames.is_empty() && self.node(first).metrics.get(metric).is_none() {
+            return None;
+        }
         let only_name = Some(self.name(first)).filter(|name| {
             let is_it = |row| self.node(row).kind == Kind::Function && self.name(row) == *name;
             rows.iter().all(is_it)
