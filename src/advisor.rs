@@ -1,6 +1,5 @@
 //! The pipeline: read, evaluate, locate, render.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Stdio;
@@ -10,15 +9,14 @@ use rustc_hash::FxHashSet;
 use crate::advice::Advice;
 use crate::baseline::{self, Baseline};
 use crate::config::Config;
-use crate::engine::Table;
 use crate::error::Result;
+use crate::evaluate::Purpose;
 use crate::platform::user::names_user;
-use crate::profile::{Profile, Run};
+use crate::profile::Profile;
+use crate::read;
 use crate::render::{self, Format, Templates};
-use crate::rule::{Rule, RuleSet};
-use crate::source::{Sources, edited_after};
-use crate::unmatched::{self, Names};
-use crate::{accept, engine, read, required, verdict};
+use crate::rule::RuleSet;
+use crate::source::Sources;
 
 /// Reads reports as runs of one program, in the order given. `-` is standard input.
 pub fn read_reports(paths: &[impl AsRef<Path>]) -> Result<Profile> {
@@ -92,33 +90,6 @@ fn labels(paths: &[&Path]) -> Vec<String> {
         })
 }
 
-/// The files that the advice points at and that are not as they were in the run, where no columns can tell what became of their lines.
-fn changed_files(advice: &Advice, run: Option<&Run>) -> BTreeSet<String> {
-    let Some(run) = run.filter(|run| !run.landmarks.values().any(|file| file.has_columns())) else {
-        return BTreeSet::new();
-    };
-    let locations = advice.locations();
-    let misfits = locations.clone().filter(|location| location.is_changed);
-    let mut changed: BTreeSet<_> = misfits.map(|location| location.path.clone()).collect();
-    let spans = locations.flat_map(|location| &location.span);
-    changed.extend(
-        run.saved
-            .into_iter()
-            .flat_map(|saved| edited_after(saved, spans.clone())),
-    );
-    changed
-}
-
-/// What advice is made for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    Reading,
-    /// It may be saved, and compared with later.
-    Baseline,
-    /// The same, and it is about to be compared itself.
-    Review,
-}
-
 /// Rules, settings and templates, loaded and checked once for any number of profiles.
 pub struct Advisor {
     pub(crate) config: Config,
@@ -171,73 +142,6 @@ impl Advisor {
     /// Like [`advise`](Self::advise) and quicker, but without the `figures` that a baseline needs.
     pub fn advise_briefly(&self, profile: &Profile) -> Result<Advice> {
         Ok(self.evaluate(&*profile.checked()?, Purpose::Reading)?.0)
-    }
-
-    pub(crate) fn evaluate(
-        &self,
-        profile: &Profile,
-        purpose: Purpose,
-    ) -> Result<(Advice, Sources)> {
-        // Without a baseline, a project hears which of its own rules lack one.
-        let rules = self.enabled(|rule| {
-            !rule.reads_baseline() || purpose != Purpose::Review && rule.origin.folder.is_some()
-        });
-        let advise = |sources: &Sources| {
-            let tables = engine::tables(profile, &self.rules, sources, None);
-            let mut advice = self.check(profile, &tables, &rules);
-            if let Some(last) = tables.last() {
-                advice.add_warnings(unmatched::in_settings(&self.config, &Names::of(last)));
-                advice.figures = (purpose != Purpose::Reading).then(|| engine::figures(last));
-            }
-            advice
-        };
-        let mut sources = self.sources()?;
-        let mut advice = advise(&sources);
-        let changed = changed_files(&advice, profile.runs.last());
-        if !changed.is_empty() {
-            // Lines of such a file fit only by chance, and rules may have read them.
-            sources.distrust(changed);
-            advice = advise(&sources);
-        }
-        if sources.is_partial() {
-            advice.warnings.push("The source root was too large to search in full. Name the project's folder with `--source-root`.".into());
-        }
-        self.settle(&rules, purpose, &mut advice);
-        verdict::decide(&mut advice, &self.rules);
-        Ok((advice, sources))
-    }
-
-    pub(crate) fn enabled(&self, is_wanted: impl Fn(&Rule) -> bool) -> Vec<&Rule> {
-        let rules = self.rules.rules.iter();
-        rules
-            .filter(|rule| rule.is_enabled && is_wanted(rule))
-            .collect()
-    }
-
-    /// Runs the rules, and looks whether a project's rule was silent only because it names the wrong code.
-    pub(crate) fn check<'a>(
-        &self,
-        profile: &Profile,
-        tables: &'a [Table<'a>],
-        rules: &[&Rule],
-    ) -> Advice {
-        let mut advice = engine::advise_on(profile, tables, &self.rules, rules);
-        let names = Names::of(tables.last().expect("a profile has a run"));
-        required::check_watched(rules, &names, &mut advice);
-        for rule in rules.iter().filter(|rule| rule.origin.folder.is_some()) {
-            if advice.passed.binary_search(&rule.id).is_ok() {
-                advice.add_warnings(names.slips_in(rule));
-            }
-        }
-        advice
-    }
-
-    /// Sets accepted findings aside, and adds those of required rules that could not be checked.
-    pub(crate) fn settle(&self, rules: &[&Rule], purpose: Purpose, advice: &mut Advice) {
-        accept::apply(&self.config, &self.rules, rules, advice);
-        // The run that writes the baseline has none itself.
-        let is_due = |rule: &&Rule| purpose == Purpose::Review || !rule.compares();
-        required::enforce(rules.iter().copied().filter(is_due), advice);
     }
 
     /// Reads saved JSON advice, or advises on an earlier report.

@@ -24,6 +24,7 @@ mod binary;
 mod config;
 mod engine;
 mod error;
+mod evaluate;
 mod expr;
 #[cfg(fuzzing)]
 pub mod fuzz;

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::noise::{Amount, Gauge, Trend};
+use super::gauge::Gauge;
+use super::noise::{Amount, Trend};
 use super::{Diff, Pair, pairing};
 use crate::advice::{Advice, Basis, Finding, Level, Location, RunCost, Status};
 use crate::platform::symbol::lasting_name;

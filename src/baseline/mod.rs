@@ -1,5 +1,6 @@
 //! Compares advice with earlier advice: what is new, what got worse, and what was fixed.
 
+mod gauge;
 mod judge;
 mod load;
 mod noise;

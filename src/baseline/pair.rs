@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::gauge::Gauge;
 use super::judge::Rules;
-use super::noise::{Gauge, Noise};
+use super::noise::Noise;
 use super::rename::{self, Renames};
 use super::{Shift, Study, Timing};
 use crate::advice::{Advice, RunSummary};

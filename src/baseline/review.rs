@@ -2,8 +2,9 @@
 
 use super::{Pair, Study, grade};
 use crate::advice::{Advice, Level};
-use crate::advisor::{Advisor, Purpose};
+use crate::advisor::Advisor;
 use crate::error::Result;
+use crate::evaluate::Purpose;
 use crate::profile::Profile;
 use crate::{engine, verdict};
 

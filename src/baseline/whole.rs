@@ -1,6 +1,7 @@
 //! How the run's time changed as a whole.
 
-use super::noise::{Gauge, Trend};
+use super::gauge::Gauge;
+use super::noise::Trend;
 use crate::advice::TimeChange;
 use crate::wording::rounded;
 
