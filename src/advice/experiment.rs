@@ -24,11 +24,16 @@ impl Tweak {
             |(name, value): (&String, &String)| format!("{name}={}", shell_word(value));
         self.env.iter().map(assignment).collect()
     }
+
+    /// Each as a shell reads it, since that is how the compiler got it.
+    pub(crate) fn quoted_flags(&self) -> Vec<String> {
+        self.flags.iter().map(|flag| shell_word(flag)).collect()
+    }
 }
 
 impl fmt::Display for Tweak {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&[self.assignments(), self.flags.clone()].concat().join(" "))
+        f.write_str(&[self.assignments(), self.quoted_flags()].concat().join(" "))
     }
 }
 
@@ -96,4 +101,18 @@ pub enum Output {
 pub struct LineChange {
     pub before: Option<String>,
     pub after: Option<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_can_be_pasted_into_a_shell() {
+        let tweak = Tweak {
+            env: [("PLACES".into(), "{0},{1}".into())].into(),
+            flags: vec!["-O3".into(), "-DN=(1<<4)".into()],
+        };
+        assert_eq!(tweak.to_string(), "PLACES='{0},{1}' -O3 '-DN=(1<<4)'");
+    }
 }

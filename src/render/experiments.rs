@@ -83,7 +83,7 @@ fn no_gain(experiments: &[Experiment]) -> Claim {
 
 fn gain(best: &Experiment) -> Claim {
     let speedup = speedup(best, " as fast").unwrap_or_default();
-    let (variables, flags) = (best.tweak.assignments(), &best.tweak.flags);
+    let (variables, flags) = (best.tweak.assignments(), best.tweak.quoted_flags());
     let steps = [
         (!variables.is_empty()).then(|| code(&format!("export {}", variables.join(" ")))),
         (!flags.is_empty()).then(|| {

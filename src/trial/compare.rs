@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::confinement::check_built;
 use super::edits::{Edits, is_source};
 use super::lab::{self, Lab, Site};
 use super::runner::Stop;
@@ -44,7 +45,7 @@ impl Advisor {
             let built = lab.build(&tree, files, None, Duration::MAX)?;
             let site =
                 built.map_err(|stop| stop.error(&format!("the build of {}", SIDES[side])))?;
-            lab.check_built(&site, files, SIDES[side]).map(|()| site)
+            check_built(plan, &site, &tree, files, SIDES[side]).map(|()| site)
         };
         // The working tree is the likelier to fail.
         let changed = build(&working, CHANGED)?;

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::compilers::{self, Compilers};
 use super::conclusion::{self, Trial};
+use super::confinement::check_built;
 use super::lab::{self, Lab, Site};
 use super::output::Outputs;
 use super::runner::Stop;
@@ -58,7 +59,7 @@ impl Advisor {
             let compilers = Compilers::adding(&[], lab.place()?);
             let built = lab.build(&tree, &files, Some(&compilers), Duration::MAX)?;
             original = built.map_err(|stop| stop.error("the build"))?;
-            lab.check_built(&original, &files, "the project")?;
+            check_built(plan, &original, &tree, &files, "the project")?;
             self.map_copy(&original.top, &tree.root);
             project = Some((tree, files, start.elapsed().as_secs_f64()));
         }

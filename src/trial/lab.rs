@@ -11,13 +11,13 @@ use tempfile::TempDir;
 
 use super::Plan;
 use super::compilers::Compilers;
+use super::confinement;
 use super::runner::{Job, Runner, Stop};
-use super::tree::{Files, Tree, new_binaries};
-use crate::platform::Language;
+use super::tree::{Files, Tree};
+use crate::wording::one_line;
 use crate::{Error, Result};
 
 const RECORDING: &str = "perf.data";
-const BUILD_INSIDE: &str = "The build runs in a copy of the project that has no programs or object files, and must make the program there.";
 
 pub struct Lab<'a> {
     pub plan: &'a Plan,
@@ -49,10 +49,13 @@ impl Site {
 
     /// The same for every copy, and without the user's folders.
     fn unplaced(&self, text: &str) -> String {
-        match self.top.to_str().filter(|top| *top != "/") {
-            Some(top) => text.replace(top, "."),
-            None => text.into(),
-        }
+        let folders = [(Some(self.top.clone()), "."), (std::env::home_dir(), "~")];
+        folders.iter().fold(text.into(), |text, (folder, short)| {
+            match folder.as_deref().and_then(Path::to_str) {
+                Some(folder) if folder.len() > 1 => text.replace(folder, short),
+                _ => text,
+            }
+        })
     }
 }
 
@@ -103,7 +106,7 @@ impl<'a> Lab<'a> {
         patience: Duration,
     ) -> Result<Result<Site, Stop>> {
         if let Some(build) = &self.plan.build {
-            check_builds_inside(build, &self.plan.command, tree)?;
+            confinement::check_builds_inside(build, &self.plan.command, tree)?;
         }
         let top = (self.place()?).join(tree.root.file_name().unwrap_or("project".as_ref()));
         let relocated =
@@ -122,6 +125,12 @@ impl<'a> Lab<'a> {
                     .advise("The copy is made in TMPDIR, which needs room for it.")
             })?;
         }
+        for folder in confinement::unconfigure_strays(&top, files)? {
+            let folder = one_line(&Path::new(".").join(folder).to_string_lossy());
+            self.tell(format!(
+                "CMake configured {folder} under another path, so the copy does not get its settings."
+            ));
+        }
         let here = here()?;
         let folder = top.join(here.strip_prefix(&tree.root).unwrap_or("".as_ref()));
         let folder: PathBuf = folder.components().collect();
@@ -136,14 +145,18 @@ impl<'a> Lab<'a> {
         let Some(build) = &self.plan.build else {
             return Ok(Ok(site));
         };
+        confinement::check_links(&site)?;
         let shell = ["sh", "-c", build].map(OsString::from);
         let mut job = moved_job(&shell, &folder, for_build);
         if let Some(compilers) = compilers {
-            let moved = job.env.iter().find(|(name, _)| name == "PATH");
-            let path = (moved.map(|(_, path)| path.clone())).or(std::env::var_os("PATH"));
-            job.env
-                .extend(compilers.variables(&path.unwrap_or_default()));
+            job.env.extend(compilers.variables(&job.search_path()));
         }
+        // TMPDIR can lie in the user's repository, which a build's git would then find and change.
+        let ceiling = (
+            "GIT_CEILING_DIRECTORIES".into(),
+            self.scratch.clone().into(),
+        );
+        job.env.push(ceiling);
         let outcome = self.runner.run(&job, patience);
         Ok(match outcome {
             Ok(_) => Ok(site),
@@ -195,52 +208,6 @@ impl<'a> Lab<'a> {
     /// What the program printed in its last run.
     pub fn output(&self, site: &Site) -> Option<String> {
         Some(site.unplaced(&self.runner.output()?))
-    }
-
-    /// No old build may pass for the new one, and no one program for both sides.
-    pub fn check_built(&self, site: &Site, files: &Files, which: &str) -> Result<()> {
-        let program = Path::new(&site.job.command[0]);
-        let file = site.job.folder.join(program);
-        let is_missing =
-            program.iter().count() > 1 && file.starts_with(&site.top) && !file.exists();
-        let name = Path::new(&self.plan.command[0]).display();
-        let is_compiled = |name: &PathBuf| Language::of_file(&name.to_string_lossy()).is_some();
-        let made_nothing =
-            || files.keys().any(is_compiled) && new_binaries(&site.top).next().is_none();
-        let problem = match self.plan.build {
-            None if is_missing => {
-                return Err(Error::new(format!("{name} has to be built for {which}"))
-                    .advise("Give the command that builds it, as in --build 'make -j'."));
-            }
-            Some(_) if is_missing => format!("the build of {which} did not make {name}"),
-            Some(_) if made_nothing() => {
-                format!("the build of {which} compiled nothing inside the project")
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::new(problem).advise(BUILD_INSIDE))
-    }
-}
-
-/// A build that names the program's folder outside the project would write over the user's program.
-fn check_builds_inside(build: &str, command: &[OsString], tree: &Tree) -> Result<()> {
-    let is_outside = |word: &&str| {
-        let is_moved =
-            tree.spellings.replace(word.as_bytes(), |_| Some("".into())) != word.as_bytes();
-        word.starts_with('/') && word.len() > 1 && !word.starts_with("/dev/") && !is_moved
-    };
-    let words = Vec::from_iter(command.iter().map(|word| word.to_string_lossy()));
-    let run = Vec::from_iter(words.iter().flat_map(|word| word.split_whitespace()));
-    let named = build
-        .split([' ', ';', '"', '\''])
-        .map(|word| word.trim_start_matches("-B"));
-    let mut outside = named.filter(is_outside);
-    match outside.find(|folder| run.iter().any(|word| Path::new(word).starts_with(folder))) {
-        Some(folder) => Err(Error::new(format!(
-            "the build and the command share {folder}, which is outside the project"
-        ))
-        .advise(BUILD_INSIDE)),
-        None => Ok(()),
     }
 }
 

@@ -3,6 +3,7 @@
 mod compare;
 mod compilers;
 mod conclusion;
+mod confinement;
 mod edits;
 mod experiments;
 mod git;

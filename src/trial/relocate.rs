@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 
 use regex::bytes::Regex;
 
+pub const HOMES: [&str; 5] = ["~", "$HOME", "${HOME}", "$(HOME)", "$ENV{HOME}"];
+
 /// Finds paths by their beginning.
 pub struct Paths(Regex);
 
 impl Paths {
     /// `/app` begins a path in `-I/app` and `DIR=/app`, but not in `bin/app` or `$(BIN)/app`.
     pub fn matching(pattern: &str) -> Self {
-        let pattern = format!(r#"(?:^|(?-u:[\s"'=:,;(\[<>@]))(?:-[A-Za-z]+)?({pattern})"#);
+        let pattern = format!(r#"(?:^|(?-u:[\s"'=:,;(\[<>@&|`]))(?:-[A-Za-z]*)?({pattern})"#);
         Self(Regex::new(&pattern).expect("its parts are ours or escaped"))
     }
 
@@ -30,8 +32,7 @@ impl Paths {
             below(typed).or(below(folder))
         });
         if let Some(rest) = below_home.filter(|rest| !rest.is_empty()) {
-            let homes = ["~", "$HOME", "${HOME}", "$(HOME)", "$ENV{HOME}"];
-            spellings.extend(homes.map(|home| format!("{home}/{rest}")));
+            spellings.extend(HOMES.map(|home| format!("{home}/{rest}")));
         }
         spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
         let patterns = Vec::from_iter(spellings.iter().map(|it| regex::escape(it)));
@@ -76,6 +77,7 @@ mod tests {
             moved("/app -I/app/inc A=/app:/app/lib \"/app\"\n/app"),
             "/new -I/new/inc A=/new:/new/lib \"/new\"\n/new"
         );
+        assert_eq!(moved("${A:-/app} a&&/app/b"), "${A:-/new} a&&/new/b");
         let others = "./app bin/app $(BIN)/app /opt/app /apple /app.old /app-2 my-lib/app";
         assert_eq!(moved(others), others);
     }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use libc::pid_t;
 
+use crate::platform::git::forget_repository;
 use crate::record::description::{Ending, Exit};
 use crate::record::{Signals, wait_for_input};
 use crate::wording::{one_line, seconds};
@@ -28,6 +29,14 @@ pub struct Job {
     pub folder: PathBuf,
     /// Over this process's own variables. A later one wins.
     pub env: Vec<(OsString, OsString)>,
+}
+
+impl Job {
+    pub fn search_path(&self) -> OsString {
+        let own = self.env.iter().rfind(|(name, _)| name == "PATH");
+        let own = own.map(|(_, path)| path.clone());
+        own.or(std::env::var_os("PATH")).unwrap_or_default()
+    }
 }
 
 pub enum Stop {
@@ -136,6 +145,7 @@ impl Runner {
             false => Stdio::null(),
         };
         let mut command = Command::new(&job.command[0]);
+        forget_repository(&mut command);
         command
             .args(&job.command[1..])
             .current_dir(&job.folder)

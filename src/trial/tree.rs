@@ -165,13 +165,24 @@ fn kind_of(file: &Path) -> Option<Kind> {
     })
 }
 
+pub fn is_product(file: &Path) -> bool {
+    kind_of(file) == Some(Kind::Product)
+}
+
+/// Further down only object files count, since installed software has programs there too.
 fn holds_products(path: &Path) -> bool {
+    const DEPTH: usize = 3;
     const LOOKED_AT: usize = 200;
-    let is_product = |file: &Path| kind_of(file) == Some(Kind::Product);
     let inside = path.read_dir().into_iter().flatten().flatten();
+    let mut below = ignore::WalkBuilder::new(path);
+    let below = below.standard_filters(false).max_depth(Some(DEPTH)).build();
+    let is_built = |file: &Path| {
+        file.ends_with("CMakeCache.txt") || file.extension().is_some_and(|suffix| suffix == "o")
+    };
     is_product(path)
         || path.join("CMakeCache.txt").exists()
         || inside.take(LOOKED_AT).any(|it| is_product(&it.path()))
+        || (below.flatten().take(DEPTH * LOOKED_AT)).any(|it| is_built(it.path()))
 }
 
 fn without_dots(path: &Path) -> PathBuf {

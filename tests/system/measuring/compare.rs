@@ -119,3 +119,51 @@ fn the_base_has_its_own_submodule_and_links_lead_into_the_copy() {
         "the base prints `1`, it is now `2`",
     );
 }
+
+#[test]
+fn one_program_never_stands_for_both_sides() {
+    let desk = desk();
+    desk.succeeds("mkdir -p ../opt/bin; cp app ../opt/bin; ln -s ../opt");
+    let compare = "perf-advisor compare --base main";
+    for (script, message) in [
+        (
+            format!("PATH=$PWD/../opt/bin:$PATH; {COMPARE} -- env app"),
+            "an existing app",
+        ),
+        (
+            format!("PATH=$PWD:$PATH; {compare} -- app"),
+            "an existing app",
+        ),
+        (
+            format!("{compare} --build 'make; : >opt/bin/app' -- opt/bin/app"),
+            "behind a link",
+        ),
+        (
+            format!(
+                "export HOME=`dirname $PWD`; {compare} --build 'make PREFIX=~/opt; : >~/opt/bin/app' -- ~/opt/bin/app"
+            ),
+            "the build and the command share",
+        ),
+    ] {
+        desk.refuses(&script, &[message]);
+        desk.succeeds("cmp app ../opt/bin/app");
+    }
+}
+
+#[test]
+fn a_build_reaches_neither_a_linked_build_folder_nor_the_repository() {
+    let desk = desk();
+    desk.succeeds(
+        "mkdir -p ../far/obj ../cmake/CMakeFiles; cp mix.o ../far/obj; ln -s ../far; ln -s ../cmake; cp -r .git ../git
+         cd ../cmake; echo CMAKE_CACHEFILE_DIR:INTERNAL=$PWD > CMakeCache.txt
+         printf 'all:\\n\\ttouch %s\\n' $PWD/mark > Makefile",
+    );
+    let build = "touch far/obj/mark; make -C cmake; git tag mark; echo $HOME/in; exit 1";
+    desk.refuses(
+        &format!(
+            "export HOME=`dirname $PWD`; GIT_DIR=$HOME/git perf-advisor try --build '{build}' -- ./app"
+        ),
+        &["CMake configured ./cmake under another path", "~/in"],
+    );
+    assert_eq!(desk.succeeds("find .. -name mark"), "");
+}

@@ -1,10 +1,15 @@
 //! Whether a change alters what the program prints, apart from what varies by itself.
 
+mod clock;
+#[cfg(test)]
+mod tests;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
+use self::clock::{follows, is_coarse, is_timing, number};
 use super::statistics::LEAST_PAIRS;
 use crate::advice::{LineChange, Output};
 use crate::wording::one_line;
@@ -16,6 +21,8 @@ const SHOWN_CHARACTERS: usize = 200;
 const ROUNDING: f64 = 1e-6;
 /// ...so it may not move by more than this part.
 const MORE_THAN_ROUNDING: f64 = 1e-3;
+/// A fraction that varies by less than that, as a sum in single precision does, may move by this part.
+const MORE_THAN_STEADY: f64 = 1e-2;
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eEdD][-+]?[0-9]+)?";
@@ -24,9 +31,6 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
         r"0x[0-9a-f]+|[0-9]+[a-f]+[0-9][0-9a-f]*[a-f][0-9a-f]*|{number}|[[:alpha:]][[:alnum:]]*|\S"
     ))
     .unwrap()
-});
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)time|elapsed|took|wall|\bsec|[0-9 (]m?s\b|/s|rate|flop").unwrap()
 });
 
 /// The first outputs of one program.
@@ -58,22 +62,29 @@ impl Outputs {
             let line = |at| Line::of(&Vec::from_iter(originals.iter().map(|it| it[at])));
             Vec::from_iter((0..originals[0].len()).map(line))
         });
+        let moving = pattern.as_ref().map(|it| moving_lines(&originals, it));
         let changes_in = |text: &String| match (&pattern, lines(text)) {
             (Some(pattern), lines) if lines.len() == pattern.len() => {
-                let pairs = pattern.iter().zip(lines);
+                let now = FxHashSet::from_iter(&lines);
+                let lost = moving.iter().flatten().filter(|line| !now.contains(line));
+                let lost = Vec::from_iter(lost.map(|line| change(Some(line), None)));
+                let pairs = pattern.iter().zip(lines.iter().copied());
                 let misfits = pairs.filter(|(line, text)| !line.fits(text, speedup));
-                Vec::from_iter(misfits.map(|(line, text)| change(Some(line.text), Some(text))))
+                let misfits = misfits.map(|(line, text)| change(Some(line.text), Some(text)));
+                Vec::from_iter(misfits.chain(lost))
             }
             (pattern, lines) => lost_and_added(&originals, &lines, pattern.is_some()),
         };
-        // What varies seldom can have escaped the mask, so the run in the middle speaks for all.
+        // What varies seldom can have escaped the mask, so one odd run proves no difference.
+        // But it can be a race, so nor is the output the same.
         let mut runs = Vec::from_iter(changed.0.iter().map(changes_in));
         runs.sort_by_key(Vec::len);
+        let all_fit = runs.iter().all(Vec::is_empty);
         let mut changes = runs.swap_remove(runs.len() / 2);
         changes.truncate(SHOWN_LINES);
         let output = match pattern {
             _ if !changes.is_empty() => Output::Differs,
-            Some(pattern) if shows_a_result(&pattern) => Output::Same,
+            Some(pattern) if all_fit && shows_a_result(&pattern) => Output::Same,
             _ => Output::Unchecked,
         };
         Check { output, changes }
@@ -88,9 +99,12 @@ fn words(line: &str) -> Vec<&str> {
     WORD.find_iter(line).map(|word| word.as_str()).collect()
 }
 
-fn number(word: &str) -> Option<f64> {
-    let number = word.replace(['d', 'D'], "e").parse::<f64>().ok();
-    number.filter(|number| number.is_finite())
+/// The lines that every run prints, but in changing places, as threads and ranks do.
+fn moving_lines<'a>(originals: &[Vec<&'a str>], pattern: &[Line<'a>]) -> Vec<&'a str> {
+    let sets = Vec::from_iter(originals.iter().map(FxHashSet::from_iter));
+    let varying = pattern.iter().filter(|it| !matches!(it.form, Form::Fixed));
+    let is_in_all = |line: &&str| sets.iter().all(|set| set.contains(line));
+    varying.map(|it| it.text).filter(is_in_all).collect()
 }
 
 /// Output in which every number varies, such as a time alone, says nothing about the results.
@@ -98,7 +112,7 @@ fn shows_a_result(pattern: &[Line]) -> bool {
     let is_number = |word: &Word| match word {
         Word::Fixed(text) => text.contains(|c: char| c.is_ascii_digit()),
         Word::Rounded(_) => true,
-        Word::Number | Word::Any => false,
+        Word::Steady(_) | Word::Number | Word::Any => false,
     };
     let has_fixed_number = |line: &Line| match &line.form {
         Form::Fixed => line.text.contains(|c: char| c.is_ascii_digit()),
@@ -124,6 +138,7 @@ enum Form<'a> {
 enum Word<'a> {
     Fixed(&'a str),
     Rounded(f64),
+    Steady(f64),
     Number,
     Any,
 }
@@ -146,9 +161,9 @@ impl<'a> Line<'a> {
 
     fn fits(&self, text: &str, speedup: f64) -> bool {
         let all_fit = |pattern: &[Word]| {
-            let (words, speedup) = (words(text), CLOCK.is_match(text).then_some(speedup));
-            pattern.len() == words.len()
-                && (pattern.iter().zip(words)).all(|(word, text)| word.fits(text, speedup))
+            let words = words(text);
+            let fits = |at: usize| pattern[at].fits(words[at], speedup, || is_timing(&words, at));
+            pattern.len() == words.len() && (0..words.len()).all(fits)
         };
         match &self.form {
             Form::Any => true,
@@ -171,19 +186,36 @@ impl<'a> Word<'a> {
             Some(all) if all.iter().all(|it| is_near(*it, all[0], ROUNDING)) => {
                 Self::Rounded(all[0])
             }
+            Some(all)
+                if runs[0].contains('.')
+                    && all
+                        .iter()
+                        .all(|it| is_near(*it, all[0], MORE_THAN_ROUNDING)) =>
+            {
+                Self::Steady(all[0])
+            }
             Some(_) => Self::Number,
             None => Self::Any,
         }
     }
 
-    /// `speedup` is given on a line that speaks of time.
-    fn fits(&self, text: &str, speedup: Option<f64>) -> bool {
-        let is_timing = |before| follows(before, text, speedup?);
+    fn fits(&self, text: &str, speedup: f64, is_timing: impl Fn() -> bool) -> bool {
         match *self {
-            Self::Fixed(before) => before == text || is_timing(before) == Some(true),
+            Self::Fixed(before) if before == text => true,
+            Self::Fixed(before) => {
+                let both = number(before).zip(number(text));
+                both.is_some_and(|(old, new)| follows(old, new, speedup))
+                    && is_coarse(before)
+                    && is_timing()
+            }
             Self::Rounded(before) => {
                 number(text).is_some_and(|now| is_near(now, before, MORE_THAN_ROUNDING))
             }
+            Self::Steady(before) => number(text).is_some_and(|now| {
+                is_near(now, before, MORE_THAN_STEADY)
+                    || follows(before, now, speedup)
+                    || is_timing()
+            }),
             Self::Number => number(text).is_some(),
             Self::Any => true,
         }
@@ -192,18 +224,6 @@ impl<'a> Word<'a> {
 
 fn is_near(value: f64, other: f64, part: f64) -> bool {
     (value - other).abs() <= part * other.abs()
-}
-
-/// A time with few digits can be alike in all runs. It gives itself away by moving as the run's time did.
-fn follows(before: &str, now: &str, speedup: f64) -> Option<bool> {
-    const MOST_DIGITS: usize = 3;
-    const FACTOR: f64 = 2.0;
-    let digits = before
-        .trim_start_matches(['0', '.'])
-        .matches(char::is_numeric);
-    (digits.count() <= MOST_DIGITS).then_some(())?;
-    let moved = (number(before)? / number(now)?).ln().abs() / speedup.ln().abs();
-    Some((1.0 / FACTOR..=FACTOR).contains(&moved))
 }
 
 /// For outputs whose lines do not pair up. `is_steady` if the original always prints as many.
@@ -233,74 +253,5 @@ fn change(before: Option<&str>, after: Option<&str>) -> LineChange {
     LineChange {
         before: before.map(shown),
         after: after.map(shown),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn outputs(runs: &[&str]) -> Outputs {
-        Outputs(runs.iter().map(|text| text.replace('|', "\n")).collect())
-    }
-
-    fn check(originals: &[&str], changed: &str) -> Check {
-        outputs(originals).check(&outputs(&[changed]), 1.8)
-    }
-
-    #[test]
-    fn what_varies_by_itself_is_masked_and_nothing_else() {
-        use Output::{Differs, Same, Unchecked};
-        let timed = ["e=4.25 t=1.02s", "e=4.25 t=0.98s", "e=4.25 t=1.1s"];
-        let sums = ["1.000000001", "1.000000002", "1.000000001"];
-        let coarse = ["sum 72|Elapsed 5.1 (s)"; 3];
-        let ticks = ["tick|sum 7", "tick|tick|sum 7", "sum 7"];
-        for (originals, changed, expected) in [
-            (timed, "e=4.25 t=0.5s", Same),
-            (timed, "e=4.26 t=0.5s", Differs),
-            (timed, "e=-4.25 t=0.5s", Differs),
-            (timed, "e=4.25 t=nan s", Differs),
-            (timed, "e=4.25 t=0.5s|warning", Differs),
-            (timed, "", Differs),
-            (sums, "1.000000009", Same),
-            (sums, "1.3", Differs),
-            (coarse, "sum 72|Elapsed   2.8 (s)", Same),
-            (coarse, "sum 40|Elapsed 2.8 (s)", Differs),
-            (["time 0.51234"; 3], "time 0.28", Differs),
-            (ticks, "tick|sum 8", Differs),
-            (ticks, "tick|sum 7", Unchecked),
-            (["took 1.2", "took 1.3", "took 1.1"], "took 0.6", Unchecked),
-            ([""; 3], "", Unchecked),
-            (["passed"; 3], "passed", Same),
-        ] {
-            assert_eq!(check(&originals, changed).output, expected, "{changed}");
-        }
-        assert_eq!(check(&timed[..2], timed[0]).output, Unchecked);
-    }
-
-    #[test]
-    fn the_lines_that_differ_are_shown() {
-        let changes = check(&["a 1|b 2|c 3"; 3], "a 1|b \x1b5|c 3").changes;
-        assert_eq!(changes, [change(Some("b 2"), Some("b  5"))]);
-    }
-
-    #[test]
-    fn one_odd_run_is_no_difference() {
-        let changed = outputs(&["n 1", "n 2", "n 1"]);
-        assert_eq!(
-            outputs(&["n 1"; 3]).check(&changed, 1.0).output,
-            Output::Same
-        );
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-        #[test]
-        fn an_output_of_the_original_never_differs(runs in prop::array::uniform3("[a1e9.\\- |é]{0,12}"), at in 0..3usize) {
-            let runs = runs.each_ref().map(String::as_str);
-            prop_assert_ne!(check(&runs, runs[at]).output, Output::Differs);
-        }
     }
 }

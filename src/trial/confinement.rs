@@ -1,0 +1,182 @@
+//! Keeps a build inside its copy, and makes sure that the command runs what it made there.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Plan;
+use super::lab::Site;
+use super::relocate::HOMES;
+use super::tree::{Files, Tree, is_product, new_binaries};
+use crate::platform::Language;
+use crate::wording::one_line;
+use crate::{Error, Result};
+
+const BUILD_INSIDE: &str = "The build runs in a copy of the project that has no programs or object files, and must make the program there.";
+/// The endings of the names of settings that say where to install.
+const DESTINATIONS: [&str; 3] = ["prefix", "destdir", "bindir"];
+
+/// A build that names the program's folder outside the project would write over the user's program.
+pub fn check_builds_inside(build: &str, command: &[OsString], tree: &Tree) -> Result<()> {
+    let is_outside = |word: &String| {
+        let is_moved =
+            tree.spellings.replace(word.as_bytes(), |_| Some("".into())) != word.as_bytes();
+        word.starts_with('/') && word.len() > 1 && !word.starts_with("/dev/") && !is_moved
+    };
+    let run = words(command);
+    let named = build.split([' ', ';', '"', '\'']).map(destination);
+    let mut outside = named.map(with_home).filter(is_outside);
+    match outside.find(|folder| run.iter().any(|word| Path::new(word).starts_with(folder))) {
+        Some(folder) => Err(Error::new(format!(
+            "the build and the command share {folder}, which is outside the project"
+        ))
+        .advise(BUILD_INSIDE)),
+        None => Ok(()),
+    }
+}
+
+fn destination(word: &str) -> &str {
+    let installs = |name: &str| {
+        DESTINATIONS
+            .iter()
+            .any(|it| name.to_lowercase().ends_with(it))
+    };
+    match word.split_once('=') {
+        Some((name, value)) if installs(name) => value,
+        _ => word.trim_start_matches("-B"),
+    }
+}
+
+fn with_home(word: &str) -> String {
+    let rest = HOMES
+        .iter()
+        .find_map(|it| word.strip_prefix(it)?.strip_prefix('/'));
+    match std::env::home_dir().zip(rest) {
+        Some((home, rest)) => home.join(rest).display().to_string(),
+        None => word.into(),
+    }
+}
+
+/// Also those inside `sh -c '...'`.
+fn words(command: &[OsString]) -> Vec<String> {
+    let split = |word: &OsString| {
+        let word = word.to_string_lossy();
+        let parts = word.split([' ', ';']).chain([&*word]);
+        Vec::from_iter(parts.map(with_home))
+    };
+    command.iter().flat_map(split).collect()
+}
+
+/// The compiled programs that the command names: as it finds them, and their real paths.
+fn programs(site: &Site) -> Vec<(PathBuf, PathBuf)> {
+    let search_path = site.job.search_path();
+    let program = |word: &String| {
+        let folders = std::env::split_paths(&search_path).filter(|_| !word.contains('/'));
+        let mut places = folders.chain([PathBuf::new()]);
+        let found = places.find_map(|folder| {
+            Some(site.job.folder.join(folder).join(word)).filter(|file| file.is_file())
+        })?;
+        let real = found.canonicalize().ok().filter(|real| is_product(real))?;
+        Some((found, real))
+    };
+    words(&site.job.command)
+        .iter()
+        .filter_map(program)
+        .collect()
+}
+
+fn name_of(program: &Path) -> String {
+    one_line(&program.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// Through a link, all builds would write the same program, which is the user's own.
+pub fn check_links(site: &Site) -> Result<()> {
+    let place = site.top.parent().unwrap_or(&site.top);
+    let leaves = |(found, real): &(PathBuf, PathBuf)| {
+        found.starts_with(&site.top) && !real.starts_with(place)
+    };
+    match programs(site).into_iter().find(leaves) {
+        Some((found, _)) => Err(Error::new(format!(
+            "{} lies behind a link that leads out of the project",
+            name_of(&found)
+        ))
+        .advise("Build the program into a folder inside the project. Name any other program by its real path.")),
+        None => Ok(()),
+    }
+}
+
+/// No old build may pass for the new one, and no one program for both sides.
+pub fn check_built(
+    plan: &Plan,
+    site: &Site,
+    tree: &Tree,
+    files: &Files,
+    which: &str,
+) -> Result<()> {
+    let program = Path::new(&site.job.command[0]);
+    let file = site.job.folder.join(program);
+    let is_missing = program.iter().count() > 1 && file.starts_with(&site.top) && !file.exists();
+    let name = Path::new(&plan.command[0]).display();
+    let built = Vec::from_iter(new_binaries(&site.top));
+    let is_compiled = |name: &PathBuf| Language::of_file(&name.to_string_lossy()).is_some();
+    let problem = match (&plan.build, stray_program(site, tree, files, &built)) {
+        (None, _) if is_missing => {
+            return Err(Error::new(format!("{name} has to be built for {which}"))
+                .advise("Give the command that builds it, as in --build 'make -j'."));
+        }
+        (Some(_), _) if is_missing => format!("the build of {which} did not make {name}"),
+        (_, Some(stray)) => {
+            return Err(Error::new(format!(
+                "the command would run an existing {}, and not that of {which}",
+                name_of(&stray)
+            ))
+            .advise("Give --build, and name the program where the build makes it, as in ./app."));
+        }
+        (Some(_), _) if built.is_empty() && files.keys().any(is_compiled) => {
+            check_links(site)?;
+            format!("the build of {which} compiled nothing inside the project")
+        }
+        (Some(_), _) => return check_links(site),
+        (None, _) => return Ok(()),
+    };
+    Err(Error::new(problem).advise(BUILD_INSIDE))
+}
+
+/// The user's own build of the program, or an installed one, where the command names none of the copy.
+fn stray_program(site: &Site, tree: &Tree, files: &Files, built: &[PathBuf]) -> Option<PathBuf> {
+    let programs = Vec::from_iter(programs(site).into_iter().map(|(_, real)| real));
+    (!programs.iter().any(|it| it.starts_with(&site.top))).then_some(())?;
+    let is_copied = |folder: &Path| folder.as_os_str().is_empty() || files.contains_key(folder);
+    programs.into_iter().find(|program| {
+        let inner = program.strip_prefix(&tree.root).ok();
+        inner.and_then(Path::parent).is_some_and(is_copied)
+            || built.iter().any(|it| it.file_name() == program.file_name())
+    })
+}
+
+/// A CMake folder that does not know itself by its place in the copy would build in the user's own.
+/// This removes what CMake wrote for those, and gives their names.
+pub fn unconfigure_strays<'a>(top: &Path, files: &'a Files) -> Result<Vec<&'a Path>> {
+    const CACHE: &str = "CMakeCache.txt";
+    let is_stray = |cache: &&PathBuf| {
+        let text = fs::read(top.join(cache)).unwrap_or_default();
+        let text = String::from_utf8_lossy(&text);
+        let mut lines = text.lines();
+        let place = lines.find_map(|it| it.strip_prefix("CMAKE_CACHEFILE_DIR:INTERNAL="));
+        place.is_some_and(|place| !Path::new(place).starts_with(top))
+    };
+    let caches = files.keys().filter(|name| name.ends_with(CACHE));
+    let strays = Vec::from_iter(caches.filter(is_stray).filter_map(|it| it.parent()));
+    for name in files.keys() {
+        let is_generated = || {
+            let is_script = name.ends_with("Makefile") || name.ends_with("build.ninja");
+            name.ends_with(CACHE)
+                || is_script && files.contains_key(&name.with_file_name("CMakeFiles"))
+        };
+        if strays.iter().any(|folder| name.starts_with(folder)) && is_generated() {
+            let file = top.join(name);
+            fs::remove_file(&file).map_err(|cause| Error::io("write", &file, cause))?;
+        }
+    }
+    Ok(strays)
+}
