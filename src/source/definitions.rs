@@ -39,6 +39,17 @@ pub(super) fn defined_names(code: &str, syntax: Syntax) -> Vec<Key> {
 }
 
 fn procedures(code: &str) -> Vec<Key> {
+    // The last four stand before generic names and the bindings of a type.
+    const BEFORE_NAMES: [&str; 8] = [
+        "subroutine",
+        "function",
+        "procedure",
+        "program",
+        "interface",
+        "generic",
+        "pass",
+        "deferred",
+    ];
     let is = |word: &str, keyword: &str| word.eq_ignore_ascii_case(keyword);
     let mut keys = Vec::new();
     let mut previous = "";
@@ -46,10 +57,7 @@ fn procedures(code: &str) -> Vec<Key> {
         if is(previous, "program") {
             keys.push(key(FORTRAN_PROGRAM));
         }
-        if ["subroutine", "function", "procedure", "program"]
-            .iter()
-            .any(|keyword| is(previous, keyword))
-        {
+        if BEFORE_NAMES.iter().any(|keyword| is(previous, keyword)) {
             keys.push(key(word));
         }
         previous = word;

@@ -1,7 +1,7 @@
 //! Works out which element an expression means, through the body's own variables and pointers.
 
 use super::polynomial::Polynomial;
-use super::syntax::{ARROW, Expr, Form, SECTION, Storage};
+use super::syntax::{ARROW, Expr, Form, Place, SECTION, Storage};
 use super::trace::Subscript;
 use super::walk::{Pointee, Walk};
 
@@ -14,6 +14,21 @@ impl<'a> Walk<'_, 'a> {
         let value = match &expr.form {
             Form::Number(_) => Polynomial::number(expr.integer()?),
             Form::Operation(ARROW, _) => Polynomial::default(),
+            // A product is mostly cast because a factor has a fraction, and then two iterations can give one value.
+            Form::Operation("cast", parts)
+                if matches!(
+                    parts[..],
+                    [Expr {
+                        form: Form::Operation("*", _),
+                        ..
+                    }]
+                ) =>
+            {
+                return None;
+            }
+            Form::Place(Place { path, .. }) if path.len() == 1 && self.trace.is_real(&path[0]) => {
+                return None;
+            }
             Form::Operation(operator @ ("+" | "-" | "*" | "cast"), parts) => {
                 let mut values = parts.iter().map(|part| self.value(part));
                 let (first, second) = (values.next()??, values.next());
@@ -107,7 +122,11 @@ impl<'a> Walk<'_, 'a> {
             storage == Some(Storage::Array)
                 || place.subscripts.is_empty() && storage != Some(Storage::Reference)
         } else {
-            expr.name().is_some() && storage != Some(Storage::Array)
+            // A module's array is known by the elements that the loop assigns to.
+            let has_elements = self.trace.routine.is_fortran
+                && self.trace.changed.contains(&place.path)
+                && !self.trace.replaced.contains(&**root);
+            expr.name().is_some() && storage != Some(Storage::Array) && !has_elements
         };
         (!is_variable).then(|| self.located(expr))?
     }
@@ -119,6 +138,10 @@ impl<'a> Walk<'_, 'a> {
             _ => return None,
         };
         let mut own = Vec::from_iter(written.iter().map(|part| self.subscript(part)));
+        // A Fortran array that no declaration shows is read as a call.
+        if self.trace.routine.is_fortran && expr.place().is_none() {
+            own.reverse();
+        }
         let (root, mut is_wild) = (&path[0], false);
         let (path, mut subscripts) = match self.state.locals.get(root) {
             Some(Some(pointee)) => {
@@ -131,14 +154,14 @@ impl<'a> Walk<'_, 'a> {
             }
             local => {
                 is_wild = local.is_some() || self.assigned.contains_key(&**root);
-                is_wild &= !written.is_empty() || local.is_some();
+                is_wild &= !written.is_empty() || local.is_some() || path.len() > 1;
                 (path, Vec::new())
             }
         };
         // A subscript can add to a map, and the elements of `vector<bool>` share their words.
         let declared = self.trace.routine.declaration(&path[0], expr.line);
         let is_entangled = |kind: &&str| declared.is_some_and(|d| d.element.contains(kind));
-        is_wild |= ["map<", "vector<bool"].iter().any(is_entangled);
+        is_wild |= ["map<", "vector<bool", "bitset<"].iter().any(is_entangled);
         // Two iterations can load the same pointer from different places.
         for (subscript, written) in own.into_iter().zip(written) {
             let moves = |earlier: &Subscript| match earlier {

@@ -39,11 +39,13 @@ impl Code<'_, '_, '_> {
         let calls = |effect| all().filter(move |e| called(e).map(Effect::of) == Some(effect));
         let math = || calls(Effect::Math).chain(all().filter(|e| is_real_power(e)));
         let [own, outer] = self.traces;
-        let is_invariant = |expr: &&Expr| own.is_some_and(|own| !own.varies(expr));
+        let is_invariant = |expr: &&Expr| own.is_some_and(|own| own.is_invariant(expr));
         let repeats = |expr: &&Expr| {
             let traces = own.zip(outer);
             traces.is_some_and(|(own, outer)| {
-                own.has_fixed_start(outer) && !outer.varies_apart_from(expr, own.counter())
+                own.has_fixed_start(outer)
+                    && !outer.may_change_unseen(expr, own.counter())
+                    && !outer.varies_apart_from(expr, own.counter())
             })
         };
         let divisors = Vec::from_iter(all().filter_map(|expr| match &expr.form {

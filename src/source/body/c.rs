@@ -72,7 +72,15 @@ impl<'a> Reader<'a, '_> {
                 is_restricted,
                 constant: (value.as_ref().and_then(Expr::number)).filter(|_| is_constant),
             });
+            // A constructor can do anything, and its arguments are often parsed as those of a function.
+            let arguments = outer.child_by_field_name("value");
+            let is_constructed = has("function_declarator")
+                || arguments.is_some_and(|list| list.kind() == "argument_list");
+            let is_opaque = is_constructed && !CASTS.contains(&element) && !is_container
+                || has("structured_binding_declarator")
+                || !is_local && !is_constant;
             statements.extend(is_local.then_some(Statement::Declare(name, value)));
+            statements.extend(is_opaque.then(|| self.unread(node)));
         }
         statements
     }
@@ -106,13 +114,8 @@ impl<'a> Reader<'a, '_> {
             }
             "switch_statement" => {
                 let test = self.test_of(node);
-                let cases = field("body").into_iter().flat_map(children);
-                let arms = cases.map(|case| {
-                    let mut parts = children(case);
-                    parts.retain(|part| part.kind() != "break_statement");
-                    self.block(parts)
-                });
-                block.push(Statement::Branch(test, arms.chain([Vec::new()]).collect()));
+                let cases = field("body").map(children).unwrap_or_default();
+                block.push(Statement::Branch(test, self.arms_of(&cases)));
             }
             "for_statement" | "while_statement" | "do_statement" | "for_range_loop" => {
                 let mut found = self.c_loop(node, block);
@@ -130,8 +133,35 @@ impl<'a> Reader<'a, '_> {
                 block.push(self.unread(node));
                 block.extend(self.block(field("body")));
             }
+            // Only a macro makes a statement of a name.
+            "identifier" => block.push(self.unread(node)),
             _ => block.push(Statement::Do(self.expression(node))),
         }
+    }
+
+    fn arms_of(&mut self, cases: &[Node]) -> Vec<Vec<Statement<'a>>> {
+        let label = |case: &Node| case.child_by_field_name("value").map(|value| value.id());
+        let mut arms = Vec::new();
+        for case in cases {
+            let parts = children(*case).into_iter();
+            let mut arm = self.block(parts.filter(|part| Some(part.id()) != label(case)));
+            match arm.last() {
+                Some(Statement::Jump(Jump::OutOfLoop, _)) => drop(arm.pop()),
+                Some(Statement::Jump(..)) => {}
+                _ if Some(case) == cases.last() => {}
+                // It runs on into the next case.
+                None => continue,
+                Some(_) => arm.push(self.unread(*case)),
+            }
+            arms.push(arm);
+        }
+        arms.extend(
+            cases
+                .iter()
+                .all(|case| label(case).is_some())
+                .then(Vec::new),
+        );
+        arms
     }
 
     fn test_of(&mut self, node: Node) -> Expr<'a> {
@@ -180,6 +210,7 @@ impl<'a> Reader<'a, '_> {
             reaches_bound: false,
             is_declared: true,
             step: Some(1),
+            increment: None,
         };
         let position = range.with_form(Form::name(&counter.name));
         let value = range.with_form(Form::part_of(range.clone(), vec![position], None));
@@ -323,5 +354,6 @@ fn take_counter<'a>(
         reaches_bound: matches!(*comparison, "<=" | ">="),
         is_declared: matches!(starts.remove(start_at), Statement::Declare(..)),
         step: (step.integer()).map(|step| if sign == "-" { -step } else { step }),
+        increment: Some(step),
     })
 }

@@ -30,7 +30,10 @@ const NAMES: [(Effect, &str); 6] = [
         Effect::Reduces,
         "sum product dot_product maxval minval maxloc minloc norm2 accumulate inner_product max_element min_element",
     ),
-    (Effect::Random, "rand random drand48 lrand48 random_number"),
+    (
+        Effect::Random,
+        "rand ran ranf irand random drand48 lrand48 random_number",
+    ),
     (
         Effect::InputOutput,
         "printf fprintf puts fputs putc fputc putchar fwrite write scanf fscanf getc fgetc fgets fread read",

@@ -3,9 +3,8 @@
 use rustc_hash::FxHashSet;
 use strum::{IntoStaticStr, VariantNames};
 
-use super::calls::Effect;
 use super::meeting::Meeting;
-use super::syntax::{Expr, Form, Jump, are_related, expressions_in};
+use super::syntax::{Expr, are_related};
 use super::trace::{Role, Trace, Use};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantNames)]
@@ -83,9 +82,18 @@ impl<'s, 'a> Trace<'s, 'a> {
     pub fn ties(&self) -> Ties<'s, 'a> {
         let pairs = self.pairs();
         let after = self.order(&pairs);
-        let through_memory = pairs.iter().filter_map(|pair| self.tie_of(pair, &after));
+        let through_memory = pairs
+            .iter()
+            .filter_map(|pair| self.tie_of(pair, &pairs, &after));
         let all = (through_memory.chain(self.scalar_ties(&after))).chain(self.control_ties());
-        let all = Vec::from_iter(all);
+        let mut all = Vec::from_iter(all);
+        if self.subject.counter.is_none() {
+            // What advances is likely its counter, which no subscript is known to follow.
+            let doubts = all
+                .iter_mut()
+                .filter(|tie| tie.cause >= Cause::SecondCounter);
+            doubts.for_each(|tie| tie.cause = Cause::Unread);
+        }
         let first = all
             .iter()
             .copied()
@@ -159,7 +167,12 @@ impl<'s, 'a> Trace<'s, 'a> {
         (0..next.len()).map(after).collect()
     }
 
-    fn tie_of(&self, pair: &Pair<'_, 's, 'a>, after: &[FxHashSet<usize>]) -> Option<Tie<'s, 'a>> {
+    fn tie_of(
+        &self,
+        pair: &Pair<'_, 's, 'a>,
+        all: &[Pair],
+        after: &[FxHashSet<usize>],
+    ) -> Option<Tie<'s, 'a>> {
         let &(write, other, meeting) = pair;
         let (cause, distance) = match meeting {
             Meeting::Never | Meeting::After(0) => return None,
@@ -176,8 +189,12 @@ impl<'s, 'a> Trace<'s, 'a> {
                 let cause = match source.statement.cmp(&sink.statement) {
                     _ if is_flow && is_cyclic => Cause::Recurrence,
                     std::cmp::Ordering::Greater if is_flow => Cause::Order,
+                    // The earlier value stays wherever the later store is skipped.
+                    std::cmp::Ordering::Greater if source.writes() && sink.is_conditional => {
+                        Cause::Recurrence
+                    }
                     std::cmp::Ordering::Greater if source.writes() => Cause::Overwrite,
-                    std::cmp::Ordering::Greater if !self.is_rewritten(source) => Cause::ReadAhead,
+                    std::cmp::Ordering::Greater if !is_rewritten(source, all) => Cause::ReadAhead,
                     _ => Cause::Forward,
                 };
                 let read = if is_flow || source.writes() {
@@ -198,13 +215,6 @@ impl<'s, 'a> Trace<'s, 'a> {
         })
     }
 
-    /// Whether an earlier statement of the same iteration may write what `read` reads.
-    fn is_rewritten(&self, read: &Use) -> bool {
-        let earlier = (self.memory.iter()).filter(|u| u.writes() && u.statement < read.statement);
-        let mut meetings = earlier.map(|write| self.meeting(write, read));
-        meetings.any(|meeting| !matches!(meeting, Meeting::Never | Meeting::After(..=-1 | 1..)))
-    }
-
     /// Every iteration writes the same elements.
     fn cause_of_sharing(&self, write: &Use) -> Cause {
         let related = |found: &&Use| are_related(&found.path, &write.path);
@@ -219,29 +229,13 @@ impl<'s, 'a> Trace<'s, 'a> {
             Cause::Recurrence
         }
     }
+}
 
-    /// Those that come from calls, jumps and unread code.
-    pub fn control_ties(&self) -> Vec<Tie<'s, 'a>> {
-        let calls = self.calls().filter_map(|(call, _, effect)| {
-            let cause = match effect {
-                Effect::Random => Cause::Random,
-                Effect::InputOutput => Cause::InputOutput,
-                Effect::Stops => Cause::Exit,
-                Effect::Unknown => Cause::Call,
-                Effect::Cheap | Effect::Math | Effect::Reduces => return None,
-            };
-            Some(Tie::new(cause, call, None))
-        });
-        let jumps = self.jumps.iter().map(|&(jump, at, test)| match jump {
-            Jump::ToLabel => Tie::new(Cause::Jump, at, test),
-            _ => Tie::new(Cause::Exit, at, test),
-        });
-        let unread = expressions_in(&self.subject.body).filter(|e| matches!(e.form, Form::Unread));
-        let unread = unread.map(|code| Tie::new(Cause::Unread, code, None));
-        let bound = self.subject.counter.iter().map(|counter| &counter.bound);
-        // Fortran works its bound out once.
-        let moving = bound.filter(|bound| !self.routine.is_fortran && self.varies(bound));
-        let moving = moving.map(|bound| Tie::new(Cause::Unread, bound, None));
-        calls.chain(jumps).chain(unread).chain(moving).collect()
-    }
+/// Whether an earlier statement of the same iteration may write what `read` reads.
+fn is_rewritten(read: &Use, pairs: &[Pair]) -> bool {
+    pairs.iter().any(|&(write, other, meeting)| {
+        std::ptr::eq(other.expr, read.expr)
+            && write.statement < read.statement
+            && !matches!(meeting, Meeting::After(..=-1 | 1..))
+    })
 }

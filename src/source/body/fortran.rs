@@ -5,6 +5,7 @@ use tree_sitter::Node;
 use super::calls::Effect;
 use super::reader::{Reader, children};
 use super::syntax::{Counter, Declaration, Expr, Form, Jump, Loop, SECTION, Statement, Storage};
+use crate::source::directive::identifiers;
 use crate::source::outline::lines_of;
 
 const OPERATORS: [(&str, &str); 10] = [
@@ -54,7 +55,34 @@ impl<'a> Reader<'a, '_> {
                 names.push(name);
             }
         }
+        for node in children(scope) {
+            match node.kind() {
+                "equivalence_statement" => {
+                    identifiers(self.text(node)).for_each(|name| self.declare_alias(name));
+                }
+                "derived_type_definition" => {
+                    let outside = self.routine.declarations.len();
+                    self.declare_fortran(node, false);
+                    let members = self.routine.declarations[outside..].iter_mut();
+                    members.for_each(|member| member.name.insert(0, '%'));
+                }
+                _ => {}
+            }
+        }
         names
+    }
+
+    /// A name that shares its memory with another.
+    fn declare_alias(&mut self, name: &str) {
+        self.routine.declarations.push(Declaration {
+            name: name.to_lowercase(),
+            line: 0,
+            storage: Storage::Pointer,
+            element: String::new(),
+            is_local: false,
+            is_restricted: false,
+            constant: None,
+        });
     }
 
     pub fn fortran_statement(&mut self, node: Node, block: &mut Vec<Statement<'a>>) {
@@ -64,7 +92,9 @@ impl<'a> Reader<'a, '_> {
                 block.push(Statement::Do(self.expression(node)));
             }
             "print_statement" | "write_statement" | "read_statement" => {
-                let call = Form::Call("write".into(), Vec::new());
+                let inputs = parts.iter().find(|part| part.kind() == "input_item_list");
+                let inputs = inputs.map(|&list| self.operands(list));
+                let call = Form::Call("write".into(), inputs.unwrap_or_default());
                 block.push(Statement::Do(self.at(node, call)));
             }
             "keyword_statement" | "stop_statement" => {
@@ -82,8 +112,10 @@ impl<'a> Reader<'a, '_> {
                 let selector = parts.iter().find(|part| part.kind() == "selector");
                 let test = self.expression(selector.and_then(|s| s.named_child(0)).unwrap_or(node));
                 let cases = parts.iter().filter(|part| part.kind() == "case_statement");
+                let mut words = cases.clone().flat_map(|&case| children(case));
+                let otherwise = words.all(|word| word.kind() != "default").then(Vec::new);
                 let arms = cases.map(|&case| self.block(children(case)));
-                block.push(Statement::Branch(test, arms.chain([Vec::new()]).collect()));
+                block.push(Statement::Branch(test, arms.chain(otherwise).collect()));
             }
             "do_loop" => block.push(self.fortran_loop(node)),
             "block_construct" => {
@@ -93,6 +125,13 @@ impl<'a> Reader<'a, '_> {
             }
             "else_clause" | "end_do_label_loop_statement" => block.extend(self.block(parts)),
             "associate_statement" => {
+                let pairs = parts
+                    .iter()
+                    .filter(|part| part.kind().starts_with("association"));
+                let heads = Vec::from_iter(pairs.map(|&pair| self.text(pair)));
+                let before_arrows = heads.iter().flat_map(|head| head.rsplit("=>").skip(1));
+                let names = before_arrows.filter_map(|text| identifiers(text).next_back());
+                names.for_each(|name| self.declare_alias(name));
                 block.push(self.unread(node));
                 block.extend(self.block(parts));
             }
@@ -160,6 +199,7 @@ impl<'a> Reader<'a, '_> {
             // OpenMP makes the counters of Fortran private unasked.
             is_declared: true,
             step: parts.next().map_or(Some(1), |step| step.integer()),
+            increment: None,
         })
     }
 
@@ -185,6 +225,8 @@ impl<'a> Reader<'a, '_> {
             "assignment_statement" => {
                 let mut target = self.field(node, "left")?;
                 if let Form::Call(name, subscripts) = target.form {
+                    // The arguments of an inquiry such as `size` are not kept.
+                    subscripts.first()?;
                     target.form = element_of(name, subscripts, &self.at(node, Form::Unread));
                 }
                 Form::Assignment(Box::new(target), None, Box::new(self.field(node, "right")?))

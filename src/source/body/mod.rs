@@ -9,6 +9,7 @@ mod c;
 mod calls;
 mod dependence;
 mod fortran;
+mod hidden;
 mod meeting;
 mod obstacles;
 mod polynomial;
@@ -98,13 +99,11 @@ impl Body {
         is_procedure: &dyn Fn(&str) -> bool,
     ) -> Option<Self> {
         let (file, outline) = (&span.file, span.file.outline());
-        let (tree, text) = outline.parsed.as_ref()?;
         // The statements begin below a loop's pragmas.
         let mut lines = LineRange::new(span.start_line, span.end_line);
         let around = outline.loops_around(lines).next_back();
         lines.first = around.map_or(lines.first, |l| lines.first.max(l.head).min(lines.last));
-        let is_fortran = file.syntax.is_fortran();
-        let routine = Reader::read(tree.root_node(), text, lines, is_fortran, is_procedure)?;
+        let routine = Reader::read(file, lines, is_procedure)?;
         let has_clause = |found: &Loop, word: &str| {
             let at = outline
                 .loops

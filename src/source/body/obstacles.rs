@@ -35,7 +35,7 @@ impl<'s, 'a> Trace<'s, 'a> {
                 })
         };
         let mut tests = self.branch_tests();
-        tests.find(|test| !self.varies(test) && test.with_parts().iter().any(is_variable))
+        tests.find(|test| self.is_invariant(test) && test.with_parts().iter().any(is_variable))
     }
 
     /// One that holds for a range of the counter, as `i == 0` or `i < mid` does.

@@ -1,9 +1,11 @@
 //! What reading the tree of a routine takes in any language.
 
+use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::syntax::{Expr, Form, MAX_DEPTH, Routine, Statement};
-use crate::source::directive::LineRange;
+use crate::source::directive::{LineRange, identifiers};
+use crate::source::file::SourceFile;
 use crate::source::outline::lines_of;
 
 pub struct Reader<'a, 'r> {
@@ -11,18 +13,24 @@ pub struct Reader<'a, 'r> {
     pub routine: Routine<'a>,
     /// Tells a Fortran function from an array that a module declares.
     pub is_procedure: &'r dyn Fn(&str) -> bool,
+    /// What follows the name in each `#define` of the file.
+    macros: FxHashMap<&'a str, &'a str>,
     depth: usize,
 }
 
 impl<'a, 'r> Reader<'a, 'r> {
     /// The innermost routine that holds the lines.
     pub fn read(
-        root: Node,
-        text: &'a str,
+        file: &'a SourceFile,
         lines: LineRange,
-        is_fortran: bool,
         is_procedure: &'r dyn Fn(&str) -> bool,
     ) -> Option<Routine<'a>> {
+        let (tree, text) = file.outline().parsed.as_ref()?;
+        let (root, is_fortran) = (tree.root_node(), file.syntax.is_fortran());
+        let macros = file.macros().filter_map(|definition| {
+            let name = identifiers(definition).nth(1)?;
+            Some((name, definition.split_once("define")?.1.split_once(name)?.1))
+        });
         let mut reader = Self {
             text,
             routine: Routine {
@@ -30,6 +38,7 @@ impl<'a, 'r> Reader<'a, 'r> {
                 ..Routine::default()
             },
             is_procedure,
+            macros: macros.collect(),
             depth: 0,
         };
         let inner = |node: &_| (children(*node).into_iter()).find(|&c| lines_of(c).covers(lines));
@@ -91,6 +100,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         self.depth += 1;
         let expr = match (node.kind(), node.named_child(0)) {
             _ if self.depth > MAX_DEPTH || node.has_error() => self.at(node, Form::Unread),
+            ("identifier", _) if self.hides_variable(node) => self.at(node, Form::Unread),
             ("parenthesized_expression" | "condition_clause", Some(inner))
                 if node.named_child_count() == 1 =>
             {
@@ -107,6 +117,15 @@ impl<'a, 'r> Reader<'a, 'r> {
         };
         self.depth -= 1;
         expr
+    }
+
+    /// As `LEFT` does after `#define LEFT a[i - 1]`.
+    fn hides_variable(&self, name: Node) -> bool {
+        let is_variable = |word| {
+            let declared = self.routine.declaration(word, lines_of(name).first);
+            declared.is_some_and(|known| known.constant.is_none())
+        };
+        (self.macros.get(self.text(name))).is_some_and(|code| identifiers(code).any(is_variable))
     }
 
     pub fn field(&mut self, node: Node, field: &str) -> Option<Expr<'a>> {

@@ -4,8 +4,12 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::dependence::{Cause, Tie};
-use super::syntax::{Form, Loop, Storage, are_related, expressions_in, loops_in};
+use super::syntax::{
+    Declaration, Expr, Form, Loop, Statement, Storage, are_related, expressions_in, loops_in,
+    statements_in,
+};
 use super::trace::{Amount, Role, Trace, Use};
+use crate::source::directive::LineRange;
 
 enum Fate<'a> {
     /// Declared in the body.
@@ -41,6 +45,10 @@ impl<'s, 'a> Trace<'s, 'a> {
                 (false, false) => Fate::Tied(Cause::LastValue),
             };
         }
+        // An inner loop sets it before it is read, if that loop runs at all.
+        if uses[0].role == Role::Write && !uses[0].is_conditional {
+            return Fate::Tied(Cause::Scratch);
+        }
         let Some(Role::Accumulate(operator, _)) = writes.clone().next().map(|write| write.role)
         else {
             return Fate::Tied(Cause::Previous);
@@ -49,6 +57,8 @@ impl<'s, 'a> Trace<'s, 'a> {
         let has = |amount| move |u: &&Use| u.role == Role::Accumulate(operator, amount);
         match uses.iter().all(has_operator) {
             true if uses.iter().any(has(Amount::WithPosition)) => Fate::Tied(Cause::Position),
+            // OpenMP has no reduction for a class such as `std::complex<double>`.
+            true if self.declaration(name).is_some_and(is_class) => Fate::Tied(Cause::Call),
             true => Fate::Reduction(operator),
             false if operator != "+" || !writes.clone().all(has(Amount::Fixed)) => {
                 Fate::Tied(Cause::Recurrence)
@@ -58,18 +68,36 @@ impl<'s, 'a> Trace<'s, 'a> {
         }
     }
 
-    /// Unless it is the routine's own, and the text after the loop first assigns to it or never names it.
+    /// Unless it is the routine's own, and what runs after the loop first assigns to it or never names it.
     fn is_needed_later(&self, name: &str) -> bool {
-        let later = expressions_in(&self.routine.body).filter(|e| e.line > self.subject.lines.last);
-        let mut uses = later.filter_map(|expr| match &expr.form {
-            Form::Assignment(target, None, value) if target.name() == Some(name) => {
-                Some((value.with_parts().iter()).any(|part| part.name() == Some(name)))
-            }
-            Form::Place(place) if place.path[0] == name => Some(true),
-            _ => None,
-        });
+        let is_read_first = |lines: LineRange| {
+            let mut code = expressions_in(&self.routine.body).filter(|e| lines.has(e.line));
+            code.find_map(|expr| match &expr.form {
+                Form::Assignment(target, None, value) if target.name() == Some(name) => {
+                    let reads = (value.with_parts().iter()).any(|part| part.name() == Some(name));
+                    Some(reads || self.is_under_test(expr, lines))
+                }
+                Form::Place(place) if place.path[0] == name => Some(true),
+                _ => None,
+            })
+        };
+        let own = self.subject.lines;
         let is_own = self.declaration(name).is_some_and(|known| known.is_local);
-        uses.next().unwrap_or(!is_own)
+        let mut around = self.routine.loops_around(own).into_iter();
+        is_read_first(LineRange::new(own.last + 1, u32::MAX)).unwrap_or(!is_own)
+            || around
+                .any(|l| is_read_first(LineRange::new(l.lines.first, own.first - 1)) == Some(true))
+    }
+
+    /// Whether a test in these lines can skip `expr`.
+    fn is_under_test(&self, expr: &Expr, lines: LineRange) -> bool {
+        let holds = |arm: &Vec<_>| expressions_in(arm).any(|part| std::ptr::eq(part, expr));
+        statements_in(&self.routine.body)
+            .into_iter()
+            .any(|statement| {
+                matches!(statement, Statement::Branch(test, arms)
+                if lines.has(test.line) && test.line <= expr.line && arms.iter().any(holds))
+            })
     }
 
     /// `after` has, for each statement, those that must run after it.
@@ -80,8 +108,17 @@ impl<'s, 'a> Trace<'s, 'a> {
             };
             let mut writes = uses.iter().filter(|found| found.writes());
             let write = writes.clone().next_back()?;
-            // A value that is handed on can be worked out anew, unless it depends on itself or is old.
+            // A value that is handed on can be worked out anew, unless it depends on itself or on what is overwritten, or is old.
+            let feeds = |load: &&Use| {
+                load.statement == write.statement
+                    || after[load.statement].contains(&write.statement)
+            };
+            let is_stored = |load: &Use| {
+                (self.memory.iter()).any(|u| u.writes() && are_related(&u.path, &load.path))
+            };
+            let mut loads = self.memory.iter().filter(|u| u.reads()).filter(feeds);
             let is_renewed = writes.clone().any(|write| !write.is_conditional)
+                && !loads.any(is_stored)
                 && !writes.any(|write| after[write.statement].contains(&write.statement));
             if cause == Cause::Previous && !is_renewed {
                 cause = Cause::Recurrence;
@@ -141,7 +178,7 @@ impl<'s, 'a> Trace<'s, 'a> {
             matches!(
                 self.fate(name, uses),
                 Fate::Local | Fate::Private | Fate::Last
-            ) && uses.iter().any(|found| is_inside(found) && found.writes())
+            ) && uses.iter().any(|found| is_inside(found))
                 && !uses.iter().all(is_inside)
                 && (self.routine.declaration(name, inner.lines.last))
                     .is_none_or(|known| !inner.lines.has(known.line))
@@ -164,15 +201,25 @@ impl<'s, 'a> Trace<'s, 'a> {
         if are_related(&a.path, &b.path) {
             return false;
         } else if self.routine.is_fortran {
-            return is(Storage::Pointer).contains(&true);
+            let members = [a, b].into_iter().flat_map(|access| &access.path[1..]);
+            let mut members = members.filter_map(|name| self.declaration(&format!("%{name}")));
+            return is(Storage::Pointer).contains(&true)
+                || members.any(|member| member.storage == Storage::Pointer);
         }
         // A member without a subscript of its own lies in its structure.
         let is_member = |access: &Use| access.path.len() > 1 && !access.expr.text.ends_with(']');
         if a.path[0] == b.path[0] {
-            return !(is_member(a) && is_member(b));
+            let are_siblings = a.path[..a.path.len() - 1] == b.path[..b.path.len() - 1];
+            return !(is_member(a) && is_member(b) && are_siblings);
         }
         let is_direct = |access: &Use| access.path.len() == 1 || is_member(access);
-        let is_restricted = |at: usize| declared[at].is_some_and(|known| known.is_restricted);
+        // A pointer of the routine's own can be worked out from a restricted one.
+        let is_derived =
+            |d: &Declaration| d.is_local && d.storage != Storage::Array && !d.is_restricted;
+        let is_restricted = |at: usize| {
+            declared[at].is_some_and(|known| known.is_restricted)
+                && !declared[1 - at].is_some_and(is_derived)
+        };
         let numbers = declared.map(|known| {
             NUMBERS
                 .iter()
@@ -184,4 +231,8 @@ impl<'s, 'a> Trace<'s, 'a> {
             || matches!(numbers, [Some(x), Some(y)] if x != y);
         !are_apart
     }
+}
+
+fn is_class(declared: &Declaration) -> bool {
+    declared.element.contains('<') || declared.element.ends_with("string")
 }

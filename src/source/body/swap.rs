@@ -7,7 +7,7 @@ use super::dependence::Dependence;
 use super::meeting::Meeting;
 use super::polynomial::Polynomial;
 use super::strides::{Pace, pace};
-use super::syntax::{Loop, Statement};
+use super::syntax::{Jump, Loop, Statement, statements_in};
 use super::trace::{Role, Subscript, Trace, Use};
 use super::walk::inner_name;
 
@@ -31,6 +31,20 @@ pub struct Swap {
     pub is_transpose: bool,
 }
 
+/// Whether no test or jump decides which iterations of the nest run. A swap would change what it skips.
+fn runs_through(nest: &[&Loop]) -> bool {
+    let holds = |pair: &[&Loop]| {
+        let is_inner =
+            |s: &Statement| matches!(s, Statement::Loop(l) if std::ptr::eq(&**l, pair[1]));
+        pair[0].body.iter().any(is_inner)
+    };
+    let skips = |statement: &Statement| match statement {
+        Statement::Jump(Jump::NextIteration, at) => !nest[nest.len() - 1].lines.has(at.line),
+        other => matches!(other, Statement::Jump(..)),
+    };
+    nest.windows(2).all(holds) && !statements_in(&nest[0].body).into_iter().any(skips)
+}
+
 impl<'s, 'a> Trace<'s, 'a> {
     /// `nest` ends with this trace's loop.
     pub fn swap(&self, nest: &[&'s Loop<'a>]) -> Option<Swap> {
@@ -43,6 +57,7 @@ impl<'s, 'a> Trace<'s, 'a> {
             let access = jumping(self.counter()).find(walks)?;
             (!self.is_short(counter)).then_some((level, access))
         })?;
+        runs_through(&nest[level..]).then_some(())?;
         let outer = Trace::of(self.routine, &nest[..=level])?;
         let arrays = |counter| IndexSet::<_>::from_iter(jumping(counter).map(|a| &a.path)).len();
         let levels = &nest[level..nest.len() - 1];

@@ -75,6 +75,8 @@ pub struct Counter<'a> {
     pub is_declared: bool,
     /// `None` if it is no constant.
     pub step: Option<i64>,
+    /// What C adds or subtracts, which it works out anew in each iteration.
+    pub increment: Option<Expr<'a>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,6 +90,7 @@ pub enum Storage {
 
 #[derive(Debug, Clone)]
 pub struct Declaration {
+    /// That of a member of a Fortran type begins with `%`.
     pub name: String,
     pub line: u32,
     pub storage: Storage,

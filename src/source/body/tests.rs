@@ -1,3 +1,5 @@
+mod hidden;
+
 use std::sync::Arc;
 
 use proptest::prelude::*;

@@ -67,10 +67,18 @@ pub fn needless_barrier(routine: &Routine, has: HasClause) -> Option<u32> {
             return false;
         };
         let is_plain = |t: &Trace| {
-            t.ties().verdict <= Dependence::Overlap && !t.private_clauses().contains("last")
+            t.ties().verdict <= Dependence::Overlap
+                && t.reduction_clauses().is_empty()
+                && !t.private_clauses().contains("last")
         };
         let clash = |x: &Use, y: &Use| (x.writes() || y.writes()) && are_related(&x.path, &y.path);
-        is_plain(a)
+        let sets_range = |writer: &Trace, other: &Trace| {
+            let counter = other.subject.counter.iter();
+            (counter.flat_map(|c| [&c.start, &c.bound])).any(|end| writer.varies(end))
+        };
+        !sets_range(a, b)
+            && !sets_range(b, a)
+            && is_plain(a)
             && is_plain(b)
             && !a
                 .memory

@@ -7,6 +7,7 @@ use super::polynomial::Polynomial;
 use super::syntax::{
     Declaration, Expr, Form, Jump, Loop, Routine, Statement, are_related, expressions_in,
 };
+use crate::source::directive::identifiers;
 
 pub struct Trace<'s, 'a> {
     pub routine: &'s Routine<'a>,
@@ -23,6 +24,8 @@ pub struct Trace<'s, 'a> {
     pub sums: FxHashMap<String, Polynomial>,
     /// The paths of all that changes in the loop, its counters and local variables included.
     pub changed: FxHashSet<Vec<String>>,
+    /// The names among them that change as a whole, and not only in elements or members.
+    pub replaced: FxHashSet<&'s str>,
 }
 
 #[derive(Clone)]
@@ -119,19 +122,23 @@ impl<'s, 'a> Trace<'s, 'a> {
                 part.name() != Some(name)
                     && (self.changed.iter()).any(|path| are_related(path, &place.path))
             }
+            // What it measures is not among its parts, since its elements are not read.
+            Form::Call(function, _) if function == "size" => identifiers(part.text).any(|word| {
+                let is_word = |known: &&str| known.eq_ignore_ascii_case(word);
+                !is_word(&name) && self.replaced.iter().any(is_word)
+            }),
             Form::Call(function, _) => !Effect::of(function).is_pure(),
             Form::Assignment(..) | Form::Unread => true,
             Form::Number(_) | Form::Operation(..) => false,
         })
     }
 
-    /// The calls in the body, less the accessors that it assigns to, as in `m(i, j) = 0`.
-    pub fn calls(&self) -> impl Iterator<Item = (&'s Expr<'a>, &'s str, Effect)> {
-        expressions_in(&self.subject.body).filter_map(|expr| match &expr.form {
-            Form::Call(name, _) if !self.is_accessor(name) => {
-                Some((expr, &**name, Effect::of(name)))
-            }
-            _ => None,
+    pub fn is_real(&self, name: &str) -> bool {
+        self.declaration(name).is_some_and(|known| {
+            let element = known.element.to_lowercase();
+            ["float", "double", "real"]
+                .iter()
+                .any(|word| element.contains(word))
         })
     }
 
@@ -145,16 +152,24 @@ impl<'s, 'a> Trace<'s, 'a> {
     }
 }
 
-/// The paths that the body assigns to or declares, and its counters.
+/// The variables that the body assigns to as a whole or declares, and its counters.
+pub fn replaced_in<'s>(subject: &'s Loop) -> FxHashSet<&'s str> {
+    let statements = super::syntax::statements_in(&subject.body).into_iter();
+    let own = statements.filter_map(|statement| match statement {
+        Statement::Declare(name, _) => Some(&**name),
+        Statement::Loop(inner) => Some(inner.counter_name()),
+        _ => None,
+    });
+    let assigned = targets_in(&subject.body).filter_map(|(target, _)| target.name());
+    own.chain(assigned)
+        .chain([subject.counter_name()])
+        .collect()
+}
+
+/// Their paths, and those of all else that the body assigns to.
 pub fn changed_in(subject: &Loop) -> FxHashSet<Vec<String>> {
-    let mut changed = FxHashSet::from_iter([vec![subject.counter_name().to_owned()]]);
-    for statement in super::syntax::statements_in(&subject.body) {
-        match statement {
-            Statement::Declare(name, _) => changed.insert(vec![name.clone()]),
-            Statement::Loop(inner) => changed.insert(vec![inner.counter_name().to_owned()]),
-            _ => false,
-        };
-    }
+    let names = replaced_in(subject).into_iter();
+    let mut changed = FxHashSet::from_iter(names.map(|name| vec![name.to_owned()]));
     changed.extend(
         targets_in(&subject.body).filter_map(|(target, _)| match &target.form {
             Form::Place(place) => Some(place.path.clone()),

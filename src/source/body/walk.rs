@@ -5,14 +5,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::accumulation::{self, Accumulation};
 use super::polynomial::Polynomial;
 use super::syntax::{
-    Expr, Form, Jump, Loop, Routine, Statement, Storage, expressions_in, statements_in,
+    Expr, Form, Jump, Loop, Routine, Statement, Storage, are_related, expressions_in, statements_in,
 };
-use super::trace::{Amount, Range, Role, Subscript, Trace, Use, changed_in, targets_in};
+use super::trace::{
+    Amount, Range, Role, Subscript, Trace, Use, changed_in, replaced_in, targets_in,
+};
 
 /// Accesses and statements are compared in pairs, so these bound the time for a loop.
 pub const MAX_EXPRESSIONS: usize = 5000;
 const MAX_STATEMENTS: usize = 400;
 const MAX_ACCESSES: usize = 400;
+/// Of a store and an access to the same array.
+const MAX_PAIRS: usize = 4000;
 
 pub struct Walk<'s, 'a> {
     pub trace: Trace<'s, 'a>,
@@ -64,6 +68,7 @@ impl<'s, 'a> Trace<'s, 'a> {
                 jumps: Vec::new(),
                 sums: FxHashMap::default(),
                 changed: changed_in(subject),
+                replaced: replaced_in(subject),
             },
             state: State::default(),
             assigned,
@@ -77,7 +82,11 @@ impl<'s, 'a> Trace<'s, 'a> {
             walk.statement = at;
             walk.run(statement);
         }
-        Some(walk.trace).filter(|trace| trace.memory.len() <= MAX_ACCESSES)
+        let memory = &walk.trace.memory;
+        let stores = memory.iter().filter(|access| access.writes());
+        let mut pairs =
+            stores.flat_map(|a| memory.iter().filter(|b| are_related(&a.path, &b.path)));
+        (!walk.is_full() && pairs.nth(MAX_PAIRS).is_none()).then_some(walk.trace)
     }
 }
 
@@ -86,6 +95,10 @@ pub fn inner_name(inner: &Loop) -> String {
 }
 
 impl<'s, 'a> Walk<'s, 'a> {
+    fn is_full(&self) -> bool {
+        self.trace.memory.len() > MAX_ACCESSES || self.trace.scalars.len() > MAX_EXPRESSIONS
+    }
+
     fn enter(&mut self, entered: &'s Loop<'a>, is_inner: bool) {
         let Some(counter) = &entered.counter else {
             return;
@@ -94,10 +107,10 @@ impl<'s, 'a> Walk<'s, 'a> {
         let short = i64::from(!counter.reaches_bound) * if is_falling { -1 } else { 1 };
         let first = self.value(&counter.start);
         let last = (self.value(&counter.bound)).map(|b| b.minus(&Polynomial::number(short)));
-        let (least, greatest) = if is_falling {
-            (last, first)
-        } else {
-            (first, last)
+        let (least, greatest) = match counter.step {
+            None => (None, None),
+            Some(..0) => (last, first),
+            Some(_) => (first, last),
         };
         let name = if is_inner {
             inner_name(entered)
@@ -260,6 +273,9 @@ impl<'s, 'a> Walk<'s, 'a> {
     }
 
     fn touch(&mut self, expr: &'s Expr<'a>, role: Role<'a>) {
+        if self.is_full() {
+            return;
+        }
         expr.parts().into_iter().for_each(|part| self.read(part));
         let root = expr.place().map(|place| &*place.path[0]);
         match (root, self.in_memory(expr)) {
