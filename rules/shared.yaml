@@ -105,6 +105,8 @@ let:
   # The same for a step that deals with one dependence first.
   further_race_check: >-
     if(has_other_dependence or known(written_arrays), 'First make sure that the iterations share nothing that is written, besides what follows. ', '')
+  # What follows `simd` or `parallel for` above the loop.
+  omp_clauses: ((' ' + private_clauses) ?? '') + ((' ' + reduction_clauses) ?? '')
   # A dependence that a change of the loop's own statements removes.
   is_tie_removable: >-
     ((dependence_cause in ['order', 'read-ahead', 'overwrite', 'previous', 'position', 'shared-sum', 'fixed-element', 'mirror']

@@ -9,7 +9,7 @@ let:
   is_chained: (not has_pow and calling_loops.count > 0 and (calling_loops where recurrences > 0).count == calling_loops.count) ?? false
   site: if(known(main_callers.hottest.math_call), main_callers.hottest, calling_loops.hottest)
   has_fixed_power: known(site.fixed_power)
-  is_tied: is_chained or site.dependence_cause == 'recurrence' ?? false
+  is_tied: is_chained or site.dependence_cause == 'recurrence'
   adds_up: known(site.reduction_clauses)
   lacking_flags: if(adds_up, flag('vectorize', 'native', 'vector-math', 'reorder-sums'), flag('vectorize', 'native', 'vector-math'))
 select: family('scalar-math')

@@ -41,7 +41,7 @@ advice:
   - when: known(independent_counter)
     except: hottest.pointer_chains > 0
     text: >-
-      {{ if(aliased_arrays != '', 'First make sure that the arrays which the loop writes overlap no others. ', '') | plain }}The loop over {{ independent_counter }} around
+      {{ parent.race_check | plain }}The loop over {{ independent_counter }} around
       it has no such chain. Advance four or more values of {{ independent_counter }} in the same inner loop[[, each with its own {{ dependence_write }}]].
     changes_results: false
   - when: hottest.fp_operations == 0 and hottest.pointer_chains == 0 and (source matches '%|(?i)mod *[(]|[+]=?[^;(]*[^<]<[^<]|>>' ?? true)

@@ -18,15 +18,19 @@ let:
   # OpenMP has no reduction for std::complex, nor a way into an algorithm's loop.
   is_library_reduction: function_source matches 'complex<' or source matches '_element|accumulate|inner_product'
   blames_bounds: remarks matches 'number of iterations|number of loop iterations|alias|array bounds|dependence|unsafe dependent'
+  is_switched_off: flags matches '-fno-(tree-(loop-)?)?vectorize'
   lacks_vectorizer: compiler == 'gcc' and optimization_level < 3 and not (flags matches '-ftree-(loop-)?vectorize')
   # Integer loops that store nothing, such as searches and bit counts, often have no vector form.
   does_vector_work: (fp_operations > 0 or stores > 0) ?? true
   is_plain: paths == 1 and not ((is_reduction or lacks_vectorizer) ?? false)
   # The loop that was meant to be vectorized is the one under `simd`, where there is one.
   has_lost_simd: (hottest.innermost and inner_simd_bound matches '[A-Za-z]') ?? false
-  tie: if(has_lost_simd, '', dependence_cause ?? '')
+  # What ties the iterations together. docs/dependence.md has an example of each kind.
+  tie: if(has_lost_simd, '', dependence_cause)
   # While iterations depend on each other, nothing else can make the loop vectorize.
-  is_tied: not (tie in ['', 'exit', 'second-counter', 'forward', 'subscripts', 'jump', 'call', 'pointer', 'last-value', 'unread', 'scratch'])
+  is_tied: >-
+    tie in ['order', 'read-ahead', 'overwrite', 'previous', 'position', 'shared-sum', 'fixed-element', 'mirror', 'offset', 'gather', 'scatter',
+            'recurrence', 'packing', 'random', 'input-output']
   needs_no_errno: square_roots > 0 and not is_fortran and known(flag('no-errno'))
   lacking_flags: if(needs_no_errno, flag('vectorize', 'no-errno'), flag('vectorize'))
   adds_up: hottest.is_reduction ?? known(reduction_clauses)
@@ -35,8 +39,9 @@ let:
     if(adds_under_test and needs_no_errno, flag('simd-directives', 'no-traps', 'no-errno'), adds_under_test, flag('simd-directives', 'no-traps'),
        needs_no_errno, flag('simd-directives', 'no-errno'), flag('simd-directives'))
   simd_pragma: if(is_fortran, '!$omp simd', '#pragma omp simd')
+  # Otherwise the last step asks the compiler.
   has_reason: >-
-    is_tied or has_lost_simd or needs_no_errno or hottest.has_check or known(counter_test) or adds_up and dependence != 'carried' and not is_simd
+    is_tied or is_switched_off or has_lost_simd or needs_no_errno or hottest.has_check or known(counter_test) or adds_up and dependence != 'carried' and not is_simd
     or dependence == 'overlap' and known(invariant_loads) and not is_fortran
   has_branches: hottest.paths > 1 ?? true
 select: loops where own and innermost and self_share >= min_loop_share and vectorization_ratio <= max_ratio
@@ -67,23 +72,23 @@ advice:
   # What ties the iterations together.
   - when: tie == 'order'
     text: >-
-      Line {{ dependence_read_line }} reads {{ dependence_read }}, which line {{ dependence_write_line }} wrote as {{ dependence_write }} in an earlier iteration.
+      {{ further_race_check | plain }}Line {{ dependence_read_line }} reads {{ dependence_read }}, which line {{ dependence_write_line }} wrote as {{ dependence_write }} in an earlier iteration.
       Split the loop in two: first a loop with line {{ dependence_write_line }} and any statement that must run before it, then a loop with
-      the rest.[[ Build with {{ lacking_flags }} too.]]
+      the rest.[[{{ known(private_clauses) }} Set a variable that both need in each of them.]][[ Build with {{ lacking_flags }} too.]]
     changes_results: false
   - when: tie == 'read-ahead'
     text: >-
-      Line {{ dependence_read_line }} reads {{ dependence_read }} before a later iteration overwrites it as {{ dependence_write }}. Load {{ dependence_read }} into
-      a local variable at the top of the body, and use that variable in line {{ dependence_read_line }}.[[ Build with {{ lacking_flags }} too.]]
+      {{ further_race_check | plain }}Line {{ dependence_read_line }} reads {{ dependence_read }} before a later iteration overwrites it as {{ dependence_write }}. Load {{ dependence_read }} into
+      a local variable at the top of the body, under any test that guards it, and use that variable in line {{ dependence_read_line }}.[[ Build with {{ lacking_flags }} too.]]
     changes_results: false
   - when: tie == 'overwrite'
     text: >-
-      What line {{ dependence_write_line }} stores in {{ dependence_write }}, a later iteration overwrites as {{ dependence_read }}. Keep that value in a local
+      {{ further_race_check | plain }}What line {{ dependence_write_line }} stores in {{ dependence_write }}, a later iteration overwrites as {{ dependence_read }}. Keep that value in a local
       variable, and store it only for the last elements, after the loop.[[ Build with {{ lacking_flags }} too.]]
     changes_results: false
   - when: tie == 'previous'
     text: >-
-      {{ dependence_write }} carries a value from line {{ dependence_write_line }} into the next iteration. Peel the first iteration off the loop. In the
+      {{ further_race_check | plain }}{{ dependence_write }} carries a value from line {{ dependence_write_line }} into the next iteration. Peel the first iteration off the loop. In the
       others, write out in its place what that line gives for the iteration before, and do the same for any other variable that is handed
       on.[[ Build with {{ lacking_flags }} too.]]
     changes_results: false
@@ -102,24 +107,24 @@ advice:
     changes_results: the sum adds in another order; and it is wrong if another array of the loop overlaps that element
   - when: tie == 'fixed-element'
     text: >-
-      {{ dependence_write }} and {{ dependence_read }} can be the same element. Split the loop after the iteration in which they are, if there is one, and before
+      {{ further_race_check | plain }}{{ dependence_write }} and {{ dependence_read }} can be the same element. Split the loop after the iteration in which they are, if there is one, and before
       each part load the element that stays the same into a local variable.[[ Build with {{ lacking_flags }} too.]]
     changes_results: false
   - when: tie == 'mirror'
     text: >-
       {{ further_race_check | plain }}{{ dependence_write }} and {{ dependence_read }} move towards each other. Split the loop where they cross, so that neither half reads what it writes,
-      and mark each half with {{ simd_pragma }}.[[ Build with {{ flag('simd-directives') }}.]]
+      and mark each half with {{ simd_pragma + omp_clauses }}.[[ Build with {{ flag('simd-directives') }}.]]
     changes_results: false
   - when: tie in ['offset', 'gather', 'scatter']
     text: >-
-      First make sure that no iteration reaches[[ as {{ dependence_read }}]] an element that an earlier one wrote as {{ dependence_write }}, which the compiler
-      cannot know[[{{ has_other_dependence or known(written_arrays) }}, and that they share nothing else that is written]]. Then
-      put {{ simd_pragma + ((' ' + reduction_clauses) ?? '') }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
+      First make sure that no iteration reaches[[ as {{ dependence_read }}]] an element that
+      {{ if(dependence_read_line > dependence_write_line, 'another writes', 'an earlier one wrote') | plain }} as {{ dependence_write }}, which the compiler cannot know[[{{ has_other_dependence or known(written_arrays) }}, and that they share nothing else that is written]]. Then
+      put {{ simd_pragma + omp_clauses }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
     changes_results: only if an iteration does, and then they are wrong
   - when: tie == 'recurrence'
     text: >-
       Each iteration needs {{ dependence_write }} from an earlier one, so this loop must not be forced into vectors.[[ The loop over {{ independent_counter }}
-      around it has no such dependence: make that one the innermost, with its elements side by side in memory.]][[{{ not known(independent_counter) }} If
+      around it has no such dependence. If the arrays that it writes overlap no others, make that one the innermost, with its elements side by side in memory.]][[{{ not known(independent_counter) }} If
       there are several independent sequences, advance them together in an inner loop.]]
     changes_results: false
   - when: tie == 'packing'
@@ -131,7 +136,10 @@ advice:
     text: The order of {{ dependence_write }} must stay as it is. Do that in a loop of its own, through an array, and leave the arithmetic in this one.
     changes_results: false
 
-  # What the body holds.
+  # What the build and the body hold.
+  - when: is_switched_off
+    text: The build switches the vectorizer off. Remove that flag, which ends in `vectorize`.
+    changes_results: in Fortran, in the last bits, through vector math functions
   - when: has_lost_simd
     text: >-
       The `omp simd` loop inside this one runs only to {{ inner_simd_bound }}, and the compiler has left no loop of it. Raise {{ inner_simd_bound }} to 16 or more,
@@ -145,7 +153,7 @@ advice:
   - when: adds_up and not known(reducing_call)
     except: is_tied or is_library_reduction or is_simd or dependence == 'carried'
     text: >-
-      {{ race_check | plain }}Put {{ simd_pragma + ' ' + (reduction_clauses ?? 'reduction(+:SUM)') + ((' ' + private_clauses) ?? '') }} above
+      {{ race_check | plain }}Put {{ simd_pragma + omp_clauses + if(known(reduction_clauses), '', ' reduction(+:SUM)') }} above
       [[line {{ loop_line }}]][[{{ not known(loop_line) }}the loop]], since the compiler may not reorder floating-point operations unasked.[[{{ adds_under_test }} Unless
       {{ data_test }} guards an index or a pointer, add in every iteration, and let the test select the term or 0.]][[ Build with {{ sum_flags }}.]][[{{ toolchain == 'clang' and reduction_clauses matches '[(]m(ax|in):' }} For a maximum
       or minimum, Clang also needs {{ flag('fast-math') }}.]]
@@ -214,7 +222,7 @@ advice:
     except: adds_up or is_simd or has_lost_simd or known(invariant_loads) and not is_fortran
     text: >-
       First make sure that {{ written_arrays }} shares no memory with[[ {{ aliased_arrays }} or]] the loop's other data. Then tell the compiler so, with
-      {{ simd_pragma + ((' ' + private_clauses) ?? '') }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
+      {{ simd_pragma + omp_clauses }} above line {{ loop_line }}.[[ Build with {{ flag('simd-directives') }}.]]
     changes_results: only if the arrays do overlap, and then they are wrong
 
   # Without the source.
@@ -272,6 +280,11 @@ tests:
       - { name: scale, share: 81, build: GNU C17 12.2.0 -march=x86-64 -O3 }
       - { loop: 'a.c:1-3', share: 81, vectorization_ratio: 0, paths: 1, stores: 1, fp_operations: 9 }
     severity: high
+  - fires: a build without the vectorizer
+    rows:
+      - { name: scale, share: 81, build: GNU C17 12.2.0 -O3 -fno-tree-vectorize }
+      - { loop: 'a.c:1-3', share: 81, vectorization_ratio: 0 }
+    says: switches the vectorizer off
   - fires: a statement that reads what a later one wrote
     rows: [&scalar { loop: 'a.c:3-6', share: 99, vectorization_ratio: 0, recurrences: 1, paths: 1, stores: 2 }]
     sources:
@@ -285,6 +298,31 @@ tests:
         }
     says: Line 4 reads `flux[i - 1]`, which line 5 wrote as `flux[i]`
     never_says: simd
+  - fires: the same through pointers, which may overlap
+    rows: [*scalar]
+    sources:
+      a.c: |
+        void main(int n, double *heat, double *flux) {
+          double t;
+          for (int i = 1; i < n; i++) {
+            heat[i] += flux[i - 1];
+            flux[i] *= 0.5;
+          }
+        }
+    says: besides what follows. Line 4 reads
+  - fires: a read at an unknown distance, after the store
+    rows: [{ loop: 'a.c:3-7', share: 99, vectorization_ratio: 0, recurrences: 0 }]
+    sources:
+      a.c: |
+        double heat[900], flux[900];
+        void main(int n, int k) { double t;
+          for (int i = 1; i < n; i++) {
+            t = 2 * flux[i];
+            heat[i] = t * t;
+            flux[i] = heat[i + k];
+          }
+        }
+    says: another writes as `heat[i]`, which the compiler cannot know. Then put `#pragma omp simd private(t)`
   - fires: a value that is handed on
     rows: [*scalar]
     sources:
@@ -325,7 +363,7 @@ tests:
             total += d * d;
           }
         }
-    says: Put `#pragma omp simd reduction(+:total) private(d)` above line 3
+    says: Put `#pragma omp simd private(d) reduction(+:total)` above line 3
     never_says: make sure
   - fires: a sum under a test
     rows: [{ name: main, share: 99, build: GNU C17 12.2.0 -O3 -fopenmp }, *summing]

@@ -42,7 +42,8 @@ advice:
   - when: can_swap and known(swap_counter)
     text: >-
       {{ swap_check | plain }}Swap the loops, so that the one over {{ swap_counter }} runs inside the one over {{ loop_counter }} and walks {{ strided_access }}
-      element by element.[[{{ not is_perfect_nest }} The statements around the inner loop get loops over {{ swap_counter }} of their own.]][[ Make
+      element by element.[[ The inner range depends on {{ parent.uneven_bound }}, so choose the new bounds to give the same pairs of
+      indices.]][[{{ not is_perfect_nest }} The statements around the inner loop get loops over {{ swap_counter }} of their own.]][[ Make
       {{ swap_scalars }} an array with an element for each {{ swap_counter }}.]][[{{ nest_omp has 'loop' }} Threads must still get different values of
       {{ swap_counter }}: if they share that loop, put the directive on a new outer loop over blocks of it.]]
     changes_results: only if a floating-point sum runs over both loops
@@ -55,12 +56,13 @@ advice:
     except: is_fortran and known(reducing_call)
     text: >-
       {{ swap_check | plain }}Swap the loops, so that the innermost one runs over the {{ if(is_fortran, 'first', 'last') | plain }} index. If some arrays need one order
-      and some the other, as in a transpose, work in blocks of about 32 by 32.
+      and some the other, as in a transpose, work in blocks of about 64 by 64.
     changes_results: only if a floating-point sum runs over both loops
   - when: is_transpose and swap_safety != 'unsafe'
     text: >-
-      {{ swap_check | plain }}Tile the loops over {{ swap_counter }} and {{ loop_counter }} in blocks of about 32 by 32, so that the cache lines of {{ strided_access }} are
-      used up while they are in the cache. To swap the loops would only make another array jump.
+      {{ swap_check | plain }}Tile the loops over {{ swap_counter }} and {{ loop_counter }} in blocks of about 64 by 64, so that the cache lines of {{ strided_access }} are
+      used up while they are in the cache. That pays from some thousands of rows on, or if their length is a power of two. To swap the loops would
+      only make another array jump.
     changes_results: only if a floating-point sum runs over both loops
   - when: known(strided_access)
     text: >-
@@ -166,6 +168,18 @@ tests:
         }
     says: Make `sum` an array with an element for each `x`
     never_says: make sure
+  - fires: a triangle, with a factor for each column
+    rows: [{ name: scale, share: 99 }, { loop: 'a.c:2-6', share: 99 }, *column]
+    sources:
+      a.c: |
+        void scale(double *restrict u, const double *by, int n, double t) {
+          for (int x = 0; x < n; x++) {
+            t = by[x];
+            for (int y = x; y < n; y++)
+              u[y * n + x] *= t;
+          }
+        }
+    says: same pairs of indices. The statements around the inner loop get loops over `x` of their own. Make `t` an array
   - fires: a diagonal dependence forbids the swap
     rows: [{ name: shift, share: 99 }, { loop: 'a.c:3-5', share: 99 }, *column]
     sources:

@@ -16,9 +16,9 @@ let:
   # The loop that deals the work out.
   dealer: if(hottest.outlined, hottest, hottest.callers.hottest)
   is_under_single: hottest.is_in_single and not hottest.is_in_shared_loop
-  is_dynamic: (dealer.nest_omp has 'dynamic-schedule' and dealer.source matches '(?i)schedule') ?? false
+  is_dynamic: dealer.nest_omp has 'dynamic-schedule' and dealer.source matches '(?i)schedule'
   # With `nowait`, the next loop may rely on getting the same iterations.
-  may_rely_on_static: dealer.function_source matches '(?i)nowait' ?? false
+  may_rely_on_static: dealer.function_source matches '(?i)nowait'
 applies: is_threaded
 select: (uneven_code + (hot_code where is_moving)) where not is_serial
 cost: ledger.uneven_threads + if(is_moving, ledger.uneven_steps, 0)
@@ -59,6 +59,7 @@ advice:
     text: >-
       {{ race_check | plain }}{{ hottest }} is called under `single`, so one thread runs it while the others wait. Have all threads call it, and share out its
       loop[[ in line {{ loop_line }}]] with `omp {{ if(is_fortran, 'do', 'for') | plain }}`[[ and {{ reduction_clauses }} on a shared variable]].
+      Keep its other statements under `single`.
     changes_results: only the order within a floating-point reduction
   - when: outlined or omp_wait.count > 0
     except: has_sections or is_dynamic or is_under_single

@@ -14,14 +14,15 @@ let:
   # Code outside the parallel regions cannot cause the waits at barriers inside them.
   waits_elsewhere: not hottest.is_in_region and barrier_wait > omp_wait.share - barrier_wait
   causes_waits: if(waits_elsewhere, false, serial_wait >= min_wait_part * ledger.waiting)
-  # The loop that threads would share: the code's own, or else the one that calls it.
-  is_brief: (hottest.children.hottest.innermost and hottest.children.hottest.trip_count < min_trips) ?? false
-  code: if(known(dependence) and not (is_brief and known(hottest.callers.loop_line)), hottest, hottest.callers.hottest) ?? hottest
-  tie: code.dependence_cause ?? ''
+  is_brief: hottest.children.hottest.innermost and hottest.children.hottest.trip_count < min_trips
+  # Threads would share the function's own loop, or the one that calls it if it has none or a brief one.
+  code: if(not known(dependence) or is_brief and known(hottest.callers.loop_line), hottest.callers.hottest, hottest) ?? hottest
+  # What ties that loop's iterations together. docs/dependence.md has an example of each kind.
+  tie: code.dependence_cause
+  # It updates an array in place from that array's other elements.
   is_sweep: tie == 'gather' or tie == 'recurrence' and known(code.dependence_distance)
-  is_racy: tie in ['gather', 'scatter'] or code.dependence == 'carried' ?? false
+  is_racy: tie in ['gather', 'scatter'] or code.dependence == 'carried'
   has_limiting_clause: hottest.outlined and hottest.source matches '(?i)omp +parallel.*\b(if|num_threads) *[(]'
-  clauses: ((' ' + code.private_clauses) ?? '') + ((' ' + code.reduction_clauses) ?? '')
 applies: is_threaded
 select: work where wall_share >= min_function_share and is_serial and module != 'kernel' and not (family in ['mpi', 'system'])
 except:
@@ -54,13 +55,15 @@ advice:
     except: is_racy or has_limiting_clause
     text: >-
       {{ code.race_check | plain }}This code is inside a parallel region, yet one thread runs it all. Take it out of any `single` or `master`, have
-      all threads reach it, and share out its loop[[ in line {{ code.loop_line }}]] with {{ if(is_fortran, '!$omp do', '#pragma omp for') + clauses }}.
+      all threads reach it, and share out its loop[[ in line {{ code.loop_line }}]] with {{ if(is_fortran, '!$omp do', '#pragma omp for') + code.omp_clauses }}.
+      Keep its other statements under `single`.
     changes_results: only the order within a floating-point reduction
   - when: known(code.loop_line) and not hottest.is_in_region
     except: is_racy
     text: >-
       {{ code.race_check | plain }}[[{{ tie == 'call' }}That includes what {{ code.other_call }} does. ]][[{{ tie == 'scratch' }}Each thread needs its own copy
-      of scratch data such as {{ code.dependence_write }}, so add it to `private`. ]]Put {{ if(is_fortran, '!$omp parallel do', '#pragma omp parallel for') + clauses }} above
+      of scratch data such as {{ code.dependence_write }}, so declare or allocate it inside the loop. ]][[{{ not known(code.loop_counter) }}Give
+      the loop a counter and a fixed bound. ]]Put {{ if(is_fortran, '!$omp parallel do', '#pragma omp parallel for') + code.omp_clauses }} above
       the loop[[ over {{ code.loop_counter }}]] in line {{ code.loop_line }}, in {{ code.name }}.
     changes_results: a floating-point reduction adds in another order
   - when: not known(code.loop_line) and not hottest.is_in_region
@@ -87,8 +90,9 @@ advice:
   - when: is_racy
     except: is_sweep or tie in ['scatter', 'shared-sum', 'random']
     text: >-
-      The loop in line {{ code.loop_line }} must run in order, because of {{ code.dependence_write }} in line {{ code.dependence_write_line }}. Move the work that does not
-      depend on that into a loop of its own, and share out only that loop.
+      {{ code.further_race_check | plain }}The loop in line {{ code.loop_line }} cannot be shared as it stands, because of {{ code.dependence_write }} in line
+      {{ code.dependence_write_line }}.[[{{ tie == 'second-counter' }} Work that out from {{ code.loop_counter }} in each iteration, and then share the loop.]][[{{ tie != 'second-counter' }} Move
+      the work that does not depend on that into a loop of its own, and share out only that loop.]]
     changes_results: false
   - when: is_sweep
     text: If the program can use MPI, run a rank on each core in place of threads. Each rank then sweeps its own part of the data.
@@ -113,7 +117,7 @@ tests:
     rows:
       - { name: filter._omp_fn.0, per_thread: [45, 0] }
       - { name: unknown_function, module: libgomp.so.1, per_thread: [5, 50] }
-    says: inside a parallel region
+    says: Keep its other statements under `single`
   - silent: very uneven work that a parallel loop calls
     run: { wall_seconds: 2 }
     rows:
@@ -247,6 +251,33 @@ tests:
           }
         }
     says: what another writes. That includes what `react` does. Put
+  - fires: scratch data behind a pointer, which `private` would not copy
+    run: { wall_seconds: 2 }
+    rows: *serial
+    sources:
+      a.c: |
+        double x[900];
+        void sweep(int n, double *work) {
+          for (int i = 0; i < n; i++) {
+            work[0] = x[i];
+            x[i] = work[0] * work[0];
+          }
+        }
+    says: declare or allocate it inside the loop
+    never_says: private
+  - fires: a second counter
+    run: { wall_seconds: 2 }
+    rows: *serial
+    sources:
+      a.c: |
+        double x[900];
+        void sweep(int n, double place) {
+          for (int i = 0; i < n; i++) {
+            x[i] = place;
+            place += 0.5;
+          }
+        }
+    says: because of `place` in line 5. Work that out from `i`
   - fires: a brief loop leaves the threads to the loop that calls it
     run: { wall_seconds: 2 }
     rows:
