@@ -104,7 +104,7 @@ let:
        'First make sure that no iteration reads or writes what another writes. ')
   # The same for a step that deals with one dependence first.
   further_race_check: >-
-    if(has_other_dependence or known(written_arrays), 'First make sure that the iterations share nothing that is written, besides what follows. ', '')
+    if(has_other_dependence or known(written_arrays), 'First make sure that no arrays overlap, and that the dependence named next is the only one. ', '')
   # What follows `simd` or `parallel for` above the loop.
   omp_clauses: ((' ' + private_clauses) ?? '') + ((' ' + reduction_clauses) ?? '')
   # A dependence that a change of the loop's own statements removes.

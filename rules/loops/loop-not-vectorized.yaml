@@ -309,7 +309,7 @@ tests:
             flux[i] *= 0.5;
           }
         }
-    says: besides what follows. Line 4 reads
+    says: is the only one. Line 4 reads
   - fires: a read at an unknown distance, after the store
     rows: [{ loop: 'a.c:3-7', share: 99, vectorization_ratio: 0, recurrences: 0 }]
     sources:
@@ -431,7 +431,7 @@ tests:
             bins[kind[i]] += 1;
           }
         }
-    says: besides what follows. Each iteration adds to `total[0]`
+    says: is the only one. Each iteration adds to `total[0]`
   - fires: a simd loop that is too short to remain
     rows: [{ loop: 'a.c:2-6', share: 99, vectorization_ratio: 0, paths: 64 }]
     sources:

@@ -42,7 +42,7 @@ advice:
   - when: can_swap and known(swap_counter)
     text: >-
       {{ swap_check | plain }}Swap the loops, so that the one over {{ swap_counter }} runs inside the one over {{ loop_counter }} and walks {{ strided_access }}
-      element by element.[[ The inner range depends on {{ parent.uneven_bound }}, so choose the new bounds to give the same pairs of
+      element by element.[[ The inner range depends on {{ swap_bound }}, so choose the new bounds to give the same pairs of
       indices.]][[{{ not is_perfect_nest }} The statements around the inner loop get loops over {{ swap_counter }} of their own.]][[ Make
       {{ swap_scalars }} an array with an element for each {{ swap_counter }}.]][[{{ nest_omp has 'loop' }} Threads must still get different values of
       {{ swap_counter }}: if they share that loop, put the directive on a new outer loop over blocks of it.]]

@@ -93,6 +93,7 @@ fn value(body: &Body, field: BodyField) -> Option<Value> {
         F::SwapCounter => text(&swap?.counter),
         F::SwapSafety => text(swap?.safety.into()),
         F::SwapScalars => text(&swap?.scalars),
+        F::SwapBound => quoted(&swap?.bound),
         F::IsPerfectNest => Some(Value::Bool(swap?.is_perfect)),
         F::IsTranspose => Some(Value::Bool(swap?.is_transpose)),
         F::NeedlessBarrier => line(body.needless_barrier?),

@@ -97,6 +97,8 @@ fields! {
         SwapSafety "swap_safety" Text,
         /// The variables that would then need an element for each value of its counter.
         SwapScalars "swap_scalars" Text,
+        /// An end of the inner loop's range that changes with the loops around it, as in a triangular nest.
+        SwapBound "swap_bound" Text,
         /// Whether no statement stands between the two loops.
         IsPerfectNest "is_perfect_nest" Condition,
         /// Whether as many arrays would jump after the swap as before.

@@ -104,9 +104,13 @@ impl<'s, 'a> Trace<'s, 'a> {
                     || !tie.write.is_same(first.write) && !std::ptr::eq(tie.write, first.write)
             })
         };
-        let is_its_position = |tie: &Tie| {
-            tie.cause == Cause::LastValue
-                && first.is_some_and(|first| first.cause == Cause::Position)
+        // The position beside an extreme, and a read ahead of the store in question, go with the first.
+        let is_part_of_first = |tie: &Tie| {
+            first.is_some_and(|first| match (first.cause, tie.cause) {
+                (Cause::Position, Cause::LastValue) => true,
+                (Cause::Order, Cause::Forward) => std::ptr::eq(tie.write, first.write),
+                _ => false,
+            })
         };
         let verdict = match first {
             Some(tie) if tie.cause < Cause::Gather => Dependence::Carried,
@@ -118,7 +122,10 @@ impl<'s, 'a> Trace<'s, 'a> {
         Ties {
             first,
             verdict,
-            has_others: all.iter().filter(|tie| !is_its_position(tie)).any(is_other),
+            has_others: all
+                .iter()
+                .filter(|tie| !is_part_of_first(tie))
+                .any(is_other),
         }
     }
 

@@ -7,7 +7,7 @@ use super::dependence::Dependence;
 use super::meeting::Meeting;
 use super::polynomial::Polynomial;
 use super::strides::{Pace, pace};
-use super::syntax::{Jump, Loop, Statement, statements_in};
+use super::syntax::{Expr, Jump, Loop, Statement, statements_in};
 use super::trace::{Role, Subscript, Trace, Use};
 use super::walk::inner_name;
 
@@ -27,6 +27,7 @@ pub struct Swap {
     pub counter: String,
     pub safety: Safety,
     pub scalars: String,
+    pub bound: Option<String>,
     pub is_perfect: bool,
     pub is_transpose: bool,
 }
@@ -63,11 +64,13 @@ impl<'s, 'a> Trace<'s, 'a> {
         let levels = &nest[level..nest.len() - 1];
         let is_perfect =
             (levels.iter()).all(|level| matches!(level.body[..], [Statement::Loop(_)]));
+        let mut ends = (self.subject.counter.iter()).flat_map(|own| [&own.start, &own.bound]);
         Some(Swap {
             access: access.expr.quoted(),
             counter: outer.counter().trim_start_matches(':').to_owned(),
             safety: outer.safety(self.subject, is_perfect && levels.len() == 1),
             scalars: outer.crossing(self.subject).join(", "),
+            bound: ends.find(|end| outer.varies(end)).map(Expr::quoted),
             is_perfect,
             is_transpose: arrays(outer.counter()) >= arrays(self.counter()),
         })

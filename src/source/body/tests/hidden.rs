@@ -54,7 +54,7 @@ fn heads_and_surroundings_count() {
         ),
         (
             "Grid<double> g;\nfor (int i = 0; i < n; i++) a[i * g.width] = 0; HERE",
-            "none",
+            "overlap",
         ),
         ("while (j < n) { a[j] = 0; j++; } HERE", "unread"),
         (
