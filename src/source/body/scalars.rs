@@ -178,7 +178,7 @@ impl<'s, 'a> Trace<'s, 'a> {
             matches!(
                 self.fate(name, uses),
                 Fate::Local | Fate::Private | Fate::Last
-            ) && uses.iter().any(|found| is_inside(found))
+            ) && uses.iter().any(is_inside)
                 && !uses.iter().all(is_inside)
                 && (self.routine.declaration(name, inner.lines.last))
                     .is_none_or(|known| !inner.lines.has(known.line))
