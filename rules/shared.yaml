@@ -134,6 +134,9 @@ let:
        toolchain in ['clang', 'arm'], '-Rpass-analysis=loop-vectorize', '-fopt-info-vec-missed')
   perf_data_hint: "'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.'"
   sharing_caution: if(is_threaded ?? uses_openmp, ' In a parallel loop, each thread needs its own.', '')
+  reduction_caution: >-
+    if(not (function_source matches '(?i)omp +parallel'),
+       ' The clause goes on the `parallel` directive of the caller. Pass the totals down as an argument, since a global name here would still mean the shared one.', '')
   binding_caution: if(ranks > 1, ' First give each rank cores of its own, or all ranks bind to the same ones.', '')
 
 # What the time ledger counts where.

@@ -52,7 +52,8 @@ pub fn measure(value: f64) -> String {
         100.0.. => 0,
         10.0.. => 1,
         0.0 | 0.01.. => 2,
-        _ => 3,
+        0.0005.. => 3,
+        _ => 4,
     };
     format!("{value:.decimals$}")
 }
@@ -188,6 +189,7 @@ mod tests {
 
     #[test]
     fn numbers_keep_about_three_digits() {
+        assert_eq!(seconds(0.0002), "0.0002 s");
         assert_eq!(
             [seconds(9.734), seconds(110.4), seconds(0.004)],
             ["9.73 s", "110 s", "0.004 s"]

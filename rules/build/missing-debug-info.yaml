@@ -17,7 +17,8 @@ why: Without debug information, findings can name functions at best, and the com
 advice:
   - text: >-
       Build with debug information[[, by adding {{ flag('debug-info') }} to the flags you already use]], and do not strip the program. Keep
-      the optimization level, so that the code stays as fast.
+      the optimization level, so that the code stays as fast.[[{{ toolchain == 'intel' }} If the build names no level, add
+      the default one, since this compiler stops optimizing when it is only asked for debug information.]]
     changes_results: false
 verify: Profile again; findings should link to lines.
 tests:
@@ -35,3 +36,7 @@ tests:
   - silent: a little less
     run: { shows_source_lines: true }
     rows: [{ name: move, share: 19 }]
+  - fires: a compiler that would stop optimizing
+    run: { shows_source_lines: true }
+    rows: [{ name: solve, share: 90, build: Intel(R) oneAPI DPC++/C++ Compiler 2025.3.0 }]
+    says: stops optimizing

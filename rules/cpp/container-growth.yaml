@@ -1,5 +1,6 @@
 id: container-growth
 title: Large vectors are grown again and again
+limit: growing vectors
 thresholds: { min_share: 10 }
 applies: not (own_code.is_fortran ?? false)
 select: family('container-growth')

@@ -1,5 +1,6 @@
 id: exceptions-thrown
 title: Exceptions are thrown on a hot path
+limit: exceptions
 thresholds: { min_share: 10 }
 applies: not (own_code.is_fortran ?? false)
 select: family('exceptions')

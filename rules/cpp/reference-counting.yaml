@@ -1,5 +1,6 @@
 id: reference-counting
 title: Shared pointers are copied in a hot loop
+limit: reference counts
 thresholds: { min_share: 8 }
 let:
   counting_share: if(own, share_inlined('^shared_ptr'), share)

@@ -9,7 +9,7 @@ let:
   is_bytewise: stream_bytes.share >= min_stream_share
   is_synchronized: (stream_bytes where name matches 'stdio_sync_filebuf').count > 0
   flushes: share_under('(?i)flush|endl|fsync') * 2 > share or main_callers.source matches '(?i)flush|endl|fsync'
-  reopens: share_under('open|close') * 4 > share or main_callers.source matches '(?i)(open|close) *\('
+  reopens: share_under('(open|close)(at2?|64)?(_nocancel)?\b') * 4 > share or main_callers.source matches '(?i)(open|close) *\('
 select: family('io', 'stream-bytes')
 # A call for each byte also slows the loop that makes it.
 when: (share >= min_share or is_bytewise) and moving_share < max_moving_part * share
@@ -109,3 +109,6 @@ tests:
     rows: [{ name: do_sys_openat2, module: kernel, share: 55, stack: [fopen in libc.so.6, 'trace at output.c:12'] }]
     says: keep it open
     never_says: not flush
+  - fires: a caller whose name only holds the word
+    rows: [{ name: vfs_write, module: kernel, share: 55, stack: [write in libc.so.6, 'log_close_pairs at output.c:12'] }]
+    never_says: keep it open

@@ -5,17 +5,19 @@ area: vectorization
 thresholds: { min_share: 20, min_loop_share: 0.5, min_ratio: 50, max_length_use: 30, removable: 0.3, medium_gain: 10, high_gain: 25 }
 let:
   sse_bits: 128
-  is_held_up: (calls > 0 or recurrences > 0) ?? false
   # Good 256-bit code scores 50% on a 512-bit CPU, but 128-bit code on a wider CPU leaves at least half unused.
-  is_narrow: (not is_arm and vector_bits == sse_bits and run.vector_bits > sse_bits and not is_held_up) ?? false
+  is_narrow: (not is_arm and vector_bits == sse_bits and run.vector_bits > sse_bits) ?? false
   is_held_back: flags matches '-mprefer-(vector-width=128|avx128)|-mno-avx2?( |$)'
   may_be_generic: has_generic_target ?? true
   is_gathering: vector_length_use <= max_length_use and not ((vector_bits <= sse_bits and has_generic_target) ?? false)
   # With the right flags, 128 bits are often all that a loop can fill, as with one complex number at a time.
   has_cause: may_be_generic or is_held_back or is_gathering
+  wants_width: 2 * (rows where gains_from_width).share >= share
 select: >-
   loops where own and innermost and self_share >= min_loop_share and vectorization_ratio >= min_ratio
   and (vector_length_use <= max_length_use or is_narrow)
+except:
+  Memory, the divider, a call or a recurrence sets its pace: not gains_from_width and not is_gathering
 when: share >= min_share
 gain: share * removable
 severity: { high: has_cause and gain >= high_gain, medium: has_cause and gain >= medium_gain }
@@ -37,7 +39,7 @@ advice:
   - when: nest_omp has 'simd-collapse'
     text: Under `simd collapse`, elements are fetched one by one. Share out the outer loop alone, and put `simd` on the contiguous inner loop.
     changes_results: only the order within a floating-point reduction
-  - when: (is_arm or may_be_generic) and known(flag('native'))
+  - when: wants_width and (is_arm or may_be_generic) and known(flag('native'))
     text: >-
       {{ if(has_generic_target, 'Build', 'Unless the build does so already, build') | plain }} for the CPU that runs the code, with {{ flag('native') }},
       or name that CPU if you build on another.
@@ -48,7 +50,7 @@ advice:
       Remove the flag that keeps the compiler to 128 bits, {{ if(flags matches 'width=128', '-mprefer-vector-width=128', flags matches 'avx128', '-mprefer-avx128',
       flags matches '-mno-avx( |$)', '-mno-avx', '-mno-avx2') }}.
     changes_results: only the order within a floating-point reduction
-  - when: is_narrow and not may_be_generic and known(flag('full-vectors'))
+  - when: wants_width and is_narrow and not may_be_generic and known(flag('full-vectors'))
     except: is_held_back
     text: The build allows wider vectors, but the compiler chose 128 bits. Build with {{ flag('full-vectors') }}.
     changes_results: only the order within a floating-point reduction
@@ -67,10 +69,10 @@ advice:
       If the loop is collapsed, has `k / nx` in a subscript or reads single fields of structures, its elements are fetched one by one. Let the innermost
       loop run along contiguous arrays.
     changes_results: only the order within a floating-point reduction
-  - when: may_be_generic and not known(flag('native'))
+  - when: wants_width and may_be_generic and not known(flag('native'))
     text: Check that the build targets the CPU that runs the code.
     changes_results: fused multiply-add rounds once instead of twice
-  - when: run.vector_bits >= 512 and known(flag('wide-vectors'))
+  - when: wants_width and run.vector_bits >= 512 and known(flag('wide-vectors'))
     text: For this CPU's 512-bit vectors, build with {{ flag('native', 'wide-vectors') }}.
     changes_results: fused multiply-add rounds once instead of twice
     experiment: { flags: [native, wide-vectors] }
@@ -126,3 +128,15 @@ tests:
       - { name: shape, share: 99, build: GNU C17 12.2.0 -O3 -march=znver3 -mno-avx2 }
       - { loop: 'a.c:1-3', share: 99, vectorization_ratio: 100, vector_length_use: 50, vector_bits: 128 }
     says: Remove the flag
+  - silent: the default target, in a loop over more data than the caches hold
+    run: { vector_bits: 512 }
+    rows:
+      - { name: triad, share: 99, build: GNU C17 12.2.0 -march=x86-64 -O3 }
+      - { loop: 'a.c:1-3', share: 99, vectorization_ratio: 100, vector_length_use: 25, vector_bits: 128, footprint_bytes: 1e9 }
+  - fires: single elements in such a loop, which no flag helps
+    run: { vector_bits: 512 }
+    rows:
+      - { name: triad, share: 99, build: GNU C17 12.2.0 -march=znver4 -O3 }
+      - { loop: 'a.c:1-3', share: 99, vectorization_ratio: 60, vector_length_use: 25, vector_bits: 256, footprint_bytes: 1e9 }
+    says: fetched one by one
+    never_says: -mprefer

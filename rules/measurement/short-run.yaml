@@ -17,7 +17,7 @@ severity:
 # A few dozen samples support no other finding.
 explains: [code]
 covers: functions where run.samples < min_samples / margin
-seen: The profile covers only [[{{ sampled_seconds | seconds }}]][[{{ known(sampled_seconds) and known(run.samples) }} and ]][[{{ run.samples }} samples]].
+seen: The profile covers only [[{{ sampled_seconds | seconds }}]][[{{ known(sampled_seconds) and known(run.samples) }} and ]][[{{ run.samples }} {{ if(run.samples == 1, 'sample', 'samples') | plain }}]].
 why: With so few samples the shares are rough, and start-up weighs more than it does in a real run.
 advice:
   - text: Profile a run of ten seconds or more, with more steps or an input of realistic size.

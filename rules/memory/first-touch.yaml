@@ -9,6 +9,7 @@ select: if(is_hidden, top(functions where page_faults > 0, 5), page_work)
 except:
   The faults do not explain the time in the kernel: is_hidden and not has_small_pages
 cost: if(is_hidden, ledger.kernel, share)
+cost_seconds: if(is_hidden, run.hidden_kernel_seconds / run.threads, seconds)
 when: cost >= min_share and paging_seconds >= min_seconds
 gain: cost * removable
 # It happens once, so it weighs less in a longer run.

@@ -8,7 +8,7 @@ locate: [main_callers]
 seen: '{{ share | percent }} of the time is spent in automatic NUMA balancing, in {{ rows }}.'
 why: A page is placed on the node of the thread that first writes it. When other threads use it later, the kernel keeps testing and moving it.
 advice:
-  - when: threads_moved and ranks == 1
+  - when: threads_moved and uses_openmp and ranks == 1
     text: The threads move between cores. Bind them with `OMP_PROC_BIND=spread OMP_PLACES=cores`.
     experiment: { env: { OMP_PROC_BIND: spread, OMP_PLACES: cores } }
     changes_results: false
@@ -24,8 +24,12 @@ tests:
     never_says: Bind
   - fires: the threads move too
     run: { threads: 8, moves_per_second: 50 }
-    rows: [{ name: migrate_misplaced_folio, module: kernel, share: 12 }]
+    rows: [{ name: migrate_misplaced_folio, module: kernel, share: 12 }, { name: solve._omp_fn.0, share: 88 }]
     says: Bind them
+  - fires: threads that OpenMP did not start
+    run: { threads: 8, moves_per_second: 50 }
+    rows: [{ name: migrate_misplaced_folio, module: kernel, share: 12 }, { name: worker, share: 88 }]
+    never_says: OMP_PROC_BIND
   - silent: ordinary faults
     rows: [{ name: handle_mm_fault, module: kernel, share: 12 }]
   - fires: just enough

@@ -31,15 +31,16 @@ max_steps: 3
 advice:
   - when: reducing.share > min_call_part * main_callers.share
     text: >-
-      Call fewer collectives at {{ reducing }}. Gather the values in an array, or sum them locally, and make one call for all.
+      Call fewer collectives at {{ reducing }}. Where no value needs the result of an earlier call, gather them in an array, or sum them
+      locally, and make one call for all.
     changes_results: a combined reduction may add in another order
   - when: blocking.share > min_call_part * main_callers.share
     text: >-
-      Replace the blocking calls at {{ blocking }} with `MPI_Irecv` and `MPI_Isend`, post them all, and wait once. Leave their buffers
-      alone until then.
+      If none of the blocking calls at {{ blocking }} sends what another receives, such as the corners of a halo, replace them with `MPI_Irecv` and
+      `MPI_Isend`, post them all, and wait once. Give each its own buffer, and leave that alone until then.
     changes_results: false
   - when: at_barriers.share > min_call_part * main_callers.share
-    text: If the barrier at {{ at_barriers }} orders no files, one-sided accesses or shared memory, remove it. Messages need none.
+    text: If the barrier at {{ at_barriers }} orders no files, one-sided accesses, shared memory or receives from `MPI_ANY_SOURCE`, remove it.
     changes_results: false
   - except: is_told
     text: Send fewer, larger messages. Pack what goes to one neighbour into one buffer, and combine several reductions into one call on an array.

@@ -30,7 +30,7 @@ why: >-
   Code that has no waits and still does not speed up competes for something that the cores share: most often memory bandwidth,
   or else a core's other hardware thread, or the kernel.
 advice:
-  - when: threads_moved and ranks == 1
+  - when: threads_moved and uses_openmp and ranks == 1
     text: The threads move between cores. Bind them with `OMP_PLACES=cores OMP_PROC_BIND=spread`.
     experiment: { env: { OMP_PROC_BIND: spread, OMP_PLACES: cores } }
     changes_results: false

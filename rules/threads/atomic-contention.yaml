@@ -35,13 +35,15 @@ why: >-
 max_steps: 3
 advice:
   - when: takes_tickets
-    text: The code uses the value that the atomic returns. Take a block of values in one update, and hand them out within the thread.
+    text: >-
+      The code uses the value that the atomic returns. Take a block of values in one update, and hand them out within the thread. If they are
+      slots in a list, collect the items first and take exactly as many, since unused values would leave gaps.
     changes_results: the values are handed out in another order
   - when: has_directive
     except: takes_tickets
     text: >-
       If nothing reads the totals before the loop ends, replace the atomics with a `reduction` clause, which gives each thread a copy
-      and merges them once. Each copy is on its thread's stack, so for a large array raise both `OMP_STACKSIZE` and `ulimit -s`.
+      and merges them once. Each copy is on its thread's stack, so for a large array raise both `OMP_STACKSIZE` and `ulimit -s`.{{ updating.reduction_caution | plain }}
     changes_results: the order of the additions changes, which atomics leave open too
     example:
       c:
@@ -101,3 +103,7 @@ tests:
     explains: [loop-not-vectorized]
   - silent: counters of their own in one line
     rows: [{ loop: 'a.c:3-9', share: 90, atomic_share: 80, false_sharing_share: 80 }]
+  - fires: an update in a function that the region calls
+    rows: [{ loop: 'a.c:2-5', share: 90, atomic_share: 60 }]
+    sources: { a.c: "void main(int n) {\n  for (int i = 0; i < n; i++) {\n#pragma omp atomic\n    total += i;\n  }\n}\n" }
+    says: as an argument

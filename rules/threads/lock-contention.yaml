@@ -9,7 +9,7 @@ let:
   is_users_lock: not is_in_kernel or kernel_spin_is_for == 'futex'
   locking: if(main_callers.count > 0, main_callers.hottest, hot_code.hottest)
   # The first statement under the lock is `x += y`, `x++` or `x = x + y`.
-  adds_up: locking.function_source matches '(?i)(omp +critical|omp_set_lock)[^\n]*\n[\s{]*[^\n;=]*([-+]=|\+\+|=[^\n;]*[-+])'
+  adds_up: locking.function_source matches '(?i)(omp +critical|omp_set_lock)[^\n]*\n[\s{]*[^\n;=]*([-+]=|\+\+|=[^\n;]*(\+|-[^>]))'
   only_reads: (rows where name matches 'rdlock').share > (rows where name matches 'wrlock').share
 select: family('omp-lock', 'mutex', 'kernel-lock') where family != 'kernel-lock' or kernel_spin.share >= min_share
 except:
@@ -54,7 +54,7 @@ advice:
     except: not adds_up
     text: >-
       If the section only adds up values that nothing reads before the loop ends, replace it with a `reduction`, which also takes arrays.
-      For a large one, raise both `OMP_STACKSIZE` and `ulimit -s`.
+      For a large one, raise both `OMP_STACKSIZE` and `ulimit -s`.{{ locking.reduction_caution | plain }}
     changes_results: the order of floating-point additions changes
     example:
       c:
@@ -135,6 +135,22 @@ tests:
       - &threaded { name: f, share: 76, threads: 2 }
     sources: { a.c: "void f(int i) {\n#pragma omp critical\n  insert(table, i);\n}\n" }
     never_says: reduction
+  - fires: an arrow is no subtraction
+    run: { threads: 2 }
+    rows: [{ name: GOMP_critical_start, module: libgomp.so.1, share: 24, stack: ['f at a.c:2'] }, *threaded]
+    sources: { a.c: "void f(int i) {\n#pragma omp critical\n  head = head->next;\n}\n" }
+    never_says: reduction
+  - fires: a sum in a function that the region calls
+    run: { threads: 2 }
+    rows: [{ name: GOMP_critical_start, module: libgomp.so.1, share: 24, stack: ['f at a.c:2'] }, *threaded]
+    sources: { a.c: "void f(int i) {\n#pragma omp critical\n  total += i;\n}\n" }
+    says: as an argument
+  - fires: a sum in the region itself
+    run: { threads: 2 }
+    rows: [{ name: GOMP_critical_start, module: libgomp.so.1, share: 24, stack: ['f at a.c:4'] }, *threaded]
+    sources: { a.c: "void f(int n) {\n#pragma omp parallel for\n  for (int i = 0; i < n; i++)\n#pragma omp critical\n    total += i;\n}\n" }
+    says: reduction
+    never_says: as an argument
   - fires: a lock for readers
     run: { threads: 2 }
     rows: [{ name: pthread_rwlock_rdlock, module: libc.so.6, share: 24 }, *threaded]

@@ -28,11 +28,12 @@ why: Starting a region and passing its barrier takes microseconds. A region that
 advice:
   - when: one_thread_time <= max_one_thread_time
     text: >-
-      Remove the directive from these loops, since one thread would do their work sooner. An `if` clause helps less, as the runtime is still called.
+      Remove the directives from these loops, together with the `parallel` that starts their threads, since one thread would do their work sooner.
+      An `if` clause helps less, as the runtime is still called.
     changes_results: only the order within a floating-point reduction
   - text: >-
       If no iteration of a loop around these regions reads or writes what another writes, move the directive to that loop, and make its
-      work arrays private. A loop over time steps is not such a loop.
+      work arrays, scalars and inner counters private. A loop over time steps is not such a loop.
     changes_results: only the order within a floating-point reduction
   - text: >-
       Put neighbouring loops in one `parallel` region, each under `omp {{ if(is_fortran, 'do', 'for') | plain }}` and with the code between them under `omp single`.

@@ -1,5 +1,6 @@
 id: shared-rand
 title: rand() takes a lock for every number
+limit: the lock of rand()
 thresholds: { min_share: 12 }
 select: family('rand')
 when: share >= min_share

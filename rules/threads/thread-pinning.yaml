@@ -2,7 +2,7 @@ id: thread-pinning
 title: Threads move between cores
 thresholds: { min_stability: 70, min_moves: 20 }
 let:
-  is_bound: env('OMP_PROC_BIND') != ''
+  is_bound: env('OMP_PROC_BIND') matches '(?i)true|close|spread|master|primary'
 applies: run.threads > 1 and if(known(run.moves_per_second), uses_openmp or family('mpi').count > 0, run.profiler == 'maqao' ?? true)
 except:
   The threads lack CPUs: lacks_cpus
@@ -10,7 +10,7 @@ when: run.moves_per_second >= min_moves ?? steady_percent < min_stability
 severity: low
 confidence: medium
 seen: >-
-  [[Each thread changed its core at least {{ run.moves_per_second }} times a second.]]
+  [[The average thread changed its core at least {{ run.moves_per_second }} times a second.]]
   [[Threads stayed on one core for only {{ run.affinity_stability | percent }} of their time.]]
 why: A thread that moves leaves its cached data behind, and may end up far from its memory. Timings also vary more.
 advice:
@@ -45,6 +45,10 @@ tests:
     run: { threads: 8, profiler: perf, moves_per_second: 22 }
     rows: [{ name: solve._omp_fn.0, share: 100, threads: 8 }]
     says: 22 times a second
+  - fires: binding that is turned off
+    run: { threads: 8, profiler: perf, moves_per_second: 22, OMP_PROC_BIND: 'false' }
+    rows: [{ name: solve._omp_fn.0, share: 100, threads: 8 }]
+    says: Bind the threads
   - silent: a few moves
     run: { threads: 8, profiler: perf, moves_per_second: 18 }
     rows: [{ name: solve._omp_fn.0, share: 100, threads: 8 }]

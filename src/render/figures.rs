@@ -25,7 +25,7 @@ pub fn bar_within(percent: f64, width: usize) -> String {
 pub fn rough(count: f64) -> String {
     match count {
         1e9.. => format!("{} billion", measure(count / 1e9)),
-        1e6.. => format!("{} million", measure(count / 1e6)),
+        999_500.0.. => format!("{} million", measure(count / 1e6)),
         1e4.. => format!("{:.0},000", count / 1e3),
         _ => number(count),
     }
@@ -97,8 +97,8 @@ mod tests {
     fn small_parts_differ_and_large_counts_are_rough() {
         assert_eq!([0.01, 2.5, 7.5].map(bar), ["▏", "▌", "█▌"]);
         assert_eq!(
-            [938.0, 262_027.0, 19_980_801.0].map(rough),
-            ["938", "262,000", "20.0 million"]
+            [938.0, 262_027.0, 999_800.0, 19_980_801.0].map(rough),
+            ["938", "262,000", "1.00 million", "20.0 million"]
         );
     }
 

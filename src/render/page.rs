@@ -26,6 +26,8 @@ pub struct Page<'a> {
     /// The last sentence of `reason` where the code was rebuilt, for headlines that do without the rest.
     caution: Option<&'static str>,
     headline: Option<Headline>,
+    /// How far the last run's shares can be off, if that matters.
+    precision: Option<String>,
     /// `reason` without what `headline` says.
     evidence: Option<String>,
     first_step: Option<FirstStep>,
@@ -107,6 +109,7 @@ impl<'a> Page<'a> {
             reason: statement.map(Statement::reason),
             caution: verdict::caution(advice),
             headline: statement.map(Statement::headline),
+            precision: advice.runs.last().and_then(verdict::precision),
             evidence: statement.and_then(Statement::evidence),
             first_step: statement.and_then(Statement::first_step),
             further_steps: statement.and_then(Statement::further_steps),

@@ -4,10 +4,14 @@ use serde::Serialize;
 
 use super::breakdown::NEARLY_ALL;
 use crate::advice::{
-    Advice, Basis, Finding, Level, Location, NamedFunction, Remedy, RunVerdict, TimeSpent,
+    Advice, Basis, Finding, Level, Location, NamedFunction, Remedy, RunSummary, RunVerdict,
+    TimeSpent,
 };
 use crate::profile::Node;
 use crate::wording::{code, list, one_line, percent, plain, times, unnamed_code};
+
+/// In points of a share: the errors that are worth stating. A larger one says no more than that the samples are few.
+const STATED_ERRORS: (f64, f64) = (2.0, 20.0);
 
 /// The verdict in a sentence, whose `lead` stands out.
 #[derive(Serialize)]
@@ -204,6 +208,16 @@ pub fn caution(advice: &Advice) -> Option<&'static str> {
     let is_outdated = advice.runs.last()?.is_earlier_build;
     is_outdated
         .then_some("The code was rebuilt after the recording, so this is about the earlier build.")
+}
+
+/// How far the run's shares can be off by chance.
+pub fn precision(run: &RunSummary) -> Option<String> {
+    let points = run.sampling_error.filter(|it| *it > STATED_ERRORS.0)?;
+    Some(match run.samples? {
+        1 => "1 sample, too few for shares".to_owned(),
+        count if points > STATED_ERRORS.1 => format!("{count} samples, too few for shares"),
+        count => format!("{count} samples, so shares are within about ±{points:.0} points"),
+    })
 }
 
 pub fn name(spent: &TimeSpent) -> String {

@@ -12,8 +12,7 @@ use super::outline::Function;
 /// A longer function does more than hand on a call to the allocator.
 const MAX_WRAPPER_LINES: u32 = 20;
 
-const ALLOCATOR: &str =
-    r"(?:\b\w*(?i:alloc|memalign|mmap)\w*\s*[<(]|\bnew\b|\bmake_(?:unique|shared)\b)";
+const ALLOCATOR: &str = r"(?:\b\w*(?i:alloc|memalign|mmap)\w*\s*[<(]|\bnew(?:\s+[\w:(]|\(std::)|\bmake_(?:unique|shared)\b)";
 
 /// Each group that takes part holds the names of the variables that get memory.
 static ALLOCATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -122,7 +121,21 @@ fn is_wrapper(body: &Span, statement: &Span) -> bool {
 fn allocated_names(lines: &Span) -> impl Iterator<Item = &str> {
     let forms = ALLOCATION.captures_iter(lines.code());
     let groups = forms.filter_map(|form| form.iter().skip(1).flatten().next());
-    groups.flat_map(|group| identifiers(group.as_str()))
+    groups.flat_map(|group| listed_names(group.as_str()))
+}
+
+/// Of `a(n), b(m), stat=status)`, only `a` and `b`.
+fn listed_names(list: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let outside = list.split_inclusive(['(', ')']).filter(move |piece| {
+        let is_outside = depth == 0;
+        depth += if piece.ends_with('(') { 1 } else { -1 };
+        is_outside
+    });
+    let items = outside.flat_map(|piece| piece.split(','));
+    items
+        .filter(|item| !item.contains('='))
+        .flat_map(identifiers)
 }
 
 /// Allocations on adjacent lines are one place to change.
@@ -218,6 +231,20 @@ int main() {
         let fortran = "subroutine clear(n, w)\n  real :: w(n)\n  W = 0\nend\nsubroutine step(m)\n  real, allocatable :: t(:)\n  \
             ALLOCATE(T(9))\n  call clear(m, &\n    t)\nend\n";
         assert_eq!(traced("a.f90", fortran, &[3, 9]), Some((7, 7)));
+    }
+
+    #[test]
+    fn a_bound_is_not_what_is_allocated() {
+        let text = "subroutine step(n, kept)\n  allocate(w(n), stat=i)\n  call tally()\n  allocate(t(0:size(w), n), u(n))\n  \
+            if (n > 0) w = 0\n  kept(i) = n\n  u = 0\nend\n";
+        let found = [5, 6, 7].map(|line| traced("a.f90", text, &[line]));
+        assert_eq!(found, [Some((2, 2)), None, Some((4, 4))]);
+    }
+
+    #[test]
+    fn an_array_can_be_called_new() {
+        let text = "void step(int n, double *new) {\n  double *old = malloc(n);\n  tally();\n  old[0] = new[0];\n}\n";
+        assert_eq!(traced("a.c", text, &[4]), Some((2, 2)));
     }
 
     #[test]

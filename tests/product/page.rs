@@ -172,3 +172,36 @@ fn the_terminal_view_keeps_to_its_width_and_a_flag_to_one_line() {
         }
     }
 }
+
+/// A table of `perf report`.
+fn table(samples: &str, rows: &[(f64, &str)]) -> String {
+    let row = |(share, name): &(f64, &str)| format!("  {share:.2}%  a  a  [.] {name}\n");
+    let head = "# Overhead  Command  Shared Object  Symbol";
+    let rows = String::from_iter(rows.iter().map(row));
+    format!("# Samples: {samples} of event 'cycles'\n{head}\n{rows}")
+}
+
+#[test]
+fn a_few_samples_get_no_margin_of_error() {
+    for (samples, expected) in [
+        ("1", "1 sample, too few for shares"),
+        ("12", "12 samples, too few for shares"),
+        ("400", "400 samples, so shares are within about ±5 points"),
+    ] {
+        let project = Project::new().with("report.txt", table(samples, &[(100.0, "f")]));
+        for format in ["--format=markdown", "--format=text"] {
+            let page = project.output(&["advise", "report.txt", format]);
+            assert_says(&page, expected);
+            assert!(!page.contains(" 1 samples"), "{page}");
+        }
+    }
+}
+
+#[test]
+fn code_that_only_an_earlier_run_has_keeps_its_row_on_a_terminal() {
+    let project = Project::new()
+        .with("a.txt", table("9K", &[(60.0, "gone"), (40.0, "kept")]))
+        .with("b.txt", table("9K", &[(100.0, "kept")]));
+    let text = project.output(&["advise", "a.txt", "b.txt", "--format=text"]);
+    assert_says(&text, "`gone` · 60.0% → –");
+}

@@ -10,7 +10,7 @@ use screen::{FIXED_SPACE, Screen, Style};
 use super::breakdown::{self, Amount};
 use super::figures::{bar_within, rough};
 use super::page::lacks_sources;
-use super::verdict::{Statement, best_place, place};
+use super::verdict::{Statement, best_place, place, precision};
 use crate::advice::{Advice, Finding, HotLoop, Level, RunSummary, RunVerdict};
 use crate::wording::{bytes, code, measure, percent, seconds, times};
 
@@ -21,8 +21,6 @@ const COLUMNS: (usize, usize) = (40, 120);
 const COLUMNS_PER_BAR: usize = 8;
 const LISTED_FINDINGS: usize = 7;
 const SHORT_FACT_BYTES: usize = 24;
-/// In points of a share.
-const NOTABLE_ERROR: f64 = 2.0;
 
 pub fn text(advice: &Advice, color: bool, columns: usize) -> String {
     let mut screen = Screen::new(columns.clamp(COLUMNS.0, COLUMNS.1), color);
@@ -129,8 +127,7 @@ fn run_line(run: &RunSummary, runs: usize) -> String {
         (run.busy_cores).map(|cores| format!("{} cores busy", measure(cores))),
         run.compiler.clone(),
         run.cpu.clone(),
-        (run.sampling_error.filter(|points| *points > NOTABLE_ERROR))
-            .map(|points| format!("shares within ±{points:.0} points")),
+        precision(run),
     ])
 }
 
@@ -166,7 +163,10 @@ fn write_time(screen: &mut Screen, advice: &Advice) {
     screen.heading("Where the time goes");
     let (runs, bar_width) = (&advice.runs, screen.width / COLUMNS_PER_BAR);
     let parts = breakdown::parts(advice, false);
-    let time = |it: &Amount| it.seconds.map_or_else(|| percent(it.percent), seconds);
+    let time = |amount: &Option<Amount>| match amount {
+        Some(it) => it.seconds.map_or_else(|| percent(it.percent), seconds),
+        None => "–".to_owned(),
+    };
     if runs.len() > 1 {
         // Labels are too long for the heads of columns, so each run gets a line.
         let longest = runs.iter().filter_map(|run| run.wall_seconds);
@@ -180,15 +180,10 @@ fn write_time(screen: &mut Screen, advice: &Advice) {
         screen.gap();
     }
     for part in parts {
-        let Some(Some(last)) = part.amounts.last() else {
-            continue;
-        };
-        let each = part
-            .amounts
-            .iter()
-            .map(|it| it.as_ref().map_or("–".into(), time));
+        let last = part.amounts.last().unwrap_or(&None);
+        let each = part.amounts.iter().map(time);
         let runs = (runs.len() > 1).then(|| Vec::from_iter(each).join(" → "));
-        let bar = bar_within(last.percent, bar_width);
+        let bar = last.map_or_else(String::new, |it| bar_within(it.percent, bar_width));
         let prefix = format!("{:>9}  {bar:<bar_width$} ", time(last));
         screen.row(&prefix, &part.name, &runs.unwrap_or_default());
     }
