@@ -27,7 +27,7 @@ let:
     and lost_cycles >= min_lost_cycles and lost_cycles <= max_branch_cycles * data_branches
   # The evidence is where the samples land, so it needs no pace, and holds for a function without a loop too.
   waits_at_branches: branch_share >= min_waiting_part * self_share ?? false
-  slow_entries: own_code where entry_share >= 1 and entry_share >= min_waiting_part * share ?? false
+  slow_entries: own_code where entry_share >= 1 and entry_share >= min_waiting_part * share
   # Samples lie many iterations apart, so objects in runs of one type look mixed too. But the CPU does not wait for those.
   changes_target: >-
     (indirect_calls > 0 and target_changes >= min_target_changes and slow_entries.callers.hottest.name == name
@@ -54,7 +54,10 @@ gain: cost * removable
 severity: { high: gain >= high_gain and hottest.loses_cycles, medium: cost >= medium_share or hottest.is_inferred or hottest.loses_cycles }
 confidence: { high: hottest.loses_cycles and hottest.waits_at_branches, medium: true }
 explains: [vectorization, function-not-inlined, dependency-chain]
-covers: own_code where rows.changes_target and children.count == 0 and callers.hottest.name == rows.name
+# A small callee gets the samples of the wait, which is not the cost of calling it.
+covers: >-
+  own_code where children.count == 0 and callers.hottest.name == rows.name
+  and (rows.changes_target or rows.branch_share >= min_waiting_part * (share + rows.self_share))
 columns: [data_branches, branch_share, iteration_nanoseconds]
 locate:
   - { at: rows, sites: branch }
@@ -122,6 +125,12 @@ tests:
       - { name: area, share: 40, entry_share: 20, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
       - { name: volume, share: 40, entry_share: 20, instructions: 4, calls: 0, stack: ['draw at a.c:2'] }
     says: each type together
+    explains: [function-not-inlined]
+  - fires: a branch that guards a tiny call
+    rows:
+      - { name: sum, share: 46 }
+      - { loop: 'a.c:1-3', share: 46, data_branches: 1, indirect_calls: 0, calls: 1, branch_share: 38 }
+      - { name: weight, share: 49, instructions: 5, calls: 0, stack: ['sum at a.c:2'] }
     explains: [function-not-inlined]
   - silent: objects in runs of one type, which samples show as mixed
     rows:

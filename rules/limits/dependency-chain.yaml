@@ -14,7 +14,7 @@ select: >-
   loops where own and self_share >= min_loop_share and innermost and recurrences > 0
   and chain_cycles >= min_chain_multiple * issue_cycles and chain_cycles > divider_cycles
 except:
-  It is short: trip_count < min_trips and not (trip_count * instructions >= min_run_instructions ?? false)
+  It is short: trip_count < min_trips and trip_count * instructions < min_run_instructions
   Its source shows how to do without the chain: is_tie_removable
   It is far slower than the chain explains: measured_cycles > max_slowdown * chain_cycles
   It may be waiting for memory: unseen_share > self_share / 2 and not known(measured_cycles)
@@ -44,7 +44,8 @@ advice:
       {{ parent.race_check | plain }}The loop over {{ independent_counter }} around
       it has no such chain. Advance four or more values of {{ independent_counter }} in the same inner loop[[, each with its own {{ dependence_write }}]].
     changes_results: false
-  - when: hottest.fp_operations == 0 and hottest.pointer_chains == 0 and (source matches '%|(?i)mod *[(]|[+]=?[^;(]*[^<]<[^<]|>>' ?? true)
+  - when: hottest.fp_operations == 0 and hottest.pointer_chains == 0
+    except: not (source matches '%|(?i)mod *[(]|[+]=?[^;(]*[^<]<[^<]|>>')
     text: >-
       Take work out of the chain. The carry or remainder of a sum[[ such as {{ dependence_write }}]] can be applied once after the loop, if the sum is
       kept in a type so wide that it cannot overflow.

@@ -40,8 +40,8 @@ advice:
   - when: known(double_constant)
     text: Give constants such as {{ double_constant }} an `f`. Without it, these `float` values are worked on in double precision.
     changes_results: in the last bits
-  - when: hottest.fp_divisions > 1 and (source_divisions > 1 ?? true)
-    except: known(shared_divisor)
+  - when: hottest.fp_divisions > 1
+    except: known(shared_divisor) or source_divisions <= 1
     text: Divide less often. Write `a / b / c` as `a / (b * c)`, and add fractions over one denominator, so that one division is left.
     changes_results: in the last bits, and where the product of divisors overflows
   - when: hottest.fp_divisions > 0 and not known(loop_line)

@@ -26,9 +26,10 @@ let:
   takes_long: >-
     (unseen_share >= self_share - unseen_share and loses_cycles
     and (known(least_cycles) or fp_divisions + square_roots + integer_divisions + atomics == 0)) ?? false
+  look_up: indirect_access ?? other_call
   is_seen: spreads_wide or leaves_core
   # A core overlaps the misses of a straight loop by itself.
-  is_straight: (hottest.innermost and hottest.data_branches == 0 and hottest.calls == 0 and not known(other_call)) ?? false
+  is_straight: hottest.innermost and hottest.data_branches == 0 and hottest.calls == 0 and not known(other_call)
 # A look-up that was not inlined is a function without a loop.
 select: (loops + (functions where known(random_share))) where own and self_share >= min_loop_share and (is_seen or takes_long)
 except:
@@ -63,7 +64,7 @@ advice:
     changes_results: only if a floating-point sum is reordered
   - except: hottest.pointer_chains > 0
     text: >-
-      Work out the address that [[{{ indirect_access ?? other_call }}]][[{{ not known(indirect_access ?? other_call) }}the loop]] will need 4 to 16 iterations later, and prefetch
+      Work out the address that [[{{ look_up }}]][[{{ not known(look_up) }}the loop]] will need 4 to 16 iterations later, and prefetch
       it[[{{ not is_fortran }} with `__builtin_prefetch`]]. Stop before the end of the indices.
     changes_results: false
   - except: is_straight or hottest.pointer_chains > 0

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::counts::Count;
 use super::intern::Set;
@@ -98,10 +99,14 @@ pub fn add_loops(run: &mut Run, functions: &[SampledFunction]) {
     let wanted = functions
         .iter()
         .filter(|function| !is_atomic_helper(&run.nodes[function.node].name));
+    let entries = entry_shares(functions);
     let decoded = wanted.filter_map(|function| {
         let hits = function.hits.iter();
         let samples = hits.map(|hit| (hit.address, hit.share / sample_share));
-        let code = Code::decode(function.binary, function.addresses.clone(), samples)?;
+        let (binary, addresses) = (function.binary, function.addresses.clone());
+        let at_entry =
+            |start| Some(entries.get(&(std::ptr::from_ref(binary), start))? / sample_share);
+        let code = Code::decode(binary, addresses, samples, at_entry)?;
         Some((function, (code, &function.snapshots[..])))
     });
     let (functions, codes): (Vec<_>, Vec<_>) = decoded.unzip();
@@ -111,6 +116,17 @@ pub fn add_loops(run: &mut Run, functions: &[SampledFunction]) {
         sightings.extend(add_parts(run, function, code, parts));
     }
     add_sharing(run, &sightings);
+}
+
+/// The share of each function's first instruction, by its binary and address.
+fn entry_shares(functions: &[SampledFunction]) -> FxHashMap<(*const Binary, u64), f64> {
+    let entry = |function: &SampledFunction| {
+        let start = function.addresses.start;
+        let hits = function.hits.iter().filter(|hit| hit.address == start);
+        let key = (std::ptr::from_ref(function.binary), start);
+        (key, hits.map(|hit| hit.share).sum())
+    };
+    functions.iter().map(entry).collect()
 }
 
 /// This needs no `Binary`, which threads cannot share.

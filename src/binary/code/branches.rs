@@ -51,7 +51,7 @@ pub fn mispredicted(
             return None;
         };
         let waits = [Wait::at(function, a)?, Wait::at(function, b)?];
-        let [a, b] = waits.map(|wait| function.samples[wait.sampled]);
+        let [a, b] = waits.map(|wait| wait.samples);
         let (less, more) = (a.min(b), a.max(b));
         let is_telling = less >= STANDS_OUT.0 * function.usual_samples + STANDS_OUT.1
             && more <= MAX_UNEVENNESS * less
@@ -60,7 +60,7 @@ pub fn mispredicted(
             && are_mixed(waits.map(|wait| wait.sampled)).unwrap_or(waits.iter().all(|wait| wait.is_quick));
         let unclaimed = waits.iter().filter(|wait| claimed.insert(wait.sampled));
         let samples = unclaimed.map(|wait| match wait.is_quick {
-            true => function.samples[wait.sampled],
+            true => wait.samples,
             false => less,
         });
         is_telling.then(|| (index, samples.sum()))
@@ -71,14 +71,17 @@ pub fn mispredicted(
 /// The samples of waiting for the function's first instruction, unless a loop comes back to it.
 pub fn entry_samples(function: &Function) -> Option<f64> {
     (*function.nest.owner.first()? == FUNCTION).then_some(())?;
-    Some(function.samples[Wait::at(function, 0)?.sampled])
+    Wait::at(function, 0)
+        .filter(|wait| wait.sampled > 0)
+        .map(|wait| wait.samples)
 }
 
 /// The wait for the first instruction of a block.
 #[derive(Clone, Copy)]
 struct Wait {
-    /// The instruction that gets its samples.
+    /// The instruction that gets its samples, or the call whose callee does.
     sampled: usize,
+    samples: f64,
     /// Whether it cannot be slow itself, as a load can, or arithmetic on a denormal number.
     is_quick: bool,
 }
@@ -86,6 +89,14 @@ struct Wait {
 impl Wait {
     fn at(function: &Function, block: BlockId) -> Option<Self> {
         let index = function.indices(block).start;
+        if let Some(&samples) = function.samples_after_call.get(&index) {
+            // Some can be those of other callers.
+            return Some(Self {
+                sampled: index,
+                samples,
+                is_quick: false,
+            });
+        }
         let first = &function.instructions[index];
         let sampled = match (first.flow, &function.blocks[block].successors[..]) {
             (Flow::Next, _) => index + 1,
@@ -98,7 +109,12 @@ impl Wait {
             && !first.effects.iter().any(loads);
         // Where ways join, the samples after a slow instruction can be anyone's.
         let is_telling = function.indices(block).contains(&sampled) || is_quick;
-        (is_telling && sampled < function.samples.len()).then_some(Self { sampled, is_quick })
+        let samples = *function.samples.get(sampled)?;
+        is_telling.then_some(Self {
+            sampled,
+            samples,
+            is_quick,
+        })
     }
 }
 

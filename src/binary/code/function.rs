@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::graph::{self, Block, BlockId};
 use super::instruction::{
     Access, Class, Effect, Flow, Instruction, Register, Registers, Sum, Target, by_prefix,
@@ -39,6 +41,8 @@ pub struct Function {
     pub samples: Vec<f64>,
     /// The mean of those, over the blocks that have any.
     pub usual_samples: f64,
+    /// By the index of a direct call, the samples on its callee's first instruction, from any caller.
+    pub samples_after_call: FxHashMap<usize, f64>,
     pub blocks: Vec<Block>,
     pub nest: Nest,
     /// For each block, whether it runs too seldom to speak for its loop.
@@ -85,6 +89,7 @@ impl Function {
             },
             samples: vec![0.0; instructions.len()],
             usual_samples: 0.0,
+            samples_after_call: FxHashMap::default(),
             nest: Nest::find(&blocks, |_| true),
             is_cold: vec![false; blocks.len()],
             instructions,
@@ -105,6 +110,16 @@ impl Function {
             function.mark_cold_blocks(body);
         }
         function
+    }
+
+    /// `at_entry` gives the samples on the first instruction of the function at an address.
+    pub fn add_callee_samples(&mut self, at_entry: impl Fn(u64) -> Option<f64>) {
+        let calls = self.instructions.iter().enumerate();
+        let sampled = calls.filter_map(|(index, instruction)| match instruction.flow {
+            Flow::Call(Target::Address(address)) => Some((index, at_entry(address)?)),
+            _ => None,
+        });
+        self.samples_after_call = sampled.collect();
     }
 
     /// The instruction that holds `address`.

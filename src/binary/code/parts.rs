@@ -65,16 +65,18 @@ pub struct Cost {
 }
 
 impl Code {
-    /// `samples` are addresses with the number of samples on each.
+    /// `samples` are addresses with the number of samples on each. `at_entry` gives those at the start of another function.
     pub fn decode(
         binary: &Binary,
         addresses: Range<u64>,
         samples: impl Iterator<Item = (u64, f64)> + Clone,
+        at_entry: impl Fn(u64) -> Option<f64>,
     ) -> Option<Self> {
         let mut code = Self {
             function: decode(binary, addresses, samples.clone())?,
             is_sampled_loop: Vec::new(),
         };
+        code.function.add_callee_samples(at_entry);
         let mut is_sampled_loop = vec![false; code.part_count()];
         for id in samples.flat_map(|(address, _)| code.parts_at(address)) {
             is_sampled_loop[id] = id != FUNCTION;

@@ -12,12 +12,20 @@ use crate::quantile::{median, quantile};
 /// Within one run of a loop its counter never goes back. If it does more often, runs were mixed up.
 const MAX_SETBACKS: f64 = 0.02;
 /// A loop has to fill this part of the time between its samples to be timed by the loop around it.
-const MIN_OCCUPANCY: f64 = 0.8;
+/// The rest is taken for other code. If it was time off the CPU, the rate is still within 15%.
+const MIN_OCCUPANCY: f64 = 0.87;
 /// In shorter loops, entering and leaving weigh too much for that.
 const MIN_TIMED_TRIPS: f64 = 16.0;
 
 /// In runs of the loop. With a word that is not its counter the spread is about 0.3.
 const MAX_SPREAD: f64 = 0.12;
+
+/// A caller's counter that moves this many times as far as usual has started again.
+const MAX_SURGE: f64 = 4.0;
+/// Runs that span this many samples are seen whatever their pace.
+const LONG_RUN_SAMPLES: f64 = 8.0;
+/// How much faster than the pairs of samples within one run all pairs may be.
+const MAX_HIDDEN_GAIN: f64 = 1.1;
 
 /// A compiler can count with a multiple of a hash constant, which wraps around all the time.
 const MAX_STEP: f64 = (1 << 26) as f64;
@@ -28,6 +36,8 @@ pub struct Pace {
     pub trip_count: Option<f64>,
     /// With inner loops and callees.
     pub iteration_seconds: Option<f64>,
+    /// Without callees.
+    own_seconds: Option<f64>,
     samples: f64,
     /// The part of its samples whose thread was still in the loop at the next one.
     occupancy: f64,
@@ -53,19 +63,19 @@ impl Observer<'_> {
             .filter(|trips| trips.is_steady && trips.count >= MIN_TIMED_TRIPS);
         let by_outer = || {
             let outer = outer.filter(|outer| outer.occupancy >= MIN_OCCUPANCY)?;
-            Some(
-                outer.iteration_seconds? * outer.occupancy * samples
-                    / outer.samples
-                    / steady?.count,
-            )
+            Some(outer.own_seconds? * samples / outer.samples / steady?.count)
         };
         let by_caller = || {
             let trips = steady.filter(|_| occupancy >= MIN_OCCUPANCY)?;
             Some(self.timed_by_caller(trips)? * occupancy)
         };
+        let by_counter = self.timed_by_counter(steady);
+        let own_seconds = by_counter.map(|seconds| seconds * occupancy);
+        let own_seconds = own_seconds.or_else(by_outer).or_else(by_caller);
         Pace {
             trip_count: trips.as_ref().map(|trips| trips.count),
-            iteration_seconds: self.timed_by_counter().or_else(by_outer).or_else(by_caller),
+            iteration_seconds: by_counter.or(own_seconds),
+            own_seconds,
             samples,
             occupancy,
         }
@@ -136,13 +146,7 @@ impl Observer<'_> {
     /// A word is taken for that counter only if those runs, with the loop's own advance, make each
     /// interval's iterations far more alike than whole runs alone could.
     fn timed_by_caller(&self, trips: &Trips) -> Option<f64> {
-        let pairs = trips
-            .positions
-            .windows(2)
-            .filter(|pair| pair[0].0.is_followed_by(pair[1].0));
-        let pairs: Vec<_> = pairs
-            .map(|pair| (pair[0].0, pair[1].0, pair[1].1 - pair[0].1))
-            .collect();
+        let pairs: Vec<_> = trips.advances().collect();
         let interval = median(pairs.iter().map(|(a, b, _)| b.seconds - a.seconds))?;
         let fixed = self
             .preserved()
@@ -161,15 +165,18 @@ impl Observer<'_> {
             let rates = pairs.iter().zip(changes).map(|((a, b, advance), change)| {
                 (change as f64 / step * trips.count + advance) / (b.seconds - a.seconds)
             });
-            let rate = median(rates.clone()).filter(|rate| *rate > 0.0)?;
-            let spread = median(rates.map(|other| (other - rate).abs() * interval))?;
-            (spread <= MAX_SPREAD * trips.count).then_some(1.0 / rate)
+            let usual = median(rates.clone()).filter(|rate| *rate > 0.0)?;
+            let spread = median(rates.clone().map(|rate| (rate - usual).abs() * interval))?;
+            // The median would be the pace of the commonest phase alone.
+            let sound = rates.filter(|rate| (0.0..=MAX_SURGE * usual).contains(rate));
+            (spread <= MAX_SPREAD * trips.count)
+                .then(|| sound.clone().count() as f64 / sound.sum::<f64>())
         })
     }
 
     /// From successive samples in one run of the loop. Any caller's counter is in a register that
     /// the loop leaves alone or on the stack, so a change in either tells two runs apart.
-    fn timed_by_counter(&self) -> Option<f64> {
+    fn timed_by_counter(&self, steady: Option<&Trips>) -> Option<f64> {
         let fixed = self
             .preserved()
             .without(self.function.written_in(self.body));
@@ -182,7 +189,7 @@ impl Observer<'_> {
         };
         let terms = (0..self.trace.terms.len()).filter(|&id| self.trace.handed_on(id).is_some());
         let mut counters = terms.filter_map(|id| self.in_iterations(&Value::of(id)));
-        counters.find_map(|positions| {
+        let seconds = counters.find_map(|positions| {
             let pairs = positions
                 .windows(2)
                 .filter(|pair| is_same_run(pair[0].0, pair[1].0));
@@ -200,7 +207,36 @@ impl Observer<'_> {
                 && iterations >= MIN_VALUES as f64
                 && setbacks as f64 <= MAX_SETBACKS * advances.len() as f64;
             is_sound.then_some(seconds / iterations)
-        })
+        })?;
+        let is_biased = steady.is_some_and(|trips| trips.hide_fast_runs(seconds, is_same_run));
+        (!is_biased).then_some(seconds)
+    }
+}
+
+impl Trips<'_> {
+    /// A fast run is less often sampled twice than a slow one, so the samples within runs can overstate
+    /// `iteration_seconds`. Between two other samples, the loop has started again at least once.
+    fn hide_fast_runs(
+        &self,
+        iteration_seconds: f64,
+        is_same_run: impl Fn(&Snapshot, &Snapshot) -> bool,
+    ) -> bool {
+        let (mut pairs, mut seconds, mut least_iterations) = (0.0, 0.0, 0.0);
+        for (a, b, advance) in self.advances() {
+            let restarts = f64::from(advance < 0.0 || !is_same_run(a, b));
+            pairs += 1.0;
+            seconds += b.seconds - a.seconds;
+            least_iterations += advance + restarts * self.count;
+        }
+        self.count * iteration_seconds * pairs < LONG_RUN_SAMPLES * seconds
+            && least_iterations * iteration_seconds > MAX_HIDDEN_GAIN * seconds
+    }
+
+    /// The pairs of successive samples, each with the change of the position.
+    fn advances(&self) -> impl Iterator<Item = (&Snapshot, &Snapshot, f64)> {
+        let pairs = self.positions.windows(2);
+        let advances = pairs.map(|pair| (pair[0].0, pair[1].0, pair[1].1 - pair[0].1));
+        advances.filter(|(a, b, _)| a.is_followed_by(b))
     }
 }
 

@@ -215,3 +215,59 @@ fn a_counter_that_wraps_around_counts_nothing() {
         (Some(100.0), None)
     );
 }
+
+/// The copy loop runs over `count` elements, and makes `speed(millisecond)` iterations in that millisecond.
+fn pace_at(count: u64, speed: fn(u64) -> u64, outer: Option<Pace>) -> Pace {
+    let mut done = 0;
+    let snapshots = (0..600).map(|millisecond: u64| {
+        done += speed(millisecond) + millisecond.pow(2) * 7919 % 2000;
+        let mut snapshot = Snapshot {
+            address: 14,
+            seconds: millisecond as f64 / 1e3,
+            // The thread is off the CPU now and then.
+            ordinal: (millisecond + millisecond / 10) as u32,
+            stack_hash: Some(0),
+            ..Snapshot::default()
+        };
+        snapshot.registers[..4].copy_from_slice(&[done % count + 1, 0, count, done / count]);
+        snapshot
+    });
+    let snapshots: Vec<_> = snapshots.collect();
+    let code = x86::decode(0, X86_COPY);
+    let function = Function::new(Architecture::X86_64, code, [(14, 600.0)], |_| None);
+    let trace = Trace::of(&function, 1).unwrap();
+    let observer = Observer::new(&function, 1, &trace, &Vec::from_iter(&snapshots));
+    observer.unwrap().pace(outer)
+}
+
+fn assert_within_15_percent(pace: Pace, speed: f64) {
+    let seconds = pace.iteration_seconds.unwrap();
+    assert!((1e-3 / seconds / speed - 1.0).abs() < 0.15, "{seconds}");
+}
+
+#[test]
+fn a_slow_phase_counts_although_most_samples_are_in_a_fast_one() {
+    let speed = |millisecond| {
+        if millisecond < 400 {
+            1_350_000
+        } else {
+            450_000
+        }
+    };
+    assert_within_15_percent(pace_at(300_007, speed, None), 1_050_000.0);
+}
+
+#[test]
+fn the_slow_runs_that_are_sampled_twice_do_not_speak_for_the_fast_ones() {
+    let steady = pace_at(1_000_003, |_| 370_000, None);
+    assert_near(steady.iteration_seconds, 1e-3 / 370_000.0);
+    let speed = |millisecond| 330_000 + millisecond % 97 * 12_000;
+    assert_eq!(pace_at(1_000_003, speed, None).iteration_seconds, None);
+}
+
+#[test]
+fn time_off_the_cpu_does_not_add_up_along_a_nest() {
+    let outer = pace_at(300_007, |_| 1_350_000, None);
+    let inner = pace_at(101, |_| 1_350_000, Some(outer));
+    assert_within_15_percent(inner, 101.0 * 1_350_000.0);
+}
