@@ -1,6 +1,6 @@
 //! Keeps the registers of samples, in bounded memory.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PointId;
 use crate::binary::code::Snapshot;
@@ -15,13 +15,26 @@ pub struct Snapshots {
     kept: Vec<(PointId, Snapshot)>,
     /// One spell in two to this power is kept.
     thinning: u32,
+    /// The threads whose last sample gave no snapshot, as in the kernel.
+    elsewhere: FxHashSet<u32>,
 }
 
 impl Snapshots {
     /// `take` is called if the sample is to be kept.
-    pub fn offer(&mut self, seconds: f64, take: impl FnOnce() -> Option<(PointId, Snapshot)>) {
+    pub fn offer(
+        &mut self,
+        tid: u32,
+        seconds: f64,
+        take: impl FnOnce() -> Option<(PointId, Snapshot)>,
+    ) {
         if is_kept(seconds, self.thinning) && self.kept.len() < MAX_KEPT {
-            self.kept.extend(take());
+            if let Some((point, mut snapshot)) = take() {
+                // `by_point` withdraws this where there is no gap.
+                snapshot.follows_pause = !self.elsewhere.remove(&tid);
+                self.kept.push((point, snapshot));
+            } else if !self.kept.is_empty() {
+                self.elsewhere.insert(tid);
+            }
         }
         if self.kept.len() == MAX_KEPT && self.thinning < u32::BITS {
             self.thinning += 1;
@@ -53,11 +66,9 @@ impl Snapshots {
         let (mut ordinal, mut last_seconds) = (0, 0.0);
         for (point, snapshot) in all {
             let gap = snapshot.seconds - std::mem::replace(&mut last_seconds, snapshot.seconds);
-            ordinal += if (0.5 * interval..=1.5 * interval).contains(&gap) {
-                1
-            } else {
-                2
-            };
+            let is_next = (0.5 * interval..=1.5 * interval).contains(&gap);
+            ordinal += if is_next { 1 } else { 2 };
+            snapshot.follows_pause &= !is_next;
             snapshot.ordinal = ordinal;
             points.entry(*point).or_default().push(&*snapshot);
         }
@@ -76,6 +87,23 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_gap_is_a_pause_unless_the_thread_was_sampled_in_it() {
+        let mut snapshots = Snapshots::default();
+        let (in_kernel, off_cpu) = (5, 10);
+        for tick in (1..20).filter(|tick| *tick != off_cpu) {
+            let seconds = f64::from(tick);
+            let snapshot = Snapshot {
+                seconds,
+                ..Snapshot::default()
+            };
+            snapshots.offer(1, seconds, || (tick != in_kernel).then_some((0, snapshot)));
+        }
+        let kept = &snapshots.by_point()[&0];
+        let paused = kept.iter().filter(|snapshot| snapshot.follows_pause);
+        assert_eq!(Vec::from_iter(paused.map(|at| at.seconds)), [11.0]);
+    }
+
+    #[test]
     fn a_long_and_thinned_run_keeps_few_and_joins_only_true_neighbours() {
         let mut snapshots = Snapshots::default();
         // The recorder kept four samples of every sixteen.
@@ -83,7 +111,7 @@ mod tests {
             .filter(|tick| tick % 16 < 4)
             .map(|tick| f64::from(tick) / 1e3)
         {
-            snapshots.offer(seconds, || {
+            snapshots.offer(1, seconds, || {
                 Some((
                     0,
                     Snapshot {

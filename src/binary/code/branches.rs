@@ -59,7 +59,9 @@ pub fn mispredicted(
             // On sorted data each way has a phase of its own, in which a slow instruction draws samples.
             && are_mixed(waits.map(|wait| wait.sampled)).unwrap_or(waits.iter().all(|wait| wait.is_quick));
         let unclaimed = waits.iter().filter(|wait| claimed.insert(wait.sampled));
-        let samples = unclaimed.map(|wait| match wait.is_quick {
+        // The samples in a callee can be those of other callers too.
+        let is_call = |wait: &Wait| function.samples_after_call.contains_key(&wait.sampled);
+        let samples = unclaimed.map(|wait| match wait.is_quick && !is_call(wait) {
             true => wait.samples,
             false => less,
         });
@@ -90,11 +92,10 @@ impl Wait {
     fn at(function: &Function, block: BlockId) -> Option<Self> {
         let index = function.indices(block).start;
         if let Some(&samples) = function.samples_after_call.get(&index) {
-            // Some can be those of other callers.
             return Some(Self {
                 sampled: index,
                 samples,
-                is_quick: false,
+                is_quick: true,
             });
         }
         let first = &function.instructions[index];

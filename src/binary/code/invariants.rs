@@ -65,6 +65,7 @@ fn observe(function: &Function, bytes: &[u8]) {
             thread: (ordinal / 60).into(),
             seconds: f64::from(ordinal / 2),
             ordinal,
+            follows_pause: false,
             registers: std::array::from_fn(word),
             stack: std::array::from_fn(word),
             stack_hash: Some(0),

@@ -180,9 +180,9 @@ fn the_wait_for_a_guarded_call_is_seen_in_the_callee() {
         let mut function = function(x86::decode(0, CONDITIONAL_CALL), &samples);
         function.add_callee_samples(|address| (address == 0x100f).then_some(in_callee));
         let trace = Trace::of(&function, 1);
-        branches::mispredicted(&function, 1, trace.as_ref(), |_| Some(are_mixed))
+        branches::mispredicted(&function, 1, trace.as_ref(), |_| are_mixed)
     };
-    assert_eq!(lost(139.0, true), [(2, 224.0)]);
-    assert_eq!(lost(7.0, true), [], "one way");
-    assert_eq!(lost(139.0, false), [], "sorted data");
+    assert_eq!(lost(139.0, None), [(2, 224.0)]);
+    assert_eq!(lost(7.0, None), [], "one way");
+    assert_eq!(lost(139.0, Some(false)), [], "sorted data");
 }

@@ -37,6 +37,8 @@ pub struct Snapshot {
     pub seconds: f64,
     /// One more than that of the thread's sample just before, and otherwise further on.
     pub ordinal: u32,
+    /// Whether the time before it is missing because the thread did not run, or its samples were not kept.
+    pub follows_pause: bool,
     /// The general registers, by the numbers of `Register`.
     pub registers: [u64; 32],
     /// The first words of the stack, and a hash of more. Callers keep their counters there or in registers.

@@ -12,8 +12,7 @@ use crate::quantile::{median, quantile};
 /// Within one run of a loop its counter never goes back. If it does more often, runs were mixed up.
 const MAX_SETBACKS: f64 = 0.02;
 /// A loop has to fill this part of the time between its samples to be timed by the loop around it.
-/// The rest is taken for other code. If it was time off the CPU, the rate is still within 15%.
-const MIN_OCCUPANCY: f64 = 0.87;
+const MIN_OCCUPANCY: f64 = 0.8;
 /// In shorter loops, entering and leaving weigh too much for that.
 const MIN_TIMED_TRIPS: f64 = 16.0;
 
@@ -39,7 +38,7 @@ pub struct Pace {
     /// Without callees.
     own_seconds: Option<f64>,
     samples: f64,
-    /// The part of its samples whose thread was still in the loop at the next one.
+    /// The part of its samples whose thread was in the loop at the one before too. Pauses do not count.
     occupancy: f64,
 }
 
@@ -57,7 +56,9 @@ impl Observer<'_> {
         let samples = self.snapshots.len() as f64;
         let neighbours = self.snapshots.windows(2);
         let stays = neighbours.filter(|pair| pair[0].1.is_followed_by(pair[1].1));
-        let (trips, occupancy) = (self.trips(), stays.count() as f64 / samples);
+        let unbroken = self.snapshots.iter().filter(|(_, at)| !at.follows_pause);
+        let occupancy = stays.count() as f64 / unbroken.count().max(1) as f64;
+        let trips = self.trips();
         let steady = trips
             .as_ref()
             .filter(|trips| trips.is_steady && trips.count >= MIN_TIMED_TRIPS);

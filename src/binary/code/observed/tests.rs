@@ -53,6 +53,7 @@ fn observe(architecture: Architecture, count: u64, counts_calls: bool) -> (Pace,
             thread: 1,
             seconds: nanoseconds as f64 / 1e9,
             ordinal,
+            follows_pause: false,
             registers,
             stack: [0; 32],
             stack_hash: Some(0),
@@ -225,7 +226,8 @@ fn pace_at(count: u64, speed: fn(u64) -> u64, outer: Option<Pace>) -> Pace {
             address: 14,
             seconds: millisecond as f64 / 1e3,
             // The thread is off the CPU now and then.
-            ordinal: (millisecond + millisecond / 10) as u32,
+            ordinal: (millisecond + millisecond / 6) as u32,
+            follows_pause: millisecond.is_multiple_of(6),
             stack_hash: Some(0),
             ..Snapshot::default()
         };
@@ -240,11 +242,6 @@ fn pace_at(count: u64, speed: fn(u64) -> u64, outer: Option<Pace>) -> Pace {
     observer.unwrap().pace(outer)
 }
 
-fn assert_within_15_percent(pace: Pace, speed: f64) {
-    let seconds = pace.iteration_seconds.unwrap();
-    assert!((1e-3 / seconds / speed - 1.0).abs() < 0.15, "{seconds}");
-}
-
 #[test]
 fn a_slow_phase_counts_although_most_samples_are_in_a_fast_one() {
     let speed = |millisecond| {
@@ -254,7 +251,8 @@ fn a_slow_phase_counts_although_most_samples_are_in_a_fast_one() {
             450_000
         }
     };
-    assert_within_15_percent(pace_at(300_007, speed, None), 1_050_000.0);
+    let pace = pace_at(300_007, speed, None);
+    assert_near(pace.iteration_seconds, 1e-3 / 1_050_000.0);
 }
 
 #[test]
@@ -266,8 +264,8 @@ fn the_slow_runs_that_are_sampled_twice_do_not_speak_for_the_fast_ones() {
 }
 
 #[test]
-fn time_off_the_cpu_does_not_add_up_along_a_nest() {
+fn time_off_the_cpu_is_not_taken_for_other_code() {
     let outer = pace_at(300_007, |_| 1_350_000, None);
     let inner = pace_at(101, |_| 1_350_000, Some(outer));
-    assert_within_15_percent(inner, 101.0 * 1_350_000.0);
+    assert_near(inner.iteration_seconds, 1e-3 / 101.0 / 1_350_000.0);
 }

@@ -46,6 +46,7 @@ pub fn snapshot(
         thread: key(recording, sample.tid),
         seconds: sample.time? as f64 / 1e9,
         ordinal: 0,
+        follows_pause: false,
         registers,
         stack: std::array::from_fn(|index| words.get(index).unwrap_or(0)),
         stack_hash: (!top.is_empty()).then(|| FxBuildHasher.hash_one(top)),

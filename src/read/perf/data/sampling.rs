@@ -87,13 +87,14 @@ impl Sampling<'_> {
                 self.tally
                     .add(task, stack, Activity::sample(period, seconds));
                 let (point, spot) = (stack[0], self.stacks.spot(stack[0]));
-                self.snapshots.offer(seconds.unwrap_or_default(), || {
-                    let architecture = self.header.architecture?;
-                    Some((
-                        point,
-                        registers::snapshot(&sample, spot, self.recording, architecture)?,
-                    ))
-                });
+                self.snapshots
+                    .offer(sample.tid, seconds.unwrap_or_default(), || {
+                        let architecture = self.header.architecture?;
+                        Some((
+                            point,
+                            registers::snapshot(&sample, spot, self.recording, architecture)?,
+                        ))
+                    });
                 if let Some(pace) = self.pace {
                     pace.add(sample.tid, seconds, period);
                 }
