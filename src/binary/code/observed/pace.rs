@@ -21,6 +21,8 @@ const MAX_SPREAD: f64 = 0.12;
 
 /// A caller's counter that moves this many times as far as usual has started again.
 const MAX_SURGE: f64 = 4.0;
+/// The part of a loop's restarts at which a caller's counter may seem to stand still.
+const MAX_MISSED_RESTARTS: f64 = 0.1;
 /// Runs that span this many samples are seen whatever their pace.
 const LONG_RUN_SAMPLES: f64 = 8.0;
 /// How much faster than the pairs of samples within one run all pairs may be.
@@ -163,6 +165,14 @@ impl Observer<'_> {
                 .iter()
                 .map(|(a, b, _)| word(a, place).abs_diff(word(b, place)));
             let step = step_between(changes.clone())?;
+            // A loop that runs a little over a whole number of times between samples seems to creep
+            // forward. A word that seldom changes would confirm that, but misses its restarts.
+            let restarts = pairs.iter().zip(changes.clone());
+            let restarts = restarts.filter(|((_, _, advance), _)| *advance < 0.0);
+            let missed = restarts.clone().filter(|(_, change)| *change == 0);
+            if missed.count() as f64 > MAX_MISSED_RESTARTS * restarts.count() as f64 {
+                return None;
+            }
             let rates = pairs.iter().zip(changes).map(|((a, b, advance), change)| {
                 (change as f64 / step * trips.count + advance) / (b.seconds - a.seconds)
             });

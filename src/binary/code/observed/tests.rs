@@ -218,7 +218,8 @@ fn a_counter_that_wraps_around_counts_nothing() {
 }
 
 /// The copy loop runs over `count` elements, and makes `speed(millisecond)` iterations in that millisecond.
-fn pace_at(count: u64, speed: fn(u64) -> u64, outer: Option<Pace>) -> Pace {
+/// Its caller counts batches of `batch` runs.
+fn pace_at(count: u64, batch: u64, speed: fn(u64) -> u64, outer: Option<Pace>) -> Pace {
     let mut done = 0;
     let snapshots = (0..600).map(|millisecond: u64| {
         done += speed(millisecond) + millisecond.pow(2) * 7919 % 2000;
@@ -231,7 +232,12 @@ fn pace_at(count: u64, speed: fn(u64) -> u64, outer: Option<Pace>) -> Pace {
             stack_hash: Some(0),
             ..Snapshot::default()
         };
-        snapshot.registers[..4].copy_from_slice(&[done % count + 1, 0, count, done / count]);
+        snapshot.registers[..4].copy_from_slice(&[
+            done % count + 1,
+            0,
+            count,
+            done / count / batch,
+        ]);
         snapshot
     });
     let snapshots: Vec<_> = snapshots.collect();
@@ -251,21 +257,28 @@ fn a_slow_phase_counts_although_most_samples_are_in_a_fast_one() {
             450_000
         }
     };
-    let pace = pace_at(300_007, speed, None);
+    let pace = pace_at(300_007, 1, speed, None);
     assert_near(pace.iteration_seconds, 1e-3 / 1_050_000.0);
 }
 
 #[test]
 fn the_slow_runs_that_are_sampled_twice_do_not_speak_for_the_fast_ones() {
-    let steady = pace_at(1_000_003, |_| 370_000, None);
+    let steady = pace_at(1_000_003, 1, |_| 370_000, None);
     assert_near(steady.iteration_seconds, 1e-3 / 370_000.0);
     let speed = |millisecond| 330_000 + millisecond % 97 * 12_000;
-    assert_eq!(pace_at(1_000_003, speed, None).iteration_seconds, None);
+    assert_eq!(pace_at(1_000_003, 1, speed, None).iteration_seconds, None);
 }
 
 #[test]
 fn time_off_the_cpu_is_not_taken_for_other_code() {
-    let outer = pace_at(300_007, |_| 1_350_000, None);
-    let inner = pace_at(101, |_| 1_350_000, Some(outer));
+    let outer = pace_at(300_007, 1, |_| 1_350_000, None);
+    let inner = pace_at(101, 1, |_| 1_350_000, Some(outer));
     assert_near(inner.iteration_seconds, 1e-3 / 101.0 / 1_350_000.0);
+}
+
+#[test]
+fn a_word_that_misses_restarts_does_not_count_the_runs() {
+    let seconds = |batch| pace_at(300_007, batch, |_| 963_000, None).iteration_seconds;
+    assert_near(seconds(1), 1e-3 / 963_000.0);
+    assert_eq!(seconds(64), None);
 }
