@@ -82,7 +82,7 @@ advice:
   - except: hottest.changes_target or hottest.is_loop and dependence_cause == 'packing'
     text: >-
       Unless the test[[{{ hottest.is_loop and hottest.data_branches == 1 }} {{ data_test }}]] guards an index, a pointer or a divisor, compute without the branch. Do the work in both
-      cases, and let the outcome choose the value or multiply it by 0 or 1.
+      cases, and let the outcome choose only the value, as in `s += test ? x : 0` or Fortran's `merge`. A compiler can turn a product with 0 or 1 back into a branch.
     changes_results: false
   - when: hottest.data_branches > 2 and hottest.fp_operations == 0
     except: hottest.changes_target

@@ -73,8 +73,9 @@ advice:
   - when: is_sweep
     text: >-
       The loop in line {{ code.loop_line }} updates in place: it writes {{ code.dependence_write }} and reads {{ code.dependence_read }}, which other
-      iterations {{ if(tie == 'gather', 'can write', 'write') | plain }}. Sharing it among threads as it stands is a data race. If it is a relaxation sweep, colour the
-      points so that none reads another of its own colour, and share out one colour at a time.
+      iterations {{ if(tie == 'gather', 'can write', 'write') | plain }}. Sharing it among threads as it stands is a data race. If it is a relaxation sweep, colour
+      large blocks of consecutive points, such as planes, so that none reads another of its own colour; single points would use the cache badly. Share out the
+      blocks of one colour at a time, and sweep each in order. A backward sweep must take the same colours and points in reverse.
     changes_results: the points are updated in another order, so a solver can need more iterations
   - when: tie in ['scatter', 'shared-sum']
     text: >-
