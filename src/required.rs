@@ -4,29 +4,33 @@ use crate::advice::{Advice, Finding, Level, NotChecked, Remedy};
 use crate::rule::{Requirement, Rule};
 use crate::unmatched::Names;
 
+const WAY_OUT: &str =
+    " If it may be absent, list the functions that must be there, as in `required: [solve]`.";
+
 /// Counts a rule as not checked if code that it watches is not in the run.
 pub fn check_watched(rules: &[&Rule], names: &Names, advice: &mut Advice) {
     for rule in rules.iter().filter(|rule| rule.is_required()) {
         let has_applied =
             advice.passed.contains(&rule.id) || advice.findings.iter().any(|it| it.rule == rule.id);
         let mut watched = rule.watched().into_iter().filter(|_| has_applied);
-        let Some(absence) = watched.find_map(|mention| names.absence(mention)) else {
-            continue;
+        let is_implied = matches!(rule.required, Requirement::Implied);
+        let lack = |mention| match names.absence(mention) {
+            Some(absence) => Some(format!(
+                "{} It may have been renamed or inlined, or have run too briefly.{}",
+                absence.text,
+                if is_implied { WAY_OUT } else { "" }
+            )),
+            None if is_implied => names.out_of_reach(rule, mention),
+            None => None,
         };
-        let way_out = match rule.required {
-            Requirement::Implied => {
-                " If it may be absent, list the functions that must be there, as in `required: [solve]`."
-            }
-            _ => "",
+        let Some(lack) = watched.find_map(lack) else {
+            continue;
         };
         advice.passed.retain(|id| *id != rule.id);
         advice.checked.retain(|cost| cost.rule != rule.id);
         advice.not_checked.push(NotChecked {
             rule: rule.id.clone(),
-            needs: format!(
-                "the code that it watches. {} It may have been renamed or inlined, or have run too briefly.{way_out}",
-                absence.text
-            ),
+            needs: format!("the code that it watches. {lack}"),
         });
         advice.not_checked.sort_by(|a, b| a.rule.cmp(&b.rule));
     }

@@ -143,8 +143,13 @@ impl<'a> Judge<'a> {
 
     pub fn grade_known(&self, old: &Finding, new: &mut Finding) {
         let added = pairing::added_locations(old, new);
-        let trend = if new.is_policy && pairing::added_functions(old, new, &added).next().is_some()
-        {
+        // A reason was given for the old lines, and not for the rest of their function.
+        let has_outgrown_reason = old.accepted_because.is_some()
+            && new.accepted_because.is_none()
+            && added.contains(&true);
+        let has_new_place =
+            || has_outgrown_reason || pairing::added_functions(old, new, &added).next().is_some();
+        let trend = if new.is_policy && has_new_place() {
             Trend::Up
         } else if self.can_judge(new) && self.gauge.is_timed() {
             let has_spread =

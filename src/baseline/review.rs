@@ -20,7 +20,8 @@ impl Advisor {
         // Only now is it known whether the runs are comparable, which these rules depend on.
         let (against, profile) = (pair.against(), pair.retimed(profile));
         let rules = self.enabled(|rule| {
-            rule.reads_baseline() && (against.is_some() || rule.origin.folder.is_some())
+            let is_missed = rule.origin.folder.is_some() || rule.is_required();
+            rule.reads_baseline() && (against.is_some() || is_missed)
         });
         let tables = engine::tables(&profile, &self.rules, &sources, against.as_ref());
         let mut more = self.check(&profile, &tables, &rules);

@@ -17,20 +17,20 @@ impl Table<'_> {
             && rule.verdict.is_none()
             && rule.kind != RuleKind::Measurement
             && (rule.origin.folder.is_some() || self.share(row) >= LEAST_SHARE)
-            && self.is_excluded(row)
+            && self.is_excluded(row, rule.is_policy)
     }
 
-    /// Whether it is excluded code, or library code that only such code calls.
-    fn is_excluded(&self, row: &Row) -> bool {
+    /// Whether it is excluded code, or library code that only such code calls. Policy minds even one other call.
+    fn is_excluded(&self, row: &Row, is_policy: bool) -> bool {
         if self.is_own(row) {
             return self.is_excluded_place(row, &self.place(row));
         }
         let callers = self.callers(&self.functions_of(row));
-        let total = |calls: &mut dyn Iterator<Item = &Row>| -> f64 {
-            calls.map(|call| self.share(call)).sum()
-        };
-        total(&mut callers.iter().filter(|call| self.is_excluded(call)))
-            > EXCLUDED_CALLS * total(&mut callers.iter())
+        let (excluded, others): (Vec<_>, Vec<_>) =
+            (callers.iter()).partition(|call| self.is_excluded(call, is_policy));
+        let total = |calls: &[&Row]| calls.iter().map(|call| self.share(call)).sum::<f64>();
+        (!is_policy || others.is_empty())
+            && total(&excluded) > EXCLUDED_CALLS * (total(&excluded) + total(&others))
     }
 
     pub fn is_excluded_place(&self, row: &Row, place: &Place) -> bool {

@@ -15,6 +15,8 @@ pub enum Mentioned {
     Loops,
     Caller,
     Path,
+    /// A path whose loops are wanted.
+    LoopsPath,
     File,
 }
 
@@ -96,6 +98,7 @@ impl Expr {
     fn names(&self, subject: Mentioned) -> Option<Mentioned> {
         match &self.term {
             Term::Field(Field::Name) => Some(subject),
+            Term::Field(Field::Path) if subject == Mentioned::Loops => Some(Mentioned::LoopsPath),
             Term::Field(Field::Path) => Some(Mentioned::Path),
             Term::Field(Field::File) => Some(Mentioned::File),
             Term::Call(Function::Of, sides) => sides[1].names(sides[0].holds_names_of(subject)),

@@ -8,6 +8,7 @@ pub use settings::in_settings;
 
 use crate::engine::Table;
 use crate::expr::{Mention, Mentioned};
+use crate::platform::symbol::short_name;
 use crate::profile::Language;
 use crate::rule::Rule;
 use crate::wording::code;
@@ -45,14 +46,18 @@ impl<'a> Names<'a> {
                 true,
             ),
             Mentioned::File => return None,
-            Mentioned::Path => {
+            Mentioned::Path | Mentioned::LoopsPath => {
                 let files = || table.sources.files().map(|(_, shown)| shown);
                 let has_sources = files().any(|shown| Language::of_file(&shown).is_some());
-                if !has_sources || files().any(|shown| test.holds(&shown)) {
+                let is_there = |row| table.path(row).is_some_and(|path| test.holds(&path));
+                if has_sources && !files().any(|shown| test.holds(&shown)) {
+                    let form = "A `path` starts at the top of the repository, and `matches` takes a regular expression, as in `'^src/physics/'`.";
+                    (format!("No source file matches {typed}. {form}"), true)
+                } else if mention.of == Mentioned::LoopsPath && !table.loops.iter().any(is_there) {
+                    (format!("The report shows no loop in {typed}."), false)
+                } else {
                     return None;
                 }
-                let form = "A `path` starts at the top of the repository, and `matches` takes a regular expression, as in `'^src/physics/'`.";
-                (format!("No source file matches {typed}. {form}"), true)
             }
             _ if !table.function_names().any(|name| test.holds(name)) => {
                 let hint = self.hint(test.text()).unwrap_or_default();
@@ -65,6 +70,27 @@ impl<'a> Names<'a> {
             _ => return None,
         };
         Some(Absence { text, is_slip })
+    }
+
+    /// Why the rule cannot measure a function although it ran, in Markdown.
+    pub fn out_of_reach(&self, rule: &Rule, mention: Mention) -> Option<String> {
+        let (table, test, typed) = (self.table, mention.test, code(mention.test.text()));
+        let rows = match mention.of {
+            Mentioned::Function if rule.counts_callees => table.all_functions(),
+            Mentioned::Function => table.functions.clone(),
+            Mentioned::Loops => table.loops.clone(),
+            _ => return None,
+        };
+        let named = Vec::from_iter(rows.iter().filter(|row| test.holds(&table.name(row))));
+        if named.is_empty() {
+            let chains = table.run.nodes.iter().flat_map(|node| &node.inlined);
+            let mut inlined = chains.flat_map(|(names, _)| names);
+            return inlined.any(|name| test.holds(&short_name(name))).then(|| {
+                format!("{typed} was inlined, so its time goes to its caller. Test its `inclusive_share` or `inclusive_seconds`.")
+            });
+        }
+        (named.iter().all(|row| table.is_excluded_from(rule, row)))
+            .then(|| format!("The settings exclude {typed} from all findings."))
     }
 
     /// A function that is merely absent is no news, since a rule may forbid it.

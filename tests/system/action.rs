@@ -191,6 +191,15 @@ fn the_action_compares_a_shallow_checkout_with_its_merge_base() {
     let (status, log) = run("absent");
     assert!(status == Some(2) && log.contains("branched off"), "{log}");
     assert_eq!(act(top, json!({}), false).0, Some(2));
+
+    // The build stops at its first failure, and sees neither the token nor a variable that it may take for its own.
+    let build = "[[ $(env) == *hush''hush* || -v BUILD ]] || echo 'all clean' > \"$RUNNER_TEMP/seen\"\nfalse\nmake";
+    for base in [&*tip, ""] {
+        let inputs = json!({ "build": build, "run": "./app", "base": base, "token": "hushhush" });
+        let (status, log) = finish(step(top, "advise", inputs).env("RUNNER_TEMP", scratch.path()));
+        assert!(status == Some(2) && log.contains("build"), "{log}");
+        fs::remove_file(scratch.path().join("seen")).expect(&log);
+    }
 }
 
 #[test]

@@ -81,22 +81,22 @@ runs:
       with:
         path: ${{ runner.temp }}/perf-advisor/bin
         key: ${{ steps.install.outputs.build-key }}
-    # Inputs travel as variables, so that the shell never reads them as code.
+    # Inputs travel as variables, so that the shell never reads them as code. Their prefix keeps a Makefile from taking `BUILD` for its own.
     - id: advise
       name: Advise
       shell: bash
       run: '"$GITHUB_ACTION_PATH/advise.sh"'
       env:
-        RUN: ${{ inputs.run }}
-        BUILD: ${{ inputs.build }}
-        BASE: ${{ inputs.base }}
-        TIME_LIMIT: ${{ inputs.time-limit }}
-        REPORT: ${{ inputs.report }}
-        BASELINE: ${{ inputs.baseline }}
-        FAIL_ON: ${{ inputs.fail-on }}
-        COMMENT: ${{ inputs.comment }}
-        COMMENT_ID: ${{ inputs.comment-id }}
-        COMMENT_AUTHOR: ${{ inputs.comment-author }}
-        ARGUMENTS: ${{ inputs.arguments }}
-        PULL_REQUEST: ${{ github.event.pull_request.number }}
-        GH_TOKEN: ${{ inputs.token }}
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_BUILD: ${{ inputs.build }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_TIME_LIMIT: ${{ inputs.time-limit }}
+        INPUT_REPORT: ${{ inputs.report }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_COMMENT_ID: ${{ inputs.comment-id }}
+        INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_PULL_REQUEST: ${{ github.event.pull_request.number }}
+        INPUT_TOKEN: ${{ inputs.token }}

@@ -97,3 +97,54 @@ fn what_a_required_rule_forbids_may_be_absent_but_not_its_caller() {
     assert_eq!(gate("main;advance;flux 900\n", "[flux]"), Some(0));
     assert_eq!(gate("main;advance;flux 900\n", "[flux, setup]"), Some(1));
 }
+
+#[test]
+fn a_comment_on_one_line_does_not_excuse_a_new_one_in_its_function() {
+    let source = "void solve(void) {\n  for (;;) a(); // perf-advisor: accept team: known\n  for (;;) b();\n}\n";
+    let (known, added) = (("solve", "s.c:2-2", 1.0), ("solve", "s.c:3-3", 0.01));
+    let project = plain(&[known, REST], &[known, added, REST])
+        .with("s.c", source)
+        .with_rule("select: loops where name == 'solve'");
+    assert_eq!(project.status_of("team").unwrap(), "worse team s.c:3");
+}
+
+#[test]
+fn a_required_slowdown_fails_between_runs_that_are_not_comparable() {
+    let threaded = report(&[REST]).replace("\t1\n", "\t8\n");
+    let required = "rules: { slowdown: { required: true } }";
+    let project = plain(&[REST], &[REST]).with("perf-advisor.yaml", required);
+    assert_eq!(project.gate(), Some(0));
+    let project = project.with("new.txt", threaded);
+    assert_eq!(project.gate(), Some(1));
+    assert_eq!(project.with("perf-advisor.yaml", "").gate(), Some(0));
+}
+
+#[test]
+fn a_required_rule_fails_where_it_cannot_reach_its_code() {
+    let sample = "app 7 1.0: 1000000 cpu-clock:\n\t110 halo (inlined)\n\t110 solve+0x1 (/bin/app)\n\t210 main+0x1 (/bin/app)\n\n";
+    let (stacks, table) = (sample.repeat(100), report(&[REST, LOG]));
+    for (run, select, cause) in [
+        (&stacks, "functions where name == 'halo'", "was inlined"),
+        (&stacks, "functions where name == 'main'", ""),
+        (&table, "functions where name == 'log_line'", "exclude"),
+        (&table, "loops where name == 'log_line'", "exclude"),
+        (&table, "loops where path == 'axpy.h'", "no loop in"),
+        (&table, "loops where path == 'rest.c'", ""),
+    ] {
+        let advice = Project::new()
+            .with("perf-advisor.yaml", "exclude: [log.c]")
+            .with("axpy.h", "int unused;\n")
+            .with(
+                "rest.c",
+                "void rest(void) {\n\n  for (;;) {\n    a();\n    b();\n  }\n}\n",
+            )
+            .with("run.txt", run)
+            .with_rule(&format!(
+                "select: {select}\nwhen: share > 100\nrequired: true"
+            ))
+            .advice(&["run.txt"]);
+        let first = &advice["findings"][0];
+        assert_eq!(first["rule"] == "team", !cause.is_empty(), "{select}");
+        assert_says(&first.to_string(), cause);
+    }
+}

@@ -99,6 +99,19 @@ fn a_library_that_only_excluded_code_calls_gets_no_finding() {
 }
 
 #[test]
+fn calls_from_excluded_code_do_not_hide_one_that_breaks_policy() {
+    let rule = "id: team\ntitle: Ours\nadvice: Mend it.\nselect: functions where name == 'malloc'";
+    let fires = |own: &str| {
+        let advice = project("exclude: [vendor]")
+            .with(".perf-advisor/rules/team.yaml", rule)
+            .with("run.txt", format!("main;each_lib;malloc 600\n{own} 1\n"))
+            .advice(&["run.txt"]);
+        findings(&advice).iter().any(|it| it["rule"] == "team")
+    };
+    assert!(fires("main;each_own;malloc") && !fires("main;each_own"));
+}
+
+#[test]
 fn settings_that_match_nothing_are_reported() {
     for (settings, warning) in [
         (
