@@ -4,6 +4,7 @@ use super::place::Place;
 use super::table::Table;
 use super::value::Row;
 use crate::rule::{Rule, RuleKind};
+use crate::source::Lookup;
 
 /// Each smaller row would cost a search of the sources, and is too small for a built-in rule to fire on.
 const LEAST_SHARE: f64 = 0.1;
@@ -36,7 +37,22 @@ impl Table<'_> {
     pub fn is_excluded_place(&self, row: &Row, place: &Place) -> bool {
         // A place has no lines if all of the row's are foreign.
         let lines = place.lines.as_ref().or(self.node(row).lines.first());
-        self.sources
-            .excludes(&place.lookup, lines.map(|lines| &*lines.path))
+        let is_guess = matches!(place.lookup, Lookup::Missing) && place.lines.is_some();
+        (self.sources).excludes(&place.lookup, lines.map(|lines| &*lines.path))
+            && !(is_guess && self.lies_in_excluded_folder())
+    }
+
+    /// A glob that fits every path of the report has met a folder above the project, as `build/**` does in `/srv/build/app`.
+    fn lies_in_excluded_folder(&self) -> bool {
+        *self.lies_in_excluded_folder.get_or_init(|| {
+            let rows = self.functions.iter().chain(self.loops.iter());
+            let own = rows.filter(|row| self.is_own(row));
+            let mut files = own.filter_map(|row| self.lines(row)).peekable();
+            files.peek().is_some()
+                && files.all(|lines| {
+                    lines.path.starts_with('/')
+                        && self.sources.excludes(&Lookup::Missing, Some(&lines.path))
+                })
+        })
     }
 }

@@ -36,6 +36,7 @@ pub struct Table<'a> {
     pub line_shares: OnceCell<SharesByFile>,
     pub classes: Classes,
     pub names_kernel: OnceCell<bool>,
+    pub lies_in_excluded_folder: OnceCell<bool>,
     pub inclusive: OnceCell<Inclusive>,
     /// By `FamilyId`, and then an empty one for rows in no family.
     family_ids: Vec<Arc<str>>,
@@ -80,6 +81,7 @@ impl<'a> Table<'a> {
             ledger: OnceCell::new(),
             line_shares: OnceCell::new(),
             names_kernel: OnceCell::new(),
+            lies_in_excluded_folder: OnceCell::new(),
             inclusive: OnceCell::new(),
             family_ids: Vec::from_iter(ids.chain([""]).map(Arc::from)),
             names: RefCell::default(),

@@ -79,7 +79,7 @@ impl Expr {
                 vec![mention(of, NameTest::Matches(pattern))]
             }
             Term::Call(Function::Equal | Function::In, sides)
-                if let Some(of) = sides[0].names(subject) =>
+                if let Some(of) = sides.iter().find_map(|side| side.names(subject)) =>
             {
                 let quoted = sides.iter().filter_map(|side| match &side.term {
                     Term::Text(name) => Some(mention(of, NameTest::Is(name))),

@@ -60,6 +60,10 @@ fn a_required_rule_fails_for_missing_data_or_code_with_any_baseline() {
             "Did you mean `rest`?",
         ),
         (
+            "select: functions where 'gone' == name\nwhen: share > 10",
+            "No function of this run matches `gone`",
+        ),
+        (
             "select: loops where name == 'gone'\nwhen: share > 10",
             "No function of this run matches `gone`",
         ),

@@ -84,6 +84,22 @@ fn a_glob_is_relative_to_the_settings_and_holds_in_another_checkout() {
 }
 
 #[test]
+fn a_glob_does_not_exclude_a_whole_project_by_a_folder_above_it() {
+    let run = report(&[
+        ("each_a", "/srv/build/app/vendor/a.c:2-3", 6.0),
+        ("each_b", "/srv/build/app/src/b.c:2-3", 4.0),
+    ]);
+    let count = |settings| {
+        let advice = project(settings).with("run.txt", &run).advice(&["run.txt"]);
+        paths(&advice).len()
+    };
+    assert_eq!(
+        ["exclude: ['build/**']", "exclude: ['vendor/**']"].map(count),
+        [2, 1]
+    );
+}
+
+#[test]
 fn a_library_that_only_excluded_code_calls_gets_no_finding() {
     let rules = |own_calls| {
         let stacks = format!(
