@@ -5,7 +5,7 @@ use crate::rule::{Requirement, Rule};
 use crate::unmatched::Names;
 
 const WAY_OUT: &str =
-    " If it may be absent, list the functions that must be there, as in `required: [solve]`.";
+    " If a good run can lack it, write `required: []` in the rule, which asks only for its data.";
 
 /// Counts a rule as not checked if code that it watches is not in the run.
 pub fn check_watched(rules: &[&Rule], names: &Names, advice: &mut Advice) {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::trace::trace;
 use crate::advice::{Advice, RunVerdict};
 use crate::advisor::Advisor;
+use crate::baseline::{Pair, Study};
 use crate::engine;
 use crate::error::Result;
 use crate::expr::{Expression, Type};
@@ -66,20 +67,36 @@ impl Advisor {
 
     /// The rule's outcome on a profile, and each of its clauses with its value.
     pub fn trace_rule(&self, id: &str, profile: &Profile) -> Result<String> {
-        let profile = &profile.checked()?;
-        let (rule, advice) = (self.rules.get(id)?, self.advise(profile)?);
+        self.trace_rule_against(id, profile, None)
+    }
+
+    /// The same, for a rule that may read the baseline.
+    pub fn trace_rule_against(
+        &self,
+        id: &str,
+        profile: &Profile,
+        baseline: Option<&Advice>,
+    ) -> Result<String> {
+        let (rule, profile, study) = (self.rules.get(id)?, &profile.checked()?, Study::default());
+        let advice = match baseline {
+            Some(baseline) => self.review(profile, baseline, &study),
+            None => self.advise(profile),
+        }?;
+        let noise = &self.config.settings.noise;
+        let against = baseline.and_then(|baseline| {
+            Pair::new(&advice, baseline, &study, &self.rules, noise)?.against()
+        });
+        let sources = self.sources()?;
+        let tables = engine::tables(profile, &self.rules, &sources, against.as_ref());
         Ok(format!(
             "{id} {}\n\n{}",
-            outcome(rule, &advice),
-            trace(
-                &engine::tables(profile, &self.rules, &self.sources()?, None),
-                rule
-            )
+            outcome(rule, &advice, against.is_some()),
+            trace(&tables, rule)
         ))
     }
 }
 
-fn outcome(rule: &Rule, advice: &Advice) -> String {
+fn outcome(rule: &Rule, advice: &Advice, has_baseline: bool) -> String {
     let causes = advice
         .findings
         .iter()
@@ -88,8 +105,8 @@ fn outcome(rule: &Rule, advice: &Advice) -> String {
     let causes: Vec<_> = causes.map(|finding| finding.rule.clone()).collect();
     if !rule.is_enabled {
         "is turned off.".to_owned()
-    } else if rule.compares() {
-        "reads the baseline. To try it, give `advise` one with `--baseline`.".to_owned()
+    } else if rule.compares() && !has_baseline {
+        "reads the baseline. To try it, give a comparable one with `--baseline`.".to_owned()
     } else if let Some(verdict) = rule.verdict {
         let is_grounds = advice
             .grounds

@@ -22,6 +22,9 @@ pub enum Command {
         id: String,
         #[arg(value_name = "REPORT")]
         reports: Vec<PathBuf>,
+        /// An earlier report, or an earlier --format json output, for a rule that reads it
+        #[arg(long, value_name = "REPORT", requires = "reports")]
+        baseline: Option<PathBuf>,
     },
     /// Run the inline tests of the built-in rules and the project's
     Test {
@@ -60,9 +63,17 @@ impl Command {
             Self::Explain { id, reports, .. } if reports.is_empty() => {
                 output::print(advisor()?.rule_page(&id)?)
             }
-            Self::Explain { id, reports } => {
+            Self::Explain {
+                id,
+                reports,
+                baseline,
+            } => {
                 let profile = project.with_remarks(read_reports(&reports)?)?;
-                output::print(advisor()?.trace_rule(&id, &profile)?)
+                let advisor = advisor()?;
+                let baseline = baseline
+                    .map(|path| advisor.read_baseline(&path))
+                    .transpose()?;
+                output::print(advisor.trace_rule_against(&id, &profile, baseline.as_ref())?)
             }
             Self::New { id } => {
                 let advisor = advisor()?;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::classify::Class;
 use super::table::Table;
@@ -29,28 +29,50 @@ pub struct Reached<'a> {
 impl Table<'_> {
     /// The first line of the project's own code on each stack that reaches the rows.
     pub fn callers(&self, rows: &[Row]) -> Rows {
+        let nodes = rows.iter().map(|row| self.node(row));
+        self.calls_on(nodes.flat_map(|node| node.callers.iter().map(move |stack| (node, stack, 0))))
+    }
+
+    /// The same, with the stacks that only pass through the rows.
+    pub fn all_callers(&self, rows: &[Row]) -> Rows {
+        let ids: FxHashSet<_> = rows.iter().filter_map(Row::id).collect();
+        let names = rows.iter().map(|row| self.name(row));
+        let names: FxHashSet<_> = names.filter(|name| !Node::is_placeholder(name)).collect();
+        let is_row = &self.frame_test(|name| names.contains(&self.short_name(name)));
+        self.calls_on(self.functions.iter().flat_map(|row| {
+            let (node, is_sampled) = (self.node(row), row.id().is_some_and(|id| ids.contains(&id)));
+            node.callers.iter().filter_map(move |stack| {
+                let outermost = stack.frames.iter().rposition(|&frame| is_row(frame));
+                let from = outermost.map(|at| at + 1).or(is_sampled.then_some(0))?;
+                Some((node, stack, from))
+            })
+        }))
+    }
+
+    /// Each stack comes with its function, and with the depth at which the search for a caller starts.
+    fn calls_on<'n>(
+        &'n self,
+        stacks: impl Iterator<Item = (&'n Node, &'n CallPath, usize)>,
+    ) -> Rows {
         let mut reached = FxHashMap::<FrameId, Reached>::default();
-        for node in rows.iter().map(|row| self.node(row)) {
+        for (node, stack, from) in stacks {
+            let Some(depth) = self.first_own_frame(stack, from) else {
+                continue;
+            };
             let times = node
                 .metrics
                 .get(Metric::Seconds)
                 .zip(node.metrics.get(Metric::Share));
-            let times = times.filter(|&(_, share)| share > 0.0);
-            for stack in &node.callers {
-                let Some(depth) = self.first_own_frame(stack) else {
-                    continue;
-                };
-                let call = reached.entry(stack.frames[depth]).or_default();
-                call.share += stack.share;
-                call.inferred_share += if stack.is_inferred { stack.share } else { 0.0 };
-                if let Some((seconds, share)) = times {
-                    *call.seconds.get_or_insert_default() += seconds * stack.share / share;
-                }
-                let inner = stack.frames[..depth].last();
-                let callee = inner.map_or(&node.name, |&it| &self.run.frames[it as usize].function);
-                if call.callees.len() < MAX_CALLEES && !call.callees.contains(&&**callee) {
-                    call.callees.push(callee);
-                }
+            let call = reached.entry(stack.frames[depth]).or_default();
+            call.share += stack.share;
+            call.inferred_share += if stack.is_inferred { stack.share } else { 0.0 };
+            if let Some((seconds, share)) = times.filter(|&(_, share)| share > 0.0) {
+                *call.seconds.get_or_insert_default() += seconds * stack.share / share;
+            }
+            let inner = stack.frames[..depth].last();
+            let callee = inner.map_or(&node.name, |&it| &self.run.frames[it as usize].function);
+            if call.callees.len() < MAX_CALLEES && !call.callees.contains(&&**callee) {
+                call.callees.push(callee);
             }
         }
         let mut reached: Vec<_> = reached.into_iter().collect();
@@ -64,10 +86,10 @@ impl Table<'_> {
 
     /// A call tree gives no modules, so a library's function passes for the project's. Such a frame gives
     /// way to a later one only if that is found in the source and it is not.
-    fn first_own_frame(&self, stack: &CallPath) -> Option<usize> {
+    fn first_own_frame(&self, stack: &CallPath, from: usize) -> Option<usize> {
         let frames = &stack.frames;
         let is_own = |&at: &usize| self.classes.frames[frames[at] as usize].is_own;
-        let mut own = (0..frames.len()).filter(is_own).take(MAX_DOUBTS);
+        let mut own = (from..frames.len()).filter(is_own).take(MAX_DOUBTS);
         let first = own.clone().next()?;
         let frame = &self.run.frames[frames[first] as usize];
         let is_defined = |&at: &usize| {

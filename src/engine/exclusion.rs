@@ -34,6 +34,17 @@ impl Table<'_> {
             && total(&excluded) > EXCLUDED_CALLS * (total(&excluded) + total(&others))
     }
 
+    /// The share of library functions that excluded code called for, if it is more than a trace of theirs.
+    pub fn excluded_share(&self, rows: &[Row]) -> Option<f64> {
+        self.sources.has_exclusions().then_some(())?;
+        let library = Vec::from_iter(rows.iter().filter(|row| !self.is_own(row)).cloned());
+        let callers = self.callers(&library);
+        let excluded = callers.iter().filter(|call| self.is_excluded(call, false));
+        let share: f64 = excluded.map(|call| self.share(call)).sum();
+        let whole: f64 = rows.iter().map(|row| self.share(row)).sum();
+        (share > (1.0 - EXCLUDED_CALLS) * whole).then_some(share)
+    }
+
     pub fn is_excluded_place(&self, row: &Row, place: &Place) -> bool {
         // A place has no lines if all of the row's are foreign.
         let lines = place.lines.as_ref().or(self.node(row).lines.first());

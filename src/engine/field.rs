@@ -53,6 +53,10 @@ impl Table<'_> {
             }),
             Field::Function => self.sorted(rows.iter().flat_map(|row| self.functions_of(row))),
             Field::Callers => self.with_stacks(rows).map(|()| self.callers(rows))?,
+            Field::AllCallers if self.run.frames.is_empty() && !rows.is_empty() => {
+                return Err(Missing("callers"));
+            }
+            Field::AllCallers => self.all_callers(rows),
             Field::Allocations => self.allocations(rows),
             _ => {
                 return rows

@@ -117,6 +117,8 @@ fields! {
         Function "function" Rows,
         /// The lines of the project's own code from which the rows were reached; a caller's `share` is the time reached through it.
         Callers "callers" Rows,
+        /// The same for their time with callees. In a rule that reads an inclusive time, `callers` means these.
+        AllCallers "all_callers" Rows,
         /// The statements that allocate the memory which the rows get, free or use, where the source [shows them](links.md#which-lines).
         Allocations "allocations" Rows,
         /// The row with the largest share.

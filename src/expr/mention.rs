@@ -51,7 +51,7 @@ impl Expr {
     /// What kind of function a name stands for among these rows.
     pub fn holds_names_of(&self, otherwise: Mentioned) -> Mentioned {
         match &self.term {
-            Term::Field(Field::Callers) => Mentioned::Caller,
+            Term::Field(Field::Callers | Field::AllCallers) => Mentioned::Caller,
             Term::Field(Field::Loops) => Mentioned::Loops,
             Term::Field(Field::Functions | Field::AllFunctions) | Term::Family(_) => {
                 Mentioned::Function

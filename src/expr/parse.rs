@@ -198,6 +198,8 @@ impl<'a> Parser<'a> {
             (Term::Named(named.clone()), named.root.kind)
         } else if name == "functions" && self.scope.counts_callees {
             (Term::Field(Field::AllFunctions), Type::Rows)
+        } else if name == "callers" && self.scope.counts_callees {
+            (Term::Field(Field::AllCallers), Type::Rows)
         } else if let Some(metric) = Metric::named(name) {
             (Term::Metric(metric), Type::Number)
         } else if let Some(&(field, _, kind, _)) = Field::ALL.iter().find(|field| field.1 == name) {

@@ -87,7 +87,7 @@ impl Rule {
         self.reads(|term| {
             matches!(
                 term,
-                Term::Field(Field::Callers)
+                Term::Field(Field::Callers | Field::AllCallers)
                     | Term::PartOfShare(Portion::Caller | Portion::CallerOfAny, _)
             )
         })

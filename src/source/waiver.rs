@@ -2,7 +2,7 @@
 
 use super::Span;
 
-const MARK: &str = "perf-advisor:";
+const MARK: &str = "perf-advisor";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Waiver {
@@ -20,10 +20,12 @@ impl Span {
         let waiver = |line| {
             let span = self.line(line);
             let start = span.text().find(MARK)?;
+            let rest = span.text()[start + MARK.len()..].trim_start();
+            let rest = (rest.strip_prefix(':')).or(rest.starts_with("accept ").then_some(rest))?;
             // In a string the mark is code, which is not blanked.
             span.code().as_bytes()[start].eq(&b' ').then(|| Waiver {
                 line,
-                accepts: parse(&span.text()[start + MARK.len()..]),
+                accepts: parse(rest),
             })
         };
         (1..=self.file.all_lines().last)

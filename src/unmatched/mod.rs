@@ -65,7 +65,11 @@ impl<'a> Names<'a> {
                 (text, !hint.is_empty())
             }
             Mentioned::Loops if !table.loops.iter().any(|row| test.holds(&table.name(row))) => {
-                (format!("The report shows no loop in {typed}."), false)
+                let remedy = "If it was inlined, select its loops by their file, as in `loops where path == 'src/axpy.h'`.";
+                (
+                    format!("The report shows no loop in {typed}. {remedy}"),
+                    false,
+                )
             }
             _ => return None,
         };

@@ -63,6 +63,10 @@ fn each_rule_passes_the_good_program_and_fails_the_faulty_one() {
             "{finding:#}"
         );
     }
+    let logs = findings(&faulty)
+        .iter()
+        .find(|it| it["rule"] == "solver-logs");
+    assert_eq!(logs.unwrap()["locations"][0]["function"], "solve");
     let gate = project.run(&[
         "advise",
         "perf.data",

@@ -58,8 +58,8 @@ pub fn decode(address: u64, bytes: &[u8]) -> Vec<Instruction> {
         .collect()
 }
 
-/// The last byte and the target of each call and unconditional jump.
-pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target)> {
+/// The last byte and the target of each call and unconditional jump, and whether it is a jump.
+pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target, bool)> {
     let is_in_branch_group = |word: &[u8; 4]| word[3] & 0x1c == 0x14;
     let words = bytes
         .as_chunks::<4>()
@@ -69,7 +69,8 @@ pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target)> {
         .filter(|(word, _)| is_in_branch_group(word));
     let branches = words.map(|(word, n)| lower(address.wrapping_add(4 * n), word));
     let transfers = branches.filter_map(|branch| match branch.flow {
-        Flow::Call(target) | Flow::Jump(target) => Some((branch.address.wrapping_add(3), target)),
+        Flow::Call(target) => Some((branch.address.wrapping_add(3), target, false)),
+        Flow::Jump(target) => Some((branch.address.wrapping_add(3), target, true)),
         _ => None,
     });
     transfers.collect()

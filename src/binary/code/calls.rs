@@ -20,6 +20,7 @@ pub struct Call {
     pub address: u64,
     /// For `Binary::callee_name`. Absent when it is computed.
     pub target: Option<u64>,
+    pub is_jump: bool,
 }
 
 /// Much faster than a full decoding, so it suits whole programs.
@@ -31,8 +32,9 @@ pub fn calls(binary: &Binary, addresses: Range<u64>) -> Vec<Call> {
     };
     let calls = transfers
         .into_iter()
-        .map(|(address, target): (u64, Target)| Call {
+        .map(|(address, target, is_jump): (u64, Target, bool)| Call {
             address,
+            is_jump,
             target: target.address(),
         });
     let is_local_jump = |target: u64| target != addresses.start && addresses.contains(&target);

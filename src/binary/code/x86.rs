@@ -36,12 +36,18 @@ pub fn instruction_at(start: u64, bytes: &[u8], address: u64) -> Option<Position
     Some(Position { is_in_loop })
 }
 
-/// The last byte and the target of each call and unconditional jump.
-pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target)> {
+/// The last byte and the target of each call and unconditional jump, and whether it is a jump.
+pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target, bool)> {
     iced::Decoder::with_ip(64, bytes, address, iced::DecoderOptions::NONE)
         .into_iter()
         .filter(|raw| matches!(raw.mnemonic(), Mnemonic::Call | Mnemonic::Jmp))
-        .map(|raw| (raw.next_ip().wrapping_sub(1), target(&raw)))
+        .map(|raw| {
+            (
+                raw.next_ip().wrapping_sub(1),
+                target(&raw),
+                raw.mnemonic() == Mnemonic::Jmp,
+            )
+        })
         .collect()
 }
 

@@ -137,6 +137,10 @@ fn a_required_rule_fails_where_it_cannot_reach_its_code() {
     ] {
         let advice = Project::new()
             .with("perf-advisor.yaml", "exclude: [log.c]")
+            .with(
+                "log.c",
+                "void log_line(void) {\n  for (;;)\n    put();\n}\n",
+            )
             .with("axpy.h", "int unused;\n")
             .with(
                 "rest.c",
@@ -151,4 +155,13 @@ fn a_required_rule_fails_where_it_cannot_reach_its_code() {
         assert_eq!(first["rule"] == "team", !cause.is_empty(), "{select}");
         assert_says(&first.to_string(), cause);
     }
+}
+
+#[test]
+fn a_rule_is_explained_against_a_baseline() {
+    let project = plain(&[REST], &[("rest", "rest.c:3-6", 9.0)])
+        .with_rule("select: functions\nwhen: seconds > baseline(seconds)");
+    let trace = project.output(&["rules", "explain", "team", "new.txt", "--baseline=old.txt"]);
+    assert_says(&trace, "team fires");
+    assert_says(&trace, "true seconds > baseline(seconds)");
 }

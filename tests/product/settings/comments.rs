@@ -43,6 +43,7 @@ fn a_comment_in_or_above_the_code_accepts_it_in_each_language() {
     for (file, comment) in [
         ("a.c", "/* perf-advisor: accept each: It runs once. */"),
         ("a.cpp", "    // perf-advisor: accept each - It runs once."),
+        ("a.c", "// perf-advisor accept each: It runs once."),
         ("a.f90", "  ! perf-advisor: accept each: It runs once."),
         ("a.f", "C     perf-advisor: accept each: It runs once."),
     ] {
@@ -67,6 +68,7 @@ fn a_comment_that_accepts_nothing_is_reported_and_a_string_is_no_comment() {
         ("// perf-advisor: accept eahc: why", "did you mean `each`?"),
         ("// perf-advisor: ignore each", "It must read"),
         ("// perf-advisor: accept small-io: why", ""),
+        ("// perf-advisor finds this loop slow.", ""),
         ("puts(\"perf-advisor: accept each: why\");", ""),
     ] {
         let advice = advice("a.c", 4, comment);

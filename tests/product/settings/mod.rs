@@ -112,6 +112,12 @@ fn a_library_that_only_excluded_code_calls_gets_no_finding() {
         advice["findings"].to_string().contains("allocation-churn")
     };
     assert!(!rules(1) && rules(600));
+    let stacks = "main;each_lib;malloc 600\nmain;each_own;malloc 300\nmain;each_own 100\n";
+    let project = project("exclude: [vendor]").with("run.txt", stacks);
+    assert_says(
+        &project.output(&["advise", "run.txt"]),
+        "excluded code account for 60.0%",
+    );
 }
 
 #[test]

@@ -42,6 +42,13 @@ fn inclusive_time_counts_each_sample_once() {
 }
 
 #[test]
+fn the_callers_of_a_function_count_its_callees_in_a_rule_on_inclusive_time() {
+    let stacks = "main;solve;log;put 100\nmain;solve;log 10\nmain;log;put 50\nmain;solve 840\n";
+    let keys = "select: functions where name == 'log'\nwhen: inclusive_share > 0\ncost: (callers where name == 'solve').share";
+    assert_eq!(share(stacks, keys), Some(11.0));
+}
+
+#[test]
 fn an_inlined_function_has_its_own_lines_in_its_inclusive_time() {
     let sample = |(stack, count): (&str, usize)| {
         let frames = stack.split(' ').map(|frame| match frame.split_once('@') {

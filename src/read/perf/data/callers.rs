@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::call_sites::{CallSite, CallSites};
 use super::modules::Module;
 use super::symbolize::point_at;
+use super::tail_calls::TailCalls;
 use crate::platform::module::{KERNEL, carries_messages, is_libc, is_library, is_openmp};
 use crate::profile::RunMetric;
 use crate::samples::{Address, ModuleId, Point, PointId, Samples, Stack};
@@ -115,6 +116,16 @@ pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module]
                 share: stack.share * part,
                 is_inferred: repair.is_inferred,
             }));
+    }
+    let mut tail_calls = TailCalls::new(modules, &repairer.sites, repairer.points);
+    for stack in &mut samples.stacks {
+        for position in (1..stack.points.len()).rev() {
+            let callee = &repairer.points[stack.points[position - 1] as usize];
+            let jumps = tail_calls.between(callee, stack.points[position]);
+            for jump in jumps.into_iter().flatten().rev() {
+                stack.points = with_caller(&stack.points, position, repairer.point_id(jump));
+            }
+        }
     }
     // Samples say nothing of which call waits longest, so only a certain caller is put in.
     for block in samples.blocks.iter_mut().flatten() {
@@ -230,16 +241,19 @@ impl Repairer<'_> {
             return None;
         }
         let caller = |(index, weight): (usize, f64)| {
-            let address = self.sites.get(index).at;
-            let id = *self.point_ids.entry(address).or_insert_with(|| {
-                self.points.push(point_at(self.modules, address));
-                self.points.len() as PointId - 1
-            });
+            let id = self.point_id(self.sites.get(index).at);
             (id, if is_certain { 1.0 } else { weight / total })
         };
         Some(Repair {
             callers: lines.into_iter().map(caller).collect(),
             is_inferred: !is_certain,
+        })
+    }
+
+    fn point_id(&mut self, address: Address) -> PointId {
+        *self.point_ids.entry(address).or_insert_with(|| {
+            self.points.push(point_at(self.modules, address));
+            self.points.len() as PointId - 1
         })
     }
 

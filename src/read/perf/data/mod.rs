@@ -30,6 +30,7 @@ mod stays;
 mod survey;
 mod switches;
 mod symbolize;
+mod tail_calls;
 
 use std::path::Path;
 
