@@ -69,7 +69,7 @@ fn an_ordinary_user_gets_page_faults_and_the_time_in_the_kernel() {
         .find(|node| &*node.name == "touch")
         .unwrap();
     let faults = touch.metrics.get(Metric::PageFaults).unwrap();
-    assert!((faults / 256_000.0 - 1.0).abs() < 0.02, "{faults}");
+    assert!((faults / 1_024_000.0 - 1.0).abs() < 0.02, "{faults}");
     assert!(
         run.metrics.get(RunMetric::HiddenKernelSeconds) > run.metrics.get(RunMetric::CpuSeconds)
     );
