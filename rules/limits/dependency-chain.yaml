@@ -69,7 +69,7 @@ tests:
     explains: [low-vector-length-use]
   - fires: two loops that are just enough
     rows:
-      - { loop: 'a.c:1-3', share: 20, recurrences: 1, chain_cycles: 4.2, issue_cycles: 2, divider_cycles: 0, trip_count: 17, iteration_nanoseconds: 3 }
+      - { loop: 'a.c:1-3', share: 20, recurrences: 1, chain_cycles: 4.2, issue_cycles: 2, divider_cycles: 0, trip_count: 17, instructions: 8, iteration_nanoseconds: 3 }
       - { loop: 'a.c:5-7', share: 11, recurrences: 1, chain_cycles: 4.2, issue_cycles: 2, divider_cycles: 0 }
     gain: 9
   - silent: a little less, beside a small loop

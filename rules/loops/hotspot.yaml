@@ -28,6 +28,9 @@ advice:
   - when: has_short_inner_loop and not known(inner.trip_count)
     text: Check the inner loop's trip count. If it is only a few, reorder the nest or the data so that the longest contiguous loop is innermost.
     changes_results: only if a floating-point sum is reordered
+  - when: 2 * inner.atomic_share > inner.share
+    text: Most of its time goes to atomic updates, which are slow even where threads do not compete. Add up in a local variable, and update once after the loop.
+    changes_results: other threads see the total later
   - when: not known(inner.atomics) and omp has 'atomic'
     text: It holds `omp atomic` updates, whose cost this report cannot show. Suspect them first.
   - when: inner.stride_indirect > 0 and not known(inner.random_share) or inner.gathers > 0
@@ -76,6 +79,9 @@ tests:
     rows:
       - { name: advect, share: 35 }
       - { name: diffuse, share: 33 }
+  - fires: atomic updates for which no thread competes
+    rows: [{ loop: 'a.c:3-9', share: 90, atomic_share: 80 }]
+    says: even where threads do not compete
   - fires: just enough
     rows: [{ name: advect, share: 41 }]
   - silent: a little less

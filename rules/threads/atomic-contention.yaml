@@ -3,6 +3,7 @@ title: Atomic updates of shared data are the bottleneck
 limit: atomic updates
 thresholds: { min_share: 8 }
 let:
+  line_bytes: 64
   # On x86-64 an atomic has no symbol: it shows in the instructions, or else on the sampled lines.
   inline_share: atomic_share ?? omp_atomic_share
   helpers: family('atomic') where not (module matches '^lib(g|i)?omp')
@@ -13,6 +14,7 @@ let:
 select: helpers + ((loops + functions) where own and self_share >= 1 and inline_share >= 1)
 except:
   Each thread updates a variable of its own, in a line that they share: false_sharing_share > inline_share / 2
+  Each thread updates a cache line of its own: run.threads > ranks and true_sharing_share + false_sharing_share == 0 and footprint_bytes == line_bytes * threads
 cost: sum(rows, if(own, inline_share, share))
 when: cost >= min_share
 estimate: true
@@ -103,6 +105,10 @@ tests:
     explains: [loop-not-vectorized]
   - silent: counters of their own in one line
     rows: [{ loop: 'a.c:3-9', share: 90, atomic_share: 80, false_sharing_share: 80 }]
+  - silent: counters in lines of their own
+    rows: [{ name: count, per_thread: [45, 45] }, { loop: 'a.c:3-9', share: 90, atomic_share: 80, threads: 2, footprint_bytes: 128, false_sharing_share: 0, true_sharing_share: 0 }]
+  - fires: two counters that both threads update
+    rows: [{ name: count, per_thread: [45, 45] }, { loop: 'a.c:3-9', share: 90, atomic_share: 80, threads: 2, footprint_bytes: 128, false_sharing_share: 0, true_sharing_share: 80 }]
   - fires: an update in a function that the region calls
     rows: [{ loop: 'a.c:2-5', share: 90, atomic_share: 60 }]
     sources: { a.c: "void main(int n) {\n  for (int i = 0; i < n; i++) {\n#pragma omp atomic\n    total += i;\n  }\n}\n" }
