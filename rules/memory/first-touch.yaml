@@ -1,6 +1,6 @@
 id: first-touch
 title: Much of the time goes to touching memory for the first time
-thresholds: { min_share: 20, min_seconds: 0.1, removable: 0.5 }
+thresholds: { min_share: 20, min_seconds: 0.1, weight: 0.15 }
 let:
   is_hidden: known(run.hidden_kernel_seconds)
   has_small_pages: 2 * faulted_bytes >= run.peak_bytes
@@ -11,8 +11,8 @@ except:
 cost: if(is_hidden, ledger.kernel, share)
 cost_seconds: if(is_hidden, run.hidden_kernel_seconds / run.threads, seconds)
 when: cost >= min_share and paging_seconds >= min_seconds
-gain: cost * removable
-# It happens once, so it weighs less in a longer run.
+# It happens once, so it must not outrank the limit of loops that a longer run repeats.
+gain: cost * weight
 severity: low
 confidence: medium
 explains: [unsampled-time]
@@ -39,7 +39,7 @@ tests:
       - { name: fill, share: 78, page_faults: 49000 }
     at: a.c:2
     says: hugetlb
-    gain: 11
+    gain: 3.3
   - silent: a little less
     run: { wall_seconds: 2, peak_bytes: 2e8 }
     rows: [{ name: handle_mm_fault, module: kernel, share: 18 }, { name: fill, share: 82, page_faults: 49000 }]
