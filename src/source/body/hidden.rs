@@ -82,9 +82,20 @@ impl<'s, 'a> Trace<'s, 'a> {
             Jump::ToLabel => Tie::new(Cause::Jump, at, test),
             _ => Tie::new(Cause::Exit, at, test),
         });
-        let unread = expressions_in(&self.subject.body).filter(|expr| is_opaque(expr));
+        let unread = expressions_in(&self.subject.body)
+            .filter(|expr| is_opaque(expr) || self.is_outer_reference(expr));
         let unread = (unread.chain(self.unsteady_head())).map(|e| Tie::new(Cause::Unread, e, None));
         calls.chain(jumps).chain(unread).collect()
+    }
+
+    /// A reference that the routine bound before the loop can stand for an element that the loop writes.
+    fn is_outer_reference(&self, expr: &Expr) -> bool {
+        let declared = expr.name().and_then(|name| self.declaration(name));
+        declared.is_some_and(|known| {
+            known.storage == Storage::Reference
+                && known.is_local
+                && !self.subject.lines.has(known.line)
+        })
     }
 
     /// What keeps the iterations from being counted beforehand. Fortran works its bound and step out once.

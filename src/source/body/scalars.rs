@@ -203,7 +203,9 @@ impl<'s, 'a> Trace<'s, 'a> {
         } else if self.routine.is_fortran {
             let members = [a, b].into_iter().flat_map(|access| &access.path[1..]);
             let mut members = members.filter_map(|name| self.declaration(&format!("%{name}")));
+            // The variables of another file's module may be pointers.
             return is(Storage::Pointer).contains(&true)
+                || declared.iter().all(Option::is_none)
                 || members.any(|member| member.storage == Storage::Pointer);
         }
         // A member without a subscript of its own lies in its structure.

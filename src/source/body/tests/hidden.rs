@@ -58,6 +58,14 @@ fn heads_and_surroundings_count() {
         ),
         ("while (j < n) { a[j] = 0; j++; } HERE", "unread"),
         (
+            "double &pivot = a[k];\nfor (int i = 0; i < n; i++) a[i] /= pivot; HERE",
+            "unread",
+        ),
+        (
+            "auto &all = s->all;\nfor (int i = 0; i < n; i++) all[i] = 0; HERE",
+            "none",
+        ),
+        (
             "double *__restrict r = p, *up = r - 1;\nfor (int i = 1; i < n; i++) r[i] = up[i]; HERE",
             "overlap",
         ),
@@ -82,6 +90,7 @@ fn fortran_hides_them_in_modules_and_aliases() {
     let cases = [
         ("|depth(i) = sum(depth)", "recurrence"),
         ("|call accumulate(a, i)", "call"),
+        ("|now(i) = old(i - 1)", "overlap"),
         (
             "real z\ncommon /c/ z(9, 9)|do j = 1, n\nz(i, j) = z(j, i)\nend do",
             "subscripts",
