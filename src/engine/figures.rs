@@ -11,7 +11,6 @@ use crate::platform::path::public_path;
 use crate::profile::{Kind, Lines, Metric, Node, NodeId, Run, RunMetric, SiteKind};
 use crate::wording::rounded;
 
-const LEAST_SHARE: f64 = 0.01;
 /// Of functions, and as many of loops.
 const MOST_ROWS: usize = 200;
 /// Each entry of the time costs a search of the sources.
@@ -29,10 +28,10 @@ pub fn figures(table: &Table) -> Figures {
     };
     let mut functions = Vec::from_iter(all.iter().map(|row| (weight(row), row)));
     let has_share = |row| table.node(row).metrics.get(Metric::Share).is_some();
-    functions.retain(|&(weight, row)| weight >= LEAST_SHARE || !has_share(row));
+    functions.retain(|&(weight, row)| weight > 0.0 || !has_share(row));
     functions.sort_by(|a, b| b.0.total_cmp(&a.0));
     let first_left_out = table.loops.get(MOST_ROWS).map(|row| table.share(row));
-    let least_loop = first_left_out.unwrap_or_default().max(LEAST_SHARE);
+    let least_loop = first_left_out.unwrap_or_default();
 
     let mut rows = Vec::new();
     let mut waiting = Vec::from_iter(
@@ -62,7 +61,7 @@ pub fn figures(table: &Table) -> Figures {
         run: (run.map(|(metric, value)| (metric.name().to_owned(), rounded(value)))).collect(),
         rows,
         is_complete: functions.len() <= MOST_ROWS
-            && least_loop <= LEAST_SHARE
+            && least_loop == 0.0
             && !table.run.context.is_loops_only
             && !table.run.context.lacks_libraries,
         lines: lines.filter(|(_, lines)| !lines.is_empty()).collect(),

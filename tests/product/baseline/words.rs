@@ -19,6 +19,12 @@ fn a_small_function_that_gets_a_tenth_slower_is_new() {
 }
 
 #[test]
+fn a_tiny_function_keeps_its_time_in_the_baseline() {
+    let run = [bad(0.01), rest(1000.0)];
+    assert_eq!(plain(&run, &run).with_rule(SLOWER).status_of("team"), None);
+}
+
+#[test]
 fn a_loop_is_found_again_after_it_has_moved() {
     let old = [("f", "f.c:2-4", 1.0), ("f", "f.c:6-8", 4.0)];
     let new = [("f", "f.c:12-14", 2.0), ("f", "f.c:16-18", 4.0)];
