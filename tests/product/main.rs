@@ -22,6 +22,7 @@ mod snapshots;
 mod source;
 mod stale;
 mod stored;
+mod templates;
 mod transcript;
 mod tutorial;
 mod unsupported;
