@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use perf_advisor::Format;
 
 /// Where a terminal does not tell its width, and in a log.
-const USUAL_COLUMNS: usize = 80;
+const FALLBACK_COLUMNS: usize = 80;
 
 /// The text view for standard output. In a pipe it does not depend on the terminal.
 pub fn view() -> Format {
@@ -36,7 +36,7 @@ fn wants_color() -> bool {
 fn columns(stream: impl AsFd) -> usize {
     let measured = terminal_size::terminal_size_of(stream).map(|(width, _)| width.0.into());
     let stated = || std::env::var("COLUMNS").ok()?.parse().ok();
-    measured.or_else(stated).unwrap_or(USUAL_COLUMNS)
+    measured.or_else(stated).unwrap_or(FALLBACK_COLUMNS)
 }
 
 /// A whole line, since the profiled program writes to the same terminal.
