@@ -3,7 +3,7 @@ use crate::transcript::play;
 
 #[test]
 fn the_tutorial_works_as_written() {
-    let page = std::fs::read_to_string(in_repository("docs/tutorial.md")).unwrap();
+    let page = std::fs::read_to_string(in_repository("docs/own-rules.md")).unwrap();
     assert!(play(&page, Project::new()) >= 6);
 }
 

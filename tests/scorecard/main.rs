@@ -1,4 +1,4 @@
-//! Scores the advice on programs whose fault and fix are known. See `docs/scorecard.md`.
+//! Scores the advice on programs whose fault and fix are known. See `docs/maintainers/scoring.md`.
 
 mod case;
 mod measure;

@@ -13,8 +13,9 @@ const BUILD_COMMANDS: [&str; 5] = ["cargo ", "pip ", "maturin ", ". .ci/", "test
 const PROGRAM: &str = "int main(void) { volatile unsigned h = 1; for (int i = 0; i < 60000000; i++) h = h * 31 + 7; }";
 
 fn pages() -> Vec<std::path::PathBuf> {
-    let docs = fs::read_dir(in_repository("docs"))
-        .unwrap()
+    let docs = ["docs", "docs/maintainers"]
+        .into_iter()
+        .flat_map(|folder| fs::read_dir(in_repository(folder)).unwrap())
         .map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain([in_repository("README.md").into()])
