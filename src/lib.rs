@@ -27,7 +27,7 @@ mod error;
 mod evaluate;
 mod expr;
 #[cfg(fuzzing)]
-pub mod fuzz;
+mod fuzz;
 mod level;
 mod platform;
 pub mod profile;

@@ -30,6 +30,8 @@ pub use allocation::Trace;
 pub use body::{Body, Cause, Dependence, Focus, Safety};
 pub use exclusion::{Exclusions, Glob};
 pub use file::Span;
+#[cfg(fuzzing)]
+pub use link::read_any_remote;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
 pub use waiver::Waiver;
 

@@ -47,7 +47,7 @@ impl Edits {
         Ok(Self::parse(&git::patch(scratch)?))
     }
 
-    fn parse(patch: &str) -> Self {
+    pub(super) fn parse(patch: &str) -> Self {
         let mut edits = Self::default();
         let (mut is_header, mut old_path, mut path) = (false, "", None);
         for line in patch.lines() {

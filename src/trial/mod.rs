@@ -80,3 +80,19 @@ impl Advisor {
         path_map.shift_insert(0, copy.to_string_lossy().into(), root.into());
     }
 }
+
+/// Reads any text as a patch, and as the outputs of several runs with `~` between them.
+#[cfg(fuzzing)]
+pub fn read_any(text: &str) {
+    edits::Edits::parse(text).into_diff([["relax"].into(), ["smooth"].into()]);
+    let [mut original, mut changed] = <[output::Outputs; 2]>::default();
+    for (index, run) in text.split('~').enumerate() {
+        let side = if index < 3 {
+            &mut original
+        } else {
+            &mut changed
+        };
+        side.offer(|| Some(run.into()));
+    }
+    original.check(&changed, 1.8);
+}

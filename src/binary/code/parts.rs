@@ -72,17 +72,22 @@ impl Code {
         samples: impl Iterator<Item = (u64, f64)> + Clone,
         at_entry: impl Fn(u64) -> Option<f64>,
     ) -> Option<Self> {
+        let mut function = decode(binary, addresses, samples.clone())?;
+        function.add_callee_samples(at_entry);
+        Some(Self::new(function, samples))
+    }
+
+    pub(super) fn new(function: Function, samples: impl Iterator<Item = (u64, f64)>) -> Self {
         let mut code = Self {
-            function: decode(binary, addresses, samples.clone())?,
+            function,
             is_sampled_loop: Vec::new(),
         };
-        code.function.add_callee_samples(at_entry);
         let mut is_sampled_loop = vec![false; code.part_count()];
         for id in samples.flat_map(|(address, _)| code.parts_at(address)) {
             is_sampled_loop[id] = id != FUNCTION;
         }
         code.is_sampled_loop = is_sampled_loop;
-        Some(code)
+        code
     }
 
     pub fn instruction_count(&self) -> usize {

@@ -2,12 +2,26 @@
 
 use proptest::prelude::*;
 
-use super::instruction::Class;
-use super::invariants::{analyse, function, loop_metrics};
+use super::instruction::{Class, Instruction};
+use super::invariants::analyse;
 use super::streams::{Stride, streams};
 use super::trace::Trace;
-use super::{aarch64, branches, skid, x86};
-use crate::profile::{Architecture, Metric};
+use super::{Function, aarch64, branches, facts, skid, x86};
+use crate::profile::{Architecture, Metric, Metrics};
+
+fn function(code: Vec<Instruction>, samples: &[(u64, f64)]) -> Function {
+    Function::new(Architecture::X86_64, code, samples.iter().copied(), |_| {
+        None
+    })
+}
+
+fn loop_metrics(function: &Function) -> Vec<Metrics<Metric>> {
+    let ids = 0..function.nest.bodies.len();
+    let traces: Vec<_> = ids.clone().map(|id| Trace::of(function, id)).collect();
+    ids.skip(1)
+        .map(|id| facts::metrics(function, id, &traces, None))
+        .collect()
+}
 
 #[rustfmt::skip]
 const CONDITIONAL_CALL: &[u8] = &[

@@ -164,6 +164,11 @@ fn pattern_of(host: &str) -> Option<&'static str> {
     })
 }
 
+#[cfg(fuzzing)]
+pub fn read_any_remote(remote: &str) {
+    Site::parse(remote);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -14,6 +14,8 @@ use super::cache::Cache;
 use super::tree::work_tree;
 use crate::platform::user::deepest_user;
 pub use forge::in_ci;
+#[cfg(fuzzing)]
+pub use forge::read_any_remote;
 use repository::Repository;
 pub use repository::edited_after;
 

@@ -1,12 +1,14 @@
-//! Gives the fuzzer's bytes to the part of the product that `FUZZ_AS` names. `run` sets it up.
+//! Gives the fuzzer's bytes to the part of the product that `FUZZ_AS` names. `tests/fuzz/run` sets it up.
 
-#![no_main]
+mod source;
+mod text;
 
 use std::path::PathBuf;
-use std::{env, fs};
+use std::{env, fs, slice};
 
-use perf_advisor::profile::{Architecture, Profile};
-use perf_advisor::{Advisor, Config, Format, Inspection, fuzz, read_reports};
+use crate::binary::code::invariants::analyse;
+use crate::profile::{Architecture, Profile};
+use crate::{Advisor, Config, Format, Inspection, attach_remarks, read_reports};
 
 /// The report whose source lines the seeds of `remarks` speak of.
 const REMARKED: &str = "fixtures/perf/frame_pointers.data";
@@ -16,7 +18,16 @@ thread_local! {
     static REMARKED_PROFILE: Profile = read_reports(&[REMARKED]).unwrap();
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+/// A panic cannot leave this function, so it aborts, which libFuzzer takes for a failure.
+#[unsafe(export_name = "LLVMFuzzerTestOneInput")]
+unsafe extern "C" fn test_one_input(data: *const u8, size: usize) -> i32 {
+    // SAFETY: libFuzzer passes an allocation of `size` bytes, which is never null.
+    test(unsafe { slice::from_raw_parts(data, size) });
+    0
+}
+
+fn test(bytes: &[u8]) {
+    let text = || String::from_utf8_lossy(bytes);
     let profile = match env::var("FUZZ_AS").unwrap().as_str() {
         "report" => {
             save(bytes);
@@ -24,19 +35,21 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         "remarks" => {
             let mut profile = REMARKED_PROFILE.with(Profile::clone);
-            let attached = perf_advisor::attach_remarks(&mut profile, &save(bytes));
+            let attached = attach_remarks(&mut profile, &save(bytes));
             attached.ok().map(|()| profile)
         }
-        "rule" => return fuzz::rule_text(&String::from_utf8_lossy(bytes)),
-        "x86" => return fuzz::machine_code(Architecture::X86_64, bytes),
-        "aarch64" => return fuzz::machine_code(Architecture::AArch64, bytes),
+        "rule" => return text::rule(&text()),
+        "text" => return text::of_tools(&text()),
+        "source" => return source::read(&text()),
+        "x86" => return analyse(Architecture::X86_64, bytes),
+        "aarch64" => return analyse(Architecture::AArch64, bytes),
         other => panic!("FUZZ_AS cannot be {other}"),
     };
     // Advice takes a hundred times as long as reading, so only the final corpus gets it.
     if let (Some(profile), Ok(_)) = (profile, env::var("FUZZ_ADVISE")) {
         ADVISOR.with(|advisor| advise(advisor, &profile));
     }
-});
+}
 
 fn advisor() -> Advisor {
     let mut config = Config::default();
