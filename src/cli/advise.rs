@@ -31,13 +31,13 @@ pub struct Options {
     /// What to write [default: text on a terminal, else markdown]
     #[arg(long, value_enum)]
     format: Option<FormatName>,
-    /// Write another format too; repeatable
+    /// Write another format too, as in sarif=advice.sarif; repeatable
     #[arg(long, value_name = "FORMAT=FILE", value_parser = Destination::parse)]
     also: Vec<Destination>,
     /// An earlier report, or an earlier --format json output, to compare with
     #[arg(long, value_name = "REPORT")]
     pub baseline: Option<PathBuf>,
-    /// Exit with status 1 when a finding is at least this severe; with --baseline, a new or worse one
+    /// Exit with status 1 when a finding is at least this severe; in a comparison, only a new or worse one counts
     #[arg(long, value_name = "SEVERITY", value_parser = severity())]
     fail_on: Option<Level>,
     /// How to link to the source [default: permalink in a comment and on standard output in CI, else relative]
@@ -46,7 +46,7 @@ pub struct Options {
     /// Shorten Markdown to this size [default: 65536 for a comment or with --baseline]
     #[arg(long, value_name = "BYTES")]
     max_bytes: Option<usize>,
-    /// A name for the comment's hidden marker, so that several jobs each update their own
+    /// A name that is hidden in the comment, so that each CI job finds and updates its own
     #[arg(long, value_name = "NAME")]
     comment_id: Option<String>,
     /// A tera template that replaces or extends the Markdown page

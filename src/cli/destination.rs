@@ -12,11 +12,13 @@ use super::{output, terminal};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum FormatName {
+    /// The advice page
     Markdown,
     /// Markdown for a pull-request comment: permalinks, a size limit and a hidden marker
     Comment,
     /// The terminal view
     Text,
+    /// Everything, for scripts and for a later --baseline
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,

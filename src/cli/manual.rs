@@ -10,17 +10,28 @@ use super::Arguments;
 
 pub const EXAMPLES: &str = "\
 Examples:
-  perf-advisor run -- ./app input.dat                  record, then advise
-  perf-advisor try --build make -- ./app               measure the cheap fixes
-  perf-advisor compare --base main --build make -- ./app    is my branch slower?
-  srun perf-advisor record -o job -- ./app             record each rank, for `advise job`
-  perf-advisor advise maqao_2026-01-05_10-11-12/       advise on a MAQAO experiment
-  perf-advisor advise perf.data -o advice.md           write a page with links to the source
-  perf-advisor advise one-thread.data perf.data        compare runs of one program
-  perf-advisor advise perf.data --baseline main.json   show what is new, worse or fixed
-  perf-advisor rules explain serial-section perf.data  see why a rule did or did not fire
+  Record a program, then advise on it:
+    perf-advisor run -- ./app input.dat
+  Measure the fixes that need no change to the source:
+    perf-advisor try --build make -- ./app
+  See whether your branch is faster or slower than main:
+    perf-advisor compare --base main --build make -- ./app
+  Record each rank of a job, then advise on all of them:
+    srun perf-advisor record -o job -- ./app
+    perf-advisor advise job
+  Write a page with links to the source, from perf.data or a MAQAO experiment:
+    perf-advisor advise perf.data -o advice.md
+  See how a program scales:
+    perf-advisor advise one-thread.data eight-threads.data
+  Show what is new, worse or fixed since a saved run:
+    perf-advisor advise perf.data --baseline main.json
+  See why a rule did or did not fire:
+    perf-advisor rules explain serial-section perf.data
 
-Exit status: 0 done, 1 --fail-on was met or a rule test failed, 2 bad input or usage.";
+Exit status:
+  0  done
+  1  --fail-on was met, or a rule's test failed
+  2  bad input or usage, the program failed, or --fail-on got an unusable report";
 
 pub fn completions(shell: Shell) -> String {
     let mut script = Vec::new();
@@ -78,4 +89,23 @@ fn describe(command: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     command
         .get_subcommands()
         .try_for_each(|subcommand| describe(subcommand, page))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_has_help(command: &Command) {
+        assert!(command.get_about().is_some(), "{command}");
+        for argument in command.get_arguments() {
+            let name = argument.get_id();
+            assert!(argument.get_help().is_some(), "{name} of {command}");
+        }
+        command.get_subcommands().for_each(assert_has_help);
+    }
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        assert_has_help(&Arguments::command());
+    }
 }

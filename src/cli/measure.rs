@@ -22,7 +22,7 @@ pub struct Options {
     /// A shell command that builds the program. It runs in copies of the project
     #[arg(long, value_name = "SHELL")]
     build: Option<String>,
-    /// Start no run that would end later [default: 300 for try; 120 for compare, after the builds]
+    /// How long to keep measuring [default: 300 for try; 120 for compare, after the builds]
     #[arg(long, value_name = "SECONDS", value_parser = duration)]
     time_limit: Option<Duration>,
     #[command(flatten)]

@@ -33,7 +33,7 @@ enum Command {
     /// Advise on a profiling report
     #[command(after_help = EXAMPLES)]
     Advise {
-        /// A file, a directory, or - for standard input. Several are runs of one program, in order
+        /// A file, a directory, or - for standard input. Several reports are runs of one program, and the last is judged
         #[arg(required = true, value_name = "REPORT")]
         reports: Vec<PathBuf>,
         #[command(flatten)]
@@ -51,13 +51,13 @@ enum Command {
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
     },
-    /// Record and advise, then measure the variables and flags that the findings suggest
+    /// Record and advise, then measure the environment variables and compiler flags that the findings suggest
     #[command(after_help = EXAMPLES)]
     Try(measure::Options),
-    /// Build the working tree and a base, run them in turn, and review the difference
+    /// Build your working tree and an earlier commit, run them in turn, and report what changed
     #[command(after_help = EXAMPLES)]
     Compare {
-        /// A branch, tag or commit. Its last commit in common with HEAD is measured
+        /// A branch, tag or commit. The comparison is with the commit where your work branched off from it
         #[arg(long, value_name = "GIT-REF")]
         base: String,
         #[command(flatten)]
@@ -73,7 +73,7 @@ enum Command {
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
     },
-    /// Show what was read from a report, before any rule
+    /// Show the functions, loops and figures that were read from a report
     Inspect {
         /// A file, a directory, or - for standard input
         report: PathBuf,
@@ -91,7 +91,10 @@ enum Command {
     /// Write a commented perf-advisor.yaml
     Init,
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will load the script
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     Man,
 }

@@ -14,33 +14,40 @@ use super::{Listing, output, project};
 pub enum Command {
     /// List the rules, where each comes from, and what the project changed
     List {
+        /// A table, or JSON
         #[arg(long, value_enum, default_value_t)]
         format: Listing,
     },
-    /// Print a rule's page; with a report, each of its clauses with its value
+    /// Describe a rule; with a report, show why it does or does not fire
     Explain {
+        /// The rule's id, as `rules list` shows it
         id: String,
+        /// A report to try the rule on. Several are runs of one program, and the last is judged
         #[arg(value_name = "REPORT")]
         reports: Vec<PathBuf>,
         /// An earlier report, or an earlier --format json output, for a rule that reads it
         #[arg(long, value_name = "REPORT", requires = "reports")]
         baseline: Option<PathBuf>,
     },
-    /// Run the inline tests of the built-in rules and the project's
+    /// Run the tests that are written in each rule, built in or the project's
     Test {
         /// A folder with more rules
         dir: Option<PathBuf>,
     },
     /// Write a working rule, with tests, into .perf-advisor/rules
-    New { id: String },
+    New {
+        /// The new rule's id: lower-case words joined by -, such as halo-pack
+        id: String,
+    },
     /// Print a JSON Schema for editors
     Schema {
+        /// The kind of file: a rule, perf-advisor.yaml (config), or the file of that name in a rule folder
         #[arg(value_enum, default_value = "rule")]
         of: SchemaOf,
     },
     /// Print every field and function that rules can use
     Fields,
-    /// Print the pages of all rules
+    /// Describe every rule, in Markdown
     Reference,
 }
 

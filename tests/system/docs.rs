@@ -2,17 +2,20 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use regex::Regex;
 
 use crate::project::{Outcome, Project, in_repository};
 use crate::transcript::{blocks, play};
 
 /// `.ci/run` and `.ci/package` run these in the checkout.
 const BUILD_COMMANDS: [&str; 5] = ["cargo ", "pip ", "maturin ", ". .ci/", "tests/fuzz/"];
+const WALK: &str = "docs/getting-started.md";
 const PROGRAM: &str = "int main(void) { volatile unsigned h = 1; for (int i = 0; i < 60000000; i++) h = h * 31 + 7; }";
 
-fn pages() -> Vec<std::path::PathBuf> {
+fn pages() -> Vec<PathBuf> {
     let docs = ["docs", "docs/maintainers"]
         .into_iter()
         .flat_map(|folder| fs::read_dir(in_repository(folder)).unwrap())
@@ -69,7 +72,8 @@ fn run(project: &Project, line: &str) {
 #[test]
 fn every_command_runs() {
     let mut commands = 0;
-    for page in pages().iter().map(|path| fs::read_to_string(path).unwrap()) {
+    for path in pages().iter().filter(|path| !path.ends_with(WALK)) {
+        let page = fs::read_to_string(path).unwrap();
         let project = readers_folder();
         let scripts: String = blocks(&page)
             .into_iter()
@@ -89,15 +93,53 @@ fn every_command_runs() {
     assert!(commands > 20, "{commands}");
 }
 
+/// Measured figures differ from run to run, so the page's are left out, along with their bars.
 #[test]
-fn every_link_leads_to_a_file() {
+fn the_first_walk_gives_the_output_that_it_shows() {
+    let page = fs::read_to_string(in_repository(WALK)).unwrap();
+    let measured = Regex::new(r"(?m)^.*(\d%|\d s\b|\d trips|\d points|too short).*$").unwrap();
+    let page = (measured.replace_all(&page, "..."))
+        // The test has no terminal.
+        .replace(" -- ./heat", " --format text -- ./heat");
+    let committer = "[user]\nname = Test\nemail = test@example.org";
+    let project = Project::new().with(".git/config", committer);
+    assert!(play(&page, project) >= 4);
+}
+
+/// The names that GitHub gives to a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    let (mut anchors, mut heading) = (Vec::new(), String::new());
+    for event in Parser::new(&text) {
+        match event {
+            Event::Start(Tag::Heading { .. }) => heading.clear(),
+            Event::Text(text) | Event::Code(text) => heading += &text,
+            Event::End(TagEnd::Heading(_)) => {
+                heading.retain(|c| c.is_alphanumeric() || " -_".contains(c));
+                anchors.push(heading.to_lowercase().replace(' ', "-"));
+            }
+            _ => {}
+        }
+    }
+    anchors
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_its_heading() {
     for path in pages() {
         for event in Parser::new(&fs::read_to_string(&path).unwrap()) {
-            if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event {
-                let file = dest_url.split('#').next().unwrap();
+            if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+                && !dest_url.contains("://")
+            {
+                let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
+                let target = match file {
+                    "" => path.clone(),
+                    _ => path.with_file_name(file),
+                };
                 assert!(
-                    file.is_empty() || file.contains("://") || path.with_file_name(file).exists(),
-                    "{path:?} links to {file}"
+                    target.exists()
+                        && (anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor)),
+                    "{path:?} links to {dest_url}"
                 );
             }
         }
