@@ -1,6 +1,6 @@
-//! What is drawn in fixed-width text, the same on the page and on a terminal.
+//! Figures and drawings that are the same on the page and on a terminal.
 
-use crate::advice::{Bars, Example, ListedLine};
+use crate::advice::{Bars, Example, ListedLine, RunSummary};
 use crate::wording::{measure, number, one_line, seconds};
 
 const BAR_WIDTH: usize = 20;
@@ -9,6 +9,23 @@ const MAX_BARS: usize = 32;
 /// A smaller share would be written as 0.0%.
 const LEAST_SHARE: f64 = 0.05;
 const SHORT_EXAMPLE_LINES: usize = 4;
+
+/// What is known of how a run was made, as plain text.
+pub fn conditions(run: &RunSummary) -> Vec<String> {
+    let threads = match run.threads {
+        _ if run.is_one_thread => Some("one thread's profile".to_owned()),
+        Some(1) => Some("1 thread".to_owned()),
+        count => count.map(|count| format!("{count} threads")),
+    };
+    let workers = match (threads, run.processes) {
+        (Some(threads), Some(count @ 2..)) => Some(format!("{threads} in {count} processes")),
+        (None, Some(count @ 2..)) => Some(format!("{count} processes")),
+        (threads, _) => threads,
+    };
+    let busy = (run.busy_cores).map(|cores| format!("{} cores busy", measure(cores)));
+    let all = [workers, busy, run.compiler.clone(), run.cpu.clone()];
+    all.into_iter().flatten().collect()
+}
 
 /// Any share is seen, however small.
 pub fn bar(percent: f64) -> String {

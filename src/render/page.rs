@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::breakdown::{self, Part, is_same_code};
 use super::change::Change;
 use super::experiments::Trials;
+use super::figures::conditions;
 use super::verdict::{self, FirstStep, FurtherSteps, Headline, Statement};
 use crate::advice::{
     Advice, Comparison, EarlierFinding, Experiment, Finding, HotLoop, Level, Location, NotChecked,
@@ -26,6 +27,8 @@ pub struct Page<'a> {
     /// The last sentence of `reason` where the code was rebuilt, for headlines that do without the rest.
     caution: Option<&'static str>,
     headline: Option<Headline>,
+    /// The last run's threads, busy cores, compiler and CPU, as far as they are known.
+    conditions: Vec<String>,
     /// How far the last run's shares can be off, if that matters.
     precision: Option<String>,
     /// `reason` without what `headline` says.
@@ -109,6 +112,7 @@ impl<'a> Page<'a> {
             reason: statement.map(Statement::reason),
             caution: verdict::caution(advice),
             headline: statement.map(Statement::headline),
+            conditions: advice.runs.last().map(conditions).unwrap_or_default(),
             precision: advice.runs.last().and_then(verdict::precision),
             evidence: statement.and_then(Statement::evidence),
             first_step: statement.and_then(Statement::first_step),

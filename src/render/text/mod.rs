@@ -8,11 +8,11 @@ mod screen;
 use screen::{FIXED_SPACE, Screen, Style};
 
 use super::breakdown::{self, Amount};
-use super::figures::{bar_within, rough};
+use super::figures::{bar_within, conditions, rough};
 use super::page::lacks_sources;
 use super::verdict::{Statement, best_place, place, precision};
 use crate::advice::{Advice, Finding, HotLoop, Level, RunSummary, RunVerdict};
-use crate::wording::{bytes, code, measure, percent, seconds, times};
+use crate::wording::{bytes, code, percent, seconds, times};
 
 /// Where the width is not known.
 pub const USUAL_COLUMNS: usize = 100;
@@ -112,23 +112,13 @@ fn joined(facts: impl IntoIterator<Item = Option<String>>) -> String {
 }
 
 fn run_line(run: &RunSummary, runs: usize) -> String {
-    let counted = |count, thing| format!("{count} {thing}{}", if count == 1 { "" } else { "s" });
-    let threads = match run.is_one_thread {
-        true => Some("one thread's profile".to_owned()),
-        false => run.threads.map(|count| counted(count, "thread")),
-    };
-    let processes = run.processes.filter(|count| *count > 1);
-    joined([
+    let start = [
         (runs > 1).then(|| format!("Last of {runs} runs ({})", run.label)),
         run.program.clone(),
         run.wall_seconds.map(seconds),
-        threads,
-        processes.map(|count| format!("{count} processes")),
-        (run.busy_cores).map(|cores| format!("{} cores busy", measure(cores))),
-        run.compiler.clone(),
-        run.cpu.clone(),
-        precision(run),
-    ])
+    ];
+    let conditions = conditions(run).into_iter().map(Some);
+    joined(start.into_iter().chain(conditions).chain([precision(run)]))
 }
 
 fn write_summary(screen: &mut Screen, advice: &Advice) {
@@ -191,7 +181,7 @@ fn write_time(screen: &mut Screen, advice: &Advice) {
 
 fn write_loops(screen: &mut Screen, advice: &Advice) {
     if !advice.hot_loops.is_empty() {
-        screen.heading("Hot loops");
+        screen.heading("Hot loops, without their callees");
     }
     for hot in &advice.hot_loops {
         let at = hot.location.as_ref().map(|at| place(at, false));
