@@ -2,6 +2,7 @@
 //!
 //! Readers and rules both ask here, so that they agree. It imports nothing else of ours.
 
+mod accounts;
 pub mod arm;
 pub mod command;
 pub mod git;

@@ -1,9 +1,9 @@
 //! Tells the names on this machine that would give away a user.
 
-use std::ffi::{CStr, CString, c_char, c_int};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use super::accounts;
 use super::path::holds_users;
 
 /// Whether the last part of `path` is a user's name, or has one in it.
@@ -45,39 +45,11 @@ fn has_word(name: &str, word: &str) -> bool {
 }
 
 fn owner(path: &Path) -> Option<String> {
-    let id = path.metadata().ok()?.uid();
-    Some(account(id, libc::getpwuid_r)?.0)
+    accounts::name_of(path.metadata().ok()?.uid())
 }
 
 /// The system's own accounts have low numbers, and names such as `bin` and `backup`.
 fn is_person(name: &str) -> bool {
     const FIRST_PERSON: u32 = 1000;
-    let id = |name: CString| Some(account(name.as_ptr(), libc::getpwnam_r)?.1);
-    CString::new(name).ok().and_then(id) >= Some(FIRST_PERSON)
-}
-
-type Lookup<Key> = unsafe extern "C" fn(
-    Key,
-    *mut libc::passwd,
-    *mut c_char,
-    usize,
-    *mut *mut libc::passwd,
-) -> c_int;
-
-/// The name and number of an account on this machine.
-fn account<Key>(key: Key, look_up: Lookup<Key>) -> Option<(String, u32)> {
-    let (mut buffer, mut found) = ([0; 4096], std::ptr::null_mut());
-    // SAFETY: zeroes are a valid `passwd`, and on success its name is a terminated string in `buffer`.
-    unsafe {
-        let mut entry: libc::passwd = std::mem::zeroed();
-        look_up(
-            key,
-            &mut entry,
-            buffer.as_mut_ptr(),
-            buffer.len(),
-            &mut found,
-        );
-        let name = || CStr::from_ptr(entry.pw_name).to_string_lossy().into_owned();
-        (!found.is_null()).then(|| (name(), entry.pw_uid))
-    }
+    accounts::id_of(name) >= Some(FIRST_PERSON)
 }
