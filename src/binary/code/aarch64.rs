@@ -239,7 +239,11 @@ fn lower_integer(
             let sign = if name.contains("SUB") { -1 } else { 1 };
             lowered.set(to, Sum::of(addend).plus(Register::PRODUCT, sign));
         }
-        (Some(to), "ADR" | "ADRP") => lowered.set(to, Sum::constant(relative.unwrap_or(0) as i64)),
+        (Some(to), "ADR" | "ADRP") => {
+            let within_page = if name == "ADRP" { 0xfff } else { 0 };
+            let address = relative.unwrap_or(0) & !within_page;
+            lowered.set(to, Sum::constant(address as i64));
+        }
         (Some(to), _) => match linear_result(raw) {
             Some(sum) => lowered.set(to, sum),
             None => lower_generic(raw, name, lowered),
@@ -321,7 +325,13 @@ fn lower_simd(raw: &a64::Instruction, name: &str, lowered: &mut Instruction) {
 
 fn lower_generic(raw: &a64::Instruction, name: &str, lowered: &mut Instruction) {
     let only_compares = has_prefix(name, "FCMP FCCMP CCM");
-    let skipped = usize::from(!only_compares && !has_prefix(name, READING_DESTINATION));
+    // `xtn2` and its like fill the upper half, and a vector's `bic` with a constant names one register.
+    let updates = has_prefix(name, READING_DESTINATION)
+        || name.ends_with("N2") && !has_prefix(name, "TRN")
+        || matches!(name, "BIC" | "ORR")
+            && matches!(raw.operands[0], Operand::SIMDRegisterElements(..))
+            && register(&raw.operands[1]).is_none();
+    let skipped = usize::from(!only_compares && !updates);
     let reads = raw.operands[skipped..]
         .iter()
         .map(registers)

@@ -35,10 +35,9 @@ pub fn cycles(function: &Function, id: BodyId, trace: &Trace) -> Option<Cycles> 
         .iter()
         .map(|&index| &function.instructions[index])
         .collect();
-    if code
-        .iter()
-        .any(|it| matches!(it.flow, Flow::Call(_)) || it.class == Class::Undecoded)
-    {
+    if code.iter().any(|it| {
+        matches!(it.flow, Flow::Call(_)) || it.class == Class::Undecoded || it.hides_dependences()
+    }) {
         return None;
     }
     let effects = || code.iter().flat_map(|instruction| &instruction.effects);

@@ -78,9 +78,11 @@ pub fn metrics(
             .skip(1)
             .filter_map(|outer| traces[outer].as_ref());
         add_strides(trace, outer, &mut metrics);
-        let carried = carried(trace);
-        metrics.set(Metric::Recurrences, carried.recurrences as f64);
-        metrics.set(Metric::FpReductions, carried.fp_reductions as f64);
+        if !code.iter().any(|it| it.hides_dependences()) {
+            let carried = carried(trace);
+            metrics.set(Metric::Recurrences, carried.recurrences as f64);
+            metrics.set(Metric::FpReductions, carried.fp_reductions as f64);
+        }
     }
     metrics
 }

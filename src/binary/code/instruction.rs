@@ -316,6 +316,11 @@ impl Instruction {
             .fold(Registers::default(), Registers::union)
     }
 
+    /// The x87 stack is one register to us, so what depends on what is not known.
+    pub fn hides_dependences(&self) -> bool {
+        self.writes().meets(Register::X87.into())
+    }
+
     pub fn accesses(&self) -> impl Iterator<Item = &Access> {
         self.effects.iter().filter_map(Effect::access)
     }

@@ -1,5 +1,7 @@
 //! Tests on code small enough to write out. Compiled loops are in the system tests.
 
+mod lowering;
+
 use proptest::prelude::*;
 
 use super::instruction::{Class, Instruction};

@@ -124,16 +124,21 @@ impl Decoded<'_> {
                 };
             }
             FlowControl::Return | FlowControl::Exception => lowered.flow = Flow::Stop,
-            _ if lowered.class == Class::Padding => {}
+            // `vzeroupper` keeps the part of each register that the code after it uses.
+            _ if lowered.class == Class::Padding || self.raw.mnemonic() == Mnemonic::Vzeroupper => {
+            }
             _ => self.lower_data(&mut lowered),
         }
         lowered
     }
 
     fn pointer(&self) -> Option<Sum> {
-        (target(self.raw) == Target::Computed).then(|| match self.memory_operand() {
-            Some(_) => self.address(),
-            None => Sum::of(self.operand(0)),
+        // A system call has no operand.
+        (self.raw.op_count() > 0 && target(self.raw) == Target::Computed).then(|| {
+            match self.memory_operand() {
+                Some(_) => self.address(),
+                None => Sum::of(self.operand(0)),
+            }
         })
     }
 
@@ -224,7 +229,13 @@ impl Decoded<'_> {
         let first = Sum::of(self.operand(0));
         let second = self.operand(1);
         let last = self.raw.op_count().checked_sub(1)?;
-        let immediate = self.raw.try_immediate(last).ok().map(|value| value as i64);
+        let immediate = match self.raw.op_kind(last) {
+            // The decoder reads the constant of `add eax, -1000` as four billion.
+            OpKind::Immediate32 if self.raw.mnemonic() != Mov => {
+                Some((self.raw.immediate32() as i32).into())
+            }
+            _ => self.raw.try_immediate(last).ok().map(|value| value as i64),
+        };
         let offset = immediate.unwrap_or(0);
         Some(match self.raw.mnemonic() {
             Lea => self.address(),
@@ -263,8 +274,12 @@ impl Decoded<'_> {
         let sources: Vec<_> = (0..self.raw.op_count())
             .filter_map(|n| self.operand(n))
             .collect();
+        let is_masked = self.raw.op_mask() != iced::Register::None;
         match sources[..] {
-            [to, from] if name.starts_with("mov") && !name.starts_with("movh") => {
+            _ if is_masked && name.starts_with("mov") && self.memory_operand().is_none() => {
+                return lowered.compute(writes, Operator::Select, reads);
+            }
+            [to, from] if name.starts_with("mov") && !has_prefix(name, "movh movlh") => {
                 return lowered.set(to, Sum::of(from));
             }
             [to, _, from] if matches!(name, "movsd" | "movss") => {
@@ -284,10 +299,13 @@ impl Decoded<'_> {
                 };
                 return lowered.multiply_add(a, factors.into_iter().collect(), Some(addend), true);
             }
-            [.., last] if has_prefix(name, MERGING) || name.contains("gather") => {
-                reads = last.into()
-            }
+            _ if name.contains("gather") => reads = Register::OPERAND.into(),
+            [.., last] if has_prefix(name, MERGING) => reads = last.into(),
+            // Both set every bit.
             [.., a, b] if a == b && name.starts_with("pcmpeq") => reads = Registers::default(),
+            _ if name.starts_with("pternlog") && self.raw.immediate8() == 0xff && !is_masked => {
+                reads = Registers::default()
+            }
             _ => {}
         }
         let operator = by_prefix(SIMD_OPERATORS, name).unwrap_or(Operator::Other);
