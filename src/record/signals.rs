@@ -63,8 +63,13 @@ pub struct Signals {
 extern "C" fn note(signal: c_int) {
     WAS_CONTINUED.fetch_or(signal == SIGCONT, Ordering::Relaxed);
     let byte = [signal as u8];
-    // SAFETY: `write` may be called in a handler, and reads only the one byte.
-    unsafe { libc::write(SENDER.load(Ordering::Relaxed), byte.as_ptr().cast(), 1) };
+    // SAFETY: `write` may be called in a handler, and reads only the one byte. `errno` is this thread's own.
+    unsafe {
+        // The code that was interrupted may be about to read it.
+        let errno = *libc::__errno_location();
+        libc::write(SENDER.load(Ordering::Relaxed), byte.as_ptr().cast(), 1);
+        *libc::__errno_location() = errno;
+    }
 }
 
 impl Signals {
@@ -156,6 +161,8 @@ impl Signals {
 impl Drop for Signals {
     fn drop(&mut self) {
         self.restorer()();
+        // A handler that has begun on another thread must not write to whatever gets this number next.
+        SENDER.store(-1, Ordering::Relaxed);
     }
 }
 
