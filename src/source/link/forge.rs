@@ -114,24 +114,15 @@ impl Site {
             .trim()
             .split_once("://")
             .unwrap_or(("", remote.trim()));
-        // A password can hold any character, so all before the last `@` goes.
-        let (before_query, _) = rest
-            .split_once('?')
-            .filter(|(start, _)| start.contains('/') && !start.contains(':'))
-            .unwrap_or((rest, ""));
-        let address = before_query.rsplit('@').next()?.split(['?', '#']).next()?;
+        let start = rest.find(['/', '?', '#']).unwrap_or(rest.len());
+        let address = &rest[rest[..start].rfind('@').map_or(0, |at| at + 1)..];
+        // After a further `@`, nothing tells where a secret ends.
+        let address = Some(address).filter(|address| !address.contains('@'))?;
+        let address = address.split(['?', '#']).next()?;
         let (authority, path) = address.split_once(if scheme.is_empty() { ':' } else { '/' })?;
-        let host = authority.split(':').next()?.to_ascii_lowercase();
-        let host = host
-            .trim_start_matches("ssh.")
-            .trim_start_matches("altssh.")
-            .to_owned();
-        // `github.com-work` is the usual SSH alias for a second account.
-        let host = match host.split_once(['-', '_']) {
-            Some((site @ ("github.com" | "gitlab.com" | "bitbucket.org"), _)) => site.to_owned(),
-            _ => host,
-        };
         let is_web = scheme.starts_with("http");
+        let host = authority.split(':').next()?.to_ascii_lowercase();
+        let host = if is_web { &host } else { web_host(&host) }.to_owned();
         // Without a dot, an SSH host is an alias that only this machine knows.
         if host.contains('/') || host.is_empty() || !is_web && !host.contains('.') {
             return None;
@@ -149,6 +140,18 @@ impl Site {
             host,
         })
     }
+}
+
+/// SSH has hosts of its own, and aliases such as `github.com-work` for a second account.
+fn web_host(ssh_host: &str) -> &str {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric();
+    let is_named = |site: &&str| {
+        let around = ssh_host.split_once(site);
+        around.is_some_and(|(a, b)| !a.ends_with(is_in_name) && !b.starts_with(is_in_name))
+    };
+    let mut sites = ["github.com", "gitlab.com", "bitbucket.org"].into_iter();
+    let plain = ssh_host.trim_start_matches("ssh.");
+    (sites.find(is_named)).unwrap_or(plain.trim_start_matches("altssh."))
 }
 
 fn pattern_of(host: &str) -> Option<&'static str> {
@@ -182,7 +185,7 @@ mod tests {
                 Some("https://github.com/a/b"),
             ),
             (
-                "https://ada:s3/c@r?et@gitlab.com/a/b/c.git/",
+                "https://ada:s3c@ret@gitlab.com/a/b/c.git/",
                 Some("https://gitlab.com/a/b/c"),
             ),
             (
@@ -197,6 +200,15 @@ mod tests {
                 "git@github.com-work:a/b.git",
                 Some("https://github.com/a/b"),
             ),
+            ("git@work.github.com:a/b", Some("https://github.com/a/b")),
+            ("git@gitlab.com.work:a/b", Some("https://gitlab.com/a/b")),
+            (
+                "git@github.company.example:a/b",
+                Some("https://github.company.example/a/b"),
+            ),
+            ("https://git.example:8443/a/b?token=se@cr.et/x", None),
+            ("https://ada:s3/cret@gitlab.com/a/b", None),
+            ("https://git.example/@team/b", None),
             ("github-work:a/b.git", None),
             ("/home/ada/b.git", None),
             ("file:///home/ada/b.git", None),
