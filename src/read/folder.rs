@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// A hundred times the largest page seen.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
@@ -23,8 +24,8 @@ enum Store<'a> {
 #[derive(Clone)]
 pub struct Folder<'a> {
     store: Store<'a>,
-    files: Vec<String>,
-    folders: Vec<String>,
+    files: Arc<[String]>,
+    folders: Arc<[String]>,
 }
 
 impl<'a> Folder<'a> {
@@ -61,8 +62,8 @@ impl<'a> Folder<'a> {
         folders.dedup();
         Self {
             store,
-            files,
-            folders,
+            files: files.into(),
+            folders: folders.into(),
         }
     }
 

@@ -248,6 +248,32 @@ fn a_damaged_file_costs_only_its_own_data_and_is_named() {
 }
 
 #[test]
+fn a_thread_whose_table_of_loops_is_missing_is_not_taken_for_idle() {
+    let mut files = tide();
+    files.retain(|(name, _)| !name.ends_with("lprof_loops_mercury_500_501.csv"));
+    let profile = read_files(&files).unwrap();
+    assert_eq!(loop_numbered(&profile.runs[0], 7).per_thread, []);
+    assert!(profile.warnings[0].contains("lprof_loops_HOST_500_501.csv"));
+}
+
+#[test]
+fn a_run_that_is_left_does_not_get_the_settings_of_one_that_was_removed() {
+    let row = "<tr><td>number_processes</td><td>16</td><td>1</td></tr>";
+    let page = format!("<html><table>{row}</table></html>");
+    let requested = |folder: &str| {
+        let moved = |(name, bytes): (String, _)| (name.replace("run_0/", folder), bytes);
+        let mut files = Vec::from_iter(tide().into_iter().map(moved));
+        files.push((format!("{PAGES}/config.html"), page.clone().into()));
+        let profile = read_files(&files).unwrap();
+        profile.runs[0].metrics.get(RunMetric::RequestedProcesses)
+    };
+    assert_eq!(
+        [requested("run_0/"), requested("run_1/")],
+        [Some(16.0), None]
+    );
+}
+
+#[test]
 fn a_name_can_hold_the_separator() {
     let mut files = tide();
     for (_, bytes) in files.iter_mut().filter(|(name, _)| name.ends_with(".csv")) {

@@ -9,10 +9,11 @@
 //! Numbers are little-endian, and strings are counted from 1.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::profile::{CallPath, Frame, FrameId, Metric, NodeId, Run};
+use crate::profile::{CallPath, Frame, FrameId, Lines, Metric, NodeId, Run};
 use crate::read::bytes::Bytes;
 use crate::read::folder::Folder;
 use crate::read::maqao::damage::Damage;
@@ -61,6 +62,7 @@ fn decode(bytes: &[u8], dictionary: &[u8]) -> Option<(Vec<Frame>, Vec<Vec<CallPa
     };
     let (mut frames, mut functions) = (Vec::new(), Vec::new());
     let mut frame_ids: FxHashMap<(u32, u32), FrameId> = FxHashMap::default();
+    let (mut names, mut modules) = Default::default();
     while !input.0.is_empty() {
         let mut paths = Vec::new();
         for _ in 0..input.u32()? {
@@ -75,7 +77,16 @@ fn decode(bytes: &[u8], dictionary: &[u8]) -> Option<(Vec<Frame>, Vec<Vec<CallPa
                     .entry((name, module))
                     .or_insert(frames.len() as FrameId);
                 if id as usize == frames.len() {
-                    frames.push(frame(&string(name)?, &string(module)?));
+                    let (function, line) =
+                        remembered(&mut names, name, || Some(call_site(&string(name)?)))?;
+                    let module = remembered(&mut modules, module, || {
+                        Some(label::module(&string(module)?).into())
+                    })?;
+                    frames.push(Frame {
+                        function,
+                        module,
+                        line,
+                    });
                 }
                 path.frames.push(id);
             }
@@ -86,12 +97,17 @@ fn decode(bytes: &[u8], dictionary: &[u8]) -> Option<(Vec<Frame>, Vec<Vec<CallPa
     Some((frames, functions))
 }
 
+/// Any number of frames can name one long string.
+fn remembered<T: Clone>(
+    known: &mut FxHashMap<u32, Option<T>>,
+    index: u32,
+    read: impl FnOnce() -> Option<T>,
+) -> Option<T> {
+    known.entry(index).or_insert_with(read).clone()
+}
+
 /// `function - /full/path:line`, or `function - :0` without debug information.
-fn frame(name: &str, module: &str) -> Frame {
+fn call_site(name: &str) -> (Arc<str>, Option<Lines>) {
     let (function, place) = name.split_once(" - ").unwrap_or((name, ""));
-    Frame {
-        function: function.trim().into(),
-        module: label::module(module).into(),
-        line: label::region(place),
-    }
+    (function.trim().into(), label::region(place))
 }

@@ -242,13 +242,38 @@ fn is_compare_and_swap(instruction: &str) -> bool {
 }
 
 fn is_atomic(instruction: &str) -> bool {
-    let starts = [
-        "LOCK ", "XADD", "LDADD", "STADD", "LDSET", "LDCLR", "LDEOR", "SWP",
-    ];
-    is_compare_and_swap(instruction) || starts.iter().any(|start| instruction.starts_with(start))
+    const UPDATES: [&str; 8] = ["ADD", "SET", "CLR", "EOR", "SMAX", "SMIN", "UMAX", "UMIN"];
+    let is_update = |start| {
+        let operation = instruction.strip_prefix(start);
+        operation.is_some_and(|operation| is_among(operation, &UPDATES))
+    };
+    // An exchange with memory locks it without a prefix.
+    let is_exchange = instruction.starts_with("XCHG") && instruction.contains('(');
+    let starts = ["LOCK ", "XADD", "SWP"];
+    is_compare_and_swap(instruction)
+        || is_exchange
+        || ["LD", "ST"].into_iter().any(is_update)
+        || starts.iter().any(|start| instruction.starts_with(start))
 }
 
 fn is_integer_division(instruction: &str) -> bool {
     let name = mnemonic(instruction).trim_end_matches(['B', 'W', 'L', 'Q']);
     matches!(name, "DIV" | "IDIV" | "SDIV" | "UDIV")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn atomics_need_no_lock_prefix() {
+        let atomics = [
+            "XCHG %EAX,(%RDI)",
+            "LDUMAXAL W0, W1, [X2]",
+            "STSET W0, [X1]",
+        ];
+        assert_eq!(atomics.map(is_atomic), [true; 3]);
+        let others = ["XCHG %AX,%AX", "LDUR X0, [X1]", "STR X0, [X1]"];
+        assert_eq!(others.map(is_atomic), [false; 3]);
+    }
 }

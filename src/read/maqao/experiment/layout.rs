@@ -87,43 +87,39 @@ impl<'a> Layout<'a> {
         // The user can also give `shared`, or one folder in it.
         let shared = root.open("shared").unwrap_or_else(|| root.clone());
         let statics = root.open("static_data");
-        let mut runs = Vec::new();
         let lprof_names = shared.folders().filter(|name| name.starts_with("lprof"));
         let lprofs = lprof_names.filter_map(|name| Some((run_index(name), shared.open(name)?)));
         let mut lprofs: Vec<_> = lprofs
             .chain(root.has(FUNCTIONS).then(|| (0, root.clone())))
             .collect();
         // A run that lost its table is still a run, unless none has one.
-        lprofs.sort_by_key(|(_, lprof)| !lprof.has(FUNCTIONS));
-        let has_tables = lprofs
-            .first()
-            .is_some_and(|(_, lprof)| lprof.has(FUNCTIONS));
-        for (index, lprof) in lprofs {
-            if has_tables && runs.iter().all(|run: &RunFolders| run.index != index) {
-                let own = shared.open(&format!("run_{index}"));
-                let settings = [
-                    own.clone(),
-                    statics.clone(),
-                    Some(shared.clone()),
-                    Some(root.clone()),
-                ];
-                let settings = settings.into_iter().flatten().collect();
-                runs.push(RunFolders {
-                    index,
-                    lprof,
-                    own,
-                    settings,
-                });
-            }
+        if !lprofs.iter().any(|(_, lprof)| lprof.has(FUNCTIONS)) {
+            lprofs.clear();
         }
-        runs.sort_by_key(|run| run.index);
-        let pages = root.open("RESULTS").and_then(|results| {
-            let folders = results.folders().filter_map(|name| results.open(name));
-            // A stability report that was made later does not replace the full one.
-            folders
-                .filter(page::are_in)
-                .min_by_key(|pages| !pages.has(page::TREE))
-        });
+        lprofs.sort_by_key(|(index, lprof)| (*index, !lprof.has(FUNCTIONS)));
+        lprofs.dedup_by_key(|(index, _)| *index);
+        let runs = Vec::from_iter(lprofs.into_iter().map(|(index, lprof)| {
+            let own = shared.open(&format!("run_{index}"));
+            let places = [own.as_ref(), statics.as_ref(), Some(&shared), Some(root)];
+            RunFolders {
+                index,
+                lprof,
+                settings: places.into_iter().flatten().cloned().collect(),
+                own,
+            }
+        }));
+        // The pages go by position, so after a gap they would speak of another run.
+        let has_gap = runs.last().is_some_and(|last| last.index >= runs.len());
+        let pages = root
+            .open("RESULTS")
+            .filter(|_| !has_gap)
+            .and_then(|results| {
+                let folders = results.folders().filter_map(|name| results.open(name));
+                // A stability report that was made later does not replace the full one.
+                folders
+                    .filter(page::are_in)
+                    .min_by_key(|pages| !pages.has(page::TREE))
+            });
         let was_started = root
             .open("shared")
             .is_some_and(|shared| shared.open("run_0").is_some())

@@ -20,16 +20,18 @@ pub fn add(listing: &mut Listing, folder: &Folder, damage: &mut Damage) {
         .files()
         .filter_map(|name| name.strip_prefix(FUNCTIONS)?.strip_suffix(".csv"));
     let names: Vec<_> = stems.filter_map(ThreadName::parse).collect();
+    // Even a thread that ran no loop has that file, so one that lacks it cannot count as idle.
+    let has_loops = folder.files().any(|name| name.starts_with(LOOPS));
     let index = Index::of(listing);
     let threads = threads::read_all(names, damage, |name| {
         let mut times = ThreadTimes::default();
         let bytes = |start| folder.read(&format!("{start}{}.csv", name.text));
         let functions = bytes(FUNCTIONS).and_then(|bytes| index.add_functions(&bytes, &mut times));
         functions.ok_or_else(|| name.file(FUNCTIONS, ".csv"))?;
-        let loops = bytes(LOOPS).map(|bytes| index.add_loops(&bytes, &mut times));
-        loops
-            .unwrap_or(Some(()))
-            .ok_or_else(|| name.file(LOOPS, ".csv"))?;
+        if has_loops {
+            let loops = bytes(LOOPS).and_then(|bytes| index.add_loops(&bytes, &mut times));
+            loops.ok_or_else(|| name.file(LOOPS, ".csv"))?;
+        }
         Ok(times)
     });
     threads::attach(&mut listing.run, threads, damage);
