@@ -7,6 +7,7 @@ mod lex;
 mod mention;
 mod parse;
 mod pattern;
+mod scope;
 
 use std::fmt;
 use std::ops::Range;
@@ -15,8 +16,9 @@ use std::sync::Arc;
 pub use body_field::BodyField;
 pub use field::{Entry, Field, Function, RunField};
 pub use mention::{Mention, Mentioned, NameTest};
-pub use parse::{Scope, parse};
+pub use parse::parse;
 pub use pattern::{Pattern, WholeNames};
+pub use scope::Scope;
 
 use crate::error::Error;
 use crate::profile::{Metric, RunMetric};

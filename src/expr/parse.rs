@@ -1,15 +1,12 @@
-//! A Pratt parser that resolves names and checks types as it goes.
+//! A Pratt parser, which has names resolved and types checked as it goes.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::lex::{Token, tokens};
-use super::{
-    BodyField, Entry, Expr, Expression, Field, Function, Mistake, Pattern, Portion, RunField, Term,
-    Type, check,
-};
+use super::scope::{self, Meaning, Scope};
+use super::{Expr, Expression, Function, Mistake, Pattern, Portion, Term, Type, check};
 use crate::error::Error;
-use crate::profile::{Environment, Metric, RunMetric};
+use crate::profile::Environment;
 
 const MAX_NESTING: usize = 64;
 const NOT: u8 = 4;
@@ -17,41 +14,6 @@ const COMPARISON: u8 = 6;
 const NEGATION: u8 = 9;
 
 type Parsed<T = Expr> = Result<T, Mistake>;
-
-/// The names that an expression can use besides the built-in ones.
-#[derive(Debug, Clone, Default)]
-pub struct Scope<'a> {
-    /// Later names hide earlier ones, and those of `outer`.
-    pub names: Vec<(String, Arc<Expression>)>,
-    pub outer: &'a [(String, Arc<Expression>)],
-    /// A later id hides an earlier one.
-    pub families: &'a [String],
-    /// What compiler flags can be for. Trusted text is not checked against them.
-    pub purposes: &'a [String],
-    pub is_trusted: bool,
-    /// Whether `functions` includes those that have time only in what they call.
-    pub counts_callees: bool,
-}
-
-impl Scope<'_> {
-    fn all_names(&self) -> impl DoubleEndedIterator<Item = &(String, Arc<Expression>)> {
-        self.outer.iter().chain(&self.names)
-    }
-
-    /// Hiding one of these is surely a mistake. The list never grows, or stored rules would break.
-    pub fn is_reserved(name: &str) -> bool {
-        const RESERVED: &str = "run true false rows functions loops share self_share seconds threads count name family source calls paths imbalance";
-        RESERVED.split(' ').any(|reserved| reserved == name)
-    }
-}
-
-fn field_names<'a>() -> impl Iterator<Item = &'a str> {
-    Metric::ALL
-        .iter()
-        .map(|metric| metric.name())
-        .chain(Field::ALL.iter().map(|field| field.1))
-        .chain(BodyField::ALL.iter().map(|field| field.1))
-}
 
 pub fn parse(source: &str, scope: &Scope, expected: Option<Type>) -> Parsed<Expression> {
     let mut parser = Parser {
@@ -177,9 +139,9 @@ impl<'a> Parser<'a> {
             _ => {
                 let name = self.word("a value")?;
                 return match name {
-                    "run" => self.run_field(span.start),
-                    "ledger" if self.scope.all_names().all(|(known, _)| known != name) => {
-                        self.ledger_entry(span.start)
+                    "run" => self.member("a field of the run", scope::run_field, span.start),
+                    "ledger" if self.scope.named(name).is_none() => {
+                        self.member("an entry of the ledger", scope::ledger_entry, span.start)
                     }
                     _ if self.accept("(") => self.call(name, span),
                     _ => self.name(name, span),
@@ -191,62 +153,19 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&self, name: &str, span: Range<usize>) -> Parsed {
-        // Given names come first, so that a field added later changes no existing rule.
-        let (term, kind) = if let Some((_, named)) =
-            self.scope.all_names().rfind(|(known, _)| known == name)
-        {
-            (Term::Named(named.clone()), named.root.kind)
-        } else if name == "functions" && self.scope.counts_callees {
-            (Term::Field(Field::AllFunctions), Type::Rows)
-        } else if name == "callers" && self.scope.counts_callees {
-            (Term::Field(Field::AllCallers), Type::Rows)
-        } else if let Some(metric) = Metric::named(name) {
-            (Term::Metric(metric), Type::Number)
-        } else if let Some(&(field, _, kind, _)) = Field::ALL.iter().find(|field| field.1 == name) {
-            (Term::Field(field), kind)
-        } else if let Some(&(field, _, kind, _)) = BodyField::ALL.iter().find(|f| f.1 == name) {
-            (Term::Body(field), kind)
-        } else {
-            let known = field_names().chain(self.scope.all_names().map(|(name, _)| name.as_str()));
-            let mut error = Error::unknown("field or name", name, known);
-            if run_names().any(|known| known == name) {
-                error = error.advise(format!("did you mean `run.{name}`?"));
-            } else if matches!(
-                self.tokens[self.position.saturating_sub(2)].0,
-                Token::Word("==" | "!=")
-            ) {
-                error = error.advise(format!("if it is text, quote it: `'{name}'`"));
-            }
-            return Err(error.over(span));
-        };
+        let before = self.tokens[self.position.saturating_sub(2)].0;
+        let is_compared = matches!(before, Token::Word("==" | "!="));
+        let meaning = self.scope.meaning(name, is_compared);
+        let (term, kind) = meaning.map_err(|error| error.over(span.clone()))?;
         Expr::new(term, kind, span)
     }
 
-    fn run_field(&mut self, start: usize) -> Parsed {
+    /// What follows `run` or `ledger`.
+    fn member(&mut self, expected: &str, meaning: fn(&str) -> Meaning, start: usize) -> Parsed {
         self.expect(".")?;
         let span = self.span();
-        let name = self.word("a field of the run")?;
-        let (term, kind) = if let Some(metric) = RunMetric::named(name) {
-            (Term::RunMetric(metric), Type::Number)
-        } else if let Some(&(field, _, kind, _)) =
-            RunField::ALL.iter().find(|field| field.1 == name)
-        {
-            (Term::RunField(field), kind)
-        } else {
-            return Err(Error::unknown("field of the run", name, run_names()).over(span));
-        };
+        let (term, kind) = meaning(self.word(expected)?).map_err(|error| error.over(span))?;
         Expr::new(term, kind, self.since(start))
-    }
-
-    fn ledger_entry(&mut self, start: usize) -> Parsed {
-        self.expect(".")?;
-        let span = self.span();
-        let name = self.word("an entry of the ledger")?;
-        let names = Entry::ALL.iter().map(|entry| entry.1);
-        let entry = Entry::ALL.iter().find(|entry| entry.1 == name);
-        let entry =
-            entry.ok_or_else(|| Error::unknown("entry of the ledger", name, names).over(span))?;
-        Expr::new(Term::Ledger(entry.0), Type::Number, self.since(start))
     }
 
     fn call(&mut self, name: &str, span: Range<usize>) -> Parsed {
@@ -412,13 +331,6 @@ impl<'a> Parser<'a> {
     fn since(&self, start: usize) -> Range<usize> {
         start..self.tokens[self.position - 1].1.end
     }
-}
-
-fn run_names<'a>() -> impl Iterator<Item = &'a str> {
-    RunMetric::ALL
-        .iter()
-        .map(|metric| metric.name())
-        .chain(RunField::ALL.iter().map(|field| field.1))
 }
 
 #[cfg(test)]
