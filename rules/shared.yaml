@@ -5,138 +5,186 @@ severity: { high: gain >= 25, medium: gain >= 10 }
 # The samples that a finding must rest on to keep its confidence. By chance alone, a count of 100 is off by up to a fifth.
 min_samples: { high: 100, medium: 20 }
 
+# The comment above each name is its meaning in `perf-advisor rules fields`.
 let:
+  # The functions of the project's own code.
   own_code: functions where own
+  # Those that are the body of an OpenMP region.
   outlined_code: own_code where outlined
+  # The project's three hottest functions, without any that is small or far behind the first.
   hot_code: top(own_code where share >= 3 and share * 5 >= own_code.hottest.share, 3)
+  # The project's loops that have 1% of the time in their own body.
   hot_loops: loops where self_share >= 1 and own
-  # Loops where the report has them, else functions.
+  # The hottest loops where the report has them, else the hottest functions.
   hot_spots: top(hot_loops where self_share * 5 >= hot_loops.hottest.self_share, 5) + (hot_code where children.count == 0)
+  # Up to five lines that call the rows, each with at least a twentieth of the finding's time.
   main_callers: top(callers where share * 20 >= rows.share, 5)
-  # A frame-pointer stack skips the caller of a small routine. The true caller has samples of its own.
+  # Those whose function has samples of its own. A frame-pointer stack skips the caller of a small routine, so the others may be wrong.
   busy_callers: main_callers where function.share >= 1
 
+  # Whether `perf-advisor run` or `record` made the recording.
+  is_own_recording: known(run.preempted_percent)
+  # The seconds that the run took, or else those that were profiled.
   elapsed: run.wall_seconds ?? run.profiled_seconds
+  # The number of processes; 1 if the report does not say.
   ranks: run.processes ?? 1
+  # The functions in which OpenMP threads wait.
   omp_wait: family('omp-wait')
+  # Whether the OpenMP runtime or a parallel region has samples.
   uses_openmp: family('omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task').count > 0 or outlined_code.count > 0
-  # Waits at barriers inside a region, which serial code cannot cause.
+  # The share of waits at barriers inside a region, which serial code cannot cause.
   barrier_wait: omp_wait.share_under('^(__kmpc_barrier|GOMP_barrier|GOMP_loop_end)')
+  # Whether a function waits for other threads or manages them.
   is_waiting: family in ['omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task', 'mutex', 'scheduler', 'blas-pool']
+  # All other functions.
   work: functions where not is_waiting
-  # MPI libraries start helper threads, so the thread count alone does not tell.
+  # Whether a process computes on several threads. MPI libraries start helper threads, so the thread count alone does not tell.
   is_threaded: >-
     not run.is_one_thread and run.threads > ranks
     and (functions where threads > ranks and (own or family == 'omp-wait')).share >= 1
-  # Outside OpenMP and MPI, the first thread often only starts the others and sleeps.
+  # How many threads should be working. Outside OpenMP and MPI, the first often only starts the others and sleeps.
   workers: if(uses_openmp or ranks > 1 or run.threads <= 2, run.threads, run.threads - 1)
+  # Whether the rows are a parallel region's body, or are known to be called mostly from one.
   is_in_region: outlined or (2 * region_share > share ?? false)
-  # In a parallel loop, work that lands on one thread is uneven, not serial.
-  is_in_shared_loop: not outlined and (callers.hottest.nest_omp has 'loop' or callers.hottest.nest_omp has 'task') ?? false
-  is_in_single: not outlined and callers.hottest.nest_omp has 'single' ?? false
+  # The OpenMP constructs around the line that calls the rows most. Empty for a region's body, and without that line's source.
+  calling_omp: if(outlined, '', callers.hottest.nest_omp ?? '')
+  # Whether that line is known to be in a parallel loop or a task. There, work that lands on one thread is uneven, not serial.
+  is_in_shared_loop: calling_omp has 'loop' or calling_omp has 'task'
+  # Whether it is known to be under `single` or `master`.
+  is_in_single: calling_omp has 'single'
+  # Whether a parallel region shares the rows' work among its threads.
   is_shared_out: is_in_region and (is_in_shared_loop or threads > ranks and not is_in_single)
+  # Whether one thread of each process runs the rows, and no region tries to share them out.
   is_serial: (one_thread_percent >= 95 ?? threads <= ranks) and not is_shared_out
-  # Threads leave the runtime far less often than brief waits would have it. A static runtime shares the program's module.
+  # Whether OpenMP waits are known to be long: threads leave the runtime far less often than brief waits would have it.
+  # False with a static runtime, which shares the program's module.
   has_long_waits: (3 * (100 - omp_wait.stay_percent) <= 100 - omp_wait.share and omp_wait.hottest.module != own_code.hottest.module) ?? false
-  # Seconds for each thread if all threads shared the rows' time evenly.
+  # The seconds for each thread if all threads shared the rows' time evenly.
   even_seconds: share / 100 * run.cpu_seconds / workers ?? seconds
-  # Even the busiest thread spends this percentage of its time in the threading runtime.
+  # The percentage of its time that even the busiest thread spends in the threading runtime.
   common_wait_percent: 100 - 100 * work.max_thread_seconds / run.profiled_seconds
-  # Projects' rules use these two. In new rules, prefer `uneven_wait` and `ledger.barriers`, which count no time twice.
+  # How much longer the rows' slowest thread works than the average one, in percent of the run. Prefer `uneven_wait`, which counts no time twice.
   uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
+  # The share of OpenMP waits that uneven work does not account for. Prefer `ledger.barriers`, which counts no time twice.
   unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
-  # More threads can make a run clearly faster only if its work stays the same.
+  # The speedup from which a run with more threads must have had the same work as the first.
   clear_speedup: 1.2
+  # Whether the work may have grown with the threads: the report does not say, and the run is not clearly faster than the first.
   may_be_weak_scaling: run.has_unknown_scaling and run.threads > first_run(run.threads) and first_run(elapsed) < clear_speedup * elapsed
-  # Kinds of `blocked_calls`. Code that calls nothing waits for a page of a mapped file.
+  # Whether one of the `blocked_calls` waits for a timer, or polls.
   is_sleep: family == '' and callees matches '^_*(GI_+)?((clock_)?(nano|u)?sleep|p?poll|p?select|epoll_p?wait)'
+  # Whether it waits for a file, pipe or socket. Code that calls nothing waits for a page of a mapped file.
   is_file_wait: >-
     family in ['io', 'formatted-io'] or family == ''
     and callees matches '^$|^_*(GI_+)?(libc_)?(p?read|p?write|open|close|m?sync|flock|lockf|fcntl|[fl]?stat|rename|unlink|recv|send|connect|accept)'
 
-  # A kernel lock's name does not say what it guards. The busiest of its neighbours does.
+  # The functions in which the kernel waits for a lock of its own.
   kernel_spin: family('kernel-lock')
+  # Those in which it provides and releases pages.
   page_work: family('page-fault', 'page-allocation')
+  # The functions that serve the program's own locks and waits.
   futex_work: family('mutex') + (family('scheduler') where name matches 'futex')
+  # The largest share among the work on pages, on such locks and on files.
   neighbour_share: max(page_work.share, max(futex_work.share, family('io').share))
+  # What the kernel's lock guards, judged by that largest share: `pages`, `futex` or `files`. Empty if none stands out.
   kernel_spin_is_for: >-
     if(neighbour_share < 1 or 4 * neighbour_share < family('kernel').share, '',
        neighbour_share == page_work.share, 'pages', neighbour_share == futex_work.share, 'futex', 'files')
 
-  # The memory that the kernel provided to a process. With huge pages the faults are few, and their time tells more.
+  # The bytes that a process got through page faults, if each page had 4 kB.
   faulted_bytes: 4096 * functions.page_faults / ranks
+  # The seconds in which the kernel provided pages. Where it was not sampled, all of its time.
   paging_seconds: run.hidden_kernel_seconds ?? page_work.share / 100 * run.cpu_seconds
+  # How fast the kernel is taken to clear new pages.
   cleared_bytes_per_second: 4000000000
+  # The memory that the kernel provided to a process. With huge pages the faults are few, and their time tells more.
   provided_bytes: if(2 * faulted_bytes < run.peak_bytes, cleared_bytes_per_second * paging_seconds / ranks, faulted_bytes)
-  # Without those counts, a whole recording shows whether the program ever gives pages back.
+  # Whether the program gets each page only once. Without counts of faults and bytes, whether a whole recording shows it giving none back.
   touches_pages_once: >-
     provided_bytes <= 1.5 * run.peak_bytes
     ?? (known(run.samples) and known(run.wall_seconds) and page_work.share_under('munmap|madvise|brk|mremap') == 0)
 
-  # What the rules on a loop's limits assume where the recording does not say.
+  # The clock rate that is assumed where the recording gives none.
   usual_gigahertz: 3
+  # The same for the size of the last-level cache.
   usual_cache_bytes: 32000000
+  # The size of the last-level cache, recorded or assumed.
   last_cache_bytes: run.cache_bytes ?? usual_cache_bytes
-  # For one iteration: the cycles that it takes, and the least that its instructions need.
+  # The cycles that one iteration of a loop takes.
   measured_cycles: iteration_nanoseconds * (run.gigahertz ?? usual_gigahertz)
+  # The fewest cycles that its instructions need.
   least_cycles: max(chain_cycles, max(divider_cycles, issue_cycles))
-  # The GB/s of the threads that can be in a loop at one time.
-  memory_rate: thread_bandwidth * (min(threads, min(run.cpus, run.most_threads_at_once ?? threads)) ?? 1)
-  # Far above the ceiling, the streams skip memory and the rate means nothing.
+  # Whether a loop seems to move far more than the memory can deliver. Then its streams skip memory, and its rate means nothing.
   is_rate_impossible: memory_rate > 2 * run.memory_bandwidth
+  # Whether its instructions account for more than half of its cycles.
   is_mostly_arithmetic: least_cycles > measured_cycles - least_cycles
-  # The loops whose rate can be that of the memory.
-  sweeping_loops: hot_loops where footprint_bytes > last_cache_bytes and not ((is_mostly_arithmetic or is_rate_impossible) ?? false)
-  is_held_by_memory: footprint_bytes >= 2 * last_cache_bytes and not (is_mostly_arithmetic ?? false) or 2 * random_share > self_share
+  # The hot loops that pass over more data than the caches hold, so that their rate can be that of the memory.
+  sweeping_loops: hot_loops where footprint_bytes > last_cache_bytes except is_mostly_arithmetic or is_rate_impossible
+  # Whether memory sets a loop's pace, through the amount of its data or through random accesses.
+  is_held_by_memory: (footprint_bytes >= 2 * last_cache_bytes except is_mostly_arithmetic) or 2 * random_share > self_share
+  # Whether divisions and square roots set it.
   is_held_by_divider: divider_cycles > max(chain_cycles, issue_cycles) or bottleneck matches 'DIV'
-  # Whether wider vectors would shorten a loop.
-  gains_from_width: vectorization_ratio >= 50 and not ((is_held_by_memory or is_held_by_divider or recurrences > 0 or calls > 0) ?? false)
+  # Whether wider vectors would shorten a loop: it is vectorized, and nothing else is known to set its pace.
+  gains_from_width: vectorization_ratio >= 50 except is_held_by_memory or is_held_by_divider or recurrences > 0 or calls > 0
 
-  # MAQAO counts a thread's sleep as time away from its CPU.
+  # The percentage of their running time that threads stayed on one CPU. MAQAO's own figure counts sleep as time away from it.
   steady_percent: 100 * run.affinity_stability / (run.activity_ratio ?? 100)
-  # Threads that queue for CPUs move because they must, and binding only makes them wait longer.
+  # Whether threads are known to queue for CPUs. Then they move because they must, and binding only makes them wait longer.
   lacks_cpus: run.preempted_percent >= 10 ?? false
+  # Whether threads moved between cores so often that binding them could help.
   threads_moved: run.threads > 1 and not lacks_cpus and (run.moves_per_second >= 20 ?? steady_percent < 70)
 
-  # How a step begins that lets iterations run together, unless the source shows that they can.
+  # The warning with which a step begins that lets iterations run together. Empty if the source shows that they can.
   race_check: >-
     if(dependence == 'none', '', dependence == 'overlap', 'First make sure that the arrays which the loop writes overlap no others. ',
        'First make sure that no iteration reads or writes what another writes. ')
-  # The same for a step that deals with one dependence first.
+  # The same for a step that removes one dependence. Empty if the source shows no other.
   further_race_check: >-
     if(has_other_dependence or known(written_arrays), 'First make sure that no arrays overlap, and that the dependence named next is the only one. ', '')
-  # What follows `simd` or `parallel for` above the loop.
-  omp_clauses: ((' ' + private_clauses) ?? '') + ((' ' + reduction_clauses) ?? '')
-  # A dependence that a change of the loop's own statements removes.
+  # What follows `simd` or `parallel for` above the loop: a blank and its clauses, or nothing.
+  omp_clauses: (' ' + loop_clauses) ?? ''
+  # Whether the source shows a dependence that a change of the loop's own statements removes.
   is_tie_removable: >-
     ((dependence_cause in ['order', 'read-ahead', 'overwrite', 'previous', 'position', 'shared-sum', 'fixed-element', 'mirror']
     or dependence_cause == 'second-counter' and not has_other_dependence) and not known(other_call)) ?? false
 
+  # The compiler of the project's code, as recorded or as the names of its OpenMP regions show. Empty if neither tells.
   toolchain: >-
     (own_code where known(compiler)).compiler ?? if(
       outlined_code.full_name matches '_omp_fn', 'gcc',
       outlined_code.full_name matches 'extracted|DIR[.]OMP', 'intel',
       outlined_code.full_name matches 'omp_outlined', 'clang',
       '')
-  is_arm: run.architecture == 'aarch64' ?? family('atomic').name matches '^__aarch64' ?? false
+  # Whether the CPU is known to be an AArch64 one.
+  is_arm: run.architecture == 'aarch64' ?? false
+  # The language of the project's hottest function. Empty if the report does not show it.
+  program_language: own_code.language ?? ''
+  # Whether the rows are Fortran; for rows without a language, whether the project's hottest function is.
   is_fortran: (language ?? own_code.language) == 'fortran'
+  # Whether `toolchain` names a compiler.
   is_compiler_known: toolchain != ''
+  # Whether the rows were built for the oldest x86-64 CPUs, by their flags or else their instructions.
   # NVHPC builds for the CPU at hand unless told otherwise.
   has_generic_target: >-
     not is_arm and toolchain != 'arm' and if(toolchain == 'nvhpc', (nest where self_share >= 1).sse_instructions > 0,
     (not has_flag('native')) ?? (nest where self_share >= 1).sse_instructions > 0)
-  # Projects' rules use these two. In new rules, prefer `flag('native')` and `flag('remarks')`.
+  # The flag that builds for the CPU at hand. Prefer `flag('native')`, which knows more compilers.
   target_flag: >-
     if(is_arm, '-mcpu=native', toolchain == 'nvhpc', '-tp=native',
-       toolchain == 'intel' and (run.cpu matches 'Intel' ?? true), '-xHost', '-march=native')
+       toolchain == 'intel' except not (run.cpu matches 'Intel'), '-xHost', '-march=native')
+  # The flag that has the compiler say why it left a loop scalar. Prefer `flag('remarks')`, which knows more compilers.
   remarks_flag: >-
     if(toolchain == 'intel', '-qopt-report=3', toolchain == 'nvhpc', '-Minfo=vect',
        toolchain in ['clang', 'arm'], '-Rpass-analysis=loop-vectorize', '-fopt-info-vec-missed')
+  # A sentence that asks for a recording with loops and instructions.
   perf_data_hint: "'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.'"
+  # A sentence for a step that reuses a buffer. Empty for a program without threads.
   sharing_caution: if(is_threaded ?? uses_openmp, ' In a parallel loop, each thread needs its own.', '')
+  # A sentence for a step that adds a `reduction`. Empty unless the rows' function lacks a `parallel` directive of its own.
   reduction_caution: >-
     if(not (function_source matches '(?i)omp +parallel'),
        ' The clause goes on the `parallel` directive of the caller. Pass the totals down as an argument, since a global name here would still mean the shared one.', '')
+  # A sentence for a step that binds threads. Empty for a single process.
   binding_caution: if(ranks > 1, ' First give each rank cores of its own, or all ranks bind to the same ones.', '')
 
 # What the time ledger counts where.
@@ -186,25 +234,28 @@ foreign_paths:
   - array
   - vector
 
+# What a rule that could not be checked says it needs. Whoever has used `run` is not told to use it.
 needs:
   - fields: [loops, innermost, vectorization_ratio, vector_length_use, vector_bits, calls, instructions, stride_1, stride_n, stride_unknown]
     text: >-
-      the instructions of the hot loops. {{ if(run.profiler != 'maqao', perf_data_hint,
+      the instructions of the hot loops. {{ if(is_own_recording, 'This recording does not show them for the code that takes the time.', run.profiler != 'maqao', perf_data_hint,
       known(run.cpu), 'MAQAO did not analyse all of them.', 'Give the whole experiment directory.') | plain }}
   - fields: [atomics, atomic_share, division_share, integer_divisions, stack_access_ratio, share_at]
-    text: samples for each instruction. {{ perf_data_hint | plain }}
+    text: samples for each instruction. {{ if(is_own_recording, 'This recording lacks them for some of the hot code.', perf_data_hint) | plain }}
   - fields:
       [trip_count, footprint_bytes, random_share, random_bytes, unseen_share, crowded_share, lines_per_set, false_sharing_share, true_sharing_share,
        shared_variable_share]
-    text: the registers at enough samples of the hot loops. Record with `perf-advisor run -- COMMAND`, for some seconds.
+    text: >-
+      the registers at enough samples of the hot loops. {{ if(is_own_recording, 'A longer run gives more samples, but in some loops the registers do not tell.',
+      'Record with `perf-advisor run -- COMMAND`, for some seconds.') | plain }}
   - fields: [iteration_nanoseconds, thread_bandwidth, target_changes]
     text: >-
-      the pace of the hot loops. `perf-advisor run -- COMMAND` can measure it for a loop that counts its iterations and runs for a
-      tenth of a millisecond or more at a time.
+      the pace of the hot loops. {{ if(is_own_recording, 'It can be measured only', '`perf-advisor run -- COMMAND` can measure it') | plain }} for a loop
+      that counts its iterations and runs for a tenth of a millisecond or more at a time.
   - fields: [recurrences, chain_cycles, issue_cycles, divider_cycles, data_branches, fp_division_share]
-    text: the machine code of the hot loops, which must hold no call. {{ perf_data_hint | plain }}
+    text: the machine code of the hot loops, which must hold no call.[[{{ not is_own_recording }} {{ perf_data_hint | plain }}]]
   - fields: [memory_bandwidth]
-    text: the memory bandwidth of the machine, which `perf-advisor run -- COMMAND` measures.
+    text: the memory bandwidth of the machine, which {{ if(is_own_recording, 'was not measured with this recording', '`perf-advisor run -- COMMAND` measures') | plain }}.
   - fields: [division]
     text: a divisor that is not 0 in this run.
   - fields: [functions]
@@ -219,7 +270,7 @@ needs:
   - fields: [flags, compiler, optimization_level]
     text: >-
       the compiler's flags. {{ if((own_code where known(lost_binary_share)).count > 0, 'They are in the build that was recorded',
-      if(toolchain in ['clang', 'arm', ''] and (own_code.language != 'fortran' ?? true), 'Build with `-g` (with Clang, also `-grecord-gcc-switches`)', 'Build with `-g`')) | plain }}[[{{ not known(run.cpu) }},
+      if(toolchain in ['clang', 'arm', ''] and program_language != 'fortran', 'Build with `-g` (with Clang, also `-grecord-gcc-switches`)', 'Build with `-g`')) | plain }}[[{{ not known(run.cpu) }},
       and give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data`') | plain }}]].
   - fields: [has_kernel_samples]
     text: named samples from the kernel. Record as root, or with `kernel.perf_event_paranoid` at 1 or less.
@@ -239,13 +290,15 @@ needs:
     text: the source of the hot loops, with plain subscripts. Name its folder with `--source-root`.
   - fields: [inclusive_share, inclusive_seconds]
     text: >-
-      call stacks, most of which reach `main`. Record with `perf-advisor run -- COMMAND`, or with `perf record --call-graph dwarf,65528`
+      call stacks, most of which reach `main`. Record with [[{{ not is_own_recording }}`perf-advisor run -- COMMAND`, or with ]]`perf record --call-graph dwarf,65528`
       if functions have large arrays on the stack.
   - fields: [callers]
-    text: call stacks. Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).
+    text: >-
+      call stacks. {{ if(is_own_recording, 'This recording has none for the code in question.',
+      'Record with `perf-advisor run -- COMMAND`, or `perf record --call-graph dwarf` (with `--user-callchains` if perf refuses).') | plain }}
   - fields: [blocked_seconds, blocked_calls, idle_seconds]
-    text: the time in which threads are blocked. Record with `perf-advisor run -- COMMAND`.
+    text: the time in which threads are blocked. {{ if(is_own_recording, 'This recording lacks it.', 'Record with `perf-advisor run -- COMMAND`.') | plain }}
   - fields: [libraries]
     text: time in shared libraries. Record with `perf-advisor run -- COMMAND`.
   - fields: [affinity_stability, moves_per_second]
-    text: thread placement, which `perf-advisor run -- COMMAND` and recent versions of MAQAO record.
+    text: thread placement, which {{ if(is_own_recording, 'this recording lacks', '`perf-advisor run -- COMMAND` and recent versions of MAQAO record') | plain }}.

@@ -6,7 +6,7 @@ let:
   has_pow: (rows where name matches 'pow').share * 20 >= share
   calling_loops: hot_loops where callees matches '(?m)^(exp|log|pow|a?sin|a?cos|a?tan|erf|cbrt|hypot|fmod)'
   # Where each step needs the last one's result, there are no values to take together.
-  is_chained: (not has_pow and calling_loops.count > 0 and (calling_loops where recurrences > 0).count == calling_loops.count) ?? false
+  is_chained: not has_pow and calling_loops.count > 0 and (calling_loops where recurrences > 0).count == calling_loops.count
   site: if(known(main_callers.hottest.math_call), main_callers.hottest, calling_loops.hottest)
   has_fixed_power: known(site.fixed_power)
   is_tied: is_chained or site.dependence_cause == 'recurrence'
@@ -15,10 +15,10 @@ let:
 select: family('scalar-math')
 when: share >= min_share
 gain: share * removable
-severity: { high: share >= high_share and not is_chained, medium: share >= medium_share and not is_chained or has_fixed_power }
+severity: { high: share >= high_share except is_chained, medium: has_fixed_power or (share >= medium_share except is_chained) }
 explains: [vectorization]
 locate:
-  - busy_callers + (main_callers where has_lines and (source matches '(?i)(exp|log|pow|sin|cos|tan|erf|mod)[a-z0-9]* *\(|\*\*' ?? true))
+  - busy_callers + (main_callers where has_lines except not (source matches '(?i)(exp|log|pow|sin|cos|tan|erf|mod)[a-z0-9]* *\(|\*\*'))
   - { at: 'top(hot_loops where calls > 0, 3)', candidate: true }
   - { at: hot_code, lines: '(?i)\b(exp|log|pow|sin|cos|tan|atan2?|tanh|erfc?)f? *\(', candidate: true }
   - { at: hot_code, candidate: true }

@@ -5,7 +5,7 @@ thresholds: { min_share: 3 }
 let:
   collapsed: hot_loops where omp has 'simd-collapse'
   has_collapse: collapsed.count > 0
-  lacks_collapse: known(hot_code.omp) and (hot_code where omp has 'simd-collapse').count == 0 and not (has_collapse ?? false)
+  lacks_collapse: known(hot_code.omp) and (hot_code where omp has 'simd-collapse').count == 0 except has_collapse
 applies: not is_arm
 select: family('svml-integer-division')
 when: share >= min_share

@@ -3,9 +3,10 @@ title: The program has no line information
 kind: measurement
 thresholds: { min_share: 20 }
 let:
+  min_function_share: 0.5
   unnamed_share: (rows where name == 'unknown_function').share
 applies: run.shows_source_lines
-select: own_code where share >= 0.5 and (nest where has_lines).count == 0
+select: own_code where share >= min_function_share and (nest where has_lines).count == 0
 except:
   Its binary is missing or was rebuilt: lost_binary_share > 0
 when: share >= min_share and share >= own_code.share - share

@@ -3,11 +3,12 @@ title: The hot code was built without optimization
 kind: build
 thresholds: { min_share: 20, min_stack_ratio: 45, min_accessor_share: 2, dominant_share: 40, removable: 0.7 }
 let:
+  min_function_share: 0.1
   # Unknown flags are not bad flags. Without them, only the code itself can tell.
   looks_unoptimized: >-
     family('cpp-accessors').share >= min_accessor_share
     or (nest where self_share >= 1).stack_access_ratio >= min_stack_ratio and (nest where self_share >= 1).vectorization_ratio == 0
-select: (own_code + family('cpp-accessors', 'cpp-library', 'cpp-random')) where share >= 0.1 and ((optimization_level == 0) ?? looks_unoptimized)
+select: (own_code + family('cpp-accessors', 'cpp-library', 'cpp-random')) where share >= min_function_share and ((optimization_level == 0) ?? looks_unoptimized)
 when: share >= min_share
 gain: share * removable
 severity: high

@@ -2,7 +2,7 @@ id: container-growth
 title: Large vectors are grown again and again
 limit: growing vectors
 thresholds: { min_share: 10 }
-applies: not (own_code.is_fortran ?? false)
+applies: program_language != 'fortran'
 select: family('container-growth')
 when: share >= min_share
 estimate: true

@@ -2,7 +2,7 @@ id: exceptions-thrown
 title: Exceptions are thrown on a hot path
 limit: exceptions
 thresholds: { min_share: 10 }
-applies: not (own_code.is_fortran ?? false)
+applies: program_language != 'fortran'
 select: family('exceptions')
 # A stripped libgcc names few of the unwinder's functions.
 cost: share + (family('system') where module matches '^libgcc_s').share

@@ -9,7 +9,8 @@ let:
   seeds: >-
     (rows where name matches 'seed|random_device').count > 0
     or ((main_callers + (rows where own)) where name != 'main' and function_source matches '(?m)^\s+(std::)?(mt19937\w*|\w+_engine|ranlux\w+) \w+ *[({;]').count > 0
-select: generators + ((hot_code where language == 'cpp' and making_share >= 1) ?? generators)
+select: generators
+also: hot_code where language == 'cpp' and making_share >= 1
 cost: sum(rows, making_share)
 when: cost >= min_share
 gain: cost * removable

@@ -4,8 +4,9 @@ limit: reference counts
 thresholds: { min_share: 8 }
 let:
   counting_share: if(own, share_inlined('^shared_ptr'), share)
-applies: own_code.language == 'cpp' ?? true
-select: family('reference-count') + ((hot_loops where atomics > 0 and counting_share >= min_share) ?? family('reference-count'))
+applies: program_language in ['cpp', '']
+select: family('reference-count')
+also: hot_loops where atomics > 0 and counting_share >= min_share
 cost: sum(rows, counting_share)
 when: cost >= min_share
 estimate: true

@@ -61,7 +61,9 @@ advice:
       See what this call waits for. If it is another program, profile that too. If threads take turns, hand over more work
       at a time, so that all have something to do.
   - when: not known(waits)
-    text: The recording does not say where it waits. `perf-advisor run` does, where it may read the program's stack; so does `strace -f -k -T`.
+    text: >-
+      The recording does not say where it waits.[[{{ not is_own_recording }} `perf-advisor run` does, where it may read the program's stack; so does]]
+      `strace -f -k -T`[[{{ is_own_recording }} does]].
 unless: The program is meant to wait, as for a person or a device, or to keep a rate.
 verify: Time the run again. The wall time should fall by up to {{ cost | percent }}, and the CPU time stay the same.
 tests:

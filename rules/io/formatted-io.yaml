@@ -4,7 +4,7 @@ limit: formatting
 thresholds: { min_share: 15, medium_share: 20, high_share: 35 }
 select: family('formatted-io')
 # LLVM's OpenMP runtime formats a name as it starts a loop.
-when: share - (share_under('^__kmpc_(for_static|dispatch)_init') ?? 0) >= min_share
+when: share_outside('^__kmpc_(for_static|dispatch)_init') >= min_share
 estimate: true
 severity: { high: share >= high_share, medium: share >= medium_share }
 explains: [serial-section]

@@ -11,36 +11,39 @@ thresholds:
   min_waiting_part: 0.33    # of the samples, on the first instruction after a branch or a call
   min_waiting_slowdown: 2   # as min_slowdown, where those samples show the wait
   min_target_changes: 30    # percent of the calls
-  min_counted_part: 0.2     # of the cycles, at 15 for each miss
+  min_counted_part: 0.2     # of the cycles, at `miss_cycles` for each miss
   max_random_bytes: 500000
   max_thread_rate: 6        # GB/s
   removable: 0.7
   medium_share: 30          # where only the places of the samples tell
   high_gain: 25
 let:
+  miss_cycles: 15
+  half_line_bytes: 32
   # Where the CPU counted its misses, those decide.
-  counted_part: branch_misses * 15 / cycles
+  counted_part: branch_misses * miss_cycles / cycles
   lost_cycles: measured_cycles - least_cycles
   # The evidence is time that nothing else accounts for.
   loses_cycles: >-
     data_branches > 0 and measured_cycles >= min_slowdown * least_cycles
     and lost_cycles >= min_lost_cycles and lost_cycles <= max_branch_cycles * data_branches
   # The evidence is where the samples land, so it needs no pace, and holds for a function without a loop too.
-  waits_at_branches: branch_share >= min_waiting_part * self_share ?? false
+  waits_at_branches: branch_share >= min_waiting_part * self_share
   slow_entries: own_code where entry_share >= 1 and entry_share >= min_waiting_part * share
   # Samples lie many iterations apart, so objects in runs of one type look mixed too. But the CPU does not wait for those.
   changes_target: >-
-    (indirect_calls > 0 and target_changes >= min_target_changes and slow_entries.callers.hottest.name == name
-    and slow_entries.entry_share >= min_waiting_part * (slow_entries.share + self_share)) ?? false
-  is_inferred: not (waits_at_branches or changes_target)
-  is_mispredicted: waits_at_branches or innermost and (loses_cycles or counted_part >= min_counted_part ?? false)
-select: >-
+    indirect_calls > 0 and target_changes >= min_target_changes and slow_entries.callers.hottest.name == name
+    and slow_entries.entry_share >= min_waiting_part * (slow_entries.share + self_share)
+  is_mispredicted: waits_at_branches or innermost and (loses_cycles or counted_part >= min_counted_part)
+  is_inferred: is_mispredicted except waits_at_branches or changes_target
+select: hot_loops where self_share >= min_loop_share and innermost and loses_cycles
+also: >-
   (hot_loops where changes_target or self_share >= min_loop_share and is_mispredicted)
   + (own_code where self_share >= min_loop_share and waits_at_branches)
 except:
-  The CPU counted few misses: counted_part < min_counted_part and not changes_target
+  The CPU counted few misses: counted_part < min_counted_part except changes_target
   It is about as fast as its instructions allow: measured_cycles < min_waiting_slowdown * least_cycles
-  It may be missing the cache: is_inferred and (random_bytes > max_random_bytes or stride_n + stride_unknown > 0 and stride_used_bytes < 32)
+  It may be missing the cache: is_inferred and (random_bytes > max_random_bytes or stride_n + stride_unknown > 0 and stride_used_bytes < half_line_bytes)
   It waits on a load whose address is not seen: is_inferred and unseen_share > self_share / 2
   It may be waiting for memory: is_inferred and (thread_bandwidth > max_thread_rate or thread_bandwidth > 1 and footprint_bytes > last_cache_bytes)
   It has slow instructions: is_inferred and fp_divisions + square_roots + integer_divisions + atomics + gathers > 0

@@ -20,20 +20,22 @@ let:
   loses_cycles: lost_cycles >= min_miss_cycles * (stride_indirect + data_branches) + min_gather_cycles * gathers
   # The last-level cache is slow too, but a core hides much of that unless each load needs the one before.
   leaves_core: >-
-    (random_bytes >= min_far_bytes and random_share >= self_share - random_share
-    and (pointer_chains > 0 or loses_cycles or data_branches == 0 and measured_cycles >= min_slowdown * least_cycles)) ?? false
+    random_bytes >= min_far_bytes and random_share >= self_share - random_share
+    and (pointer_chains > 0 or loses_cycles or data_branches == 0 and measured_cycles >= min_slowdown * least_cycles)
   # A load can overwrite the register that held its address. Then the time that it takes has to tell.
   takes_long: >-
-    (unseen_share >= self_share - unseen_share and loses_cycles
-    and (known(least_cycles) or fp_divisions + square_roots + integer_divisions + atomics == 0)) ?? false
+    unseen_share >= self_share - unseen_share and loses_cycles
+    and (known(least_cycles) or fp_divisions + square_roots + integer_divisions + atomics == 0)
   look_up: indirect_access ?? other_call
   is_seen: spreads_wide or leaves_core
   # A core overlaps the misses of a straight loop by itself.
   is_straight: hottest.innermost and hottest.data_branches == 0 and hottest.calls == 0 and not known(other_call)
-# A look-up that was not inlined is a function without a loop.
-select: (loops + (functions where known(random_share))) where own and self_share >= min_loop_share and (is_seen or takes_long)
+  # A look-up that was not inlined is a function without a loop.
+  code: loops + (functions where known(random_share))
+select: code where own and self_share >= min_loop_share and spreads_wide
+also: code where own and self_share >= min_loop_share and (leaves_core or takes_long)
 except:
-  The CPU counted few misses: cycles > max_cycles_per_miss * cache_misses and not leaves_core
+  The CPU counted few misses: cycles > max_cycles_per_miss * cache_misses except leaves_core
 cost: sum(rows, if(is_seen, random_share, unseen_share))
 when: cost >= min_share
 gain: cost * removable

@@ -3,8 +3,12 @@ title: One piece of code dominates the run
 kind: fallback
 thresholds: { min_share: 40 }
 let:
+  vectorized_ratio: 50
+  many_paths: 4
+  # With more, a run on one thread takes too long to ask for.
+  few_threads: 16
   inner: if(children.count > 0, nest where innermost, rows).hottest
-  is_vectorized: inner.vectorization_ratio >= 50
+  is_vectorized: inner.vectorization_ratio >= vectorized_ratio
   has_short_inner_loop: is_loop and children.count > 0 and self_share * 3 >= share
 # The deepest loop, or the function, that holds the time, unless much of it is spent just around that loop.
 select: (loops + functions) where share >= min_share and own and (has_short_inner_loop or children.hottest.share < min_share)
@@ -51,7 +55,7 @@ advice:
   - when: inner.calls > 0
     text: It calls functions[[ such as {{ inner.other_call ?? inner.math_call }}]], which keeps it scalar. Inline them, or move the calls out of the loop.
     changes_results: false
-  - when: inner.paths > 4
+  - when: inner.paths > many_paths
     text: >-
       It has {{ inner.paths }} paths through its body.[[ Move the test {{ inner.invariant_test }}, which does not change, out of the loop.]] Handle the rare
       cases in a loop of their own.
@@ -61,7 +65,7 @@ advice:
   - when: not known(inner.vectorization_ratio)
     text: >-
       To see what limits it, give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data` itself, with the program in place') | plain }}.
-  - when: is_threaded and run.count == 1 and run.threads <= 16 and not known(inner.false_sharing_share)
+  - when: is_threaded and run.count == 1 and run.threads <= few_threads and not known(inner.false_sharing_share)
     except: is_vectorized
     text: Record it once more on one thread, and give that report first. This report cannot show false sharing, but such a comparison can.
 verify: Compare the seconds, not the share, after each change.

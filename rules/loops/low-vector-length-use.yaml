@@ -6,16 +6,16 @@ thresholds: { min_share: 20, min_loop_share: 0.5, min_ratio: 50, max_length_use:
 let:
   sse_bits: 128
   # Good 256-bit code scores 50% on a 512-bit CPU, but 128-bit code on a wider CPU leaves at least half unused.
-  is_narrow: (not is_arm and vector_bits == sse_bits and run.vector_bits > sse_bits) ?? false
+  is_narrow: not is_arm and vector_bits == sse_bits and run.vector_bits > sse_bits
   is_held_back: flags matches '-mprefer-(vector-width=128|avx128)|-mno-avx2?( |$)'
   may_be_generic: has_generic_target ?? true
-  is_gathering: vector_length_use <= max_length_use and not ((vector_bits <= sse_bits and has_generic_target) ?? false)
+  is_gathering: vector_length_use <= max_length_use except vector_bits <= sse_bits and has_generic_target
   # With the right flags, 128 bits are often all that a loop can fill, as with one complex number at a time.
   has_cause: may_be_generic or is_held_back or is_gathering
   wants_width: 2 * (rows where gains_from_width).share >= share
-select: >-
-  loops where own and innermost and self_share >= min_loop_share and vectorization_ratio >= min_ratio
-  and (vector_length_use <= max_length_use or is_narrow)
+  is_vector_loop: own and innermost and vectorization_ratio >= min_ratio
+select: loops where self_share >= min_loop_share and is_vector_loop and vector_length_use <= max_length_use
+also: loops where self_share >= min_loop_share and is_vector_loop and is_narrow
 except:
   Memory, the divider, a call or a recurrence sets its pace: not gains_from_width and not is_gathering
 when: share >= min_share

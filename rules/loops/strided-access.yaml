@@ -4,6 +4,7 @@ limit: strided access
 area: loops
 thresholds: { min_share: 20, min_loop_share: 5, min_stride_bytes: 64, min_vector_ratio: 90, max_cached_lines: 128, removable: 0.5 }
 let:
+  value_bytes: 8
   # Only perf.data tells how far a stream moves, and whether an outer loop moves it by one element.
   is_traced: known(transposed_streams)
   # A stride that is known only at run time is mostly 1 for a Fortran assumed-shape array.
@@ -13,7 +14,7 @@ let:
   near_streams: if(is_traced, stride_1, contiguous_arrays)
   # An unrolled inner loop leaves its outer loop with a long stride.
   fills_vectors: vectorization_ratio >= min_vector_ratio and gathers == 0
-  can_swap: (swap_safety != 'unsafe' and not is_transpose) ?? (transposed_streams > 0) ?? parent.is_loop
+  can_swap: (swap_safety != 'unsafe' and not is_transpose) ?? if(is_traced, transposed_streams > 0, parent.is_loop)
   swap_check: >-
     if(swap_safety == 'safe', '', swap_safety == 'overlap', 'First make sure that the arrays which the loops write overlap no others. ',
        'First make sure that no iteration needs what another writes, other than in a sum. ')
@@ -21,7 +22,7 @@ select: loops where own and self_share >= min_loop_share and innermost and (is_t
 except:
   It calls a function: calls > 0
   It uses whole cache lines: fills_vectors and stride_used_bytes >= min_stride_bytes
-  It jumps for one value beside whole vectors: fills_vectors and stride_1 > 0 and stride_used_bytes <= 8 and far_streams == 1
+  It jumps for one value beside whole vectors: fills_vectors and stride_1 > 0 and stride_used_bytes <= value_bytes and far_streams == 1
   Its strides turn out to be short: stride_n == 0 and runtime_stride_bytes < min_stride_bytes
   It keeps to a few lines, which stay in the cache: transposed_streams == 0 and footprint_bytes <= max_cached_lines * (runtime_stride_bytes ?? stride_bytes)
   The compiler has swapped the loops already: stride_n + stride_unknown + stride_indirect == 0

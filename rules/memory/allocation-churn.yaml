@@ -4,7 +4,7 @@ limit: allocation
 thresholds: { min_share: 10, medium_share: 15, high_share: 30 }
 let:
   growth: family('container-growth')
-  allocates_unasked: own_code.is_fortran and not (main_callers.source matches '(?i)allocate *\(' ?? false)
+  allocates_unasked: own_code.is_fortran except main_callers.source matches '(?i)allocate *\('
   grows: growth.share * 10 >= share or main_callers.source matches 'push_back|emplace_back'
 # Growing many small vectors is one way to churn.
 select: family('allocation') + (growth where family('allocation').share >= growth.share / 2)
@@ -15,7 +15,7 @@ explains: [container-growth, serial-section, vectorization, poor-scaling]
 locate:
   - top(allocations where share * 20 >= rows.share and rows.allocations.share * 2 >= rows.share, 5)
   # The end of a block only frees what was allocated above it.
-  - top(callers where share * 20 >= rows.share and not ((source matches '(?i)\A\s*(\}\s*\z|end\b)') ?? false), 5)
+  - top(callers where share * 20 >= rows.share except source matches '(?i)\A\s*(\}\s*\z|end\b)', 5)
   - { at: hot_code, lines: '(?i)malloc|calloc|\bnew\b|allocate *\(|make_shared|make_unique|vector<.*[;(]', candidate: true }
   - { at: hot_spots, candidate: true }
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'

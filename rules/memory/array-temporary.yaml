@@ -7,18 +7,18 @@ let:
   rearranges: language == 'fortran' and source matches '(?i)\b(cshift|eoshift|reshape|spread|(un)?pack) *\('
   is_on_call: if(own, share_at('(?i)^[ \t]*call\b') * 2 > share, callers.hottest.source matches '(?i)^\s*call\b')
   # A loop that tests its data is the program's own, even if it only compares and stores.
-  is_written_out: share_at('(?i)^[ \t]*(else *)?if *\(') * 4 > share ?? false
+  is_written_out: share_at('(?i)^[ \t]*(else *)?if *\(') * 4 > share
   # At -O2 the packing is inlined: a loop that only moves data, on the line of a call or beside a hidden allocation.
   only_copies: >-
     fp_operations == 0 and stores > 0 and calls == 0
-    and (is_on_call or parent.callees matches '^(malloc|realloc)' and allocates_unasked and not is_written_out)
+    and (is_on_call or (parent.callees matches '^(malloc|realloc)' and allocates_unasked except is_written_out))
   is_hidden_copy: remarks matches '(?i)array temporary' or language == 'fortran' and only_copies
   copies_for_allocator: callers.hottest.allocates_unasked and family('allocation').callers.function.name == callers.function.name
   serves_temporary: >-
     if(is_loop, is_hidden_copy, family == 'allocation', share >= 0.5 and callers.hottest.allocates_unasked,
        share >= 1 and (copies_for_allocator or callers.hottest.rearranges))
-  is_for_argument: (rows where family == 'array-temporary' or is_on_call).count > 0
-applies: family('array-temporary').count > 0 or (own_code.is_fortran ?? true)
+  is_for_argument: (rows where family == 'array-temporary' or is_on_call).count > 0 except callers.hottest.rearranges
+applies: family('array-temporary').count > 0 or program_language in ['fortran', '']
 select: family('array-temporary') + ((hot_loops + family('allocation', 'memory-copy')) where serves_temporary ?? false)
 # Allocations without any copying are `allocation-churn`.
 when: share >= min_share and (rows where family != 'allocation').share >= min_copy_part * share
@@ -35,14 +35,14 @@ why: >-
   A section that is not contiguous is copied in and out when it is passed to an explicit-shape or assumed-size argument.
   Array-valued functions, automatic arrays and assignments that may overlap get a temporary too.
 advice:
-  - except: callers.hottest.rearranges or not is_for_argument
+  - except: not is_for_argument
     text: Pass contiguous sections, by putting the index that is sliced whole first. Or give the dummy argument an assumed shape, so that it takes the section as it is.
     changes_results: false
     example:
       fortran:
         before: 'call smooth(n, a(i, :))   ! real(8) :: row(n)'
         after: 'call smooth(a(i, :))      ! real(8) :: row(:), or store the array so that a(:, i) is the row'
-  - except: is_for_argument and not (callers.hottest.rearranges ?? false)
+  - except: is_for_argument
     text: >-
       Write the array expression as an explicit loop, and turn an array-valued function into a subroutine that fills its argument. If the
       right side reads what the left side writes, run the loop in the order that reads each element first.

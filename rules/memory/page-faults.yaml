@@ -4,13 +4,14 @@ thresholds: { min_share: 20, min_seconds: 0.1, medium_share: 25, high_share: 40,
 let:
   # An ordinary user gets no samples of the kernel, but its total time and where the faults happen.
   is_hidden: known(run.hidden_kernel_seconds)
-  faulting: functions where page_faults > 0 and page_faults * 20 >= functions.page_faults
+  faults_often: page_faults * 20 >= functions.page_faults
+  faulting: functions where page_faults > 0 and faults_often
   touching: (rows where own) + main_callers.function
   hidden_share: 100 * run.hidden_kernel_seconds / (run.hidden_kernel_seconds + run.cpu_seconds)
   # Ways in which the program itself, and not `free`, gives pages back.
   unmapping: main_callers where source matches '\b(munmap|madvise) *\('
-  unmaps: unmapping.count > 0 ?? false
-  paging: (rows where not own or children.count == 0) + (rows.nest where is_loop and children.count == 0 and page_faults * 20 >= functions.page_faults)
+  unmaps: unmapping.count > 0
+  paging: (rows where not own or children.count == 0) + (rows.nest where is_loop and children.count == 0 and faults_often)
   origins: top(paging.allocations where share * 20 >= rows.share, 5)
   is_traced: unmaps or origins.count > 0
 applies: not is_hidden or run.hidden_kernel_seconds >= min_seconds
@@ -31,8 +32,8 @@ covers: family('allocation')
 locate:
   - unmapping + origins
   - { at: 'touching + touching.callers.function', lines: '(?i)\b(malloc|calloc|mmap|aligned_alloc|allocate) *\(|\bnew\b|vector<.*> *[a-z_0-9]+ *\(', candidate: true }
-  - { at: 'loops where not rows.is_traced and is_hidden and own and children.count == 0 and page_faults * 20 >= functions.page_faults', also: true }
-  - { at: 'main_callers where not rows.is_traced and (not is_hidden or (rows where own).count == 0)', also: true }
+  - { at: 'loops where is_hidden and own and children.count == 0 and faults_often except rows.is_traced', also: true }
+  - { at: 'main_callers where not is_hidden or (rows where own).count == 0 except rows.is_traced', also: true }
   - { at: hot_code, candidate: true }
 seen: >-
   {{ cost | percent }} of the time is spent in the kernel[[{{ not is_hidden }}, providing, clearing and releasing pages]][[{{ (rows where family == 'kernel-lock').share >= 1 }};

@@ -10,7 +10,7 @@ let:
 applies: family('mpi').count > 0
 select: family('mpi')
 # Starting and ending MPI costs the same in any run.
-cost: share - (share_under('(?i)mpi_(init|finalize)') ?? 0)
+cost: share_outside('(?i)mpi_(init|finalize)')
 except:
   In so short a run this much can be start-up: run.profiled_seconds < short_seconds and rows.cost < 2 * min_share
 when: cost >= min_share

@@ -2,10 +2,12 @@ id: fastest-run
 title: The runs differ in speed
 thresholds: { min_difference: 5 }
 let:
+  min_function_share: 2
+  min_difference_part: 0.2
   best: fastest_run(elapsed)
   behind_percent: 100 * (elapsed - best) / elapsed
   is_behind: behind_percent >= min_difference
-  slower_code: functions where share >= 2 and seconds - fastest_run(seconds) >= 0.2 * (elapsed - best)
+  slower_code: functions where share >= min_function_share and seconds - fastest_run(seconds) >= min_difference_part * (elapsed - best)
 applies: run.count > 1
 except:
   The last run is only faster for having more threads: not is_behind and first_run(run.threads) != run.threads

@@ -7,7 +7,7 @@ let:
   seen_code: watched_code where false_sharing_share >= 1
   is_seen: seen_code.false_sharing_share >= min_seen_share ?? false
   # The registers showed the addresses of most of the program's own time, so no second run is needed.
-  is_ruled_out: (not is_seen and run.count == 1 and watched_code.self_share >= own_code.share - watched_code.self_share) ?? false
+  is_ruled_out: not is_seen and run.count == 1 and watched_code.self_share >= own_code.share - watched_code.self_share
   slower_code: own_code where first_run(run.threads) == ranks and share >= min_function_share and threads > ranks and seconds >= min_slowdown * first_run(seconds)
 # Threads that each run code of their own share lines too.
 applies: is_threaded or is_seen
@@ -15,7 +15,7 @@ select: if(is_seen or is_ruled_out, seen_code, slower_code)
 except:
   The runs may not have done the same work: not is_seen and (run.is_weak_scaling or may_be_weak_scaling or run.has_other_input)
 # Limited memory bandwidth stops a speedup. Only sharing makes the same work take longer than on one thread.
-when: is_seen or not is_ruled_out and share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds)
+when: is_seen or (share >= min_share and work.seconds >= min_slowdown * first_run(work.seconds) except is_ruled_out)
 cost: if(is_seen, false_sharing_share, share)
 gain: if(is_seen, cost, share * (1 - first_run(seconds) * ranks / run.threads / seconds))
 confidence: { high: is_seen, medium: true }

@@ -1,3 +1,5 @@
+# Fires when threads lose a notable part of the run in waiting for one that has more work, in code that several of them share.
+# The advice depends on how the hottest such code is dealt out.
 id: load-imbalance
 title: Some threads get more work than others
 area: balance
@@ -7,19 +9,27 @@ thresholds:
   min_function_share: 2
   min_moving_share: 25    # of the wall time, in long waits
   min_wait_part: 0.33     # of the waiting, to count as its cause
+# The ledger splits all waiting among threads (`ledger.waiting`), in percent of their time. Three of its parts matter here:
+#   ledger.uneven_threads   for a thread that has more work in total; `uneven_wait` is the part that the rows cause
+#   ledger.uneven_steps     long waits although the totals are even, because another thread is slowest in each step
+#   ledger.barriers         brief waits that all threads share, which are overhead and not imbalance
 let:
-  # The slow thread changes from step to step, so the totals are even.
   is_moving: ledger.uneven_steps >= min_moving_share
+  # The shared `even_seconds` is what each thread would take if all had the same part.
   uneven_code: own_code where share >= min_function_share and max_thread_seconds >= min_imbalance * even_seconds
+
+  # The code that deals the work out: the hottest row if it is a parallel region's body, else its caller.
+  dealer: if(hottest.outlined, hottest, hottest.callers.hottest)
   region_omp: if(hottest.outlined, hottest.omp, hottest.callers.hottest.function_omp)
   has_sections: region_omp has 'sections'
-  # The loop that deals the work out.
-  dealer: if(hottest.outlined, hottest, hottest.callers.hottest)
+  has_single_loop: region_omp has 'single-loop'
   is_under_single: hottest.is_in_single and not hottest.is_in_shared_loop
   is_dynamic: dealer.nest_omp has 'dynamic-schedule' and dealer.source matches '(?i)schedule'
+  is_openmp: outlined or omp_wait.count > 0
   # With `nowait`, the next loop may rely on getting the same iterations.
   may_rely_on_static: dealer.function_source matches '(?i)nowait'
 applies: is_threaded
+# Where the slowest thread changes, no function is uneven in total, so the hottest stand in. Code on one thread alone is `serial-section`.
 select: (uneven_code + (hot_code where is_moving)) where not is_serial
 cost: ledger.uneven_threads + if(is_moving, ledger.uneven_steps, 0)
 when: cost >= min_lost_share and (is_moving or uneven_wait >= min_wait_part * cost)
@@ -42,41 +52,46 @@ seen: >-
   {{ hottest.even_seconds | seconds }}.[[{{ omp_wait.share >= 1 }} OpenMP waits take {{ omp_wait.share | percent }}.]][[{{ is_moving }}
   Each wait is long, so the work is uneven in each step, but not always on the same thread.]]
 why: A parallel section ends when its slowest thread does. The others wait, whether they spin or sleep.
+
+# A finding shows the first three steps that apply, from the top.
 max_steps: 3
 advice:
-  - when: has_sections
-    text: >-
-      Each `section` runs on one thread, so the longest sets the time. If no iteration of their loops uses what another writes, run the parts one after
-      another, with the loops of each in parallel.
-    changes_results: only the order within a floating-point reduction
-  - when: region_omp has 'single-loop'
-    text: >-
-      One thread runs the loop under `single` or `master` while the others wait. If no iteration uses what another writes, share it out with
-      `omp {{ if(is_fortran, 'do', 'for') | plain }}`, with a `reduction` for each sum.
-    changes_results: only the order within a floating-point reduction
-  - when: is_under_single
-    except: dependence == 'carried' or dependence_cause in ['gather', 'scatter']
-    text: >-
-      {{ race_check | plain }}{{ hottest }} is called under `single`, so one thread runs it while the others wait. Have all threads call it, and share out its
-      loop[[ in line {{ loop_line }}]] with `omp {{ if(is_fortran, 'do', 'for') | plain }}`[[ and {{ reduction_clauses }} on a shared variable]].
-      Keep its other statements under `single`.
-    changes_results: only the order within a floating-point reduction
-  - when: outlined or omp_wait.count > 0
-    except: has_sections or is_dynamic or is_under_single
-    text: >-
-      [[{{ may_rely_on_static }}If the loop has `nowait`, remove that first, since threads will get other iterations than in the next loop. ]][[{{ outlined }}The inner loop
-      depends on {{ uneven_bound }}, so iterations differ in cost. ]]Hand the iterations[[{{ outlined }} of the loop over {{ loop_counter }}]] out as threads become free,
-      with `schedule(dynamic, 4)`. If four iterations take under some microseconds, choose a larger chunk.
-    changes_results: only the order within a floating-point reduction
-  - when: is_dynamic
-    text: The iterations are handed out dynamically already. Use a smaller chunk, or start with the longest iterations.
-    changes_results: only the order within a floating-point reduction
-  - when: not outlined and omp_wait.count == 0
-    text: Split the work by its cost and not by its count, or cut it into many small pieces that threads take from a shared counter.
-    changes_results: only the order within a floating-point reduction
-  - except: has_sections or is_under_single or region_omp has 'single-loop' or known(dealer.uneven_bound)
-    text: If there are hardly more iterations than threads, share out a longer loop in which no iteration uses what another writes.
-    changes_results: only the order within a floating-point reduction
+  # 1. One thread gets a whole piece of the work.
+  - changes_results: only the order within a floating-point reduction
+    steps:
+      - when: has_sections
+        text: >-
+          Each `section` runs on one thread, so the longest sets the time. If no iteration of their loops uses what another writes, run the parts one
+          after another, with the loops of each in parallel.
+      - when: has_single_loop
+        text: >-
+          One thread runs the loop under `single` or `master` while the others wait. If no iteration uses what another writes, share it out with `omp
+          {{ if(is_fortran, 'do', 'for') | plain }}`, with a `reduction` for each sum.
+      - when: is_under_single
+        # Threads would race in its loop. Where the source only leaves a doubt, the shared `race_check` is a warning.
+        except: dependence == 'carried' or dependence_cause in ['gather', 'scatter']
+        text: >-
+          {{ race_check | plain }}{{ hottest }} is called under `single`, so one thread runs it while the others wait. Have all threads call it, and
+          share out its loop[[ in line {{ loop_line }}]] with `omp {{ if(is_fortran, 'do', 'for') | plain }}`[[ and {{ reduction_clauses }} on a
+          shared variable]]. Keep its other statements under `single`.
+
+  # 2. The threads share a loop, but get parts of different cost.
+  - changes_results: only the order within a floating-point reduction
+    steps:
+      - when: is_openmp
+        except: has_sections or is_dynamic or is_under_single
+        text: >-
+          [[{{ may_rely_on_static }}If the loop has `nowait`, remove that first, since threads will get other iterations than in the next loop.
+          ]][[{{ outlined }}The inner loop depends on {{ uneven_bound }}, so iterations differ in cost. ]]Hand the iterations[[{{ outlined }} of the
+          loop over {{ loop_counter }}]] out as threads become free, with `schedule(dynamic, 4)`. If four iterations take under some microseconds,
+          choose a larger chunk.
+      - when: is_dynamic
+        text: The iterations are handed out dynamically already. Use a smaller chunk, or start with the longest iterations.
+      - when: not is_openmp
+        text: Split the work by its cost and not by its count, or cut it into many small pieces that threads take from a shared counter.
+      # Nothing in the source shows why the parts differ.
+      - except: has_sections or has_single_loop or is_under_single or known(dealer.uneven_bound)
+        text: If there are hardly more iterations than threads, share out a longer loop in which no iteration uses what another writes.
 unless: >-
   All iterations cost the same. Then some threads run on slower or shared cores, or far from their memory.[[{{ threads_moved }} They moved between cores:
   bind them with `OMP_PROC_BIND=close OMP_PLACES=cores`.{{ binding_caution | plain }}]]

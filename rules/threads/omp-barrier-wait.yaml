@@ -3,6 +3,7 @@ title: Threads wait at OpenMP barriers
 area: scaling
 thresholds: { min_share: 6, medium_share: 12, high_share: 40, removable: 0.5 }
 let:
+  notable_imbalance: 1.1
   between_regions: (rows where name == 'gomp_barrier_wait_end' or name == 'gomp_barrier_wait').share
   inside_regions: max((rows where name matches '^gomp_team_barrier').share, barrier_wait ?? 0)
 applies: uses_openmp
@@ -32,7 +33,7 @@ advice:
   - when: not known(one_thread_percent)
     text: >-
       Get each thread's time, which tells the causes apart: give {{ if(run.profiler == 'maqao', 'the whole experiment directory', '`perf.data` or the output of `perf script`') | plain }}.
-  - when: known(one_thread_percent) and hot_code.hottest.imbalance >= 1.1
+  - when: known(one_thread_percent) and hot_code.hottest.imbalance >= notable_imbalance
     text: >-
       In {{ hot_code.hottest }} the slowest thread takes {{ hot_code.hottest.imbalance | times }} the average. If the work is even, the cores are not, as with
       performance and efficiency cores: use one kind, or `schedule(dynamic)` with a large chunk.

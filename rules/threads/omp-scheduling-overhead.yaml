@@ -6,7 +6,8 @@ let:
   dynamic_loops: own_code.nest where share >= 1 and callees matches '(dynamic|runtime)_next|dispatch_next'
   unnamed: omp_wait where name == 'unknown_function' and dynamic_loops.count > 0 and ledger.barriers + ledger.uneven_steps >= min_share
 applies: uses_openmp
-select: family('omp-scheduling') + (unnamed ?? family('omp-scheduling'))
+select: family('omp-scheduling')
+also: unnamed
 when: share >= min_share
 estimate: true
 confidence: { high: family == 'omp-scheduling', medium: true }

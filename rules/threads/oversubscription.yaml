@@ -4,14 +4,16 @@ kind: measurement
 thresholds: { max_cpu_percent: 78, min_wait_share: 10, min_seconds: 0.5, max_other_part: 0.75, min_idle_cpus: 0.5 }
 let:
   # Our own recordings say where each thread may run, and how long it waited for a CPU.
-  is_measured: known(run.preempted_percent)
+  is_measured: is_own_recording
   cpu_percent: 100 - if(is_measured, run.preempted_percent, ledger.unsampled)
   waits: family('omp-wait', 'scheduler')
   has_waits: waits.share + family('mpi').share >= min_wait_share
   has_quota: known(run.cpu_quota)
+  given_cpus: run.cpu_quota ?? run.allowed_cpus
+  busy_part: 0.6
   has_too_many: >-
-    if(is_measured, run.sharing_threads > if(has_quota, run.cpu_quota, run.allowed_cpus),
-    workers > run.cpus and run.cpu_seconds >= 0.6 * run.cpus * run.wall_seconds)
+    if(is_measured, run.sharing_threads > given_cpus,
+    workers > run.cpus and run.cpu_seconds >= busy_part * run.cpus * run.wall_seconds)
   is_confined: >-
     is_measured and run.sharing_threads > run.allowed_cpus and run.allowed_cpus < run.cpus / (run.nodes ?? 1)
     and run.cpus - run.cpu_seconds / run.wall_seconds >= min_idle_cpus
@@ -62,7 +64,7 @@ advice:
     text: >-
       Start at most one thread for each core. Ranks times `OMP_NUM_THREADS` must not exceed the cores that the job has.[[{{ has_quota }}
       Runtimes count the machine's cores and not the container's, so set it yourself.]]
-    experiment: { when: ranks == 1 and uses_openmp, env: { OMP_NUM_THREADS: '{{ run.cpu_quota ?? run.allowed_cpus }}' } }
+    experiment: { when: ranks == 1 and uses_openmp, env: { OMP_NUM_THREADS: '{{ given_cpus }}' } }
     changes_results: only the order within floating-point reductions
   - except: is_measured
     text: Record again on idle cores. Change no code before that.

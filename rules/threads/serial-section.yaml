@@ -1,3 +1,5 @@
+# Fires when functions that only one thread of each process runs take a notable part of the wall time, while the other threads idle.
+# The advice is about one loop of the hottest: share it among the threads if that is safe, and else say what stands in the way.
 id: serial-section
 title: Serial code leaves the other threads idle
 area: balance
@@ -10,20 +12,25 @@ thresholds:
   medium_gain: 12
   startup_seconds: 0.5    # longer serial code is no mere start-up, and matters at a smaller gain
   min_trips: 1000         # a shorter loop with none inside is too brief for threads
+# `wall_share` is the percentage of the wall time for which the rows run. `serial_wait` is the percentage of all threads' time that the
+# others spend waiting for them, and `ledger.waiting` is that for all waits among threads.
 let:
-  # Code outside the parallel regions cannot cause the waits at barriers inside them.
+  # Most OpenMP waits are at barriers inside parallel regions, which code outside the regions cannot cause.
   waits_elsewhere: not hottest.is_in_region and barrier_wait > omp_wait.share - barrier_wait
-  causes_waits: if(waits_elsewhere, false, serial_wait >= min_wait_part * ledger.waiting)
+  causes_waits: serial_wait >= min_wait_part * ledger.waiting except waits_elsewhere
+  has_limiting_clause: hottest.outlined and hottest.source matches '(?i)omp +parallel.*\b(if|num_threads) *[(]'
+
+  # The code whose loop the threads would share: the hottest function, or its caller if its own loop is brief or was not found.
   is_brief: hottest.children.hottest.innermost and hottest.children.hottest.trip_count < min_trips
-  # Threads would share the function's own loop, or the one that calls it if it has none or a brief one.
-  code: if(not known(dependence) or is_brief and known(hottest.callers.loop_line), hottest.callers.hottest, hottest) ?? hottest
-  # What ties that loop's iterations together. docs/dependence.md has an example of each kind.
+  code: if((is_brief or not known(loop_line)) and known(hottest.callers.loop_line), hottest.callers.hottest, hottest)
+  # How one iteration of that loop uses what another writes. The steps below have examples.
   tie: code.dependence_cause
+  # Threads would race: the source shows such a use, or a subscript that is loaded from another array allows one.
+  is_racy: code.dependence == 'carried' or tie in ['gather', 'scatter']
   # It updates an array in place from that array's other elements.
   is_sweep: tie == 'gather' or tie == 'recurrence' and known(code.dependence_distance)
-  is_racy: tie in ['gather', 'scatter'] or code.dependence == 'carried'
-  has_limiting_clause: hottest.outlined and hottest.source matches '(?i)omp +parallel.*\b(if|num_threads) *[(]'
 applies: is_threaded
+# The shared `is_serial` holds where one thread of each process has 95% of a function's time, and no parallel loop deals it out.
 select: work where wall_share >= min_function_share and is_serial and module != 'kernel' and not (family in ['mpi', 'system'])
 except:
   The other threads are busy meanwhile, as in a pipeline: rows.serial_wait < min_idle_part * rows.wall_share
@@ -36,6 +43,7 @@ severity:
   high: gain >= high_gain
   medium: gain >= medium_gain or gain >= min_wall_share and max_thread_seconds >= startup_seconds
 confidence: { high: causes_waits and omp_wait.count > 0 or known(one_thread_percent), medium: true }
+# Threads come before vectors, so findings on the speed of this code itself are dropped. So are those on the waits, if it causes them.
 explains: [scaling, vectorization, scalar-math-calls]
 covers: omp_wait where rows.causes_waits
 columns: [max_thread_seconds, threads]
@@ -46,59 +54,71 @@ seen: >-
   {{ rows }}.[[{{ share * 2 < cost }} Averaged over all threads, that shows as only {{ share | percent }}.]]
   [[{{ omp_wait.share >= 1 and causes_waits }}It accounts for the OpenMP waits, {{ omp_wait.share | percent }}.]]
 why: The other threads have nothing to do meanwhile. More threads shorten only the parallel part, so this share grows with them.
+
+# A finding shows the first three steps that apply, from the top. The examples are bodies of a loop over `i`.
+# The shared `race_check` and `further_race_check` are a warning where the source leaves a doubt, and `omp_clauses` the loop's clauses.
 max_steps: 3
 advice:
+  # 1. The code is parallel already, but a clause keeps it on one thread.
   - when: has_limiting_clause
     text: An `if` or `num_threads` clause can keep this parallel region on one thread. Remove it, or change it so that work of this size gets all threads.
     changes_results: only the order within a floating-point reduction
-  - when: hottest.is_in_region
-    except: is_racy or has_limiting_clause
-    text: >-
-      {{ code.race_check | plain }}This code is inside a parallel region, yet one thread runs it all. Take it out of any `single` or `master`, have
-      all threads reach it, and share out its loop[[ in line {{ code.loop_line }}]] with {{ if(is_fortran, '!$omp do', '#pragma omp for') + code.omp_clauses }}.
-      Keep its other statements under `single`.
-    changes_results: only the order within a floating-point reduction
-  - when: known(code.loop_line) and not hottest.is_in_region
-    except: is_racy
-    text: >-
-      {{ code.race_check | plain }}[[{{ tie == 'call' }}That includes what {{ code.other_call }} does. ]][[{{ tie == 'scratch' }}Each thread needs its own copy
-      of scratch data such as {{ code.dependence_write }}, so declare or allocate it inside the loop. ]][[{{ not known(code.loop_counter) }}Give
-      the loop a counter and a fixed bound. ]]Put {{ if(is_fortran, '!$omp parallel do', '#pragma omp parallel for') + code.omp_clauses }} above
-      the loop[[ over {{ code.loop_counter }}]] in line {{ code.loop_line }}, in {{ code.name }}.
+
+  # 2. No race is known, so share the loop out.
+  - except: is_racy or has_limiting_clause
     changes_results: a floating-point reduction adds in another order
-  - when: not known(code.loop_line) and not hottest.is_in_region
-    text: >-
-      {{ code.race_check | plain }}Then share the loops of this code among the threads, with a `reduction` for each sum or maximum.
-    changes_results: a floating-point reduction adds in another order
-  - when: is_sweep
-    text: >-
-      The loop in line {{ code.loop_line }} updates in place: it writes {{ code.dependence_write }} and reads {{ code.dependence_read }}, which other
-      iterations {{ if(tie == 'gather', 'can write', 'write') | plain }}. Sharing it among threads as it stands is a data race. If it is a relaxation sweep, colour
-      large blocks of consecutive points, such as planes, so that none reads another of its own colour; single points would use the cache badly. Share out the
-      blocks of one colour at a time, and sweep each in order. A backward sweep must take the same colours and points in reverse.
-    changes_results: the points are updated in another order, so a solver can need more iterations
-  - when: tie in ['scatter', 'shared-sum']
-    text: >-
-      {{ code.further_race_check | plain }}Several iterations can write the same {{ code.dependence_write }},
-      so sharing the loop in line {{ code.loop_line }} as it stands is a data race. If they only add
-      to it, give each thread a copy of its own and add the copies up afterwards. Otherwise colour the iterations, so that no two of a colour write one element.
-    changes_results: a floating-point sum adds in another order
-  - when: tie == 'random'
-    text: >-
-      {{ code.further_race_check | plain }}{{ code.dependence_write }} draws from one stream, in order. Give each thread a generator and a seed of its own, and only then share out the loop in
-      line {{ code.loop_line }}.
-    changes_results: the random numbers differ
+    first_of:
+      - when: hottest.is_in_region
+        text: >-
+          {{ code.race_check | plain }}This code is inside a parallel region, yet one thread runs it all. Take it out of any `single` or `master`,
+          have all threads reach it, and share out its loop[[ in line {{ code.loop_line }}]] with
+          {{ if(is_fortran, '!$omp do', '#pragma omp for') + code.omp_clauses }}. Keep its other statements under `single`.
+        changes_results: only the order within a floating-point reduction
+      - when: known(code.loop_line)
+        text: >-
+          {{ code.race_check | plain }}[[{{ tie == 'call' }}That includes what {{ code.other_call }} does. ]][[{{ tie == 'scratch' }}Each thread needs
+          its own copy of scratch data such as {{ code.dependence_write }}, so declare or allocate it inside the loop.
+          ]][[{{ not known(code.loop_counter) }}Give the loop a counter and a fixed bound. ]]Put
+          {{ if(is_fortran, '!$omp parallel do', '#pragma omp parallel for') + code.omp_clauses }} above the loop[[ over {{ code.loop_counter }}]] in
+          line {{ code.loop_line }}, in {{ code.name }}.
+      - text: >-
+          {{ code.race_check | plain }}Then share the loops of this code among the threads, with a `reduction` for each sum or maximum.
+
+  # 3. Threads would race, so say what must change first.
   - when: is_racy
-    except: is_sweep or tie in ['scatter', 'shared-sum', 'random']
-    text: >-
-      {{ code.further_race_check | plain }}The loop in line {{ code.loop_line }} cannot be shared as it stands, because of {{ code.dependence_write }} in line
-      {{ code.dependence_write_line }}.[[{{ tie == 'second-counter' }} Work that out from {{ code.loop_counter }} in each iteration, and then share the loop.]][[{{ tie != 'second-counter' }} Move
-      the work that does not depend on that into a loop of its own, and share out only that loop.]]
-    changes_results: false
-  - when: is_sweep
-    text: If the program can use MPI, run a rank on each core in place of threads. Each rank then sweeps its own part of the data.
-    changes_results: ranks see older values at their borders, so a solver can need more iterations
-  - when: is_racy and not is_sweep or not known(code.loop_line)
+    first_of:
+      - when: is_sweep                            # x[i] += x[near[i]];  or  x[i] += x[i-1];
+        steps:
+          - text: >-
+              The loop in line {{ code.loop_line }} updates in place: it writes {{ code.dependence_write }} and reads {{ code.dependence_read }},
+              which other iterations {{ if(tie == 'gather', 'can write', 'write') | plain }}. Sharing it among threads as it stands is a data race. If
+              it is a relaxation sweep, colour large blocks of consecutive points, such as planes, so that none reads another of its own colour;
+              single points would use the cache badly. Share out the blocks of one colour at a time, and sweep each in order. A backward sweep must
+              take the same colours and points in reverse.
+            changes_results: the points are updated in another order, so a solver can need more iterations
+          - text: If the program can use MPI, run a rank on each core in place of threads. Each rank then sweeps its own part of the data.
+            changes_results: ranks see older values at their borders, so a solver can need more iterations
+      - when: tie in ['scatter', 'shared-sum']    # a[col[i]] += b[i];  or  s->total += a[i];
+        text: >-
+          {{ code.further_race_check | plain }}Several iterations can write the same {{ code.dependence_write }}, so sharing the loop in line
+          {{ code.loop_line }} as it stands is a data race. If they only add to it, give each thread a copy of its own and add the copies up
+          afterwards. Otherwise colour the iterations, so that no two of a colour write one element.
+        changes_results: a floating-point sum adds in another order
+      - when: tie == 'random'                     # a[i] = rand();
+        text: >-
+          {{ code.further_race_check | plain }}{{ code.dependence_write }} draws from one stream, in order. Give each thread a generator and a seed of
+          its own, and only then share out the loop in line {{ code.loop_line }}.
+        changes_results: the random numbers differ
+      - text: >-
+          {{ code.further_race_check | plain }}The loop in line {{ code.loop_line }} cannot be shared as it stands, because of
+          {{ code.dependence_write }} in line {{ code.dependence_write_line }}.[[{{ tie == 'second-counter' }} Work that out from
+          {{ code.loop_counter }} in each iteration, and then share the loop.]][[{{ tie != 'second-counter' }} Move the work that does not depend on
+          that into a loop of its own, and share out only that loop.]]
+        changes_results: false
+
+  # 4. No loop can be shared as it stands, so perhaps the work can be saved.
+  - when: is_racy or not known(code.loop_line)
+    except: is_sweep
     text: If it is a check or output that the next step does not need, do it less often.
     changes_results: true
 unless: It is set-up that runs once, and production runs are much longer than this one.

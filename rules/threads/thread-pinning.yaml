@@ -3,7 +3,7 @@ title: Threads move between cores
 thresholds: { min_stability: 70, min_moves: 20 }
 let:
   is_bound: env('OMP_PROC_BIND') matches '(?i)true|close|spread|master|primary'
-applies: run.threads > 1 and if(known(run.moves_per_second), uses_openmp or family('mpi').count > 0, run.profiler == 'maqao' ?? true)
+applies: run.threads > 1 and if(known(run.moves_per_second), uses_openmp or family('mpi').count > 0, known(run.affinity_stability) or run.profiler == 'maqao')
 except:
   The threads lack CPUs: lacks_cpus
 when: run.moves_per_second >= min_moves ?? steady_percent < min_stability

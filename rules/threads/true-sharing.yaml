@@ -3,9 +3,8 @@ title: Threads keep writing to the same variable
 limit: a shared variable
 thresholds: { min_share: 25, min_loop_share: 5, removable: 0.6 }
 applies: run.threads > ranks
-select: >-
-  (hot_loops where self_share >= min_loop_share and shared_variable_share >= 1)
-  + (own_code where shared_variable_share >= min_loop_share ?? false)
+select: hot_loops where self_share >= min_loop_share and shared_variable_share >= 1
+also: own_code where shared_variable_share >= min_loop_share
 except:
   Its updates are atomic, which has a rule of its own: atomics > 0
 cost: shared_variable_share

@@ -13,6 +13,7 @@ advice:
     except: run.profiler == 'maqao'
     text: '{{ perf_data_hint | plain }} That shows the loops, their instructions and each thread''s time, which most rules need.'
   - when: is_mostly_libraries and not known(in_libraries.callers)
+    except: is_own_recording
     text: Most of the time is in libraries. To see which of your lines call them, record call stacks with `perf-advisor run -- COMMAND`.
   - when: is_mostly_libraries and known(in_libraries.callers)
     text: >-

@@ -87,6 +87,15 @@ impl TestReport {
     }
 }
 
+/// What the rule alone finds in the input of one of its tests.
+pub fn finding_in(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<Option<Finding>> {
+    let (profile, sources) = inputs(case)?;
+    let against = against(case, &profile, rules, &sources);
+    let tables = engine::tables(&profile, rules, &sources, against.as_ref());
+    let advice = engine::advise_on(&profile, &tables, rules, &[rule]);
+    Ok(advice.findings.into_iter().next())
+}
+
 fn run_case(rules: &RuleSet, rule: &Rule, case: &Case) -> Result<()> {
     let (profile, sources) = inputs(case)?;
     let against = against(case, &profile, rules, &sources);
@@ -256,7 +265,7 @@ fn wrong_symptom(rule: &Rule, case: &Case, advice: &Advice) -> Option<String> {
         .next()
 }
 
-fn all_text(finding: &Finding) -> String {
+pub fn all_text(finding: &Finding) -> String {
     let remedies = finding.advice.iter().map(|remedy| &remedy.text);
     let texts = finding
         .seen

@@ -3,6 +3,7 @@
 mod baseline;
 mod case;
 mod check;
+mod overview;
 mod page;
 mod reference;
 mod trace;

@@ -10,7 +10,7 @@ use crate::engine;
 use crate::error::Result;
 use crate::expr::{Expression, Type};
 use crate::profile::Profile;
-use crate::rule::{Part, Prose, Rule};
+use crate::rule::{Content, Part, Prose, Rule, Step};
 use crate::wording::{code, list};
 
 #[derive(Serialize)]
@@ -25,7 +25,7 @@ struct RulePage<'a> {
     explains: &'a [String],
     verdict: Option<RunVerdict>,
     why: Option<String>,
-    advice: Vec<RemedyView<'a>>,
+    advice: Vec<StepView<'a>>,
     unless: Option<String>,
     verify: Option<String>,
 }
@@ -37,7 +37,9 @@ struct VetoView<'a> {
 }
 
 #[derive(Serialize)]
-struct RemedyView<'a> {
+struct StepView<'a> {
+    /// Its number, after the blanks that put it inside its groups.
+    marker: String,
     when: Option<String>,
     except: Option<String>,
     text: String,
@@ -48,21 +50,6 @@ struct RemedyView<'a> {
 impl Advisor {
     pub fn rule_page(&self, id: &str) -> Result<String> {
         self.templates.rule_page(&page(self.rules.get(id)?))
-    }
-
-    /// The pages of all rules.
-    pub fn rule_reference(&self) -> Result<String> {
-        let pages = self
-            .rules
-            .by_id()
-            .into_iter()
-            .map(|rule| self.rule_page(&rule.id));
-        let heading = "# Rule reference\n\nMade by `perf-advisor rules reference`. Text in ‹angle quotes› is filled in from the report.\n";
-        Ok([Ok(heading.to_owned())]
-            .into_iter()
-            .chain(pages)
-            .collect::<Result<Vec<_>>>()?
-            .join("\n"))
     }
 
     /// The rule's outcome on a profile, and each of its clauses with its value.
@@ -142,13 +129,6 @@ fn outcome(rule: &Rule, advice: &Advice, has_baseline: bool) -> String {
 }
 
 fn page(rule: &Rule) -> RulePage<'_> {
-    let source = |expression: &Expression| {
-        expression
-            .source
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
     let thresholds = rule
         .thresholds
         .iter()
@@ -163,6 +143,7 @@ fn page(rule: &Rule) -> RulePage<'_> {
     let keys = [
         ("applies", rule.applies.as_ref()),
         ("select", rule.select.as_ref()),
+        ("also", rule.also.as_ref()),
         ("when", rule.when.as_ref()),
     ];
     let conditions = keys
@@ -171,13 +152,6 @@ fn page(rule: &Rule) -> RulePage<'_> {
     let vetoes = rule.vetoes.iter().map(|(reason, condition)| VetoView {
         reason,
         when: source(condition),
-    });
-    let remedies = rule.remedies().map(|remedy| RemedyView {
-        when: remedy.when.as_ref().map(source),
-        except: remedy.except.as_ref().map(source),
-        text: unfilled(&remedy.text),
-        changes_results: remedy.changes_results,
-        how_results_change: remedy.how_results_change.as_deref(),
     });
     RulePage {
         id: &rule.id,
@@ -194,10 +168,40 @@ fn page(rule: &Rule) -> RulePage<'_> {
         explains: &rule.explains,
         verdict: rule.verdict,
         why: rule.presentation().why.as_ref().map(unfilled),
-        advice: remedies.collect(),
+        advice: step_views(rule.steps(), ""),
         unless: rule.presentation().unless.as_ref().map(unfilled),
         verify: rule.presentation().verify.as_ref().map(unfilled),
     }
+}
+
+fn source(expression: &Expression) -> String {
+    Vec::from_iter(expression.source.split_whitespace()).join(" ")
+}
+
+/// Each group is followed by its steps.
+fn step_views<'a>(steps: impl IntoIterator<Item = &'a Step>, margin: &str) -> Vec<StepView<'a>> {
+    let mut views = Vec::new();
+    for (step, number) in steps.into_iter().zip(1..) {
+        let marker = format!("{margin}{number}. ");
+        let margin = " ".repeat(marker.len());
+        let (text, remedy, inner) = match &step.content {
+            Content::Remedy(remedy) => (unfilled(&remedy.text), Some(remedy), &[][..]),
+            Content::EachOf(steps) => ("Each of these that applies.".into(), None, &steps[..]),
+            Content::FirstOf(steps) => {
+                ("The first of these that applies.".into(), None, &steps[..])
+            }
+        };
+        views.push(StepView {
+            marker,
+            when: step.when.as_ref().map(source),
+            except: step.except.as_ref().map(source),
+            text: text.replace('\n', &format!("\n{margin}")),
+            changes_results: remedy.and_then(|remedy| remedy.changes_results),
+            how_results_change: remedy.and_then(|remedy| remedy.how_results_change.as_deref()),
+        });
+        views.extend(step_views(inner, &margin));
+    }
+    views
 }
 
 /// The text with its expressions in place of their values.

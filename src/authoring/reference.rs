@@ -37,13 +37,14 @@ impl Advisor {
     /// Every field, function, shared name and family that a rule can use, in Markdown.
     pub fn field_reference(&self) -> String {
         let mut page = built_in_vocabulary();
-        page.push_str("\n## Shared names\n\nFrom `shared.yaml`. They work like fields.\n\n| Name | Stands for |\n|---|---|\n");
-        for (name, expression) in &self.rules.shared_names {
-            let _ = writeln!(
-                page,
-                "| `{name}` | {} |",
-                code(&expression.text_of(&expression.root)).replace('|', "\\|")
-            );
+        page.push_str("\n## Shared names\n\nFrom `shared.yaml`. They work like fields.\n\n| Name | Meaning | Stands for |\n|---|---|---|\n");
+        for (spec, document) in &self.rules.shared {
+            for (name, source) in spec.definitions.iter() {
+                let meaning = document.comment_above(&format!("let.{name}"));
+                let formula = code(&Vec::from_iter(source.split_whitespace()).join(" "));
+                let [meaning, formula] = [meaning, formula].map(|cell| cell.replace('|', "\\|"));
+                let _ = writeln!(page, "| `{name}` | {meaning} | {formula} |");
+            }
         }
         page.push_str("\n## Families\n\nFrom `families.yaml`.\n\n| Id | Holds | For example |\n|---|---|---|\n");
         let catalogue = &self.rules.catalogue;

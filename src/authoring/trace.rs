@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use crate::engine::{Evaluator, Known, Missing, Row, Table, Value, subjects, veto};
+use crate::engine::{Evaluator, Known, Missing, Row, Table, Value, selected, subjects, veto};
 use crate::expr::{Expr, Expression, Function, Term, Type};
 use crate::rule::Rule;
 use crate::wording;
@@ -19,10 +19,11 @@ pub fn trace<'a>(tables: &'a [Table<'a>], rule: &Rule) -> String {
         out.push_str("applies:\n");
         trace_clauses(&mut out, applies, &applies.root, &run, &[]);
     }
-    if let Some(select) = &rule.select {
+    for (key, rows) in [("select", &rule.select), ("also", &rule.also)] {
+        let Some(select) = rows else { continue };
         let _ = writeln!(
             out,
-            "select: {} gives {}",
+            "{key}: {} gives {}",
             select.text_of(&select.root),
             show(&run, run.value(&select.root, &[]))
         );
@@ -45,7 +46,7 @@ fn trace_vetoes(out: &mut String, rule: &Rule, run: &Evaluator) {
     let selected = rule
         .select
         .as_ref()
-        .map(|select| run.selection(select).unwrap_or_default());
+        .map(|select| selected(rule, select, run).unwrap_or_default());
     let run = run.about(selected.clone().unwrap_or_default());
     let candidates = selected
         .as_ref()

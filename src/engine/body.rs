@@ -64,6 +64,9 @@ fn value(body: &Body, field: BodyField) -> Option<Value> {
         F::IndependentCounter => quoted(&facts?.independent_counter),
         F::ReductionClauses => text(&facts?.reduction_clauses),
         F::PrivateClauses => text(&facts?.private_clauses),
+        F::LoopClauses => {
+            text(format!("{} {}", facts?.private_clauses, facts?.reduction_clauses).trim())
+        }
         F::WrittenArrays => text(&facts?.overlapping_arrays[0]),
         F::AliasedArrays => text(&facts?.overlapping_arrays[1]),
         F::InvariantLoads => text(&facts?.invariant_loads),

@@ -27,9 +27,9 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         .first()
         .and_then(|location| Language::of_file(&location.path));
     let language = pointed_at.or_else(|| language(evaluator));
-    let remedies = rule.remedies_where(|remedy| {
-        let is_excepted = || remedy.except.is_some() && evaluator.holds(remedy.except.as_ref());
-        evaluator.holds(remedy.when.as_ref()) && !is_excepted()
+    let remedies = rule.remedies_where(|step| {
+        let is_excepted = || step.except.is_some() && evaluator.holds(step.except.as_ref());
+        evaluator.holds(step.when.as_ref()) && !is_excepted()
     });
     let mut locations = firing.located.locations;
     run.table.quote(&mut locations);
@@ -61,6 +61,7 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         seen: with_excluded_part(text(&shown.seen), evaluator),
         why: text(&shown.why),
         advice: remedies
+            .into_iter()
             .map(|spec| remedy(spec, language, evaluator))
             .collect(),
         unless: text(&shown.unless),

@@ -170,7 +170,7 @@ impl<'a> Evaluator<'a> {
                 text(lost.map_or("", |lost| lost.cause.into()))
             }
             RunField::Cpu => text(context.cpu.as_ref()?),
-            RunField::Architecture => text(context.architecture?.name()),
+            RunField::Architecture => text(self.table.architecture()?.name()),
             RunField::IsOneThread => Value::Bool(context.is_one_thread),
             RunField::IsWeakScaling => Value::Bool(context.is_weak_scaling),
             RunField::HasUnknownScaling => Value::Bool(context.has_unknown_scaling),
@@ -200,6 +200,12 @@ impl<'a> Evaluator<'a> {
         match function {
             F::And => self.connect(false, first, last, subject),
             F::Or => self.connect(true, first, last, subject),
+            F::Except => match self.truth(first, subject) {
+                Ok(false) => Ok(false),
+                _ if self.truth(last, subject) == Ok(true) => Ok(false),
+                unvetoed => unvetoed,
+            }
+            .map(Value::Bool),
             F::Not => Ok(Value::Bool(!self.truth(first, subject)?)),
             F::Equal | F::In => self.is_among(arguments, subject).map(Value::Bool),
             F::NotEqual => self

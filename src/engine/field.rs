@@ -7,7 +7,7 @@ use super::value::{Known, Missing, Row, Rows, Value};
 use crate::expr::Field;
 use crate::platform::openmp::Construct;
 use crate::platform::symbol;
-use crate::profile::{Kind, Language, Metric, Node, Note};
+use crate::profile::{Kind, Language, Metric, Node, Note, RunMetric};
 use crate::rule::{Extent, FamilyId};
 use crate::source::Span;
 
@@ -22,6 +22,7 @@ impl Table<'_> {
             Field::OneThreadPercent => return number(self.one_thread_percent(rows)),
             Field::ProcessImbalance => return number(self.process_imbalance(rows)),
             Field::WallShare => return self.wall_share(rows).map(Value::Number),
+            Field::MemoryRate => return self.memory_rate(rows).map(Value::Number),
             Field::RegionShare => {
                 let is_region = self.frame_test(|name| symbol::is_outlined(name));
                 return self.share_under(rows, is_region).map(Value::Number);
@@ -65,6 +66,18 @@ impl Table<'_> {
                     .ok_or(unknown);
             }
         }))
+    }
+
+    fn memory_rate(&self, rows: &[Row]) -> Known<f64> {
+        let each = Metric::ThreadBandwidth;
+        let each = self.metric(rows, each).ok_or(Missing(each.name()))?;
+        let at_once = || {
+            let threads = self.metric(rows, Metric::Threads)?;
+            let running = threads.min(self.run.metrics.get(RunMetric::Cpus)?);
+            let alive = self.run.context.most_threads_at_once;
+            Some(alive.map_or(running, |alive| running.min(alive.into())))
+        };
+        Ok(at_once().map_or(each, |threads| each * threads))
     }
 
     /// For several rows, these are the hottest one's.

@@ -97,17 +97,29 @@ pub fn subjects(rule: &Rule, evaluator: &Evaluator) -> Known<Vec<Rows>> {
         let is_vetoed = veto(rule, evaluator, &[]).is_some();
         return Ok(if is_vetoed { vec![] } else { vec![Rc::new([])] });
     };
-    let selected = evaluator.about(evaluator.selection(select)?);
+    let candidates = evaluator.about(selected(rule, select, evaluator)?);
     let is_kept = |row: &&Row| {
-        veto(rule, &selected, std::slice::from_ref(row)).is_none()
+        veto(rule, &candidates, std::slice::from_ref(row)).is_none()
             && !evaluator.table.is_excluded_from(rule, row)
     };
-    let rows: Rows = selected.rows.iter().filter(is_kept).cloned().collect();
+    let rows: Rows = candidates.rows.iter().filter(is_kept).cloned().collect();
     Ok(if rule.each || rows.is_empty() {
         one_by_one(&rows, evaluator.table)
     } else {
         vec![rows]
     })
+}
+
+/// The rows of the rule's `select`, and those that its `also` is known to add.
+pub fn selected(rule: &Rule, select: &Expression, evaluator: &Evaluator) -> Known<Rows> {
+    let rows = evaluator.selection(select);
+    match rule.also.as_ref().map(|also| evaluator.selection(also)) {
+        Some(Ok(more)) if !more.is_empty() => {
+            let rows = rows.unwrap_or_default();
+            Ok(evaluator.table.sorted(rows.iter().chain(&*more).cloned()))
+        }
+        _ => rows,
+    }
 }
 
 /// The first of the rule's vetoes that is known to hold.

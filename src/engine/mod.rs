@@ -35,7 +35,7 @@ pub use against::Against;
 pub use eval::Evaluator;
 pub use figures::{figures, restore};
 use judge::{EarlierRun, Firing, judge};
-pub use judge::{subjects, veto};
+pub use judge::{selected, subjects, veto};
 pub use table::Table;
 pub use value::{Known, Missing, Row, Value};
 

@@ -9,7 +9,7 @@ use super::table::Table;
 use super::value::{Known, Missing, Row};
 use crate::expr::{Pattern, Portion};
 use crate::platform::symbol::bare_name;
-use crate::profile::{FrameId, Lines, SiteKind};
+use crate::profile::{FrameId, Lines, Metric, SiteKind};
 use crate::source::Span;
 
 impl Table<'_> {
@@ -18,6 +18,11 @@ impl Table<'_> {
         match portion {
             Portion::Caller => self.share_under(rows, self.frame_test(is_caller)),
             Portion::CallerOfAny => self.inclusive_share_under(rows, &is_caller),
+            Portion::OutsideCaller => {
+                let share = self.metric(rows, Metric::Share).ok_or(Missing("share"))?;
+                let under = self.share_under(rows, self.frame_test(is_caller));
+                Ok(under.map_or(share, |under| share - under))
+            }
             Portion::SourceLine => self.share_at(rows, |span| span.matches(pattern.regex())),
             Portion::InlinedFile => rows
                 .iter()

@@ -71,7 +71,6 @@ impl Table<'_> {
     fn find_run_build(&self) -> RunBuild {
         let own = || self.functions.iter().filter(|row| self.is_own(row));
         let name = |row| &*self.node(row).name;
-        let has_arm_helper = || (self.functions.iter().map(name)).any(symbol::is_aarch64_helper);
         RunBuild {
             hottest_own: own().next().cloned(),
             without_flags: Build {
@@ -79,9 +78,15 @@ impl Table<'_> {
                 ..own().find_map(|row| self.build_of(row)).unwrap_or_default()
             },
             compiler_of_regions: own().map(name).find_map(Compiler::of_region),
-            architecture: (self.run.context.architecture)
-                .or_else(|| has_arm_helper().then_some(Architecture::AArch64)),
+            architecture: self.architecture(),
         }
+    }
+
+    pub fn architecture(&self) -> Option<Architecture> {
+        self.run.context.architecture.or_else(|| {
+            let mut names = self.functions.iter().map(|row| &*self.node(row).name);
+            (names.any(symbol::is_aarch64_helper)).then_some(Architecture::AArch64)
+        })
     }
 
     fn build_of(&self, row: &Row) -> Option<Build> {

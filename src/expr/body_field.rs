@@ -37,6 +37,8 @@ fields! {
         ReductionClauses "reduction_clauses" Text,
         /// Those for the variables that each iteration sets for itself, such as `private(j, t)`.
         PrivateClauses "private_clauses" Text,
+        /// Both kinds of clause together.
+        LoopClauses "loop_clauses" Text,
         /// The arrays that it writes and that may overlap others.
         WrittenArrays "written_arrays" Text,
         /// Those others.

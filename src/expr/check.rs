@@ -88,7 +88,7 @@ pub fn call(
     let (first, last) = (arguments[0].kind, arguments[arguments.len() - 1].kind);
     let (parameters, result) = match function {
         F::Where => (vec![Rows, Condition], Rows),
-        F::Or | F::And => (vec![Condition; 2], Condition),
+        F::Except | F::Or | F::And => (vec![Condition; 2], Condition),
         F::Not => (vec![Condition], Condition),
         F::Equal | F::NotEqual | F::In => {
             check_choices(&arguments, families)?;

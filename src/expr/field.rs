@@ -49,6 +49,8 @@ fields! {
         RegionShare "region_share" Number,
         /// The part of `share` that was sampled on statements under `omp atomic`.
         OmpAtomicShare "omp_atomic_share" Number,
+        /// `thread_bandwidth` times the threads that can be in the rows at one time, in GB/s. Where their number is unknown, one thread's rate.
+        MemoryRate "memory_rate" Number,
         /// From 0 for `-O0` to 3.
         OptimizationLevel "optimization_level" Number,
         /// The function's name without parameters, template arguments or clone suffix: `Grid::halo_pack`, or `mixing::relax` for Fortran's `__mixing_MOD_relax`.
@@ -159,7 +161,7 @@ fields! {
         ProgramLoss "program_loss" Text,
         /// The CPU's model name.
         Cpu "cpu" Text,
-        /// The CPU's architecture.
+        /// The CPU's architecture, as the report states it or the names of its functions show.
         Architecture "architecture" Text,
         /// Whether the report shows only one thread of the run.
         IsOneThread "is_one_thread" Condition,
@@ -240,6 +242,7 @@ impl RunField {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Function {
     Where,
+    Except,
     Or,
     And,
     Not,
@@ -284,6 +287,10 @@ impl Function {
         (
             "inclusive_share_under('regex')",
             "The same part of `inclusive_share`.",
+        ),
+        (
+            "share_outside('regex')",
+            "`share` less the part that `share_under` is known to give; all of it without call stacks.",
         ),
         (
             "share_at('regex')",

@@ -87,6 +87,7 @@ impl Expr {
                 });
                 quoted.collect()
             }
+            Term::Call(Function::Except, sides) => sides[0].mentions(subject),
             Term::Call(function, sides) if function.rebinds_subject() => {
                 let inner = sides[1].mentions(sides[0].holds_names_of(subject));
                 [sides[0].mentions(subject), inner].concat()

@@ -122,6 +122,8 @@ pub enum Portion {
     Caller,
     /// The same for the time of the rows' callees too.
     CallerOfAny,
+    /// All but the part that is known to come from such a caller.
+    OutsideCaller,
     SourceLine,
     InlinedFile,
 }

@@ -9,9 +9,9 @@ use crate::error::Error;
 use crate::profile::Environment;
 
 const MAX_NESTING: usize = 64;
-const NOT: u8 = 4;
-const COMPARISON: u8 = 6;
-const NEGATION: u8 = 9;
+const NOT: u8 = 5;
+const COMPARISON: u8 = 7;
+const NEGATION: u8 = 10;
 
 type Parsed<T = Expr> = Result<T, Mistake>;
 
@@ -46,9 +46,9 @@ struct Parser<'a> {
 fn infix(word: &str) -> Option<(Function, u8)> {
     Some(match word {
         "where" => (Function::Where, 1),
-        "or" => (Function::Or, 2),
-        "and" => (Function::And, 3),
-        "??" => (Function::Otherwise, 5),
+        "or" => (Function::Or, 3),
+        "and" => (Function::And, 4),
+        "??" => (Function::Otherwise, 6),
         "==" => (Function::Equal, COMPARISON),
         "!=" => (Function::NotEqual, COMPARISON),
         "<" => (Function::Less, COMPARISON),
@@ -56,10 +56,10 @@ fn infix(word: &str) -> Option<(Function, u8)> {
         ">" => (Function::Greater, COMPARISON),
         ">=" => (Function::AtLeast, COMPARISON),
         "in" => (Function::In, COMPARISON),
-        "+" => (Function::Add, 7),
-        "-" => (Function::Subtract, 7),
-        "*" => (Function::Multiply, 8),
-        "/" => (Function::Divide, 8),
+        "+" => (Function::Add, 8),
+        "-" => (Function::Subtract, 8),
+        "*" => (Function::Multiply, 9),
+        "/" => (Function::Divide, 9),
         _ => return None,
     })
 }
@@ -82,8 +82,12 @@ impl<'a> Parser<'a> {
                 left = Expr::new(term, Type::Condition, self.since(start))?;
                 continue;
             }
-            // Stored rules may have a name `has`, so it is an operator only where one is due.
-            let operator = infix(word).or((word == "has").then_some((Function::Has, COMPARISON)));
+            // Stored rules may have these two as names, so they are operators only where one is due.
+            let operator = match word {
+                "has" => Some((Function::Has, COMPARISON)),
+                "except" => Some((Function::Except, 2)),
+                _ => infix(word),
+            };
             let Some((operator, power)) = operator.filter(|&(_, power)| power > tighter_than)
             else {
                 break;
@@ -176,6 +180,7 @@ impl<'a> Parser<'a> {
             "env" => return self.variable(span.start),
             "share_under" => return self.part_of_share(Portion::Caller, span.start),
             "inclusive_share_under" => return self.part_of_share(Portion::CallerOfAny, span.start),
+            "share_outside" => return self.part_of_share(Portion::OutsideCaller, span.start),
             "share_at" => return self.part_of_share(Portion::SourceLine, span.start),
             "share_inlined" => return self.part_of_share(Portion::InlinedFile, span.start),
             "if" => Function::If,
@@ -379,7 +384,7 @@ mod tests {
 
         #[test]
         fn any_input_parses_or_is_underlined(
-            source in r"((share|name|loops|run|where|and|not|in|if|top|matches|has|omp|ledger|work|1|'é'|é|[-+.,()\[\]<']|==|\?\?) ?){0,10}"
+            source in r"((share|name|loops|run|where|except|and|not|in|if|top|matches|has|omp|ledger|work|1|'é'|é|[-+.,()\[\]<']|==|\?\?) ?){0,10}"
         ) {
             let span = match parse(&source, &Scope::default(), None) {
                 Ok(expression) => expression.root.span,

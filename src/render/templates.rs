@@ -37,13 +37,14 @@ enum Layout {
     Report,
     Review,
     Rule,
+    Rules,
 }
 
 pub struct Templates {
     /// The name and text of the project's template.
     project: Option<(String, String)>,
     /// For each layout. Set up on first use, since most formats need none.
-    tera: [OnceLock<Arc<Tera>>; 3],
+    tera: [OnceLock<Arc<Tera>>; 4],
 }
 
 impl Templates {
@@ -74,6 +75,10 @@ impl Templates {
 
     pub fn rule_page(&self, rule: &impl Serialize) -> Result<String> {
         self.render_in(Layout::Rule, PAGE, &self.context(Layout::Rule, rule)?)
+    }
+
+    pub fn rule_reference(&self, rules: &impl Serialize) -> Result<String> {
+        self.render_in(Layout::Rules, PAGE, &self.context(Layout::Rules, rules)?)
     }
 
     fn context(&self, layout: Layout, data: &impl Serialize) -> Result<Context> {
@@ -130,6 +135,7 @@ impl Templates {
             Layout::Report => (include_str!("../../templates/report.md"), project),
             Layout::Review => (include_str!("../../templates/review.md"), project),
             Layout::Rule => (include_str!("../../templates/rule.md"), None),
+            Layout::Rules => (include_str!("../../templates/rule-reference.md"), None),
         };
         PARTS
             .into_iter()

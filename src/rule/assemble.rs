@@ -53,6 +53,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
     own.has_subject = false;
     let applies = own.optional("applies", &spec.applies, Type::Condition)?;
     let select = own.optional("select", &spec.select, Type::Rows)?;
+    let also = own.optional("also", &spec.also, Type::Rows)?;
     own.has_subject = select.is_some();
     let share = if counts_callees {
         "inclusive_share"
@@ -75,7 +76,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
             .grading("severity", severity)?,
         (None, _) => vec![(Level::Medium, None)],
     };
-    let mut extra_remedies = Vec::new();
+    let mut extra_steps = Vec::new();
     for &(adjustment, config) in &adjustments {
         let mut project = own.in_document(config, project_families);
         let has_expressions = adjustment.severity.is_some() || adjustment.advice.is_some();
@@ -84,6 +85,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
             && let Some((names, document)) = released::retired_names(&spec.id)
         {
             let mut retired = Compiler::new(document, own.scope.clone());
+            (retired.scope.names).retain(|(name, _)| !names.contains_key(name));
             retired.define_all(names)?;
             project.scope.names = retired.scope.names;
         }
@@ -91,7 +93,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
             severity = project.grading(&format!("{settings}.severity"), changed)?;
         }
         if let Some(extra) = &adjustment.advice {
-            extra_remedies.splice(..0, project.remedies(&format!("{settings}.advice"), extra)?);
+            extra_steps.splice(..0, project.advice(&format!("{settings}.advice"), extra)?);
         }
         let changes = changes(adjustment).map(|change| (change, config.name.clone()));
         origin.changes.extend(changes);
@@ -137,16 +139,17 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
         definitions,
         applies,
         select,
+        also,
         cost,
         gain,
         severity,
-        extra_remedies,
+        extra_steps,
     })
 }
 
 /// It goes by the text, since it decides what `functions` in that text means.
 fn counts_callees(spec: &RuleSpec) -> bool {
-    let conditions = [&spec.applies, &spec.select, &spec.when]
+    let conditions = [&spec.applies, &spec.select, &spec.also, &spec.when]
         .into_iter()
         .flatten();
     let texts = conditions.chain(spec.definitions.values());
@@ -176,6 +179,8 @@ fn check_shape(document: &Document, spec: &RuleSpec) -> Result<()> {
             "there are no rows to take one by one",
             "add `select`",
         )
+    } else if spec.select.is_none() && spec.also.is_some() {
+        ("also", "there are no rows to add these to", "add `select`")
     } else {
         return Ok(());
     };

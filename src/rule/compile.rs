@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::spec::{AdviceSpec, GradingSpec, LedgerSpec, LocateSpec, RuleSpec};
-use super::{Grading, LedgerTerms, LocateStep, Presentation, Prose, Remedy};
+use super::spec::{GradingSpec, LedgerSpec, LocateSpec, RuleSpec};
+use super::{Grading, LedgerTerms, LocateStep, Presentation, Prose};
 use crate::error::{Error, Result};
 use crate::expr::{self, Expression, Mistake, Pattern, Scope, Type};
 use crate::level::Level;
@@ -117,7 +117,7 @@ impl<'a> Compiler<'a> {
         let own_rows = Vec::from_iter(self.has_subject.then(|| Either::Short("rows".into())));
         let steps = spec.locate.as_ref().unwrap_or(&own_rows);
         Ok(Presentation {
-            remedies: self.remedies("advice", &spec.advice)?,
+            steps: self.advice("advice", &spec.advice)?,
             max_steps: spec.max_steps,
             evidence: self.optional("evidence", &spec.evidence, Type::Rows)?,
             columns: each("columns", &spec.columns, |path, name| {
@@ -263,47 +263,6 @@ impl<'a> Compiler<'a> {
             extent: spec.extent,
             is_candidate: spec.candidate,
             is_additional: spec.also,
-        })
-    }
-
-    pub fn remedies(
-        &self,
-        path: &str,
-        specs: &Either<Vec<Either<AdviceSpec>>>,
-    ) -> Result<Vec<Remedy>> {
-        match specs {
-            Either::Short(text) => Ok(vec![self.remedy(path, &Either::Short(text.clone()))?]),
-            Either::Full(specs) => each(path, specs, |path, spec| self.remedy(path, spec)),
-        }
-    }
-
-    fn remedy(&self, path: &str, spec: &Either<AdviceSpec>) -> Result<Remedy> {
-        let (spec, text_path) = match spec {
-            Either::Short(text) => (
-                &AdviceSpec {
-                    text: text.clone(),
-                    ..AdviceSpec::default()
-                },
-                path.to_owned(),
-            ),
-            Either::Full(spec) => (spec, format!("{path}.text")),
-        };
-        let (changes_results, how_results_change) = match spec.changes_results.as_deref() {
-            None => (None, None),
-            Some("false" | "False" | "no") => (Some(false), None),
-            Some("true" | "True" | "yes") => (Some(true), None),
-            Some(how) => (Some(true), Some(how.trim().to_owned())),
-        };
-        Ok(Remedy {
-            when: self.optional(&format!("{path}.when"), &spec.when, Type::Condition)?,
-            except: self.optional(&format!("{path}.except"), &spec.except, Type::Condition)?,
-            text: self.prose(&text_path, &spec.text)?,
-            changes_results,
-            how_results_change,
-            examples: spec.example.clone(),
-            experiment: (spec.experiment.as_ref())
-                .map(|spec| self.experiment(&format!("{path}.experiment"), spec))
-                .transpose()?,
         })
     }
 }

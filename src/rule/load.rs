@@ -324,7 +324,7 @@ impl Files {
             toolchains: self.toolchains,
             ledger: ledger.expect("the built-in rules define the ledger"),
             min_samples: min_samples.expect("the built-in rules define `min_samples`"),
-            shared_names,
+            shared: self.shared,
             needs,
         })
     }

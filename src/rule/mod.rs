@@ -11,6 +11,7 @@ mod presentation;
 mod prose;
 mod released;
 pub mod spec;
+mod step;
 mod toolchain;
 mod watch;
 
@@ -25,6 +26,7 @@ pub use load::{ProjectRules, RuleSettings};
 use presentation::{Deferred, Presentation};
 pub use prose::{Filter, Part, Prose};
 pub use spec::{Examples, Extent, RuleKind};
+pub use step::{Content, Remedy, Step};
 pub use toolchain::{Target, Toolchains, ToolchainsSpec};
 pub use watch::Requirement;
 
@@ -44,7 +46,8 @@ pub struct RuleSet {
     pub(crate) toolchains: Toolchains,
     pub(crate) ledger: LedgerTerms,
     pub(crate) min_samples: spec::MinSamples,
-    pub(crate) shared_names: Vec<(String, Arc<Expression>)>,
+    /// Each `shared.yaml`, the built-in one first.
+    pub(crate) shared: Vec<(spec::SharedSpec, Document)>,
     /// What to say when these fields are unknown.
     pub(crate) needs: Vec<(Vec<String>, Prose)>,
 }
@@ -81,6 +84,8 @@ pub struct Rule {
     pub applies: Option<Expression>,
     /// Absent for a rule about the whole run.
     pub select: Option<Expression>,
+    /// More rows, which count only where they are known.
+    pub also: Option<Expression>,
     /// Each reason with its condition.
     pub vetoes: Vec<(String, Expression)>,
     pub each: bool,
@@ -101,7 +106,7 @@ pub struct Rule {
     pub explains: Vec<String>,
     pub covers: Option<Expression>,
     /// The advice that the project's settings put before the rule's own.
-    extra_remedies: Vec<Remedy>,
+    extra_steps: Vec<Step>,
     presentation: Deferred,
     /// A built-in rule's are parsed only when asked for, which shortens every start.
     pub tests: OnceLock<Vec<spec::CaseSpec>>,
@@ -152,16 +157,4 @@ pub struct LocateStep {
     pub construct: Option<Construct>,
     pub is_candidate: bool,
     pub is_additional: bool,
-}
-
-#[derive(Debug)]
-pub struct Remedy {
-    pub when: Option<Expression>,
-    pub except: Option<Expression>,
-    pub text: Prose,
-    /// Absent when the rule does not say.
-    pub changes_results: Option<bool>,
-    pub how_results_change: Option<String>,
-    pub examples: Examples,
-    pub experiment: Option<Experiment>,
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::compile::Compiler;
 use super::spec::RuleSpec;
-use super::{LocateStep, Prose, Remedy, Rule};
+use super::{LocateStep, Prose, Remedy, Rule, Step};
 use crate::error::Result;
 use crate::expr::{Expression, Scope};
 use crate::profile::Metric;
@@ -20,7 +20,7 @@ pub struct Presentation {
     pub locate: Vec<LocateStep>,
     pub seen: Option<Prose>,
     pub why: Option<Prose>,
-    pub(super) remedies: Vec<Remedy>,
+    pub(super) steps: Vec<Step>,
     pub(super) max_steps: Option<NonZeroUsize>,
     pub unless: Option<Prose>,
     pub verify: Option<Prose>,
@@ -79,19 +79,21 @@ impl Rule {
     }
 
     /// Best first.
-    pub fn remedies(&self) -> impl Iterator<Item = &Remedy> {
-        let own = &self.presentation().remedies;
-        self.extra_remedies.iter().chain(own)
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.extra_steps.iter().chain(&self.presentation().steps)
     }
 
     /// Those that a finding shows. Steps from a project's settings do not count against `max_steps`.
-    pub fn remedies_where(
-        &self,
-        applies: impl Fn(&&Remedy) -> bool + Copy,
-    ) -> impl Iterator<Item = &Remedy> {
-        let shown = self.presentation();
+    pub fn remedies_where(&self, applies: impl Fn(&Step) -> bool) -> Vec<&Remedy> {
+        let (shown, mut given) = (self.presentation(), Vec::new());
+        for step in &self.extra_steps {
+            step.add_to(&mut given, usize::MAX, &applies);
+        }
         let most = shown.max_steps.map_or(usize::MAX, NonZeroUsize::get);
-        let own = shown.remedies.iter().filter(applies).take(most);
-        self.extra_remedies.iter().filter(applies).chain(own)
+        let most = most.saturating_add(given.len());
+        for step in &shown.steps {
+            step.add_to(&mut given, most, &applies);
+        }
+        given
     }
 }

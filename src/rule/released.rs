@@ -38,7 +38,7 @@ pub fn had_file(path: &Path, text: &str) -> bool {
     })
 }
 
-/// The `let` names that the rule has lost, and the document that they stand in.
+/// The `let` names that the rule has lost or changed, and the document that they stand in.
 pub fn retired_names(id: &str) -> Option<(&'static Ordered<String>, &'static Document)> {
     Some((FIRST.retired.get(id)?, &DOCUMENT))
 }

@@ -58,13 +58,14 @@ families:
    container-growth, memory-copy, mutex, atomic, blas-pool, reference-blas, blas, cpp-accessors, cpp-wrappers, cpp-library,
    python, fortran-runtime, system, omp-lock, omp-scheduling, omp-task, omp-wait, scheduler, kernel]
 
-# Names that a rule's `let` no longer has. The `severity` and `advice` in a project's settings can still use them.
+# Names that a rule's `let` has lost or changed, as the `severity` and `advice` in a project's settings still see them.
 retired:
   generic-target:
     computes: (nest where self_share >= 5 and (fp_operations > 0 or vectorization_ratio > 0)).count > 0 ?? true
   function-not-inlined:
     may_share: stores > 0 and is_threaded
   loop-not-vectorized:
+    does_vector_work: (fp_operations > 0 or stores > 0) ?? true
     could_vectorize: >-
       (recurrences ?? 0) == 0 and ((exits ?? 1) <= 1 or has_check) and (calls ?? 0) == 0 and (stride_indirect ?? 0) == 0 and
       (atomics ?? 0) == 0 and (integer_divisions ?? 0) == 0 and (paths ?? 1) <= 4 and (transposed_streams ?? 0) == 0
@@ -80,6 +81,7 @@ retired:
   serial-section:
     idle_percent: 100 - work.share * run.cpu_seconds / workers / elapsed
   scalar-math-calls:
+    is_chained: (not has_pow and calling_loops.count > 0 and (calling_loops where recurrences > 0).count == calling_loops.count) ?? false
     vector_math_flags: >-
       if(toolchain == 'clang' and is_arm, '-O3 -mcpu=native -fveclib=ArmPL -fno-math-errno',
          toolchain == 'clang', '-O3 -march=native -fveclib=libmvec -fno-math-errno', toolchain == 'arm', '-O3 -mcpu=native -fsimdmath',

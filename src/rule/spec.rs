@@ -38,6 +38,8 @@ pub struct RuleSpec {
     pub applies: Option<String>,
     /// The rows to look at, such as `loops where share >= 5`. Without it, the whole run.
     pub select: Option<String>,
+    /// More rows, from evidence that not every report has. Where they are unknown, the rule is judged without them.
+    pub also: Option<String>,
     /// Vetoes: each reason with a condition. A selected row, or else the run, is left out when one is known to hold.
     #[serde(default)]
     pub except: Ordered<String>,
@@ -177,12 +179,17 @@ pub enum Extent {
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AdviceSpec {
-    /// Give this advice only when the condition is known to hold.
+    /// Give this step or group only when the condition is known to hold.
     pub when: Option<String>,
-    /// Leave this advice out when the condition is known to hold.
+    /// Leave it out when the condition is known to hold.
     pub except: Option<String>,
-    pub text: String,
-    /// `false`, `true`, or how the program's results can change.
+    /// What to do. A group has `steps` or `first_of` in its place.
+    pub text: Option<String>,
+    /// A group of steps, of which each that applies is given.
+    pub steps: Option<Vec<Either<AdviceSpec>>>,
+    /// A group of steps, of which only the first that applies is given.
+    pub first_of: Option<Vec<Either<AdviceSpec>>>,
+    /// `false`, `true`, or how the program's results can change. A group's holds for those of its steps that do not say.
     #[schemars(with = "Option<Scalar>")]
     pub changes_results: Option<String>,
     #[serde(default)]
@@ -284,7 +291,7 @@ enum GradingSchema {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct SharedSpec {
-    /// Named expressions that every rule can use.
+    /// Named expressions that every rule can use. `rules fields` shows the comment above each as its meaning.
     #[serde(rename = "let")]
     #[schemars(with = "Ordered<Scalar>")]
     pub definitions: Ordered<String>,

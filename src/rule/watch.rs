@@ -33,7 +33,7 @@ impl Rule {
     }
 
     fn conditions(&self) -> impl Iterator<Item = &Expr> {
-        let conditions = [&self.applies, &self.select, &self.when]
+        let conditions = [&self.applies, &self.select, &self.also, &self.when]
             .into_iter()
             .flatten();
         conditions.map(|condition| &condition.root)

@@ -129,9 +129,22 @@ impl Document {
 
     /// Underlines the key that ends `path`.
     pub fn at_key(&self, path: &str, error: Error) -> Error {
-        let key = path.rsplit('.').next().unwrap_or(path);
-        let start = self.text[..self.find(path)].rfind(key).unwrap_or(0);
+        let start = self.find_key(path);
         error.underline(&self.name, &self.text, start..self.word_end(start))
+    }
+
+    /// The lines of comment directly above the key that ends `path`, as one line.
+    pub fn comment_above(&self, path: &str) -> String {
+        let before = self.text[..self.find_key(path)].trim_end_matches(' ');
+        let comment = |line| Some(str::trim(line).strip_prefix('#')?.trim());
+        let mut lines = Vec::from_iter(before.lines().rev().map_while(comment));
+        lines.reverse();
+        lines.join(" ")
+    }
+
+    fn find_key(&self, path: &str) -> usize {
+        let key = path.rsplit('.').next().unwrap_or(path);
+        self.text[..self.find(path)].rfind(key).unwrap_or(0)
     }
 
     /// Underlines `part` of `value`, the text at `path`. YAML changes only blanks and quoting,

@@ -1,6 +1,6 @@
 //! The right advice on real experiments and on recorded perf output.
 
-use crate::project::{Project, assert_says, findings, rules_of, serious};
+use crate::project::{Project, assert_says, finding, findings, rules_of, serious};
 use crate::{folders, shared, workload};
 
 fn experiment(name: &str) -> String {
@@ -9,13 +9,6 @@ fn experiment(name: &str) -> String {
 
 fn on_experiment(name: &str) -> serde_json::Value {
     Project::new().advice(&[&experiment(name)])
-}
-
-fn finding<'a>(advice: &'a serde_json::Value, rule: &str) -> &'a serde_json::Value {
-    findings(advice)
-        .iter()
-        .find(|finding| finding["rule"] == rule)
-        .unwrap_or_else(|| panic!("no {rule} in {:?}", rules_of(advice)))
 }
 
 #[test]

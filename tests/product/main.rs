@@ -16,6 +16,7 @@ mod perf;
 mod platform;
 mod project;
 mod remarks;
+mod rule_keys;
 mod rules;
 mod settings;
 mod snapshots;

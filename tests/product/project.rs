@@ -118,6 +118,13 @@ pub fn findings(advice: &Value) -> &[Value] {
     advice["findings"].as_array().unwrap()
 }
 
+pub fn finding<'a>(advice: &'a Value, rule: &str) -> &'a Value {
+    findings(advice)
+        .iter()
+        .find(|finding| finding["rule"] == rule)
+        .unwrap_or_else(|| panic!("no {rule} in {:?}", rules_of(advice)))
+}
+
 pub fn rules_of(advice: &Value) -> Vec<&str> {
     findings(advice)
         .iter()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_says, findings, pasted, rules_of};
+use crate::project::{Project, assert_says, finding, pasted, rules_of};
 
 fn stored(folder: &str) -> Project {
     Project::new().with_copy_of(&format!("fixtures/stored/v0.1/{folder}"))
@@ -17,13 +17,6 @@ fn failing(project: &Project, arguments: &[&str]) -> String {
 
 fn failing_advice(project: &Project, arguments: &[&str]) -> Value {
     serde_json::from_str(&failing(project, &[arguments, &["--format=json"]].concat())).unwrap()
-}
-
-fn finding<'a>(advice: &'a Value, rule: &str) -> &'a Value {
-    findings(advice)
-        .iter()
-        .find(|finding| finding["rule"] == rule)
-        .unwrap_or_else(|| panic!("no {rule} in {:?}", rules_of(advice)))
 }
 
 /// Objects may have gained keys, and nothing else may differ.
