@@ -52,10 +52,10 @@ enum Command {
         command: Vec<OsString>,
     },
     /// Record and advise, then measure the environment variables and compiler flags that the findings suggest
-    #[command(after_help = EXAMPLES)]
+    #[command(after_help = EXAMPLES, mut_arg("baseline", |it| it.hide(true)))]
     Try(measure::Options),
     /// Build your working tree and an earlier commit, run them in turn, and report what changed
-    #[command(after_help = EXAMPLES)]
+    #[command(after_help = EXAMPLES, mut_arg("baseline", |it| it.hide(true)))]
     Compare {
         /// A branch, tag or commit. The comparison is with the commit where your work branched off from it
         #[arg(long, value_name = "GIT-REF")]

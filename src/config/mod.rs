@@ -77,6 +77,7 @@ pub enum Links {
     Relative,
     /// To the commit that is checked out
     Permalink,
+    /// No links
     None,
 }
 
