@@ -1,5 +1,6 @@
 //! perf input, from the recordings in `fixtures/perf` and from made-up ones.
 
+mod cut;
 mod data;
 mod job;
 mod made_up;
@@ -36,6 +37,14 @@ fn read_bytes(bytes: impl AsRef<[u8]>) -> Result<Profile> {
 
 fn run_of(bytes: impl AsRef<[u8]>) -> Run {
     read_bytes(bytes).unwrap().runs.remove(0)
+}
+
+fn warnings(text: impl AsRef<[u8]>) -> String {
+    read_bytes(text).unwrap().warnings.join(" ")
+}
+
+fn text_of(name: &str) -> String {
+    fs::read_to_string(fixture(name)).unwrap()
 }
 
 /// In the order of their findings.

@@ -23,14 +23,6 @@ fn runs(text: impl AsRef<[u8]>) -> Vec<String> {
         .collect()
 }
 
-fn warnings(text: impl AsRef<[u8]>) -> String {
-    read_bytes(text).unwrap().warnings.join(" ")
-}
-
-fn text_of(name: &str) -> String {
-    fs::read_to_string(fixture(name)).unwrap()
-}
-
 fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
     text.lines()
         .zip(1..)
@@ -344,17 +336,62 @@ fn perf_diff_is_two_runs() {
 }
 
 #[test]
+fn columns_are_runs_only_under_the_names_of_runs() {
+    let rows =
+        "34.10%  5.90%  app  app  [.] scan_bits\n 5.10%  8.20%  app  libc.so.6  [.] _int_malloc\n";
+    for (header, labels) in [
+        ("gcc clang Symbol", ["gcc", "clang"]),
+        (
+            "# GCC 12  GCC 13  Command  Shared Object  Symbol",
+            ["run 1", "run 2"],
+        ),
+        ("-O2  -O3", ["O2", "O3"]),
+        (
+            "| Before | After | Function |\n|---|---|---|",
+            ["before", "after"],
+        ),
+        ("Overhead old  Overhead new  Symbol", ["old", "new"]),
+    ] {
+        let text = format!("{header}\n{rows}");
+        assert_eq!(runs(&text), BOTH, "{header}");
+        let runs = read_bytes(text).unwrap().runs;
+        assert_eq!([&*runs[0].label, &*runs[1].label], labels);
+    }
+    let row = "34.10%  5.90%  app  app  [.] scan_bits\n";
+    for header in [
+        "cycles misses Symbol",
+        "node1  node2  Function",
+        "gcc  mine  Symbol",
+    ] {
+        assert_refused(format!("{header}\n{row}"), "line 1 does not say whether");
+    }
+    assert_refused(
+        format!("gcc clang Symbol\n{row}2.00%  [.] gone\n"),
+        "line 3 does not have one percentage",
+    );
+    for header in [
+        "Total  Self  Symbol",
+        "Incl.  Excl.  Function",
+        "This is what I got:",
+    ] {
+        assert_eq!(runs(format!("{header}\n{row}")), ["5.90 scan_bits [app]"]);
+    }
+    assert_eq!(
+        runs(format!("Look at the first symbol\n{BEFORE}")),
+        [BOTH[0]]
+    );
+}
+
+#[test]
 fn what_cannot_be_told_apart_is_refused_or_counted() {
     assert_refused(
         "34.10%  [.] scan     8.20%  [.] malloc\n",
         "line 1 holds several rows",
     );
-    for text in [
-        "| Before | After | Symbol |\n|---|---|---|\n| 40.00% | 2.00% | [.] malloc |\n",
+    assert_refused(
         "40.00% -> 2.00%  app  libc.so.6  [.] malloc\n",
-    ] {
-        assert_refused(text, "the figures of two runs");
-    }
+        "the figures of two runs",
+    );
     assert_refused("5.10%  8.20%  app  [.] malloc\n", "not Children and Self");
     assert_refused(
         "98.00%  app  [.] slow\n15.00%  app  [.] fast\n",
@@ -363,64 +400,6 @@ fn what_cannot_be_told_apart_is_refused_or_counted() {
     assert!(
         warnings(format!("{BEFORE}     2.00%  app  app  [.]\n"))
             .contains("Line 3 is not a whole row")
-    );
-}
-
-/// Whatever the cut, the result is whole, or an error or a new warning says that it is not.
-#[test]
-fn text_that_is_cut_inside_a_line_says_so() {
-    let paste =
-        "    65.70%  app  app  [.] solve\n    34.30%  app  libc.so.6  [.] malloc\n".to_owned();
-    let names = [
-        "script.txt",
-        "frame_pointers.report.txt",
-        "tree_self.report.txt",
-        "stacks.folded",
-    ];
-    for text in names.map(text_of).into_iter().chain([paste]) {
-        let whole = read_bytes(&text).unwrap();
-        let cuts = (text.len() / 2..text.len()).step_by(text.len() / 1000 + 1);
-        // A cut beside a line's end leaves what a whole paste looks like.
-        let is_inside = |at: &usize| {
-            let (start, rest) = (text[..*at].rsplit('\n').next(), text[*at..].lines().next());
-            [start, rest]
-                .iter()
-                .all(|part| !part.unwrap_or_default().trim().is_empty())
-        };
-        for at in cuts.filter(is_inside) {
-            if let Ok(cut) = read_bytes(&text[..at]) {
-                let is_same = rows(&cut.runs[0]) == rows(&whole.runs[0]);
-                assert!(
-                    is_same
-                        || ["cut", "not a whole row"]
-                            .iter()
-                            .any(|word| cut.warnings.join(" ").contains(word)),
-                    "{}",
-                    &text[at.saturating_sub(300)..at]
-                );
-            }
-        }
-    }
-}
-
-#[test]
-fn a_hole_in_the_samples_says_so() {
-    let mut script = text_of("script.txt").into_bytes();
-    script[8192..12288].fill(0);
-    assert!(warnings(script).contains("zero bytes"));
-}
-
-#[test]
-fn a_cut_between_lines_is_told_from_a_lost_line_break() {
-    let (script, report) = (text_of("script.txt"), text_of("frame_pointers.report.txt"));
-    for text in [&script, &report] {
-        assert_eq!(warnings(text.trim_end()), warnings(text));
-    }
-    let last_frame = script.trim_end().rfind("\n\t").unwrap();
-    assert!(warnings(&script[..=last_frame]).contains("cut off inside a sample"));
-    let second_row = report.match_indices("%  ").nth(1).unwrap().0;
-    assert!(
-        warnings(&report[..=report[..second_row].rfind('\n').unwrap()]).contains("closing lines")
     );
 }
 
@@ -516,10 +495,6 @@ fn a_symbol_in_bold_keeps_its_name() {
 #[test]
 fn tables_that_are_not_of_one_run_s_time_are_refused() {
     for (text, cause) in [
-        (
-            "Overhead before  Overhead after  Symbol\n55.00%  5.00%  [.] solve\n",
-            "two runs",
-        ),
         (
             "# Overhead  Command  Source Symbol  Target Symbol\n55.00%  app  [.] solve  [.] step\n",
             "count branches",

@@ -7,6 +7,7 @@ mod report_lines;
 mod report_row;
 mod report_runs;
 mod report_tables;
+mod report_titles;
 mod report_tree;
 mod script;
 mod script_end;

@@ -328,7 +328,7 @@ fn split_remark(text: &str) -> (&str, &str) {
 }
 
 /// Cells are two spaces or a tab apart.
-fn cells(text: &str) -> Vec<&str> {
+pub fn cells(text: &str) -> Vec<&str> {
     let (mut cells, mut rest) = (Vec::new(), text.trim_ascii());
     while !rest.is_empty() {
         let is_gap = |pair: &[u8]| matches!(pair, [b'\t', _] | [b' ', b' ' | b'\t']);

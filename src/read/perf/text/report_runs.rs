@@ -30,7 +30,13 @@ pub fn reports<'a>(tables: Vec<ReportTable<'a>>) -> Result<Vec<Report<'a>>> {
         // `perf top --stdio` prints screen after screen, and the last has them all.
         let is_next_screen =
             is_adjacent && table.is_screen && runs.last().is_some_and(|run| run[0].is_screen);
-        let sides = if table.is_diff() {
+        let sides = if !table.sides.is_empty() {
+            let shares = |at| table.side_shares.iter().map(move |row: &Vec<f64>| row[at]);
+            let labels = table.sides.iter().enumerate();
+            labels
+                .map(|(at, label)| side(&table, label, shares(at)))
+                .collect()
+        } else if table.is_diff() {
             sides_of_diff(table)?
         } else {
             vec![table]
@@ -98,25 +104,34 @@ fn sides_of_diff(table: ReportTable<'_>) -> Result<Vec<ReportTable<'_>>> {
             error.advise("Give the recordings themselves, or a plain `perf diff` of two of them.")
         );
     }
-    let side = |label, share: fn(&ReportRow) -> f64| {
-        let rows = table.rows.iter().map(|(row, _)| {
-            let mut row = row.clone();
-            row.own = share(&row).max(0.0);
-            (row, Tree::default())
-        });
-        let mut side = ReportTable::default();
-        (side.line, side.event) = (table.line, table.event);
-        (side.label, side.rows) = (Some(label), rows.collect());
-        side
-    };
+    let rows = || table.rows.iter().map(|(row, _)| row);
+    let before = rows().map(|row| if is_new(row) { 0.0 } else { row.own });
+    let after = rows().map(|row| match row.change {
+        Some(change) => row.own + change,
+        None if is_new(row) => row.own,
+        None => 0.0,
+    });
     Ok(vec![
-        side("before", |row| if is_new(row) { 0.0 } else { row.own }),
-        side("after", |row| match row.change {
-            Some(change) => row.own + change,
-            None if is_new(row) => row.own,
-            None => 0.0,
-        }),
+        side(&table, "before", before),
+        side(&table, "after", after),
     ])
+}
+
+/// One run of a table that holds several, with a share for each row.
+fn side<'a>(
+    table: &ReportTable<'a>,
+    label: &'static str,
+    shares: impl Iterator<Item = f64>,
+) -> ReportTable<'a> {
+    let rows = table.rows.iter().zip(shares).map(|((row, _), share)| {
+        let mut row = row.clone();
+        row.own = share.max(0.0);
+        (row, Tree::default())
+    });
+    let mut side = ReportTable::default();
+    (side.line, side.event) = (table.line, table.event);
+    (side.label, side.rows) = (Some(label), rows.collect());
+    side
 }
 
 fn is_new(row: &ReportRow) -> bool {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::decimal;
 use super::report_lines::Line;
 use super::report_row::{Columns, Figures, ReportRow, label_in, level_mark};
+use super::report_titles::Titles;
 use super::report_tree::Tree;
 use crate::read::paste::caption;
 use crate::{Error, Result};
@@ -35,6 +36,9 @@ pub struct ReportTable<'a> {
     pub follows_prose: bool,
     pub columns: Option<Columns>,
     pub rows: Vec<(ReportRow<'a>, Tree<'a>)>,
+    /// Where runs stand side by side: their names, and each row's percentages.
+    pub sides: Vec<&'static str>,
+    pub side_shares: Vec<Vec<f64>>,
     /// Whether its rows may be more of the table before.
     may_continue: bool,
 }
@@ -112,6 +116,8 @@ struct Parser<'a> {
     /// What has been said of the table to come.
     next: ReportTable<'a>,
     columns: Option<Columns>,
+    /// In place of `columns`, until the next heading.
+    titles: Option<Titles>,
     last: Option<Shape<'a>>,
     gap: Gap,
     /// Call trees have empty lines between their rows.
@@ -183,9 +189,12 @@ impl<'a> Parser<'a> {
             self.next.event_count = event_count(words);
         } else if words.starts_with("PerfTop:") {
             self.next.is_screen = true;
-        } else if is_header_of_two_runs(words) {
-            return Err(side_by_side(line, "heads the figures of two runs"));
+        } else if let Some(titles) = Titles::parse(text, line.number).filter(|_| figures.is_none())
+        {
+            self.heading("");
+            (self.columns, self.titles) = (None, Some(titles));
         } else if let Some(columns) = Columns::parse(text) {
+            self.titles = None;
             self.parsed.lacks_symbols |= !columns.has_symbol;
             self.columns = Some(columns);
         } else {
@@ -204,10 +213,15 @@ impl<'a> Parser<'a> {
             .last
             .as_ref()
             .is_some_and(|last| last.percents != percents);
-        let Some(row) = ReportRow::parse(figures, self.columns.as_ref().filter(|_| !is_unlike))
-        else {
+        let titles = (self.titles.as_ref()).filter(|titles| !titles.is_beside_the_point(percents));
+        let columns = titles.map(|titles| &titles.columns);
+        let columns = columns.or(self.columns.as_ref().filter(|_| !is_unlike));
+        let Some(row) = ReportRow::parse(figures, columns) else {
             return Ok(false);
         };
+        let sides = titles
+            .map(|titles| titles.runs_for(percents, line.number))
+            .transpose()?;
         if holds_another_row(figures.rest) {
             return Err(side_by_side(line, "holds several rows"));
         }
@@ -268,6 +282,10 @@ impl<'a> Parser<'a> {
         });
         if let Some(table) = self.parsed.tables.last_mut() {
             table.rows.push((row, Tree::default()));
+            if let Some(sides) = sides {
+                table.sides = sides;
+                table.side_shares.push(figures.percents.clone());
+            }
         }
         Ok(true)
     }
@@ -320,7 +338,7 @@ impl<'a> Parser<'a> {
     }
 
     fn heading(&mut self, text: &str) {
-        self.gap = Gap::Heading;
+        (self.gap, self.titles) = (Gap::Heading, None);
         // perf's own comments stand between the tables of one report.
         self.next.follows_prose |= !text.starts_with('#');
         self.next.label = caption(text).or(self.next.label);
@@ -333,15 +351,6 @@ fn is_folded_chain(line: &str, gap: Gap) -> bool {
         let decimals = number.split_once(['.', ',']).map(|(_, rest)| rest.len());
         decimals == Some(2) && (gap == Gap::None || chain.contains(';'))
     })
-}
-
-/// `Before  After  Symbol`, whose figures would pass for Children and Self.
-fn is_header_of_two_runs(line: &str) -> bool {
-    let words = || line.split_whitespace();
-    let first = words()
-        .filter(|word| word.contains(char::is_alphabetic) && *word != "Overhead")
-        .take(2);
-    words().any(|word| word == "Symbol") && first.filter_map(caption).count() == 2
 }
 
 fn side_by_side(line: &Line, problem: &str) -> Error {
@@ -387,6 +396,7 @@ fn joined(parts: Vec<ReportTable<'_>>) -> Vec<ReportTable<'_>> {
         if let Some(table) = tables.last_mut().filter(belongs) {
             (total, is_diff) = (total + part.total(), is_diff || part.is_diff());
             table.rows.append(&mut part.rows);
+            table.side_shares.append(&mut part.side_shares);
         } else {
             (keys, total, is_diff) = (FxHashSet::default(), part.total(), part.is_diff());
             tables.push(part);
