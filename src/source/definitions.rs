@@ -26,6 +26,11 @@ pub(super) fn key(name: &str) -> Key {
     hasher.finish()
 }
 
+/// That of a Fortran module, whose name is apart from those of procedures.
+pub(super) fn module_key(name: &str) -> Key {
+    key(&format!("module {name}"))
+}
+
 /// `code` has no comments.
 pub(super) fn defined_names(code: &str, syntax: Syntax) -> Vec<Key> {
     let mut keys = if syntax.is_fortran() {
@@ -56,6 +61,9 @@ fn procedures(code: &str) -> Vec<Key> {
     for word in identifiers(code) {
         if is(previous, "program") {
             keys.push(key(FORTRAN_PROGRAM));
+        }
+        if is(previous, "module") {
+            keys.push(module_key(word));
         }
         if BEFORE_NAMES.iter().any(|keyword| is(previous, keyword)) {
             keys.push(key(word));

@@ -12,6 +12,7 @@ mod evidence;
 mod exclusion;
 mod extent;
 mod file;
+mod includes;
 mod link;
 mod outline;
 mod prepare;
@@ -35,9 +36,11 @@ pub use link::read_any_remote;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
 pub use waiver::Waiver;
 
-use crate::profile::{Landmarks, Lines};
+use crate::profile::{Landmarks, Language, Lines};
 use crate::{Error, Result};
+use body::Names;
 use cache::Cache;
+use includes::Unit;
 use search::Search;
 use tree::Tree;
 use wanted::Wanted;
@@ -53,6 +56,7 @@ pub struct Sources {
     exclusions: Exclusions,
     /// By the address of a file, which the tree keeps alive.
     bodies: Cache<(usize, u32, u32, Focus), Option<Arc<Body>>>,
+    names: Cache<usize, Arc<Names>>,
 }
 
 type Question = (Target, Option<Lines>, String, bool, Option<Arc<Landmarks>>);
@@ -172,8 +176,15 @@ impl Sources {
     /// What the statements at `span` show.
     pub fn body(&self, span: &Span, focus: Focus) -> Option<Arc<Body>> {
         let file = Arc::as_ptr(&span.file).addr();
-        let is_procedure = |name: &str| !self.tree.may_define(definitions::key(name)).is_empty();
-        let read = || Body::of(span, focus, &is_procedure).map(Arc::new);
+        let is_procedure = |name: &str| {
+            let mut paths = self.tree.may_define(definitions::key(name)).into_iter();
+            paths.any(|path| Language::of_file(&path.to_string_lossy()) == Some(Language::Fortran))
+        };
+        let gather = || Arc::new(Names::of(&Unit::of(&self.tree, &span.file)));
+        let read = || {
+            let names = self.names.get_or_insert(file, gather);
+            Body::of(span, focus, &names, &is_procedure).map(Arc::new)
+        };
         (self.bodies).get_or_insert((file, span.start_line, span.end_line, focus), read)
     }
 

@@ -1,8 +1,10 @@
 //! Works out which element an expression means, through the body's own variables and pointers.
 
 use super::polynomial::Polynomial;
-use super::syntax::{ARROW, Expr, Form, Place, SECTION, Storage};
+use super::routine::Storage;
+use super::syntax::{ARROW, Expr, Form, SECTION};
 use super::trace::Subscript;
+use super::types::{Number, Type};
 use super::walk::{Pointee, Walk};
 
 impl<'a> Walk<'_, 'a> {
@@ -14,27 +16,18 @@ impl<'a> Walk<'_, 'a> {
         let value = match &expr.form {
             Form::Number(_) => Polynomial::number(expr.integer()?),
             Form::Operation(ARROW, _) => Polynomial::default(),
-            // A product is mostly cast because a factor has a fraction, and then two iterations can give one value.
-            Form::Operation("cast", parts)
-                if matches!(
-                    parts[..],
-                    [Expr {
-                        form: Form::Operation("*", _),
-                        ..
-                    }]
-                ) =>
-            {
-                return None;
+            Form::Cast(kind, value) if self.trace.varies(value) => {
+                self.converted(value, &self.trace.routine.names.resolved(kind))?
             }
-            Form::Place(Place { path, .. }) if path.len() == 1 && self.trace.is_real(&path[0]) => {
-                return None;
-            }
-            Form::Operation(operator @ ("+" | "-" | "*" | "cast"), parts) => {
+            Form::Cast(_, value) if self.is_whole(value) => self.value(value)?,
+            // With a fraction in it, two iterations can give one subscript.
+            Form::Place(_) if !self.is_whole(expr) => return None,
+            Form::Operation(operator @ ("+" | "-" | "*"), parts) => {
                 let mut values = parts.iter().map(|part| self.value(part));
                 let (first, second) = (values.next()??, values.next());
                 match (*operator, second) {
                     ("-", None) => Polynomial::default().minus(&first),
-                    ("cast" | "+", None) => first,
+                    ("+", None) => first,
                     ("+", Some(second)) => first.plus(&second?),
                     ("-", Some(second)) => first.minus(&second?),
                     ("*", Some(second)) => self.product(first, second?)?,
@@ -52,6 +45,28 @@ impl<'a> Walk<'_, 'a> {
             }
         };
         Some(value).filter(Polynomial::is_small)
+    }
+
+    /// Its value as one of the type `kind`, unless that gives different iterations the same.
+    pub fn converted(&mut self, expr: &Expr<'a>, kind: &Type) -> Option<Polynomial> {
+        let value = self.value(expr)?;
+        if !value.names().any(|name| self.trace.moves(name)) {
+            return Some(value);
+        }
+        let is_long = |part: &&Expr| {
+            part.place().is_some() && self.trace.routine.type_of(part) == Type::Number(Number::Long)
+        };
+        let may_narrow = match kind {
+            Type::Number(Number::Narrow | Number::Real | Number::Complex) => return None,
+            Type::Number(Number::Unsigned) => expr.with_parts().iter().any(is_long),
+            _ => *kind == Type::Unknown,
+        };
+        self.trace.may_narrow |= may_narrow;
+        Some(value)
+    }
+
+    fn is_whole(&self, expr: &Expr) -> bool {
+        self.trace.routine.type_of(expr) != Type::Number(Number::Real)
     }
 
     /// A row's length such as `n + 2` stays one factor, so that subscripts can be divided by it.
@@ -119,16 +134,33 @@ impl<'a> Walk<'_, 'a> {
         let declared = self.trace.routine.declaration(root, expr.line);
         let storage = declared.map(|declared| declared.storage);
         let is_variable = if self.state.locals.contains_key(root) {
-            storage == Some(Storage::Array)
+            let pointers = self.trace.routine.pointers_along(&place.path);
+            let is_own = (0..place.subscripts.len()).all(|at| pointers.get(at) != Some(&true));
+            storage == Some(Storage::Array) && is_own
                 || place.subscripts.is_empty() && storage != Some(Storage::Reference)
         } else {
             // A module's array is known by the elements that the loop assigns to.
             let has_elements = self.trace.routine.is_fortran
                 && self.trace.changed.contains(&place.path)
                 && !self.trace.replaced.contains(&**root);
-            expr.name().is_some() && storage != Some(Storage::Array) && !has_elements
+            expr.name().is_some()
+                && storage != Some(Storage::Array)
+                && !has_elements
+                && !self.may_be_element(root)
         };
         (!is_variable).then(|| self.located(expr))?
+    }
+
+    /// A number that is passed by reference, or a pointer of Fortran, can stand for an element that the loop writes.
+    fn may_be_element(&self, name: &str) -> bool {
+        let routine = self.trace.routine;
+        let is_alias = match routine.type_of_name(name) {
+            Type::Pointer(_) => routine.is_fortran,
+            Type::Number(_) => (self.trace.declaration(name))
+                .is_some_and(|d| d.is_parameter && d.storage == Storage::Reference),
+            _ => false,
+        };
+        is_alias && !self.trace.replaced.contains(name)
     }
 
     fn located(&mut self, expr: &Expr<'a>) -> Option<(Vec<String>, Vec<Subscript>, bool)> {

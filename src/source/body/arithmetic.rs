@@ -3,7 +3,8 @@
 use indexmap::IndexSet;
 
 use super::calls::{Effect, plain_name};
-use super::syntax::{Expr, Form, Routine};
+use super::routine::Routine;
+use super::syntax::{Expr, Form};
 use super::trace::Trace;
 
 /// A longer product is hard to read, and rounds often.
@@ -26,8 +27,6 @@ pub struct Arithmetic {
 
 pub struct Code<'t, 's, 'a> {
     pub routine: &'s Routine<'a>,
-    /// In C++, `sqrt` of a `float` is mostly done in single precision.
-    pub is_c: bool,
     pub expressions: Vec<&'s Expr<'a>>,
     /// Of the loop around the expressions, and of the loop around that.
     pub traces: [Option<&'t Trace<'s, 'a>>; 2],
@@ -102,7 +101,7 @@ impl Code<'_, '_, '_> {
         (is_worth_it && (is_pow || is_real_power(power))).then_some(())?;
         let (plain, whole) = (base.quoted(), exponent.abs() as usize);
         let factor = match base.form {
-            Form::Operation(..) => format!("({plain})"),
+            Form::Operation(..) | Form::Cast(..) => format!("({plain})"),
             _ => plain.clone(),
         };
         let mut factors = if self.routine.is_fortran && whole > 1 {
@@ -127,7 +126,7 @@ impl Code<'_, '_, '_> {
     /// The `float` versions of the functions that get only `float` values.
     fn float_functions(&self) -> String {
         let names = self.expressions.iter().filter_map(|call| {
-            let name = called(call).filter(|_| self.is_c && self.is_float(call))?;
+            let name = called(call).filter(|_| self.routine.is_c && self.is_float(call))?;
             let is_single = name != "erf" && name.ends_with('f');
             let has_version = Effect::of(name) == Effect::Math || ["sqrt", "fabs"].contains(&name);
             (has_version && !is_single).then(|| format!("{name}f"))

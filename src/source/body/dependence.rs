@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use strum::{IntoStaticStr, VariantNames};
 
 use super::meeting::Meeting;
+use super::signs::Signs;
 use super::syntax::{Expr, are_related};
 use super::trace::{Role, Trace, Use};
 
@@ -47,6 +48,8 @@ pub enum Cause {
     LastValue,
     Unread,
     Scratch,
+    UnknownType,
+    Stride,
 }
 
 #[derive(Clone, Copy)]
@@ -78,6 +81,16 @@ pub struct Ties<'s, 'a> {
     pub has_others: bool,
 }
 
+impl Ties<'_, '_> {
+    /// Whether the loop is as good as independent, if its arrays, strides and operators are what they seem.
+    pub fn are_unlikely(&self) -> bool {
+        self.verdict <= Dependence::Overlap
+            || self
+                .first
+                .is_some_and(|tie| tie.cause >= Cause::UnknownType)
+    }
+}
+
 impl<'s, 'a> Trace<'s, 'a> {
     pub fn ties(&self) -> Ties<'s, 'a> {
         let pairs = self.pairs();
@@ -86,7 +99,20 @@ impl<'s, 'a> Trace<'s, 'a> {
             .iter()
             .filter_map(|pair| self.tie_of(pair, &pairs, &after));
         let all = (through_memory.chain(self.scalar_ties(&after))).chain(self.control_ties());
-        let mut all = Vec::from_iter(all);
+        let mut all = Vec::from_iter(all.chain(self.stride_tie()));
+        let has_branch = (self.routine.undecided.iter()).any(|b| b.overlaps(self.subject.lines));
+        for tie in all.iter_mut().filter(|_| has_branch) {
+            // Code that may not have been compiled shows nothing, and a variable's fate hangs on all its uses.
+            let mut ends = tie.read.into_iter().chain([tie.write]);
+            let is_named = |end: &Expr| {
+                self.scalars.iter().any(|u| {
+                    self.routine.is_undecided(u.expr.line) && end.name() == Some(&u.path[0])
+                })
+            };
+            if ends.any(|end| self.routine.is_undecided(end.line) || is_named(end)) {
+                tie.cause = Cause::Unread;
+            }
+        }
         if self.subject.counter.is_none() {
             // What advances is likely its counter, which no subscript is known to follow.
             let doubts = all
@@ -116,7 +142,7 @@ impl<'s, 'a> Trace<'s, 'a> {
             Some(tie) if tie.cause < Cause::Gather => Dependence::Carried,
             Some(_) => Dependence::Unknown,
             None if self.subject.counter.is_none() => Dependence::Unknown,
-            None if self.overlaps().is_empty() => Dependence::None,
+            None if !self.may_share_memory() => Dependence::None,
             None => Dependence::Overlap,
         };
         Ties {
@@ -131,9 +157,30 @@ impl<'s, 'a> Trace<'s, 'a> {
 
     pub fn pairs(&self) -> Vec<Pair<'_, 's, 'a>> {
         let writes = self.memory.iter().filter(|access| access.writes());
-        let pairs =
-            writes.flat_map(|a| self.memory.iter().map(move |b| (a, b, self.meeting(a, b))));
+        let pairs = writes.flat_map(|a| {
+            self.memory
+                .iter()
+                .map(move |b| (a, b, self.meeting(a, b, &Signs::Trusted)))
+        });
         pairs.filter(|pair| pair.2 != Meeting::Never).collect()
+    }
+
+    /// A store that keeps clear of other iterations only if a stride or size is positive.
+    pub fn stride_tie(&self) -> Option<Tie<'s, 'a>> {
+        let is_clear = |a, b, signs: &Signs| {
+            matches!(
+                self.meeting(a, b, signs),
+                Meeting::Never | Meeting::After(0)
+            )
+        };
+        let mut stores = self.memory.iter().filter(|access| access.writes());
+        let store = stores.find(|&a| {
+            let mut related = self.memory.iter().filter(|b| are_related(&a.path, &b.path));
+            related.any(|b| {
+                is_clear(a, b, &Signs::Trusted) && !is_clear(a, b, &Signs::proved(self, [a, b]))
+            })
+        })?;
+        Some(Tie::new(Cause::Stride, store.expr, None))
     }
 
     /// For each statement, those that must run after it. It is among them only in a cycle.

@@ -4,7 +4,8 @@ use tree_sitter::Node;
 
 use super::calls::Effect;
 use super::reader::{Reader, children};
-use super::syntax::{Counter, Declaration, Expr, Form, Jump, Loop, SECTION, Statement, Storage};
+use super::routine::Storage;
+use super::syntax::{Counter, Expr, Form, Jump, Loop, SECTION, Statement};
 use crate::source::directive::identifiers;
 use crate::source::outline::lines_of;
 
@@ -22,69 +23,6 @@ const OPERATORS: [(&str, &str); 10] = [
 ];
 
 impl<'a> Reader<'a, '_> {
-    /// Notes the variables of a scope, and gives their names.
-    pub fn declare_fortran(&mut self, scope: Node, is_routine: bool) -> Vec<String> {
-        let heading = scope.named_child(0).filter(|_| is_routine);
-        let heading = heading.map_or(String::new(), |node| self.text(node).to_lowercase());
-        let words = Vec::from_iter(heading.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        let mut names = Vec::new();
-        for node in children(scope) {
-            let parts = children(node).into_iter();
-            let attributes = parts.filter(|part| part.kind() == "type_qualifier");
-            let attributes = Vec::from_iter(attributes.map(|a| self.text(a).to_lowercase()));
-            let has = |word| attributes.iter().any(|known| known.starts_with(word));
-            for declarator in node.children_by_field_name("declarator", &mut node.walk()) {
-                let named = declarator.child_by_field_name("left").unwrap_or(declarator);
-                let name = self
-                    .text(named.named_child(0).unwrap_or(named))
-                    .to_lowercase();
-                let value = has("parameter").then(|| self.field(declarator, "right"));
-                self.routine.declarations.push(Declaration {
-                    line: 0,
-                    storage: match () {
-                        () if has("pointer") => Storage::Pointer,
-                        () if has("dimension") || named.kind() != "identifier" => Storage::Array,
-                        () => Storage::Value,
-                    },
-                    element: self.field_text(node, "type").to_lowercase(),
-                    is_local: is_routine && !has("save") && !words.contains(&&*name),
-                    is_restricted: false,
-                    constant: value.flatten().and_then(|value| value.number()),
-                    name: name.clone(),
-                });
-                names.push(name);
-            }
-        }
-        for node in children(scope) {
-            match node.kind() {
-                "equivalence_statement" => {
-                    identifiers(self.text(node)).for_each(|name| self.declare_alias(name));
-                }
-                "derived_type_definition" => {
-                    let outside = self.routine.declarations.len();
-                    self.declare_fortran(node, false);
-                    let members = self.routine.declarations[outside..].iter_mut();
-                    members.for_each(|member| member.name.insert(0, '%'));
-                }
-                _ => {}
-            }
-        }
-        names
-    }
-
-    /// A name that shares its memory with another.
-    fn declare_alias(&mut self, name: &str) {
-        self.routine.declarations.push(Declaration {
-            name: name.to_lowercase(),
-            line: 0,
-            storage: Storage::Pointer,
-            element: String::new(),
-            is_local: false,
-            is_restricted: false,
-            constant: None,
-        });
-    }
-
     pub fn fortran_statement(&mut self, node: Node, block: &mut Vec<Statement<'a>>) {
         let parts = children(node);
         match node.kind() {
@@ -119,9 +57,11 @@ impl<'a> Reader<'a, '_> {
             }
             "do_loop" => block.push(self.fortran_loop(node)),
             "block_construct" => {
+                let outside = self.visible.len();
                 let names = self.declare_fortran(node, true).into_iter();
                 block.extend(names.map(|name| Statement::Declare(name, None)));
                 block.extend(self.block(parts));
+                self.visible.truncate(outside);
             }
             "else_clause" | "end_do_label_loop_statement" => block.extend(self.block(parts)),
             "associate_statement" => {
@@ -196,8 +136,7 @@ impl<'a> Reader<'a, '_> {
             start: parts.next()?,
             bound: parts.next()?,
             reaches_bound: true,
-            // OpenMP makes the counters of Fortran private unasked.
-            is_declared: true,
+            is_declared: control.kind() == "concurrent_control",
             step: parts.next().map_or(Some(1), |step| step.integer()),
             increment: None,
         })
@@ -210,7 +149,7 @@ impl<'a> Reader<'a, '_> {
                 (digits.parse().map(Form::Number)).unwrap_or(Form::Operation("literal", Vec::new()))
             }
             "boolean_literal" | "string_literal" => Form::Operation("literal", Vec::new()),
-            "identifier" => Form::name(self.text(node).to_lowercase()),
+            "identifier" => Form::name(self.resolved(&self.text(node).to_lowercase())),
             "math_expression"
             | "relational_expression"
             | "logical_expression"
@@ -256,7 +195,13 @@ impl<'a> Reader<'a, '_> {
         let declared = whole.name().and_then(|n| self.routine.declaration(n, 0));
         let is_array = match declared {
             Some(declared) => declared.storage != Storage::Value,
-            None if whole.name().is_some() && Effect::of(&last_name) != Effect::Unknown => false,
+            None if self.is_known_array(&last_name, whole.name().is_none()) => true,
+            None if whole.name().is_some() && Effect::of(&last_name) != Effect::Unknown => {
+                // A function of the project can have the name of an intrinsic.
+                (!Effect::of(&last_name).is_pure() || !(self.is_procedure)(&last_name))
+                    .then_some(())?;
+                false
+            }
             None => !arguments.is_empty() && !(self.is_procedure)(&last_name),
         };
         if is_array {
@@ -268,6 +213,16 @@ impl<'a> Reader<'a, '_> {
             return Some(Form::Call("size".into(), Vec::new()));
         }
         Some(Form::Call(last_name, arguments))
+    }
+
+    fn is_known_array(&self, name: &str, is_member: bool) -> bool {
+        let names = self.routine.names;
+        let kinds = if is_member {
+            names.types_of(name, None)
+        } else {
+            names.globals(name)
+        };
+        !kinds.is_empty() && kinds.iter().all(|kind| kind.element().is_some())
     }
 }
 

@@ -2,9 +2,8 @@
 
 use super::calls::Effect;
 use super::dependence::{Cause, Tie};
-use super::syntax::{
-    Expr, Form, Jump, Statement, Storage, are_related, expressions_in, statements_in,
-};
+use super::routine::Storage;
+use super::syntax::{Expr, Form, Jump, Statement, are_related, expressions_in, statements_in};
 use super::trace::Trace;
 
 impl<'s, 'a> Trace<'s, 'a> {
@@ -35,7 +34,9 @@ impl<'s, 'a> Trace<'s, 'a> {
         match &argument.form {
             _ if self.routine.is_fortran => false,
             Form::Operation("&", parts) => parts.len() == 1,
-            Form::Operation("+" | "-" | "cast", parts) => parts.iter().any(|p| self.is_address(p)),
+            Form::Operation("+" | "-", _) | Form::Cast(..) => {
+                argument.parts().iter().any(|p| self.is_address(p))
+            }
             _ => (argument.name().and_then(|name| self.declaration(name)))
                 .is_some_and(|known| matches!(known.storage, Storage::Pointer | Storage::Array)),
         }
@@ -85,7 +86,15 @@ impl<'s, 'a> Trace<'s, 'a> {
         let unread = expressions_in(&self.subject.body)
             .filter(|expr| is_opaque(expr) || self.is_outer_reference(expr));
         let unread = (unread.chain(self.unsteady_head())).map(|e| Tie::new(Cause::Unread, e, None));
-        calls.chain(jumps).chain(unread).collect()
+        let stale = self
+            .stale_counter
+            .map(|read| Tie::new(Cause::Unread, read, None));
+        (calls
+            .chain(jumps)
+            .chain(unread)
+            .chain(stale)
+            .chain(self.unseen_ties()))
+        .collect()
     }
 
     /// A reference that the routine bound before the loop can stand for an element that the loop writes.

@@ -2,6 +2,7 @@
 
 use super::dependence::Cause;
 use super::polynomial::Polynomial;
+use super::signs::Signs;
 use super::syntax::are_related;
 use super::trace::{Subscript, Trace, Use};
 
@@ -16,19 +17,24 @@ pub enum Meeting {
 
 impl Trace<'_, '_> {
     /// Arrays with different names are taken to be apart.
-    pub fn meeting(&self, a: &Use, b: &Use) -> Meeting {
+    pub fn meeting(&self, a: &Use, b: &Use, signs: &Signs) -> Meeting {
         if a.is_wild || b.is_wild {
             return Meeting::Unknown(Cause::Pointer);
         } else if !are_related(&a.path, &b.path) {
             return Meeting::Never;
         }
-        let meetings = self.dimensions(a, b).into_iter().map(|pair| match pair {
-            (Subscript::Known(a), Subscript::Known(b)) => self.meeting_in(&a, &b),
-            (Subscript::Unknown, _) if a.writes() => Meeting::Unknown(Cause::Scatter),
-            (_, Subscript::Unknown) if b.writes() => Meeting::Unknown(Cause::Scatter),
-            (Subscript::Unknown, _) | (_, Subscript::Unknown) => Meeting::Unknown(Cause::Gather),
-            _ => Meeting::Always,
-        });
+        let meetings = self
+            .dimensions(a, b, signs)
+            .into_iter()
+            .map(|pair| match pair {
+                (Subscript::Known(a), Subscript::Known(b)) => self.meeting_in(&a, &b, signs),
+                (Subscript::Unknown, _) if a.writes() => Meeting::Unknown(Cause::Scatter),
+                (_, Subscript::Unknown) if b.writes() => Meeting::Unknown(Cause::Scatter),
+                (Subscript::Unknown, _) | (_, Subscript::Unknown) => {
+                    Meeting::Unknown(Cause::Gather)
+                }
+                _ => Meeting::Always,
+            });
         let meetings = Vec::from_iter(meetings);
         let mut distances = meetings.iter().filter(|m| matches!(m, Meeting::After(_)));
         let distance = distances.next().copied();
@@ -42,7 +48,7 @@ impl Trace<'_, '_> {
     }
 
     /// The subscripts side by side, with `i*n + j` taken apart where `j` is shown to stay in its row.
-    pub fn dimensions(&self, a: &Use, b: &Use) -> Vec<(Subscript, Subscript)> {
+    pub fn dimensions(&self, a: &Use, b: &Use, signs: &Signs) -> Vec<(Subscript, Subscript)> {
         let mut pairs = Vec::new();
         for pair in a.subscripts.iter().zip(&b.subscripts) {
             let (Subscript::Known(a), Subscript::Known(b)) = pair else {
@@ -52,7 +58,7 @@ impl Trace<'_, '_> {
             let (mut a, mut b) = (a.clone(), b.clone());
             while let Some(length) = self.row_length(&a, &b) {
                 let ((row_a, in_a), (row_b, in_b)) = (a.divided(&length), b.divided(&length));
-                if !self.stay_in_row(&in_a, &in_b, &length) {
+                if !self.stay_in_row(&in_a, &in_b, &length, signs) {
                     break;
                 }
                 pairs.push((Subscript::Known(in_a), Subscript::Known(in_b)));
@@ -70,22 +76,29 @@ impl Trace<'_, '_> {
         });
         let is_length = |factor: &Polynomial| {
             let has_counter = factor.names().any(|name| self.range(name).is_some());
-            let is_positive = factor.is_at_least_zero() && factor.constant() != Some(1);
+            let is_positive = factor.only_adds() && factor.constant() != Some(1);
             factor.term_count() == 1 && is_positive && !has_counter
         };
         factors.filter(is_length).min_by_key(Polynomial::magnitude)
     }
 
-    fn stay_in_row(&self, a: &Polynomial, b: &Polynomial, length: &Polynomial) -> bool {
+    fn stay_in_row(
+        &self,
+        a: &Polynomial,
+        b: &Polynomial,
+        length: &Polynomial,
+        signs: &Signs,
+    ) -> bool {
         let name = length.names().next().unwrap_or_default();
         let sum = self.sums.get(name);
         let length = (sum.filter(|_| *length == Polynomial::name(name))).unwrap_or(length);
         let fits = |high: &Polynomial, low: &Polynomial| {
             let width = self.extreme(high, true)?.minus(&self.extreme(low, false)?);
             let room = length.minus(&width).minus(&Polynomial::number(1));
-            room.is_at_least_zero().then_some(())
+            signs.is_at_least_zero(&room).then_some(())
         };
-        a == b && !a.names().any(|name| self.moves(name)) || fits(a, b).and(fits(b, a)).is_some()
+        a == b && !a.names().any(|name| self.moves(name)) && signs.is_nonzero(length)
+            || fits(a, b).and(fits(b, a)).is_some()
     }
 
     /// The greatest or least value over the ranges of all counters.
@@ -104,7 +117,7 @@ impl Trace<'_, '_> {
             })
     }
 
-    fn meeting_in(&self, a: &Polynomial, b: &Polynomial) -> Meeting {
+    fn meeting_in(&self, a: &Polynomial, b: &Polynomial, signs: &Signs) -> Meeting {
         let ((pace, rest_a), (pace_b, rest_b)) = (a.split(self.counter()), b.split(self.counter()));
         let parts = [&pace, &pace_b, &rest_a, &rest_b];
         let inner = parts.into_iter().flat_map(Polynomial::names);
@@ -120,7 +133,7 @@ impl Trace<'_, '_> {
             (true, true) => Meeting::Unknown(Cause::Subscripts),
             (true, false) => self.meeting_at(&pace_b, &gap),
             (false, true) => self.meeting_at(&pace, &rest_b.minus(&rest_a)),
-            _ if pace == pace_b => self.meeting_after(&pace, &gap),
+            _ if pace == pace_b => self.meeting_after(&pace, &gap, signs),
             _ if pace.plus(&pace_b).is_zero() => Meeting::Unknown(Cause::Mirror),
             _ => Meeting::Unknown(Cause::Subscripts),
         }
@@ -149,8 +162,10 @@ impl Trace<'_, '_> {
     }
 
     /// Both accesses move by `pace`, and the first is `gap` ahead.
-    fn meeting_after(&self, pace: &Polynomial, gap: &Polynomial) -> Meeting {
-        if gap.is_zero() {
+    fn meeting_after(&self, pace: &Polynomial, gap: &Polynomial, signs: &Signs) -> Meeting {
+        if !signs.is_nonzero(pace) {
+            return Meeting::Unknown(Cause::Stride);
+        } else if gap.is_zero() {
             return Meeting::After(0);
         }
         let step = self.subject.counter.as_ref().and_then(|c| c.step);
@@ -161,7 +176,7 @@ impl Trace<'_, '_> {
         let width = self
             .range(self.counter())
             .and_then(|range| pace.times(&range.greatest.as_ref()?.minus(range.least.as_ref()?)));
-        let is_beyond = width.filter(|_| pace.is_at_least_zero()).is_some_and(|w| {
+        let is_beyond = width.filter(|_| signs.is_positive(pace)).is_some_and(|w| {
             let gaps = [gap.minus(&w), Polynomial::default().minus(gap).minus(&w)];
             gaps.iter().any(|room| room.constant() > Some(0))
         });

@@ -2,19 +2,30 @@
 //!
 //! `reader` makes statements of the tree, `walk` makes a trace of one loop, and the rest draw conclusions from traces.
 
+mod access;
 mod accumulation;
 mod address;
 mod arithmetic;
-mod c;
+mod branches;
+mod c_declaration;
+mod c_expression;
+mod c_statement;
 mod calls;
 mod dependence;
 mod fortran;
+mod fortran_declaration;
 mod hidden;
+mod later;
+mod macros;
 mod meeting;
+mod names;
 mod obstacles;
+mod overlap;
 mod polynomial;
 mod reader;
+mod routine;
 mod scalars;
+mod signs;
 mod strides;
 mod swap;
 mod syntax;
@@ -22,20 +33,24 @@ mod syntax;
 mod tests;
 mod threads;
 mod trace;
+mod types;
+mod typing;
+mod unseen;
 mod walk;
 
 pub use arithmetic::Arithmetic;
 pub use dependence::{Cause, Dependence};
+pub(super) use names::Names;
 pub use strides::Walks;
 pub use swap::{Safety, Swap};
 
-use super::comments::Syntax;
 use super::directive::{LineRange, identifiers};
 use super::file::Span;
 use arithmetic::Code;
 use calls::Effect;
 use reader::Reader;
-use syntax::{Expr, Form, Jump, Loop, Routine, SECTION, expressions_in, loops_in};
+use routine::{Routine, Storage};
+use syntax::{Expr, Form, Jump, Loop, SECTION, expressions_in, loops_in, written};
 use threads::HasClause;
 use trace::Trace;
 
@@ -96,6 +111,7 @@ impl Body {
     pub(super) fn of(
         span: &Span,
         focus: Focus,
+        names: &Names,
         is_procedure: &dyn Fn(&str) -> bool,
     ) -> Option<Self> {
         let (file, outline) = (&span.file, span.file.outline());
@@ -103,7 +119,7 @@ impl Body {
         let mut lines = LineRange::new(span.start_line, span.end_line);
         let around = outline.loops_around(lines).next_back();
         lines.first = around.map_or(lines.first, |l| lines.first.max(l.head).min(lines.last));
-        let routine = Reader::read(file, lines, is_procedure)?;
+        let routine = Reader::read(file, lines, names, is_procedure)?;
         let has_clause = |found: &Loop, word: &str| {
             let at = outline
                 .loops
@@ -129,7 +145,6 @@ impl Body {
         };
         let code = Code {
             routine: &routine,
-            is_c: file.syntax == Syntax::C,
             expressions,
             traces: [own.as_ref(), outer.as_ref()],
         };
@@ -159,7 +174,7 @@ fn is_on_sections(expr: &Expr, routine: &Routine) -> bool {
         .and_then(|name| routine.declaration(name, expr.line));
     routine.is_fortran
         && (expr.parts().iter().any(is_section)
-            || declared.is_some_and(|declared| declared.storage == syntax::Storage::Array))
+            || declared.is_some_and(|declared| declared.storage == Storage::Array))
 }
 
 impl LoopFacts {
@@ -172,7 +187,7 @@ impl LoopFacts {
         let ties = own.ties();
         let quoted = |expr: Option<&Expr>| expr.map(Expr::quoted);
         let with_line = |expr: &Expr| (expr.quoted(), expr.line);
-        let counter = |trace: &Trace| trace.counter().trim_start_matches(':').to_owned();
+        let counter = |trace: &Trace| written(trace.counter()).to_owned();
         let mut exits = own.jumps.iter().filter(|(jump, ..)| *jump != Jump::ToLabel);
         let mut calls = own.calls().filter(|(.., effect)| !effect.is_pure());
         let mut inner_loops = loops_in(&own.subject.body);
@@ -197,7 +212,7 @@ impl LoopFacts {
             data_test: quoted(own.data_test()),
             exit_test: quoted(exits.find_map(|&(.., test)| test)),
             other_call: (calls.find(|(.., effect)| *effect != Effect::Stops))
-                .map(|call| call.1.into()),
+                .map(|call| written(call.1).into()),
             indirect_access: quoted(own.indirect_access()),
             uneven_bound: quoted(own.uneven_bound()),
             is_simd: has_clause(own.subject, "simd"),

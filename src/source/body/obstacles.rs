@@ -2,9 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::syntax::{
-    Expr, Form, Statement, Storage, are_related, expressions_in, loops_in, statements_in,
-};
+use super::routine::Storage;
+use super::syntax::{Expr, Form, Statement, are_related, expressions_in, loops_in, statements_in};
 use super::trace::{Subscript, Trace, Use};
 use super::walk::inner_name;
 
@@ -87,7 +86,15 @@ impl<'s, 'a> Trace<'s, 'a> {
     pub fn overlapping_arrays(&self) -> [String; 2] {
         let overlaps = self.overlaps();
         let array = |access: &Use| access.array(self.routine.is_fortran);
-        let written = IndexSet::<_>::from_iter(overlaps.iter().map(|pair| array(pair.0)));
+        let rows = Vec::from_iter(self.stores_to_loose_rows());
+        let is_whole = |store: &&Use| !rows.iter().any(|row| row.path == store.path);
+        let whole = overlaps
+            .iter()
+            .map(|pair| pair.0)
+            .filter(is_whole)
+            .map(array);
+        let rows = rows.iter().map(|store| store.row(self.routine.is_fortran));
+        let written = IndexSet::<_>::from_iter(whole.chain(rows));
         let others = overlaps.iter().map(|pair| array(pair.1));
         let others = listed(others.filter(|name| !written.contains(name)));
         [listed(written), others]

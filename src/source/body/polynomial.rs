@@ -61,8 +61,7 @@ impl Polynomial {
         sum.try_into().ok().filter(|_| is_constant)
     }
 
-    /// Taking its names for sizes and positions, which are not negative.
-    pub fn is_at_least_zero(&self) -> bool {
+    pub fn only_adds(&self) -> bool {
         self.0.values().all(|&c| c > 0)
     }
 

@@ -1,15 +1,13 @@
-//! What becomes of the plain variables that a loop assigns to, and which of its arrays may overlap.
+//! What becomes of the plain variables that a loop assigns to.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::dependence::{Cause, Tie};
-use super::syntax::{
-    Declaration, Expr, Form, Loop, Statement, Storage, are_related, expressions_in, loops_in,
-    statements_in,
-};
+use super::later::Next;
+use super::syntax::{Loop, Statement, are_related, loops_in, statements_in, written};
 use super::trace::{Amount, Role, Trace, Use};
-use crate::source::directive::LineRange;
+use super::types::{Number, Type};
 
 enum Fate<'a> {
     /// Declared in the body.
@@ -35,6 +33,9 @@ impl<'s, 'a> Trace<'s, 'a> {
         let is_always_written = writes.clone().any(|write| !write.is_conditional);
         if name == self.counter() {
             return Fate::Tied(Cause::Recurrence);
+        } else if self.routine.expansions.contains_key(name) || name.starts_with("this::") {
+            // No clause can name it.
+            return Fate::Tied(Cause::Unread);
         } else if !uses.iter().any(|found| found.is_exposed) {
             return Fate::Local;
         } else if !uses.iter().any(|found| found.is_exposed && found.reads()) {
@@ -57,47 +58,20 @@ impl<'s, 'a> Trace<'s, 'a> {
         let has = |amount| move |u: &&Use| u.role == Role::Accumulate(operator, amount);
         match uses.iter().all(has_operator) {
             true if uses.iter().any(has(Amount::WithPosition)) => Fate::Tied(Cause::Position),
-            // OpenMP has no reduction for a class such as `std::complex<double>`.
-            true if self.declaration(name).is_some_and(is_class) => Fate::Tied(Cause::Call),
-            true => Fate::Reduction(operator),
+            // OpenMP has reductions only for the language's own numbers.
+            true => match self.routine.type_of_name(name) {
+                Type::Number(Number::Complex) => Fate::Tied(Cause::Call),
+                Type::Number(_) => Fate::Reduction(operator),
+                Type::Unknown if self.routine.is_c => Fate::Reduction(operator),
+                Type::Pointer(_) if !self.routine.is_fortran => Fate::Tied(Cause::SecondCounter),
+                _ => Fate::Tied(Cause::UnknownType),
+            },
             false if operator != "+" || !writes.clone().all(has(Amount::Fixed)) => {
                 Fate::Tied(Cause::Recurrence)
             }
             false if writes.any(|write| write.is_conditional) => Fate::Tied(Cause::Packing),
             false => Fate::Tied(Cause::SecondCounter),
         }
-    }
-
-    /// Unless it is the routine's own, and what runs after the loop first assigns to it or never names it.
-    fn is_needed_later(&self, name: &str) -> bool {
-        let is_read_first = |lines: LineRange| {
-            let mut code = expressions_in(&self.routine.body).filter(|e| lines.has(e.line));
-            code.find_map(|expr| match &expr.form {
-                Form::Assignment(target, None, value) if target.name() == Some(name) => {
-                    let reads = (value.with_parts().iter()).any(|part| part.name() == Some(name));
-                    Some(reads || self.is_under_test(expr, lines))
-                }
-                Form::Place(place) if place.path[0] == name => Some(true),
-                _ => None,
-            })
-        };
-        let own = self.subject.lines;
-        let is_own = self.declaration(name).is_some_and(|known| known.is_local);
-        let mut around = self.routine.loops_around(own).into_iter();
-        is_read_first(LineRange::new(own.last + 1, u32::MAX)).unwrap_or(!is_own)
-            || around
-                .any(|l| is_read_first(LineRange::new(l.lines.first, own.first - 1)) == Some(true))
-    }
-
-    /// Whether a test in these lines can skip `expr`.
-    fn is_under_test(&self, expr: &Expr, lines: LineRange) -> bool {
-        let holds = |arm: &Vec<_>| expressions_in(arm).any(|part| std::ptr::eq(part, expr));
-        statements_in(&self.routine.body)
-            .into_iter()
-            .any(|statement| {
-                matches!(statement, Statement::Branch(test, arms)
-                if lines.has(test.line) && test.line <= expr.line && arms.iter().any(holds))
-            })
     }
 
     /// `after` has, for each statement, those that must run after it.
@@ -126,7 +100,44 @@ impl<'s, 'a> Trace<'s, 'a> {
             let read = uses.iter().find(|u| u.role == Role::Read && u.is_exposed);
             Some(Tie::new(cause, write.expr, read.map(|read| read.expr)))
         });
-        ties.collect()
+        ties.chain(self.unsure_counter()).collect()
+    }
+
+    /// The counter of an inner loop that is read after this one, though the last iteration may not set it.
+    fn unsure_counter(&self) -> Option<Tie<'s, 'a>> {
+        let is_statement = |inner: &Loop| {
+            let mut body = self
+                .subject
+                .body
+                .iter()
+                .take_while(|s| !matches!(s, Statement::Branch(..)));
+            body.any(
+                |s| matches!(s, Statement::Loop(own) if own.counter_name() == inner.counter_name()),
+            )
+        };
+        let mut unsure = self
+            .shared_inner_loops()
+            .filter(|inner| !is_statement(inner));
+        let inner = unsure.find(|inner| self.next_use(inner.counter_name()) == Some(Next::Read))?;
+        Some(Tie::new(
+            Cause::LastValue,
+            &inner.counter.as_ref()?.bound,
+            None,
+        ))
+    }
+
+    /// Those whose counters are declared outside this loop.
+    fn shared_inner_loops(&self) -> impl Iterator<Item = &'s Loop<'a>> {
+        let own = statements_in(&self.subject.body)
+            .into_iter()
+            .filter_map(|s| match s {
+                Statement::Declare(name, _) => Some(&**name),
+                _ => None,
+            });
+        let own = FxHashSet::from_iter(own);
+        loops_in(&self.subject.body).filter(move |inner| {
+            (inner.counter.as_ref()).is_some_and(|c| !c.is_declared && !own.contains(&*c.name))
+        })
     }
 
     pub fn has_tied_scalars(&self) -> bool {
@@ -146,12 +157,25 @@ impl<'s, 'a> Trace<'s, 'a> {
 
     /// Such as `private(j, t) lastprivate(x)`.
     pub fn private_clauses(&self) -> String {
-        let counters = loops_in(&self.subject.body).filter_map(|inner| inner.counter.as_ref());
-        let is_outside = |name: &&str| {
-            (self.declaration(name)).is_none_or(|known| !self.subject.lines.has(known.line))
-        };
-        let counters = counters.filter(|counter| !counter.is_declared);
-        let counters = counters.map(|counter| &*counter.name).filter(is_outside);
+        let inner = self.shared_inner_loops().map(Loop::counter_name);
+        let own = self
+            .subject
+            .counter
+            .iter()
+            .filter(|counter| !counter.is_declared);
+        // OpenMP makes the loop's own counter private unasked, and in Fortran those inside it too.
+        let counters = own
+            .map(|counter| &*counter.name)
+            .chain(inner)
+            .filter_map(|name| {
+                let is_implied = self.routine.is_fortran || name == self.counter();
+                let fate = if self.is_needed_later(name) {
+                    Fate::Last
+                } else {
+                    Fate::Private
+                };
+                (!is_implied || matches!(fate, Fate::Last)).then_some((name, fate))
+            });
         self.clauses(counters.collect(), |fate| match fate {
             Fate::Private => Some("private(".into()),
             Fate::Last => Some("lastprivate(".into()),
@@ -159,12 +183,19 @@ impl<'s, 'a> Trace<'s, 'a> {
         })
     }
 
-    fn clauses(&self, private: Vec<&str>, opening: impl Fn(Fate) -> Option<String>) -> String {
+    fn clauses(
+        &self,
+        counters: Vec<(&str, Fate<'a>)>,
+        opening: impl Fn(Fate) -> Option<String>,
+    ) -> String {
         let variables = self.variables();
-        let named = (variables.iter()).filter_map(|(n, u)| Some((*n, opening(self.fate(n, u))?)));
-        let private = private.into_iter().map(|name| (name, "private(".into()));
+        let fates = variables
+            .iter()
+            .map(|(name, uses)| (*name, self.fate(name, uses)));
+        let named = (counters.into_iter().chain(fates))
+            .filter_map(|(name, fate)| Some((written(name), opening(fate)?)));
         let mut clauses = IndexMap::<String, Vec<&str>>::new();
-        for (name, opening) in private.chain(named).collect::<IndexMap<_, _>>() {
+        for (name, opening) in named.collect::<IndexMap<_, _>>() {
             clauses.entry(opening).or_default().push(name);
         }
         let clauses = clauses.iter().map(|(o, n)| format!("{o}{})", n.join(", ")));
@@ -184,57 +215,9 @@ impl<'s, 'a> Trace<'s, 'a> {
                     .is_none_or(|known| !inner.lines.has(known.line))
         };
         let variables = self.variables().into_iter();
-        variables.filter(crosses).map(|(name, _)| name).collect()
+        variables
+            .filter(crosses)
+            .map(|(name, _)| written(name))
+            .collect()
     }
-
-    /// Each store with an access under another name that may reach the same memory.
-    pub fn overlaps(&self) -> Vec<(&Use<'s, 'a>, &Use<'s, 'a>)> {
-        let stores = self.memory.iter().filter(|access| access.writes());
-        let pairs = stores.flat_map(|a| self.memory.iter().map(move |b| (a, b)));
-        pairs.filter(|(a, b)| self.may_overlap(a, b)).collect()
-    }
-
-    pub fn may_overlap(&self, a: &Use, b: &Use) -> bool {
-        const NUMBERS: [&str; 5] = ["double", "float", "int", "long", "short"];
-        let declared = [a, b].map(|access| self.declaration(&access.path[0]));
-        let is = |storage| declared.map(|known| known.is_some_and(|d| d.storage == storage));
-        if are_related(&a.path, &b.path) {
-            return false;
-        } else if self.routine.is_fortran {
-            let members = [a, b].into_iter().flat_map(|access| &access.path[1..]);
-            let mut members = members.filter_map(|name| self.declaration(&format!("%{name}")));
-            // The variables of another file's module may be pointers.
-            return is(Storage::Pointer).contains(&true)
-                || declared.iter().all(Option::is_none)
-                || members.any(|member| member.storage == Storage::Pointer);
-        }
-        // A member without a subscript of its own lies in its structure.
-        let is_member = |access: &Use| access.path.len() > 1 && !access.expr.text.ends_with(']');
-        if a.path[0] == b.path[0] {
-            let are_siblings = a.path[..a.path.len() - 1] == b.path[..b.path.len() - 1];
-            return !(is_member(a) && is_member(b) && are_siblings);
-        }
-        let is_direct = |access: &Use| access.path.len() == 1 || is_member(access);
-        // A pointer of the routine's own can be worked out from a restricted one.
-        let is_derived =
-            |d: &Declaration| d.is_local && d.storage != Storage::Array && !d.is_restricted;
-        let is_restricted = |at: usize| {
-            declared[at].is_some_and(|known| known.is_restricted)
-                && !declared[1 - at].is_some_and(is_derived)
-        };
-        let numbers = declared.map(|known| {
-            NUMBERS
-                .iter()
-                .find(|n| known.is_some_and(|d| d.element == **n))
-        });
-        let are_apart = is(Storage::Array) == [true; 2] && is_direct(a) && is_direct(b)
-            || is_restricted(0) && is_direct(a)
-            || is_restricted(1) && is_direct(b)
-            || matches!(numbers, [Some(x), Some(y)] if x != y);
-        !are_apart
-    }
-}
-
-fn is_class(declared: &Declaration) -> bool {
-    declared.element.contains('<') || declared.element.ends_with("string")
 }

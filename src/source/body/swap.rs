@@ -6,8 +6,9 @@ use strum::{IntoStaticStr, VariantNames};
 use super::dependence::Dependence;
 use super::meeting::Meeting;
 use super::polynomial::Polynomial;
+use super::signs::Signs;
 use super::strides::{Pace, pace};
-use super::syntax::{Expr, Jump, Loop, Statement, statements_in};
+use super::syntax::{Expr, Jump, Loop, Statement, statements_in, written};
 use super::trace::{Role, Subscript, Trace, Use};
 use super::walk::inner_name;
 
@@ -67,7 +68,7 @@ impl<'s, 'a> Trace<'s, 'a> {
         let mut ends = (self.subject.counter.iter()).flat_map(|own| [&own.start, &own.bound]);
         Some(Swap {
             access: access.expr.quoted(),
-            counter: outer.counter().trim_start_matches(':').to_owned(),
+            counter: written(outer.counter()).to_owned(),
             safety: outer.safety(self.subject, is_perfect && levels.len() == 1),
             scalars: outer.crossing(self.subject).join(", "),
             bound: ends.find(|end| outer.varies(end)).map(Expr::quoted),
@@ -79,10 +80,10 @@ impl<'s, 'a> Trace<'s, 'a> {
     /// Of moving this trace's loop inside `inner`. A loop whose iterations are independent can go anywhere.
     fn safety(&self, inner: &Loop, is_only_statement: bool) -> Safety {
         let ties = self.ties();
-        let unless_overlapping = if self.overlaps().is_empty() {
-            Safety::Safe
-        } else {
+        let unless_overlapping = if self.may_share_memory() {
             Safety::Overlap
+        } else {
+            Safety::Safe
         };
         if ties.verdict <= Dependence::Overlap {
             return unless_overlapping;
@@ -90,6 +91,7 @@ impl<'s, 'a> Trace<'s, 'a> {
         let is_plain = is_only_statement
             && self.subject.counter.is_some()
             && self.control_ties().is_empty()
+            && self.stride_tie().is_none()
             && !self.has_tied_scalars();
         let adds = |access: &Use| matches!(access.role, Role::Accumulate(..));
         let pairs = self.pairs().into_iter();
@@ -111,13 +113,16 @@ impl<'s, 'a> Trace<'s, 'a> {
     /// The sign of the iterations of `inner` after which `b` reaches the element of `a`.
     fn lead(&self, a: &Use, b: &Use, inner: &Loop) -> Option<i64> {
         let (counter, step) = (inner_name(inner), inner.counter.as_ref()?.step?);
-        self.dimensions(a, b).into_iter().find_map(|pair| {
-            let (Subscript::Known(a), Subscript::Known(b)) = pair else {
-                return None;
-            };
-            let (pace, rest) = a.split(&counter);
-            let is_alone = pace == Polynomial::number(1) && !rest.names().any(|n| self.moves(n));
-            Some(a.minus(&b).constant().filter(|_| is_alone)?.signum() * step.signum())
-        })
+        self.dimensions(a, b, &Signs::Trusted)
+            .into_iter()
+            .find_map(|pair| {
+                let (Subscript::Known(a), Subscript::Known(b)) = pair else {
+                    return None;
+                };
+                let (pace, rest) = a.split(&counter);
+                let is_alone =
+                    pace == Polynomial::number(1) && !rest.names().any(|n| self.moves(n));
+                Some(a.minus(&b).constant().filter(|_| is_alone)?.signum() * step.signum())
+            })
     }
 }

@@ -1,5 +1,6 @@
 //! The statements of a routine, in one form for C, C++ and Fortran.
 
+use super::types::Type;
 use crate::source::directive::LineRange;
 
 /// Deeper code is `Unread`, so that no walk overflows the stack.
@@ -8,6 +9,16 @@ pub const MAX_DEPTH: usize = 100;
 pub const ARROW: &str = "->";
 /// The subscript that stands for a section of a Fortran array.
 pub const SECTION: &str = ":";
+/// Stands between the name of a block's variable and a number, which keeps it apart from others of that name.
+pub const SERIAL: char = '\'';
+
+/// A name as the source has it.
+pub fn written(name: &str) -> &str {
+    let name = name.split(SERIAL).next().unwrap_or(name);
+    name.strip_prefix(':')
+        .filter(|rest| !rest.starts_with(':'))
+        .unwrap_or(name)
+}
 
 #[derive(Debug, Clone)]
 pub struct Expr<'a> {
@@ -23,6 +34,7 @@ pub enum Form<'a> {
     Call(String, Vec<Expr<'a>>),
     /// Operators are spelt as in C, and `?` has three operands.
     Operation(&'a str, Vec<Expr<'a>>),
+    Cast(Type, Box<Expr<'a>>),
     /// The target, the operator of a compound assignment, and the value.
     Assignment(Box<Expr<'a>>, Option<&'a str>, Box<Expr<'a>>),
     /// Code that can do anything.
@@ -35,6 +47,8 @@ pub struct Place<'a> {
     pub path: Vec<String>,
     /// The one that picks the element comes last, also in Fortran.
     pub subscripts: Vec<Expr<'a>>,
+    /// For each subscript, the position in the path of the name that it follows.
+    pub levels: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -79,56 +93,6 @@ pub struct Counter<'a> {
     pub increment: Option<Expr<'a>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Storage {
-    Value,
-    /// An array with memory of its own.
-    Array,
-    Pointer,
-    Reference,
-}
-
-#[derive(Debug, Clone)]
-pub struct Declaration {
-    /// That of a member of a Fortran type begins with `%`.
-    pub name: String,
-    pub line: u32,
-    pub storage: Storage,
-    /// The type without pointers, extents and qualifiers.
-    pub element: String,
-    /// Whether its value ends with the routine.
-    pub is_local: bool,
-    pub is_restricted: bool,
-    pub constant: Option<f64>,
-}
-
-#[derive(Debug, Default)]
-pub struct Routine<'a> {
-    pub is_fortran: bool,
-    /// With those of the scopes around it, the outermost first.
-    pub declarations: Vec<Declaration>,
-    pub body: Vec<Statement<'a>>,
-}
-
-impl<'a> Routine<'a> {
-    pub fn declaration(&self, name: &str, line: u32) -> Option<&Declaration> {
-        let mut all = self.declarations.iter();
-        all.rfind(|declared| declared.name == name && declared.line <= line)
-    }
-
-    /// From the outermost inwards.
-    pub fn loops_around(&self, lines: LineRange) -> Vec<&Loop<'a>> {
-        let mut around: Vec<&Loop> = Vec::new();
-        for found in loops_in(&self.body) {
-            let is_inside = |outer: &&Loop| outer.lines.covers(found.lines);
-            if found.lines.covers(lines) && around.last().is_none_or(is_inside) {
-                around.push(found);
-            }
-        }
-        around
-    }
-}
-
 impl Loop<'_> {
     /// Empty if it has no counter.
     pub fn counter_name(&self) -> &str {
@@ -146,7 +110,7 @@ impl<'a> Statement<'a> {
     }
 
     /// Without those in its blocks.
-    fn expressions(&self) -> Vec<&Expr<'a>> {
+    pub fn expressions(&self) -> Vec<&Expr<'a>> {
         match self {
             Self::Do(expr) | Self::Branch(expr, _) => vec![expr],
             Self::Declare(_, value) => value.iter().collect(),
@@ -193,6 +157,7 @@ impl<'a> Expr<'a> {
         match &self.form {
             Form::Place(Place { subscripts, .. }) => subscripts.iter().collect(),
             Form::Call(_, parts) | Form::Operation(_, parts) => parts.iter().collect(),
+            Form::Cast(_, value) => vec![value],
             Form::Assignment(target, _, value) => vec![value, target],
             Form::Number(_) | Form::Unread => Vec::new(),
         }
@@ -224,7 +189,8 @@ impl<'a> Expr<'a> {
         match &self.form {
             Form::Number(number) => Some(*number),
             Form::Operation("-", parts) if parts.len() == 1 => Some(-parts[0].number()?),
-            Form::Operation("cast" | "+", parts) if parts.len() == 1 => parts[0].number(),
+            Form::Operation("+", parts) if parts.len() == 1 => parts[0].number(),
+            Form::Cast(_, value) => value.number(),
             _ => None,
         }
     }
@@ -245,6 +211,7 @@ impl<'a> Expr<'a> {
             }
             (Form::Call(f, a), Form::Call(g, b)) => f == g && are_same(a, b),
             (Form::Operation(f, a), Form::Operation(g, b)) => f == g && are_same(a, b),
+            (Form::Cast(s, a), Form::Cast(t, b)) => s == t && a.is_same(b),
             _ => false,
         }
     }
@@ -267,6 +234,7 @@ impl<'a> Form<'a> {
         Self::Place(Place {
             path: vec![name.into()],
             subscripts: Vec::new(),
+            levels: Vec::new(),
         })
     }
 
@@ -276,6 +244,7 @@ impl<'a> Form<'a> {
             return Self::Unread;
         };
         place.subscripts.extend(subscripts);
+        (place.levels).resize(place.subscripts.len(), place.path.len() - 1);
         place.path.extend(member);
         Self::Place(place)
     }

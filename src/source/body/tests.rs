@@ -1,4 +1,5 @@
 mod hidden;
+mod surroundings;
 
 use std::sync::Arc;
 
@@ -6,20 +7,35 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::source::file::SourceFile;
+use crate::source::Sources;
 
-/// Of the line that holds `HERE`.
-fn body(path: &str, text: &str, focus: Focus) -> Option<Body> {
+const STATE: &str = "module state\nreal :: depth(99), now(99), old(99)\ntype field\nreal :: h(9, 9)\nend type\n\
+    type(field) :: grid\ncontains\nreal function rate(i)\nend function\nend module\n";
+
+/// Of the line that holds `HERE`, in the first of the files.
+fn body_among(files: &[(&str, &str)], focus: Focus) -> Option<Body> {
+    let (path, text) = files[0];
     let line = text.lines().position(|line| line.contains("HERE"))? as u32 + 1;
-    let text = text.replace("HERE", "");
-    let file = Arc::new(SourceFile::new(path.into(), None, &text));
-    let span = Span::new(&file, LineRange::new(line, line));
-    Body::of(&span, focus, &|name| name == "rate")
+    let files = files
+        .iter()
+        .map(|&(path, text)| (path.into(), text.replace("HERE", "")));
+    let sources = Sources::in_memory(files.collect());
+    let span = Span::new(
+        &sources.tree.load(path.as_ref())?,
+        LineRange::new(line, line),
+    );
+    let body = sources.body(&span, focus);
+    drop(sources);
+    Arc::into_inner(body?)
+}
+
+fn body(path: &str, text: &str, focus: Focus) -> Option<Body> {
+    body_among(&[(path, text), ("state.f90", STATE)], focus)
 }
 
 fn in_c(path: &str, code: &str, focus: Focus) -> Body {
     let text = format!(
-        "double a[99], b[99], c[99], u[99][99], v[99][99], last; int col[99];\n\
+        "double a[99], b[99], c[99], u[99][99], v[99][99], last; int col[99]; struct S {{ double *all; }};\n\
          void f(int n, int m, int k, int ld, double *p, double *q, float *x, struct S *s) {{\n\
          double t, sum, w[3]; int j, at;\n{code}\n}}"
     );
@@ -192,7 +208,7 @@ fn steps_and_directions_count() {
             "recurrence",
         ),
         (
-            "for (int i = 1; i < y.size(); ++i) y.at(i) = std::sin(y[i]);",
+            "std::vector<double> y;\nfor (int i = 1; i < y.size(); ++i) y.at(i) = std::sin(y[i]);",
             "none",
         ),
     ];

@@ -1,7 +1,8 @@
 //! Which loop of a nest threads would share, and which barrier they could do without.
 
 use super::dependence::Dependence;
-use super::syntax::{Loop, Routine, Statement, are_related, loops_in, statements_in};
+use super::routine::Routine;
+use super::syntax::{Loop, Statement, are_related, loops_in, statements_in};
 use super::trace::{Subscript, Trace, Use};
 
 /// Whether a word stands in the OpenMP directives above a loop.
@@ -23,7 +24,7 @@ pub fn level_for_threads(routine: &Routine, nest: &[&Loop], has: HasClause) -> u
             continue;
         };
         let has_inner_loop = loops_in(&nest[level].body).next().is_some();
-        let is_independent = trace.ties().verdict <= Dependence::Overlap;
+        let is_independent = trace.ties().are_unlikely();
         if is_independent && (sweep.is_none() || has_inner_loop) {
             return level;
         } else if !trace.only_repeats() {

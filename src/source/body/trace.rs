@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::Effect;
 use super::polynomial::Polynomial;
-use super::syntax::{
-    Declaration, Expr, Form, Jump, Loop, Routine, Statement, are_related, expressions_in,
-};
+use super::routine::{Declaration, Routine};
+use super::syntax::{Expr, Form, Jump, Loop, Statement, are_related, expressions_in, written};
+use super::types::{Number, Type};
 use crate::source::directive::identifiers;
 
 pub struct Trace<'s, 'a> {
@@ -26,6 +26,10 @@ pub struct Trace<'s, 'a> {
     pub changed: FxHashSet<Vec<String>>,
     /// The names among them that change as a whole, and not only in elements or members.
     pub replaced: FxHashSet<&'s str>,
+    /// Whether a value that follows a counter is converted to a type that may not hold it.
+    pub may_narrow: bool,
+    /// An inner loop's counter, where it is read before that loop has set it.
+    pub stale_counter: Option<&'s Expr<'a>>,
 }
 
 #[derive(Clone)]
@@ -89,7 +93,23 @@ impl Use<'_, '_> {
         let text = self.expr.quoted();
         let end = text.find(if is_fortran { ['(', '('] } else { ['[', '('] });
         let name = text[..end.unwrap_or(text.len())].trim_matches(['*', '+', '-', ' ']);
-        if name.is_empty() { &self.path[0] } else { name }.to_owned()
+        if name.is_empty() {
+            written(&self.path[0])
+        } else {
+            name
+        }
+        .to_owned()
+    }
+
+    /// Without its last subscript: `a[i]` for `a[i][j]`.
+    pub fn row(&self, is_fortran: bool) -> String {
+        let (text, mut depth) = (self.expr.quoted(), 0);
+        let [open, close] = if is_fortran { ['(', ')'] } else { ['[', ']'] };
+        let end = text.rfind(|c| {
+            depth += i32::from(c == close) - i32::from(c == open);
+            c == open && depth == 0
+        });
+        text[..end.unwrap_or(text.len())].to_owned()
     }
 }
 
@@ -118,28 +138,24 @@ impl<'s, 'a> Trace<'s, 'a> {
     /// Whether anything but the variable `name` can give it another value in another iteration.
     pub fn varies_apart_from(&self, expr: &Expr, name: &str) -> bool {
         expr.with_parts().into_iter().any(|part| match &part.form {
+            _ if self.hides_change(part) => true,
             Form::Place(place) => {
                 part.name() != Some(name)
                     && (self.changed.iter()).any(|path| are_related(path, &place.path))
             }
             // What it measures is not among its parts, since its elements are not read.
             Form::Call(function, _) if function == "size" => identifiers(part.text).any(|word| {
-                let is_word = |known: &&str| known.eq_ignore_ascii_case(word);
+                let is_word = |known: &&str| written(known).eq_ignore_ascii_case(word);
                 !is_word(&name) && self.replaced.iter().any(is_word)
             }),
             Form::Call(function, _) => !Effect::of(function).is_pure(),
             Form::Assignment(..) | Form::Unread => true,
-            Form::Number(_) | Form::Operation(..) => false,
+            Form::Number(_) | Form::Operation(..) | Form::Cast(..) => false,
         })
     }
 
     pub fn is_real(&self, name: &str) -> bool {
-        self.declaration(name).is_some_and(|known| {
-            let element = known.element.to_lowercase();
-            ["float", "double", "real"]
-                .iter()
-                .any(|word| element.contains(word))
-        })
+        self.routine.type_of_name(name) == Type::Number(Number::Real)
     }
 
     pub fn is_accessor(&self, name: &str) -> bool {

@@ -2,14 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::accumulation::{self, Accumulation};
+use super::accumulation;
 use super::polynomial::Polynomial;
+use super::routine::{Routine, Storage};
 use super::syntax::{
-    Expr, Form, Jump, Loop, Routine, Statement, Storage, are_related, expressions_in, statements_in,
+    Expr, Form, Jump, Loop, Statement, are_related, expressions_in, loops_in, statements_in,
 };
-use super::trace::{
-    Amount, Range, Role, Subscript, Trace, Use, changed_in, replaced_in, targets_in,
-};
+use super::trace::{Range, Role, Subscript, Trace, changed_in, replaced_in, targets_in};
 
 /// Accesses and statements are compared in pairs, so these bound the time for a loop.
 pub const MAX_EXPRESSIONS: usize = 5000;
@@ -23,16 +22,17 @@ pub struct Walk<'s, 'a> {
     pub state: State,
     /// The plain variables that the body assigns to, each with whether it only ever steps them.
     pub assigned: FxHashMap<&'s str, bool>,
-    statement: usize,
-    test: Option<&'s Expr<'a>>,
+    pub inner_counters: FxHashSet<&'s str>,
+    pub statement: usize,
+    pub test: Option<&'s Expr<'a>>,
+    pub may_have_skipped: bool,
     inner_depth: usize,
-    may_have_skipped: bool,
 }
 
 /// What holds at a point of the body.
 #[derive(Clone, Default)]
 pub struct State {
-    defined: FxHashSet<String>,
+    pub defined: FxHashSet<String>,
     pub values: FxHashMap<String, Polynomial>,
     /// The body's own variables, each with what it points or refers to if that is known.
     pub locals: FxHashMap<String, Option<Pointee>>,
@@ -69,9 +69,12 @@ impl<'s, 'a> Trace<'s, 'a> {
                 sums: FxHashMap::default(),
                 changed: changed_in(subject),
                 replaced: replaced_in(subject),
+                may_narrow: false,
+                stale_counter: None,
             },
             state: State::default(),
             assigned,
+            inner_counters: loops_in(&subject.body).map(Loop::counter_name).collect(),
             statement: 0,
             test: None,
             inner_depth: 0,
@@ -95,7 +98,7 @@ pub fn inner_name(inner: &Loop) -> String {
 }
 
 impl<'s, 'a> Walk<'s, 'a> {
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.trace.memory.len() > MAX_ACCESSES || self.trace.scalars.len() > MAX_EXPRESSIONS
     }
 
@@ -161,8 +164,9 @@ impl<'s, 'a> Walk<'s, 'a> {
         self.note_scalar(name, value, Role::Write);
     }
 
-    fn set(&mut self, name: &str, value: Option<&Expr<'a>>) {
-        match value.and_then(|value| self.value(value)) {
+    pub fn set(&mut self, name: &str, value: Option<&Expr<'a>>) {
+        let kind = self.trace.routine.type_of_name(name);
+        match value.and_then(|value| self.converted(value, &kind)) {
             Some(value) => self.state.values.insert(name.to_owned(), value),
             None => self.state.values.remove(name),
         };
@@ -209,114 +213,11 @@ impl<'s, 'a> Walk<'s, 'a> {
         self.enter(inner, true);
         let counter = inner.counter_name();
         (self.state.values).retain(|name, _| name == counter || keeps(name));
+        after.defined.insert(counter.to_owned());
         let had_skipped = self.may_have_skipped;
         self.inner_depth += 1;
         inner.body.iter().for_each(|statement| self.run(statement));
         self.inner_depth -= 1;
         (self.state, self.may_have_skipped) = (after, had_skipped);
-    }
-
-    fn assign(&mut self, target: &'s Expr<'a>, operator: Option<&'a str>, value: &'s Expr<'a>) {
-        if let Some(accumulation) = accumulation::of_assignment(target, operator, value) {
-            return self.accumulate(target, accumulation, false);
-        }
-        self.read(value);
-        if operator.is_some() {
-            self.touch(target, Role::Read);
-        }
-        self.touch(target, Role::Write);
-        if let Some(name) = target.name() {
-            self.set(name, operator.is_none().then_some(value));
-        }
-    }
-
-    fn accumulate(
-        &mut self,
-        target: &'s Expr<'a>,
-        (operator, operands): Accumulation<'s, 'a>,
-        has_position: bool,
-    ) {
-        operands.iter().for_each(|operand| self.read(operand));
-        let amount = match operands.iter().any(|operand| self.trace.varies(operand)) {
-            _ if has_position => Amount::WithPosition,
-            true => Amount::Varying,
-            false => Amount::Fixed,
-        };
-        self.touch(target, Role::Accumulate(operator, amount));
-        target.name().inspect(|name| self.set(name, None));
-    }
-
-    fn read(&mut self, expr: &'s Expr<'a>) {
-        match &expr.form {
-            Form::Assignment(target, operator, value) => {
-                self.assign(target, *operator, value);
-                self.touch(target, Role::Read);
-            }
-            Form::Place(_) => self.touch(expr, Role::Read),
-            Form::Call(name, _) if self.trace.is_accessor(name) => self.touch(expr, Role::Read),
-            _ => expr.parts().into_iter().for_each(|part| self.read(part)),
-        }
-    }
-
-    /// Taking an address reads its subscripts and pointers, but no element.
-    fn read_address(&mut self, address: &'s Expr<'a>) {
-        let count = self.trace.memory.len();
-        self.read(address);
-        if self.trace.memory.len() > count && self.pointee("", address).is_some() {
-            let own = match &address.form {
-                Form::Operation("+", sides) => &sides[0],
-                Form::Operation("&", parts) => &parts[0],
-                _ => address,
-            };
-            (self.trace.memory).retain(|known| !std::ptr::eq(known.expr, own));
-        }
-    }
-
-    fn touch(&mut self, expr: &'s Expr<'a>, role: Role<'a>) {
-        if self.is_full() {
-            return;
-        }
-        expr.parts().into_iter().for_each(|part| self.read(part));
-        let root = expr.place().map(|place| &*place.path[0]);
-        match (root, self.in_memory(expr)) {
-            (Some(root), None) => self.note_scalar(root, expr, role),
-            (root, Some((path, subscripts, is_wild))) => {
-                root.inspect(|root| self.note_scalar(root, expr, Role::Read));
-                let found = Use {
-                    subscripts,
-                    is_wild,
-                    ..self.use_of(path, expr, role)
-                };
-                self.trace.memory.push(found);
-            }
-            (None, None) => {}
-        }
-    }
-
-    fn note_scalar(&mut self, name: &str, expr: &'s Expr<'a>, role: Role<'a>) {
-        let is_local = self.state.locals.contains_key(name);
-        if is_local || self.assigned.contains_key(name) {
-            let found = Use {
-                is_exposed: !is_local && !self.state.defined.contains(name),
-                ..self.use_of(vec![name.to_owned()], expr, role)
-            };
-            self.trace.scalars.push(found);
-        }
-        if role == Role::Write {
-            self.state.defined.insert(name.to_owned());
-        }
-    }
-
-    fn use_of(&self, path: Vec<String>, expr: &'s Expr<'a>, role: Role<'a>) -> Use<'s, 'a> {
-        Use {
-            path,
-            subscripts: Vec::new(),
-            expr,
-            role,
-            statement: self.statement,
-            is_conditional: self.test.is_some() || self.may_have_skipped,
-            is_exposed: true,
-            is_wild: false,
-        }
     }
 }

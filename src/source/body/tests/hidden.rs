@@ -5,9 +5,9 @@ use super::*;
 #[test]
 fn c_hides_dependences_in_calls_conversions_and_members() {
     let cases = [
-        ("a[(int)(i * s->ratio)] += 1;", "scatter"),
+        ("a[(int)(i * s->ratio)] += 1;", "stride"),
         ("int o = i * last; a[o] += 1;", "scatter"),
-        ("a[(size_t)i * m] = 0;", "none"),
+        ("a[(size_t)i * n] = 0;", "none"),
         ("a[i] = modf(b[i], &t); c[i] = t;", "call"),
         ("merge(s->all, i, m);", "call"),
         ("p[i] = norm(p + i - 1);", "call"),
@@ -54,7 +54,7 @@ fn heads_and_surroundings_count() {
         ),
         (
             "Grid<double> g;\nfor (int i = 0; i < n; i++) a[i * g.width] = 0; HERE",
-            "overlap",
+            "unknown-type",
         ),
         ("while (j < n) { a[j] = 0; j++; } HERE", "unread"),
         (
