@@ -1,5 +1,6 @@
 //! Whether the code after a loop needs the value that the loop leaves in a variable.
 
+use super::routine::Storage;
 use super::syntax::{Expr, Form, Jump, Statement, statements_in, written};
 use super::trace::Trace;
 use crate::source::directive::identifiers;
@@ -17,6 +18,7 @@ impl Trace<'_, '_> {
     /// Unless it is assigned to first, or is the routine's own and never read.
     pub fn is_needed_later(&self, name: &str) -> bool {
         let is_own = match self.declaration(name) {
+            Some(declared) if declared.is_parameter => self.routine.owns_parameters && declared.storage != Storage::Reference,
             Some(declared) => declared.is_local,
             None => {
                 self.routine.is_fortran

@@ -34,6 +34,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         let routine = Routine {
             is_fortran: file.syntax.is_fortran(),
             is_c: file.syntax == Syntax::C,
+            owns_parameters: false,
             names,
             expansions: Default::default(),
             undecided: Vec::new(),
@@ -64,6 +65,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         let scopes = std::iter::successors(Some(root), inner).take(MAX_DEPTH);
         let scopes = Vec::from_iter(scopes);
         let at = scopes.iter().rposition(|&scope| is_routine(scope, lines))?;
+        reader.routine.owns_parameters = scopes[at].kind() == "function_definition";
         for &scope in &scopes[..=at] {
             if is_fortran {
                 reader.declare_fortran(scope, scope == scopes[at]);

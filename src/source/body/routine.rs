@@ -39,6 +39,8 @@ pub struct Declaration {
 pub struct Routine<'a> {
     pub is_fortran: bool,
     pub is_c: bool,
+    /// Not so in Fortran, or in a lambda, which sees those of the function around it.
+    pub owns_parameters: bool,
     pub names: &'a Names,
     /// Of the macros that it uses.
     pub expansions: FxHashMap<String, Expansion>,

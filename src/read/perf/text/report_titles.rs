@@ -36,6 +36,9 @@ impl Titles {
     pub fn parse(text: &str, line: usize) -> Option<Self> {
         let text = text.trim_start_matches(['#', ' ', '\t']);
         let mut titles = cells(text);
+        if text.starts_with('|') {
+            titles = text.split('|').map(str::trim).filter(|title| !title.is_empty()).collect();
+        }
         if titles.len() < 3 {
             titles = text
                 .split_whitespace()
