@@ -112,6 +112,8 @@ let:
   last_cache_bytes: run.cache_bytes ?? usual_cache_bytes
   # The cycles that one iteration of a loop takes.
   measured_cycles: iteration_nanoseconds * (run.gigahertz ?? usual_gigahertz)
+  # What follows such a figure in a sentence. Empty if the clock rate was measured.
+  clock_note: if(known(run.gigahertz), '', ' at an assumed clock rate')
   # The fewest cycles that its instructions need.
   least_cycles: max(chain_cycles, max(divider_cycles, issue_cycles))
   # Whether a loop seems to move far more than the memory can deliver. Then its streams skip memory, and its rate means nothing.
@@ -136,7 +138,8 @@ let:
 
   # The warning with which a step begins that lets iterations run together. Empty if the source shows that they can.
   race_check: >-
-    if(dependence == 'none', '', dependence == 'overlap', 'First make sure that the arrays which the loop writes overlap no others. ',
+    if(dependence == 'none', '', dependence == 'overlap', 'First make sure that the arrays or rows which the loop writes overlap no others. ',
+       dependence_cause == 'stride', 'First make sure that the strides and sizes in its subscripts are positive, and that no arrays overlap. ',
        'First make sure that no iteration reads or writes what another writes. ')
   # The same for a step that removes one dependence. Empty if the source shows no other.
   further_race_check: >-

@@ -67,7 +67,7 @@ locate:
   - { at: rows, also: true }
 seen: >-
   [[The CPU counted {{ hottest.branch_misses }} mispredictions in {{ hottest.cycles }} cycles of {{ hottest }}. ]][[{{ hottest.loses_cycles }}An iteration
-  of {{ hottest }} takes {{ hottest.measured_cycles }} cycles, where its instructions need {{ hottest.least_cycles }}. ]][[{{ hottest.is_inferred and hottest.loses_cycles }}It
+  of {{ hottest }} takes {{ hottest.measured_cycles }} cycles{{ clock_note | plain }}, where its instructions need {{ hottest.least_cycles }}. ]][[{{ hottest.is_inferred and hottest.loses_cycles }}It
   branches on its data, and neither memory nor a slow instruction accounts for the difference.]][[{{ hottest.waits_at_branches }}For
   {{ branch_share | percent }} of the time the CPU waits for the first instruction after a branch in {{ rows }}, on both of its ways.]][[{{ hottest.changes_target }}{{ hottest }}
   calls {{ slow_entries }} through a pointer, and for {{ slow_entries.entry_share | percent }} of the time the CPU waits for their first instruction.]]

@@ -18,7 +18,7 @@ locate:
   - rows
 seen: >-
   {{ cost | percent }} of the time goes to accesses in {{ rows }} that put {{ hottest.lines_per_set }} cache lines into each set that
-  they use[[, with a stride of {{ hottest.runtime_stride_bytes | bytes }}]].[[ An iteration takes {{ hottest.measured_cycles }} cycles, where its
+  they use[[, with a stride of {{ hottest.runtime_stride_bytes | bytes }}]].[[ An iteration takes {{ hottest.measured_cycles }} cycles{{ clock_note | plain }}, where its
   instructions need {{ hottest.least_cycles }}.]]
 why: >-
   Addresses that are a multiple of 4,096 bytes apart belong to one set of the first-level cache, and a set holds 8 or 12 lines.

@@ -26,7 +26,7 @@ explains: [vectorization, hotspot]
 columns: [chain_cycles, issue_cycles]
 seen: >-
   {{ share | percent }} of the time is spent in {{ rows }}. The results that one iteration hands to the next take
-  {{ hottest.chain_cycles }} cycles, while all its instructions could start in {{ hottest.issue_cycles }}.[[ Measured: {{ hottest.measured_cycles }}.]]
+  {{ hottest.chain_cycles }} cycles, while all its instructions could start in {{ hottest.issue_cycles }}.[[ Measured: {{ hottest.measured_cycles }}{{ clock_note | plain }}.]]
 why: A core starts several instructions in each cycle, but only those whose inputs are ready. Here most of it stands idle.
 max_steps: 3
 advice:

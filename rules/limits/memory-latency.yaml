@@ -49,7 +49,7 @@ locate:
 seen: >-
   {{ cost | percent }} of the time is spent waiting on indirect accesses in {{ rows }}.[[{{ hottest.is_seen }} They follow no order and
   spread over {{ hottest.random_bytes | bytes }}.]][[ The caches hold {{ run.cache_bytes | bytes }}.]][[ An iteration takes
-  {{ hottest.measured_cycles }} cycles, where its instructions need {{ hottest.least_cycles }}.]]
+  {{ hottest.measured_cycles }} cycles{{ clock_note | plain }}, where its instructions need {{ hottest.least_cycles }}.]]
 why: The CPU fetches ahead only along a steady stride. An access takes about 15 ns from the last-level cache, and 100 ns from memory.
 max_steps: 3
 advice:

@@ -151,7 +151,7 @@ advice:
       - when: tie == 'recurrence'                       # a[i] = a[i-1] * b[i];
         text: >-
           Each iteration needs {{ dependence_write }} from an earlier one, so this loop must not be forced into vectors.[[ The loop over
-          {{ independent_counter }} around it has no such dependence. If the arrays that it writes overlap no others, make that one the innermost,
+          {{ independent_counter }} around it has no such dependence. If the arrays or rows that it writes overlap no others, make that one the innermost,
           with its elements side by side in memory.]][[{{ not known(independent_counter) }} If there are several independent sequences, advance them
           together in an inner loop.]]
       - when: tie == 'packing'                          # if (a[i] > 0) b[count++] = a[i];

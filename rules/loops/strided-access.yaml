@@ -16,7 +16,7 @@ let:
   fills_vectors: vectorization_ratio >= min_vector_ratio and gathers == 0
   can_swap: (swap_safety != 'unsafe' and not is_transpose) ?? if(is_traced, transposed_streams > 0, parent.is_loop)
   swap_check: >-
-    if(swap_safety == 'safe', '', swap_safety == 'overlap', 'First make sure that the arrays which the loops write overlap no others. ',
+    if(swap_safety == 'safe', '', swap_safety == 'overlap', 'First make sure that the arrays or rows which the loops write overlap no others. ',
        'First make sure that no iteration needs what another writes, other than in a sum. ')
 select: loops where own and self_share >= min_loop_share and innermost and (is_traced or not fills_vectors) and far_streams >= max(1, near_streams)
 except:

@@ -245,6 +245,19 @@ tests:
         }
     says: Put `#pragma omp parallel for private(j) reduction(+:error)` above the loop over `i` in line 3
     never_says: make sure
+  - fires: a stride that could be 0 is made a condition
+    run: { wall_seconds: 2 }
+    rows: *serial
+    sources:
+      a.c: |
+        double u[900];
+        void sweep(int n, int step) {
+          for (int i = 0; i < n; i++) {
+            double old = u[i * step];
+            u[i * step] = old + 1;
+          }
+        }
+    says: First make sure that the strides and sizes in its subscripts are positive
   - fires: a sweep in place is never told to run in parallel
     run: { wall_seconds: 2 }
     rows: *serial

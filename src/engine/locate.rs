@@ -98,6 +98,8 @@ impl Located {
 
     pub fn add(&mut self, place: Place, basis: Basis) {
         self.warnings.extend(warning(&place));
+        let is_guess = place.is_file_unsure && place.span().is_none();
+        let basis = if is_guess { Basis::Candidate } else { basis };
         let changed = match &place.lookup {
             Lookup::Changed(path) => Some(path),
             _ => None,

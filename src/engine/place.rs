@@ -21,6 +21,8 @@ pub struct Place {
     pub lines: Option<Lines>,
     /// What was found under the source roots.
     pub lookup: Lookup,
+    /// Whether only the source can show that `lines` names the right file.
+    pub is_file_unsure: bool,
 }
 
 impl Place {
@@ -78,14 +80,21 @@ impl Table<'_> {
                 None => self.sources.find_function(lines.as_ref(), clues),
             },
         };
-        let place = Place {
-            function: self.name(row),
-            lines,
-            lookup,
-        };
+        let place = self.place_of(row, lines, lookup);
         match row {
             Row::Call(_) if place.lines.is_none() => place.at_calls(node),
             _ => place,
+        }
+    }
+
+    fn place_of(&self, row: &Row, lines: Option<Lines>, lookup: Lookup) -> Place {
+        let function = self.name(row);
+        let is_unsure = |lines| self.run.context.may_misname_file(&function, lines);
+        Place {
+            is_file_unsure: lines.as_ref().is_some_and(is_unsure),
+            function,
+            lines,
+            lookup,
         }
     }
 
@@ -129,11 +138,7 @@ impl Table<'_> {
         joined.sort_by(|a, b| b.1.total_cmp(&a.1));
         let place = |(lines, _)| {
             let lookup = self.sources.find_line(&lines, self.clues(self.node(row)));
-            Place {
-                function: self.name(row),
-                lines: Some(lines),
-                lookup,
-            }
+            self.place_of(row, Some(lines), lookup)
         };
         joined.into_iter().take(MAX_LOCATIONS).map(place).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::LostBinary;
+use super::{Language, Lines, LostBinary};
 
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
@@ -37,6 +37,8 @@ pub struct Context {
     pub is_earlier_build: bool,
     /// Whether code without a symbol in a stripped library gets the nearest exported name.
     pub guesses_names: bool,
+    /// Whether a line of a C++ header can stand under the name of the file that includes it.
+    pub guesses_files: bool,
     /// Whether loops come from machine code, so that the first `Node::lines` of each is where it is written.
     pub has_decoded_loops: bool,
     /// Whether the run is one of a series in which the work grows with the threads and ranks.
@@ -45,6 +47,16 @@ pub struct Context {
     pub has_unknown_scaling: bool,
     /// Whether the report says that its arguments or data differ from those of its first run.
     pub has_other_input: bool,
+}
+
+impl Context {
+    /// perf asks binutils' addr2line, of which version 2.40 gives inline members and templates the wrong file.
+    pub(crate) fn may_misname_file(&self, function: &str, lines: &Lines) -> bool {
+        self.guesses_files
+            && function.contains([':', '<'])
+            && Language::of_file(&lines.path) == Some(Language::Cpp)
+            && lines.path.contains(".c")
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]

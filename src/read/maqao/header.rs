@@ -208,6 +208,12 @@ impl Header {
         let states = |field| matches!(field, Time(_, Inclusive | Exclusive) | Field::MaxOverWall);
         self.columns.iter().any(|column| states(column.field))
     }
+
+    /// Whether the columns that tell the versions apart were left out.
+    pub fn hides_version(&self) -> bool {
+        let is_old = |field| matches!(field, Time(Seconds | MaxSeconds, Unstated));
+        !self.states_scopes() && !self.columns.iter().any(|column| is_old(column.field))
+    }
 }
 
 /// A run has a coverage column. `Coverage Of Something run_0 (%)`, from a later version, is no run.

@@ -39,6 +39,20 @@ pub fn scope_shown_by(records: &[Record]) -> Option<Scope> {
     })
 }
 
+/// Drops the loops whose inner loops follow them, if nothing shows whether their coverage counts those. Says whether it did.
+pub fn drop_unclear_outer_loops(records: &mut Vec<Record>) -> bool {
+    if scope_shown_by(records).is_some() {
+        return false;
+    }
+    let opens = opener(records);
+    let has_time = |record: &Record| record.is_loop() && record.share() > Some(0.0);
+    let pairs = records.windows(2);
+    let are_outer = Vec::from_iter(pairs.map(|pair| opens(&pair[0]) && pair.iter().all(has_time)));
+    let mut each = are_outer.iter();
+    records.retain(|_| each.next() != Some(&true));
+    are_outer.contains(&true)
+}
+
 /// Whether a row's inner loops follow it. Once any row is expanded, collapsed ones hide theirs.
 fn opener(records: &[Record]) -> impl Fn(&Record) -> bool + use<> {
     let has_expanded = records.iter().any(|r| r.marker == Some(Marker::Expanded));

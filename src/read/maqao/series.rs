@@ -61,6 +61,17 @@ pub fn listings(parts: Vec<Part>, warnings: &mut Vec<String>) -> Result<Vec<List
     {
         warnings.push("The table is cut off: its last row lacks its inner loops.".to_owned());
     }
+    let unclear = tables
+        .iter_mut()
+        .filter(|table| table.header.hides_version() && !table.header.lists_only_loops());
+    let dropped = unclear
+        .flat_map(|table| &mut table.runs)
+        .map(nesting::drop_unclear_outer_loops);
+    if dropped.filter(|&has_dropped| has_dropped).count() > 0 {
+        let warning = "Outer loops were left out, since nothing shows whether their coverage counts the inner ones. \
+            Copy the table with all its columns.";
+        warnings.push(warning.to_owned());
+    }
     let mut all = Vec::new();
     let groups = groups(tables);
     let are_several = groups.len() > 1;

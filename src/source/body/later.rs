@@ -18,7 +18,9 @@ impl Trace<'_, '_> {
     /// Unless it is assigned to first, or is the routine's own and never read.
     pub fn is_needed_later(&self, name: &str) -> bool {
         let is_own = match self.declaration(name) {
-            Some(declared) if declared.is_parameter => self.routine.owns_parameters && declared.storage != Storage::Reference,
+            Some(declared) if declared.is_parameter => {
+                self.routine.owns_parameters && declared.storage != Storage::Reference
+            }
             Some(declared) => declared.is_local,
             None => {
                 self.routine.is_fortran

@@ -190,6 +190,12 @@ fn the_figures_tell_what_coverage_means() {
     };
     assert_eq!(own_share_of_outer(88, 80), 8.0);
     assert_eq!(own_share_of_outer(8, 80), 8.0);
+    let either = only_run(
+        "Name\tModule\tCoverage (%)\n►f+\tapp\t90\n\
+        ►Loop 1 - a.c:1-9 - app+\t\t42\n○Loop 2 - a.c:3-4 - app\t\t40\n",
+    );
+    assert_eq!(either.nodes.len(), 2, "loop 1 has 2% or 42% of its own");
+    assert_eq!(figure(loop_numbered(&either, 2), Share), Some(40.0));
 }
 
 #[test]

@@ -153,6 +153,13 @@ fn lines_that_perf_can_get_wrong_come_with_a_warning() {
     );
     let member = "app 7 1.0: 5 cycles: 11d6 Vec::norm+0x1 (/bin/app)\n  gravity.cpp:6\n";
     assert!(read_bytes(member).unwrap().warnings[0].contains("a header's line"));
+    let basis = |text: &str| {
+        let samples = (0..200).map(|n| text.replace(" 1.0:", &format!(" {n}.0:")));
+        let project = crate::project::Project::new().with("script.txt", String::from_iter(samples));
+        project.advice(&["script.txt"])["findings"][0]["locations"][0]["basis"].clone()
+    };
+    assert_eq!(basis(member), "candidate");
+    assert_eq!(basis(&member.replace("Vec::", "")), "measured");
 }
 
 #[test]

@@ -22,7 +22,7 @@ use encoding_rs::UTF_8;
 use crate::binary::demangle;
 use crate::platform::arm;
 use crate::platform::module::{is_system_library, module_name};
-use crate::profile::{Architecture, Language, Lines, Node, Profile, Profiler, RunMetric};
+use crate::profile::{Architecture, Lines, Node, Profile, Profiler, RunMetric};
 use crate::read::paste;
 use crate::samples::{Assembled, Facts, Point, Samples, Tally};
 use crate::{Error, Result};
@@ -143,25 +143,18 @@ fn finish(
             .advise("Give the perf.data file, or the output of a plain `perf script`."));
     }
     samples.run.context.shows_source_lines = shows_source_lines;
+    samples.run.context.guesses_files = true;
+    let may_be_in_a_header = |point: &Point| {
+        let line = point.source.last().and_then(|level| level.line.as_ref());
+        (point.function.as_ref().zip(line))
+            .is_some_and(|(name, line)| samples.run.context.may_misname_file(name, line))
+    };
     if points.iter().any(may_be_in_a_header) {
         let warning = "Source lines are perf's own, and it can give a header's line under the name of \
             the C++ file that includes it; perf.data gives exact lines.";
         samples.warnings.push(warning.into());
     }
     Ok(Assembled::new(samples, points).into_profile())
-}
-
-/// perf asks binutils' addr2line, of which version 2.40 does this to inline members and templates.
-fn may_be_in_a_header(point: &Point) -> bool {
-    let is_cpp_file = |line: &Lines| {
-        Language::of_file(&line.path) == Some(Language::Cpp) && line.path.contains(".c")
-    };
-    let line = point.source.last().and_then(|level| level.line.as_ref());
-    line.is_some_and(is_cpp_file)
-        && point
-            .function
-            .as_ref()
-            .is_some_and(|name| name.contains([':', '<']))
 }
 
 /// A point from perf's words for a shared object and a symbol, either of which can be missing.

@@ -37,7 +37,11 @@ impl Titles {
         let text = text.trim_start_matches(['#', ' ', '\t']);
         let mut titles = cells(text);
         if text.starts_with('|') {
-            titles = text.split('|').map(str::trim).filter(|title| !title.is_empty()).collect();
+            titles = text
+                .split('|')
+                .map(str::trim)
+                .filter(|title| !title.is_empty())
+                .collect();
         }
         if titles.len() < 3 {
             titles = text
