@@ -10,7 +10,7 @@ use crate::profile::{Profile, Run};
 use crate::rule::Rule;
 use crate::source::{Sources, edited_after};
 use crate::unmatched::{self, Names};
-use crate::{accept, engine, required, verdict};
+use crate::{accept, doubt, engine, required, verdict};
 
 /// What advice is made for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +33,7 @@ impl Advisor {
             !rule.reads_baseline() || purpose != Purpose::Review && rule.origin.folder.is_some()
         });
         let advise = |sources: &Sources| {
+            let profile = &*engine::with_excluded_calls_apart(profile, &self.rules, sources);
             let tables = engine::tables(profile, &self.rules, sources, None);
             let mut advice = self.check(profile, &tables, &rules);
             if let Some(last) = tables.last() {
@@ -79,6 +80,7 @@ impl Advisor {
                 advice.add_warnings(names.slips_in(rule));
             }
         }
+        doubt::check_stacks(rules, tables, &self.rules, &mut advice);
         advice
     }
 

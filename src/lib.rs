@@ -22,6 +22,7 @@ mod authoring;
 mod baseline;
 mod binary;
 mod config;
+mod doubt;
 mod engine;
 mod error;
 mod evaluate;

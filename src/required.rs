@@ -1,39 +1,42 @@
 //! A required rule that could not be checked is a finding, so that no gate passes on it.
 
-use crate::advice::{Advice, Finding, Level, NotChecked, Remedy};
+use crate::advice::{Advice, Finding, Level, Remedy};
 use crate::rule::{Requirement, Rule};
 use crate::unmatched::Names;
 
 const WAY_OUT: &str =
     " If a good run can lack it, write `required: []` in the rule, which asks only for its data.";
 
-/// Counts a rule as not checked if code that it watches is not in the run.
+/// Counts a rule as not checked if code that it watches is not in the run, or code that it forbids is nowhere.
 pub fn check_watched(rules: &[&Rule], names: &Names, advice: &mut Advice) {
     for rule in rules.iter().filter(|rule| rule.is_required()) {
         let has_applied =
             advice.passed.contains(&rule.id) || advice.findings.iter().any(|it| it.rule == rule.id);
-        let mut watched = rule.watched().into_iter().filter(|_| has_applied);
-        let is_implied = matches!(rule.required, Requirement::Implied);
-        let lack = |mention| match names.absence(mention) {
-            Some(absence) => Some(format!(
-                "{} It may have been renamed or inlined, or have run too briefly.{}",
-                absence.text,
-                if is_implied { WAY_OUT } else { "" }
-            )),
-            None if is_implied => names.out_of_reach(rule, mention),
-            None => None,
-        };
-        let Some(lack) = watched.find_map(lack) else {
-            continue;
-        };
-        advice.passed.retain(|id| *id != rule.id);
-        advice.checked.retain(|cost| cost.rule != rule.id);
-        advice.not_checked.push(NotChecked {
-            rule: rule.id.clone(),
-            needs: format!("the code that it watches. {lack}"),
-        });
-        advice.not_checked.sort_by(|a, b| a.rule.cmp(&b.rule));
+        if has_applied && let Some(lack) = lack(rule, names) {
+            advice.checked.retain(|cost| cost.rule != rule.id);
+            advice.leave_unchecked(&rule.id, format!("the code that it watches. {lack}"));
+        }
     }
+}
+
+fn lack(rule: &Rule, names: &Names) -> Option<String> {
+    let is_implied = matches!(rule.required, Requirement::Implied);
+    let way_out = if is_implied { WAY_OUT } else { "" };
+    let of_watched = |mention| match names.absence(mention) {
+        Some(absence) => Some(format!(
+            "{} It may have been renamed or inlined, or have run too briefly.{way_out}",
+            absence.text
+        )),
+        None if is_implied => names.out_of_reach(rule, mention),
+        None => None,
+    };
+    let renamed = |text| format!("{text} It may have been renamed.{way_out}");
+    let of_forbidden = |mention| {
+        (names.nonexistence(mention).map(renamed)).or_else(|| names.out_of_reach(rule, mention))
+    };
+    (rule.watched().into_iter().find_map(of_watched))
+        .or_else(|| rule.forbidden().into_iter().find_map(of_forbidden))
+        .or_else(|| names.empty_families(rule).next().map(renamed))
 }
 
 /// Call it once the accepted findings are set aside, since nothing accepts these.

@@ -31,6 +31,9 @@ pub struct RowFigures {
     pub innermost: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub family: Option<String>,
+    /// Whether it is the part of a library's function that excluded code calls for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub serves_excluded_code: bool,
     /// The file, the first line and the last.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lines: Option<(String, u32, u32)>,

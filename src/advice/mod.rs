@@ -122,6 +122,14 @@ impl Advice {
         loops.flat_map(|hot| &mut hot.location).for_each(set);
     }
 
+    /// Takes back that a rule passed. `needs` is as in `NotChecked`.
+    pub(crate) fn leave_unchecked(&mut self, rule: &str, needs: String) {
+        self.passed.retain(|id| id != rule);
+        let at = self.not_checked.partition_point(|it| *it.rule < *rule);
+        let rule = rule.to_owned();
+        self.not_checked.insert(at, NotChecked { rule, needs });
+    }
+
     pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> + Clone {
         let findings = self.findings.iter().chain(&self.accepted);
         let time = self.runs.iter().flat_map(|run| &run.time);

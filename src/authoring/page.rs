@@ -74,6 +74,7 @@ impl Advisor {
             Pair::new(&advice, baseline, &study, &self.rules, noise)?.against()
         });
         let sources = self.sources()?;
+        let profile = &engine::with_excluded_calls_apart(profile, &self.rules, &sources);
         let tables = engine::tables(profile, &self.rules, &sources, against.as_ref());
         Ok(format!(
             "{id} {}\n\n{}",

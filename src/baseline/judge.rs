@@ -81,6 +81,11 @@ impl<'a> Judge<'a> {
         let (baseline, gauge, is_trusted) = (&*pair.baseline, pair.gauge(), pair.is_trusted);
         let lacks_code = gauge.lacks_code();
         let lacks_names = |advice: &Advice| advice.is_unusable() && !is_trusted;
+        // A rule that may have missed something shows no fix.
+        let mut costs_after = costs(advice);
+        for unchecked in &advice.not_checked {
+            costs_after.remove(&unchecked.rule);
+        }
         Self {
             lacks_code: [
                 lacks_code[0] || lacks_names(baseline),
@@ -91,7 +96,7 @@ impl<'a> Judge<'a> {
             rules: &pair.rules,
             diff: &pair.study.diff,
             costs_before: costs(baseline),
-            costs_after: costs(advice),
+            costs_after,
             is_trusted,
         }
     }

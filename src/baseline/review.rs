@@ -23,6 +23,7 @@ impl Advisor {
             let is_missed = rule.origin.folder.is_some() || rule.is_required();
             rule.reads_baseline() && (against.is_some() || is_missed)
         });
+        let profile = engine::with_excluded_calls_apart(&profile, &self.rules, &sources);
         let tables = engine::tables(&profile, &self.rules, &sources, against.as_ref());
         let mut more = self.check(&profile, &tables, &rules);
         self.settle(&rules, Purpose::Review, &mut more);

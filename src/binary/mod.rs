@@ -103,6 +103,11 @@ impl Binary {
         }
     }
 
+    /// The linker's name of the function in another module that a call of `target` reaches.
+    pub fn import_at(&self, target: u64) -> Option<&str> {
+        self.imports().reached_through(target)
+    }
+
     /// The function at `address`, then the functions it was inlined into, outwards.
     pub fn frames_at(&self, address: u64) -> Vec<SourceFrame> {
         self.lines()

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use miette::{Result, miette};
 use perf_advisor::attach_remarks;
-use perf_advisor::profile::{Language, Profile};
+use perf_advisor::profile::{Profile, is_source};
 
 use super::output::{is_same_file, is_stream};
 
@@ -101,14 +101,6 @@ fn refusal(role: &str, target: &Path, problem: &str) -> miette::Report {
 
 fn kind_of(output: &Path) -> Option<&'static str> {
     #[rustfmt::skip]
-    const SOURCE_SUFFIXES: &[&str] = &[
-        "h", "h++", "cuh", "hip", "cl", "inc", "def", "fh", "ftn", "fypp", "cuf", "cppm", "ixx", "txx", "icc", "i", "ii", "pf",
-        "s", "asm", "ispc", "ptx", "upc", "chpl", "l", "y", "ld", "in",
-        "rs", "go", "zig", "d", "m", "mm", "swift", "cs", "java", "kt", "scala", "hs", "ml", "adb", "ads", "pas", "nim",
-        "py", "pyx", "pxd", "ipynb", "jl", "r", "lua", "pl", "pm", "rb", "js", "ts", "tcl", "awk",
-        "sh", "bash", "csh", "zsh", "slurm", "sbatch", "pbs", "cmake", "mk", "make", "am", "ac", "m4", "ninja", "bzl", "toml",
-    ];
-    #[rustfmt::skip]
     const PROJECT_FILES: &[&str] = &[
         "makefile", "gnumakefile", "cmakelists.txt", "cmakecache.txt", "meson.build", "sconstruct", "dockerfile",
         "compile_commands.json", "perf-advisor.yaml", "perf-advisor.yml",
@@ -117,8 +109,7 @@ fn kind_of(output: &Path) -> Option<&'static str> {
 
     let real = output.canonicalize().ok().filter(|_| !is_stream(output))?;
     let name = real.file_name()?.to_string_lossy().to_lowercase();
-    let suffix = name.rsplit_once('.').map_or("", |(_, suffix)| suffix);
-    if Language::of_file(&name).is_some() || SOURCE_SUFFIXES.contains(&suffix) {
+    if is_source(&real) {
         return Some("a source file");
     }
     if PROJECT_FILES.contains(&&*name) {

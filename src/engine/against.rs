@@ -80,8 +80,11 @@ impl<'a> Table<'a> {
             let key = (self.name(row), self.node(row).kind == Kind::Loop);
             by_name.entry(key).or_default().push(row.clone());
         }
-        old.sorted(by_name.into_iter().flat_map(|((name, are_loops), rows)| {
-            let [ours, theirs] = [self, old].map(|table| table.namesakes(&name, are_loops));
+        let counts_excluded = rows.iter().any(|row| self.serves_excluded_code(row));
+        let counts = |table: &Table, row: &Row| counts_excluded || !table.serves_excluded_code(row);
+        let found = by_name.into_iter().flat_map(|((name, are_loops), rows)| {
+            let [mut ours, theirs] = [self, old].map(|table| table.namesakes(&name, are_loops));
+            ours.retain(|row| counts(self, row));
             // Clones come and go, and lines move, but all that has one name stays the same code.
             if rows.len() >= ours.len() {
                 theirs
@@ -90,7 +93,8 @@ impl<'a> Table<'a> {
             } else {
                 old.counterparts(self, &rows).to_vec()
             }
-        }))
+        });
+        old.sorted(found.filter(|row| counts(old, row)))
     }
 
     fn namesakes(&self, name: &str, are_loops: bool) -> Vec<Row> {

@@ -1,12 +1,14 @@
 //! The lines of the project's own code from which rows were reached.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::classify::Class;
 use super::table::Table;
-use super::value::{Call, Row, Rows};
+use super::value::{Call, Known, Missing, Row, Rows};
+use crate::expr::Pattern;
 use crate::platform::symbol::bare_name;
 use crate::profile::{CallPath, FrameId, Metric, Node, Note};
 use crate::source::{Lookup, Span};
@@ -49,6 +51,69 @@ impl Table<'_> {
         }))
     }
 
+    /// The part of the rows' time that was reached through a line in a matching file. A caller's own line counts.
+    pub fn share_from(&self, rows: &[Row], pattern: &Pattern) -> Known<f64> {
+        let answers = RefCell::new(FxHashMap::default());
+        let is_there = |&frame: &FrameId| {
+            let answer = || match self.classes.frames[frame as usize].is_own {
+                true => (self.path(&self.call(frame, Reached::default())))
+                    .map(|it| pattern.is_match(&it)),
+                false => None,
+            };
+            *answers.borrow_mut().entry(frame).or_insert_with(answer)
+        };
+        let (mut share, mut has_paths) = (0.0, rows.is_empty());
+        for row in rows {
+            let mut through = 0.0;
+            for (frames, share) in self.stacks_from(row) {
+                let best = frames.iter().filter_map(is_there).max();
+                has_paths |= best.is_some();
+                through += if best == Some(true) { share } else { 0.0 };
+            }
+            share += f64::min(through, self.share(row));
+        }
+        let lack = if self.run.frames.is_empty() {
+            "callers"
+        } else {
+            "path"
+        };
+        has_paths.then_some(share).ok_or(Missing(lack))
+    }
+
+    /// The stacks above a function, or those from a calling line on, each with its share.
+    fn stacks_from(&self, row: &Row) -> Vec<(&[FrameId], f64)> {
+        let Row::Call(call) = row else {
+            let nodes = row.id().into_iter().map(|id| &self.run.nodes[id]);
+            let stacks = nodes.flat_map(|node| &node.callers);
+            return stacks.map(|it| (&it.frames[..], it.share)).collect();
+        };
+        let is_call = |&id: &FrameId| {
+            let frame = &self.run.frames[id as usize];
+            frame.line.as_ref() == call.node.lines.first() && frame.function == call.node.name
+        };
+        let stacks = self.run.nodes.iter().flat_map(|node| &node.callers);
+        Vec::from_iter(stacks.filter_map(|stack| {
+            let at = stack.frames.iter().position(is_call)?;
+            Some((&stack.frames[at..], stack.share))
+        }))
+    }
+
+    /// The functions that the rows are in. A line can be in one that was inlined, or has no samples of its own.
+    pub fn functions_around(&self, rows: &[Row]) -> Rows {
+        let mut seen = FxHashSet::default();
+        self.sorted(rows.iter().flat_map(|row| {
+            let mut functions = self.functions_of(row);
+            if let Row::Call(call) = row
+                && functions.is_empty()
+                && seen.insert(self.name(row))
+            {
+                let (node, line) = (&call.node, call.node.lines.first());
+                functions.push(self.unsampled(&node.name, &node.module, line, call.class));
+            }
+            functions
+        }))
+    }
+
     /// Each stack comes with its function, and with the depth at which the search for a caller starts.
     fn calls_on<'n>(
         &'n self,
@@ -86,7 +151,7 @@ impl Table<'_> {
 
     /// A call tree gives no modules, so a library's function passes for the project's. Such a frame gives
     /// way to a later one only if that is found in the source and it is not.
-    fn first_own_frame(&self, stack: &CallPath, from: usize) -> Option<usize> {
+    pub fn first_own_frame(&self, stack: &CallPath, from: usize) -> Option<usize> {
         let frames = &stack.frames;
         let is_own = |&at: &usize| self.classes.frames[frames[at] as usize].is_own;
         let mut own = (from..frames.len()).filter(is_own).take(MAX_DOUBTS);

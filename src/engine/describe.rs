@@ -58,7 +58,7 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         functions: firing.located.functions,
         evidence: evidence(rule, evaluator, has_sources),
         bars: bars(rule, evaluator),
-        seen: with_excluded_part(text(&shown.seen), evaluator),
+        seen: text(&shown.seen),
         why: text(&shown.why),
         advice: remedies
             .into_iter()
@@ -74,18 +74,6 @@ pub fn finding(firing: Firing, run: &Evaluator, earlier: &[EarlierRun]) -> Findi
         is_policy: false,
         is_unchecked: false,
     }
-}
-
-/// The finding's lines are the project's, so they must not be taken for the source of all its time.
-fn with_excluded_part(seen: Option<String>, evaluator: &Evaluator) -> Option<String> {
-    let Some(share) = evaluator.table.excluded_share(&evaluator.rows) else {
-        return seen;
-    };
-    let part = format!(
-        "Calls from excluded code account for {} of the run, which a change to the lines here does not remove.",
-        wording::percent(share)
-    );
-    Some(seen.map_or(part.clone(), |seen| format!("{seen} {part}")))
 }
 
 /// The most confidence that the samples behind a finding allow. A rule about the whole run rests on other facts.

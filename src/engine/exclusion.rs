@@ -1,15 +1,77 @@
 //! The rows that the project wants no findings about.
 
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::callers::Reached;
 use super::place::Place;
 use super::table::Table;
 use super::value::Row;
-use crate::rule::{Rule, RuleKind};
-use crate::source::Lookup;
+use crate::profile::{CallPath, Metric, Node, NodeId, Profile, Run, Unit};
+use crate::rule::{Rule, RuleKind, RuleSet};
+use crate::source::{Lookup, Sources};
 
 /// Each smaller row would cost a search of the sources, and is too small for a built-in rule to fire on.
 const LEAST_SHARE: f64 = 0.1;
-/// A library function that the project's other code calls for more than the rest of its time still counts.
-const EXCLUDED_CALLS: f64 = 0.9;
+
+/// Makes two rows of a library's function that both excluded and other code call, so that findings weigh only the other.
+pub fn with_excluded_calls_apart<'p>(
+    profile: &'p Profile,
+    set: &RuleSet,
+    sources: &Sources,
+) -> Cow<'p, Profile> {
+    let mut apart = Cow::Borrowed(profile);
+    for (index, run) in profile.runs.iter().enumerate() {
+        if sources.has_exclusions() && !run.frames.is_empty() {
+            let table = Table::new(run, set, sources);
+            for (id, verdicts) in table.excluded_stacks() {
+                set_apart(&mut apart.to_mut().runs[index], &table.nest(id), &verdicts);
+            }
+        }
+    }
+    apart
+}
+
+/// `nest` is a function and then its loops. `verdicts` are those of its stacks.
+fn set_apart(run: &mut Run, nest: &[NodeId], verdicts: &[Option<bool>]) {
+    let function = &mut run.nodes[nest[0]];
+    if !verdicts.contains(&Some(false)) {
+        function.serves_excluded_code = true;
+        return;
+    }
+    let sum = |stacks: &[CallPath]| stacks.iter().map(|stack| stack.share).sum::<f64>();
+    let whole = sum(&function.callers).max(function.metrics.get(Metric::Share).unwrap_or_default());
+    let mut verdicts = verdicts.iter();
+    let is_excluded = |_: &mut CallPath| verdicts.next() == Some(&Some(true));
+    let stacks = Vec::from_iter(function.callers.extract_if(.., is_excluded));
+    let (part, first) = (sum(&stacks) / whole, run.nodes.len());
+    let copies: FxHashMap<_, _> = nest.iter().copied().zip(first..).collect();
+    for &id in nest {
+        let mut copy = run.nodes[id].clone();
+        copy.parent = copy.parent.map(|parent| copies[&parent]);
+        scale(&mut copy, part);
+        scale(&mut run.nodes[id], 1.0 - part);
+        run.add(copy);
+    }
+    (
+        run.nodes[first].callers,
+        run.nodes[first].serves_excluded_code,
+    ) = (stacks, true);
+}
+
+fn scale(node: &mut Node, part: f64) {
+    for (metric, value) in Vec::from_iter(node.metrics.iter()) {
+        if matches!(metric.unit(), Unit::Share | Unit::Seconds | Unit::Events) {
+            node.metrics.set(metric, value * part);
+        }
+    }
+    node.per_thread
+        .iter_mut()
+        .for_each(|it| it.1 *= part as f32);
+    node.sites.iter_mut().for_each(|it| it.share *= part);
+    node.inlined.iter_mut().for_each(|it| it.1 *= part);
+}
 
 impl Table<'_> {
     /// Rules on the run as a whole, such as those of the verdict, must see all of it.
@@ -18,31 +80,45 @@ impl Table<'_> {
             && rule.verdict.is_none()
             && rule.kind != RuleKind::Measurement
             && (rule.origin.folder.is_some() || self.share(row) >= LEAST_SHARE)
-            && self.is_excluded(row, rule.is_policy)
+            && self.is_excluded(row)
     }
 
-    /// Whether it is excluded code, or library code that only such code calls. Policy minds even one other call.
-    fn is_excluded(&self, row: &Row, is_policy: bool) -> bool {
+    /// Whether it is excluded code, or library code that only such code calls.
+    fn is_excluded(&self, row: &Row) -> bool {
         if self.is_own(row) {
             return self.is_excluded_place(row, &self.place(row));
         }
         let callers = self.callers(&self.functions_of(row));
-        let (excluded, others): (Vec<_>, Vec<_>) =
-            (callers.iter()).partition(|call| self.is_excluded(call, is_policy));
-        let total = |calls: &[&Row]| calls.iter().map(|call| self.share(call)).sum::<f64>();
-        (!is_policy || others.is_empty())
-            && total(&excluded) > EXCLUDED_CALLS * (total(&excluded) + total(&others))
+        !callers.is_empty() && callers.iter().all(|call| self.is_excluded(call))
     }
 
-    /// The share of library functions that excluded code called for, if it is more than a trace of theirs.
-    pub fn excluded_share(&self, rows: &[Row]) -> Option<f64> {
-        self.sources.has_exclusions().then_some(())?;
-        let library = Vec::from_iter(rows.iter().filter(|row| !self.is_own(row)).cloned());
-        let callers = self.callers(&library);
-        let excluded = callers.iter().filter(|call| self.is_excluded(call, false));
-        let share: f64 = excluded.map(|call| self.share(call)).sum();
-        let whole: f64 = rows.iter().map(|row| self.share(row)).sum();
-        (share > (1.0 - EXCLUDED_CALLS) * whole).then_some(share)
+    /// The library functions that excluded code calls. For each stack: whether it comes from such code, if it shows the project's.
+    fn excluded_stacks(&self) -> Vec<(NodeId, Vec<Option<bool>>)> {
+        let mut known = FxHashMap::default();
+        let mut verdict = |stack: &CallPath| {
+            let frame = stack.frames[self.first_own_frame(stack, 0)?];
+            let is_excluded = || self.is_excluded(&self.call(frame, Reached::default()));
+            Some(*known.entry(frame).or_insert_with(is_excluded))
+        };
+        let large = self
+            .functions
+            .iter()
+            .take_while(|row| self.share(row) >= LEAST_SHARE);
+        let is_library =
+            |&id: &NodeId| self.nest(id).iter().all(|&id| !self.is_own(&Row::Node(id)));
+        let functions = large.filter_map(Row::id).filter(is_library).map(|id| {
+            let stacks = self.run.nodes[id].callers.iter();
+            (id, Vec::from_iter(stacks.map(&mut verdict)))
+        });
+        functions
+            .filter(|(_, it)| it.contains(&Some(true)))
+            .collect()
+    }
+
+    /// Whether it is, or lies in, the part of a library's function that excluded code calls for.
+    pub fn serves_excluded_code(&self, row: &Row) -> bool {
+        let function = row.id().and_then(|id| self.ancestry(id).last());
+        function.is_some_and(|id| self.run.nodes[id].serves_excluded_code)
     }
 
     pub fn is_excluded_place(&self, row: &Row, place: &Place) -> bool {

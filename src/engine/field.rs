@@ -52,7 +52,7 @@ impl Table<'_> {
                     .filter(|&id| nodes[id].kind == Kind::Loop)
                     .last()
             }),
-            Field::Function => self.sorted(rows.iter().flat_map(|row| self.functions_of(row))),
+            Field::Function => self.functions_around(rows),
             Field::Callers => self.with_stacks(rows).map(|()| self.callers(rows))?,
             Field::AllCallers if self.run.frames.is_empty() && !rows.is_empty() => {
                 return Err(Missing("callers"));

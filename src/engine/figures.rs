@@ -80,6 +80,7 @@ fn row_figures(table: &Table, row: &Row, parent: Option<usize>) -> RowFigures {
         name: if is_named { &node.name } else { Node::UNNAMED }.to_owned(),
         module: node.module.to_string(),
         parent,
+        serves_excluded_code: node.serves_excluded_code,
         innermost: node.innermost,
         family: (table.family(row)).map(|_| table.family_id(row).to_string()),
         lines: (table.lines(row))
@@ -208,6 +209,7 @@ fn node(row: &RowFigures, id: NodeId) -> Node {
         kind: parent.map_or(Kind::Function, |_| Kind::Loop),
         parent,
         innermost: row.innermost,
+        serves_excluded_code: row.serves_excluded_code,
         lines: (lines.map(|(path, start, end)| Lines::new(&**path, *start, *end))).collect(),
         ..Node::function(&*row.name, &*row.module)
     };

@@ -8,7 +8,9 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::classify::Class;
 use super::table::Table;
+use super::teams::Teams;
 use super::value::{Known, Missing, Row, Rows};
+use crate::expr::Mention;
 use crate::platform::symbol::is_entry;
 use crate::profile::{CallPath, Frame, FrameId, Kind, Lines, Metric, Node, Profiler, RunMetric};
 
@@ -21,6 +23,8 @@ pub struct Inclusive {
     frame_names: Vec<usize>,
     has_stacks: bool,
     all_functions: OnceCell<Rows>,
+    pub(super) teams: Teams,
+    pub(super) cut_share: OnceCell<f64>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -51,12 +55,14 @@ impl Inclusive {
         let own_names = Vec::from_iter(table.functions.iter().map(|row| index_of(table.name(row))));
         let frames = table.run.frames.iter();
         let frame_names = Vec::from_iter(frames.map(|it| index_of(table.short_name(&it.function))));
+        let teams = Teams::of(table);
         // A function that calls itself is on a stack several times, and counts once.
         let (mut last_stack, mut stacks) = (vec![0; totals.len()], 0_usize);
         for (row, own) in table.functions.iter().zip(own_names) {
             let node = table.node(row);
             totals[own].add(node, table.share(row));
-            for stack in &node.callers {
+            let whole_stacks = row.id().map(|id| teams.stacks(table, id));
+            for stack in &*whole_stacks.unwrap_or_default() {
                 stacks += 1;
                 last_stack[own] = stacks;
                 for &frame in &stack.frames {
@@ -79,6 +85,8 @@ impl Inclusive {
             totals,
             frame_names,
             all_functions: OnceCell::new(),
+            teams,
+            cut_share: OnceCell::new(),
         }
     }
 }
@@ -108,13 +116,25 @@ fn has_whole_stacks(table: &Table) -> bool {
 }
 
 impl Table<'_> {
-    fn inclusive(&self) -> &Inclusive {
+    pub(super) fn inclusive(&self) -> &Inclusive {
         self.inclusive.get_or_init(|| Inclusive::of(self))
     }
 
     /// The names of all functions that were sampled, the hottest first, and then of those that only call or were inlined.
     pub fn function_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.inclusive().totals.keys().map(|name| &**name)
+    }
+
+    /// The functions of the run that a rule means, by the names that it tests.
+    pub fn names_of(&self, mention: Mention) -> impl Iterator<Item = Arc<str>> {
+        let inlined = self.run.nodes.iter().flat_map(|node| &node.inlined);
+        let full = (self.run.nodes.iter().map(|node| &node.name))
+            .chain(self.run.frames.iter().map(|frame| &frame.function))
+            .chain(inlined.flat_map(|(names, _)| names));
+        let short = self.inclusive().totals.keys();
+        let names = (full.take_while(move |_| mention.is_full))
+            .chain(short.take_while(move |_| !mention.is_full));
+        names.filter(move |name| mention.test.holds(name)).cloned()
     }
 
     fn frame_name(&self, frame: FrameId) -> &str {
@@ -134,12 +154,7 @@ impl Table<'_> {
                 |name: &Arc<str>, module: &Arc<str>, line: Option<&Lines>, class: Class| {
                     let short = self.short_name(name);
                     if self.functions_named(&short).is_empty() && seen.insert(short) {
-                        let mut node = Node::function(name.clone(), module.clone());
-                        node.lines.extend(line.cloned());
-                        node.metrics.set(Metric::Share, 0.0);
-                        node.metrics.set(Metric::SelfShare, 0.0);
-                        node.metrics.set(Metric::Seconds, self.seconds(0.0));
-                        rows.push(Row::made(node, class, true));
+                        rows.push(self.unsampled(name, module, line, class));
                     }
                 };
             for (frame, &class) in self.run.frames.iter().zip(&self.classes.frames) {
@@ -152,6 +167,22 @@ impl Table<'_> {
             rows.into()
         });
         rows.clone()
+    }
+
+    /// The row of a function that has no time of its own.
+    pub fn unsampled(
+        &self,
+        name: &Arc<str>,
+        module: &Arc<str>,
+        line: Option<&Lines>,
+        class: Class,
+    ) -> Row {
+        let mut node = Node::function(name.clone(), module.clone());
+        node.lines.extend(line.cloned());
+        node.metrics.set(Metric::Share, 0.0);
+        node.metrics.set(Metric::SelfShare, 0.0);
+        node.metrics.set(Metric::Seconds, self.seconds(0.0));
+        Row::made(node, class, true)
     }
 
     /// `metric` is `InclusiveShare` or `InclusiveSeconds`.
@@ -239,8 +270,12 @@ impl Table<'_> {
                 inside = whole - sure;
             }
             // Stacks do not say in which part of the function their samples fell.
+            let stacks = function
+                .id()
+                .map(|id| self.inclusive().teams.stacks(self, id));
+            let stacks = stacks.unwrap_or_default();
             let part = |is_wanted: &dyn Fn(&&CallPath) -> bool| {
-                let stacks = node.callers.iter().filter(is_wanted);
+                let stacks = stacks.iter().filter(is_wanted);
                 stacks.map(|stack| stack.share).sum::<f64>() / whole
             };
             let under = is_caller.map_or(1.0, |_| part(&|stack| is_under(&stack.frames)));

@@ -198,7 +198,7 @@ fn unexplained(
 
 impl<'a> Firing<'a> {
     fn new(rule: &'a Rule, evaluator: &Evaluator) -> Self {
-        let located = locate(&rule.presentation().locate, evaluator);
+        let located = locate(rule, evaluator);
         let covers = rule
             .covers
             .as_ref()

@@ -1,5 +1,9 @@
 //! Follows a rule's `locate` steps to the lines that a finding points at.
 
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::eval::Evaluator;
 use super::place::{MAX_LOCATIONS, Place};
 use super::table::Table;
@@ -7,7 +11,7 @@ use super::value::Row;
 use crate::advice::{Basis, Excerpt, Location, NamedFunction, digest};
 use crate::platform::path::{file_name, public_path};
 use crate::profile::{Kind, Lines, Node};
-use crate::rule::LocateStep;
+use crate::rule::{LocateStep, Rule};
 use crate::source::{Lookup, Span};
 use crate::wording::{code, list};
 
@@ -19,11 +23,20 @@ pub struct Located {
     pub rows: Vec<Row>,
     /// Why a file got no link.
     pub warnings: Vec<String>,
+    /// The first and last lines of `locations`, by their path.
+    held_lines: FxHashMap<String, Vec<(u32, u32)>>,
+    held_functions: FxHashSet<Arc<str>>,
 }
 
-pub fn locate(steps: &[LocateStep], evaluator: &Evaluator) -> Located {
+pub fn locate(rule: &Rule, evaluator: &Evaluator) -> Located {
+    // One more place breaks a policy, however small it is.
+    let most = if rule.is_policy {
+        usize::MAX
+    } else {
+        MAX_LOCATIONS
+    };
     let mut located = Located::default();
-    for step in steps {
+    for step in &rule.presentation().locate {
         if !step.is_additional && !located.rows.is_empty() {
             continue;
         }
@@ -31,10 +44,10 @@ pub fn locate(steps: &[LocateStep], evaluator: &Evaluator) -> Located {
         for row in rows
             .iter()
             .filter(|row| evaluator.table.is_own(row))
-            .take(MAX_LOCATIONS)
+            .take(most)
         {
             let is_guess = step.is_candidate || matches!(row, Row::Call(call) if call.is_inferred);
-            for place in places(step, row, evaluator.table) {
+            for place in places(step, row, evaluator.table, most) {
                 if evaluator.table.is_excluded_place(row, &place) {
                     continue;
                 }
@@ -50,13 +63,14 @@ pub fn locate(steps: &[LocateStep], evaluator: &Evaluator) -> Located {
             }
         }
     }
+    located.locations.truncate(most);
     located
 }
 
-fn places(step: &LocateStep, row: &Row, table: &Table) -> Vec<Place> {
+fn places(step: &LocateStep, row: &Row, table: &Table, most: usize) -> Vec<Place> {
     let picks_lines = step.lines.is_some() || step.construct.is_some();
     let places = match step.sites {
-        Some(kind) => table.site_places(row, kind),
+        Some(kind) => table.site_places(row, kind).take(most).collect(),
         // The wanted lines can be anywhere in a function, not only in its hottest part.
         None if picks_lines && table.node(row).kind == Kind::Function => {
             vec![table.place(row)]
@@ -112,10 +126,9 @@ impl Located {
             }
             (None, None) => return self.add_function(&place.function, basis),
         };
-        let is_held = |held: &Location| {
-            held.path == path && held.start_line <= start_line && end_line <= held.end_line
-        };
-        if self.locations.len() < MAX_LOCATIONS && !self.locations.iter().any(is_held) {
+        let held = self.held_lines.entry(path.clone()).or_default();
+        if !(held.iter()).any(|&(start, end)| start <= start_line && end_line <= end) {
+            held.push((start_line, end_line));
             self.locations.push(Location {
                 label: Lines::new(&*path, start_line, end_line).to_string(),
                 function: place.function.to_string(),
@@ -140,10 +153,10 @@ impl Located {
         }
     }
 
-    fn add_function(&mut self, name: &str, basis: Basis) {
-        if !Node::is_placeholder(name) && !self.functions.iter().any(|held| held.name == name) {
+    fn add_function(&mut self, name: &Arc<str>, basis: Basis) {
+        if !Node::is_placeholder(name) && self.held_functions.insert(name.clone()) {
             self.functions.push(NamedFunction {
-                name: name.to_owned(),
+                name: name.to_string(),
                 basis,
             });
         }

@@ -24,8 +24,10 @@ mod portion;
 mod slower;
 mod summary;
 mod table;
+mod teams;
 mod toolchain;
 mod tweak;
+mod unseen;
 mod value;
 mod wall_time;
 
@@ -33,10 +35,12 @@ use std::cmp::Reverse;
 
 pub use against::Against;
 pub use eval::Evaluator;
+pub use exclusion::with_excluded_calls_apart;
 pub use figures::{figures, restore};
 use judge::{EarlierRun, Firing, judge};
 pub use judge::{selected, subjects, veto};
 pub use table::Table;
+pub use unseen::is_silent_on;
 pub use value::{Known, Missing, Row, Value};
 
 use crate::advice::{Advice, EarlierFinding, Finding, Level, NotChecked, SCHEMA_VERSION};

@@ -124,23 +124,23 @@ impl Table<'_> {
         };
         let hottest_lines = self
             .site_places(row, SiteKind::Sampled)
-            .into_iter()
+            .take(MAX_LOCATIONS)
             .find(is_inside);
         hottest_lines.map_or(definition, |place| place.widened(Some(Extent::Loop)))
     }
 
     /// The project's own lines that hold such instructions, with neighbours joined, the hottest first.
-    pub fn site_places(&self, row: &Row, kind: SiteKind) -> Vec<Place> {
+    pub fn site_places(&self, row: &Row, kind: SiteKind) -> impl Iterator<Item = Place> {
         let mut joined = join(
             self.own_sites(row, kind),
             if kind == SiteKind::Sampled { 1 } else { 2 },
         );
         joined.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let place = |(lines, _)| {
+        let place = move |(lines, _)| {
             let lookup = self.sources.find_line(&lines, self.clues(self.node(row)));
             self.place_of(row, Some(lines), lookup)
         };
-        joined.into_iter().take(MAX_LOCATIONS).map(place).collect()
+        joined.into_iter().map(place)
     }
 
     /// The sites in the row and its inner loops.

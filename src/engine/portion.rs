@@ -23,6 +23,7 @@ impl Table<'_> {
                 let under = self.share_under(rows, self.frame_test(is_caller));
                 Ok(under.map_or(share, |under| share - under))
             }
+            Portion::CallersPath => self.share_from(rows, pattern),
             Portion::SourceLine => self.share_at(rows, |span| span.matches(pattern.regex())),
             Portion::InlinedFile => rows
                 .iter()

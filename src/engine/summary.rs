@@ -180,8 +180,8 @@ fn look_into(spent: &mut TimeSpent, rows: &[Row], table: &Table) -> Vec<String> 
         None if is_named_own => (Some(table.hot_place(&rows[0])), Basis::Measured),
         // The project's code gets inlined into a library's templates.
         None => {
-            let inlined = table.site_places(&rows[0], SiteKind::Sampled);
-            (inlined.into_iter().next(), Basis::Measured)
+            let mut inlined = table.site_places(&rows[0], SiteKind::Sampled);
+            (inlined.next(), Basis::Measured)
         }
     };
     let located = place.map(|place| Located::single(place, basis));

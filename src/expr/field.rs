@@ -293,6 +293,10 @@ impl Function {
             "`share` less the part that `share_under` is known to give; all of it without call stacks.",
         ),
         (
+            "share_from('regex')",
+            "The part of `share` that was reached through a line whose `path` matches. For `callers`, their own line counts too.",
+        ),
+        (
             "share_at('regex')",
             "The part of `share` that was sampled on source lines that match.",
         ),

@@ -6,6 +6,22 @@ use super::{Expr, Field, Function, Pattern, Portion, Term};
 pub struct Mention<'a> {
     pub of: Mentioned,
     pub test: NameTest<'a>,
+    /// Whether it tests a function's `full_name`.
+    pub is_full: bool,
+}
+
+impl Mention<'_> {
+    pub fn is_of_function(self) -> bool {
+        matches!(
+            self.of,
+            Mentioned::Function | Mentioned::Loops | Mentioned::Caller
+        )
+    }
+
+    /// Whether it means the function with these two names.
+    pub fn holds(self, full_name: &str, name: &str) -> bool {
+        self.test.holds(if self.is_full { full_name } else { name })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,7 +33,12 @@ pub enum Mentioned {
     Path,
     /// A path whose loops are wanted.
     LoopsPath,
+    /// The path of a line that calls.
+    CallersPath,
     File,
+    Module,
+    /// An id that `family` is compared with.
+    Family,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -65,7 +86,12 @@ impl Expr {
 
     /// Leaves out what is negated or asked of another run, and `let` names, which may be anybody's.
     pub fn mentions(&self, subject: Mentioned) -> Vec<Mention<'_>> {
-        let mention = |of, test| Mention { of, test };
+        let is_full = || self.has(&|term| matches!(term, Term::Field(Field::FullName)));
+        let mention = |of, test| Mention {
+            of,
+            test,
+            is_full: is_full(),
+        };
         match &self.term {
             Term::Named(_)
             | Term::Call(
@@ -74,6 +100,9 @@ impl Expr {
             ) => Vec::new(),
             Term::PartOfShare(Portion::Caller | Portion::CallerOfAny, pattern) => {
                 vec![mention(Mentioned::Caller, NameTest::Matches(pattern))]
+            }
+            Term::PartOfShare(Portion::CallersPath, pattern) => {
+                vec![mention(Mentioned::CallersPath, NameTest::Matches(pattern))]
             }
             Term::Matches(text, pattern) if let Some(of) = text.names(subject) => {
                 vec![mention(of, NameTest::Matches(pattern))]
@@ -96,9 +125,25 @@ impl Expr {
         }
     }
 
+    /// The families whose functions it reads in this run.
+    pub fn families(&self) -> Vec<usize> {
+        match &self.term {
+            Term::Family(families) => families.to_vec(),
+            Term::Call(Function::Baseline | Function::FirstRun | Function::FastestRun, _) => {
+                Vec::new()
+            }
+            term => term.parts().iter().flat_map(Self::families).collect(),
+        }
+    }
+
     fn names(&self, subject: Mentioned) -> Option<Mentioned> {
         match &self.term {
-            Term::Field(Field::Name) => Some(subject),
+            Term::Field(Field::Name | Field::FullName) => Some(subject),
+            Term::Field(Field::Module) => Some(Mentioned::Module),
+            Term::Field(Field::Family) => Some(Mentioned::Family),
+            Term::Field(Field::Path) if subject == Mentioned::Caller => {
+                Some(Mentioned::CallersPath)
+            }
             Term::Field(Field::Path) if subject == Mentioned::Loops => Some(Mentioned::LoopsPath),
             Term::Field(Field::Path) => Some(Mentioned::Path),
             Term::Field(Field::File) => Some(Mentioned::File),

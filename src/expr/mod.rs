@@ -124,6 +124,8 @@ pub enum Portion {
     CallerOfAny,
     /// All but the part that is known to come from such a caller.
     OutsideCaller,
+    /// The file of any line on a stack.
+    CallersPath,
     SourceLine,
     InlinedFile,
 }

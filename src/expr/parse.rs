@@ -181,6 +181,7 @@ impl<'a> Parser<'a> {
             "share_under" => return self.part_of_share(Portion::Caller, span.start),
             "inclusive_share_under" => return self.part_of_share(Portion::CallerOfAny, span.start),
             "share_outside" => return self.part_of_share(Portion::OutsideCaller, span.start),
+            "share_from" => return self.part_of_share(Portion::CallersPath, span.start),
             "share_at" => return self.part_of_share(Portion::SourceLine, span.start),
             "share_inlined" => return self.part_of_share(Portion::InlinedFile, span.start),
             "if" => Function::If,

@@ -11,6 +11,7 @@ pub mod machine;
 pub mod module;
 pub mod openmp;
 pub mod path;
+pub mod suffix;
 pub mod symbol;
 pub mod user;
 

@@ -36,7 +36,18 @@ pub fn deepest_user<'a>(folder: &Path, path: &'a Path) -> Option<&'a Path> {
     below.find(|part| names_user(part))
 }
 
-fn has_word(name: &str, word: &str) -> bool {
+/// This machine's name and its user's, in lower case.
+pub fn local_names() -> Vec<String> {
+    let logins = ["USER", "LOGNAME"].map(|variable| std::env::var(variable).ok());
+    let own = owner(Path::new("/proc/self"));
+    let host = std::fs::read_to_string("/proc/sys/kernel/hostname").ok();
+    let host = host.and_then(|name| Some(name.trim().split('.').next()?.to_owned()));
+    let names = logins.into_iter().chain([own, host]).flatten();
+    let names = names.filter(|name| name != "root");
+    names.map(|name| name.to_lowercase()).collect()
+}
+
+pub fn has_word(name: &str, word: &str) -> bool {
     !word.is_empty()
         && name.match_indices(word).any(|(at, _)| {
             !name[..at].ends_with(char::is_alphabetic)

@@ -3,6 +3,7 @@
 mod build;
 mod complete;
 mod context;
+mod gaps;
 mod idle;
 mod metric;
 mod node;
@@ -10,17 +11,21 @@ mod origin;
 mod validate;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 pub use build::{Build, Compiler};
 pub use context::{Architecture, Context, Environment, Profiler};
+pub(crate) use gaps::Gaps;
 pub use metric::{Metric, Metrics, RunMetric, Unit};
 pub use node::{CallPath, Category, Frame, Kind, Lines, Node, Note, Site, SiteKind};
 pub use origin::{Landmarks, Loss, LostBinary};
 
 pub use crate::platform::Language;
 pub use crate::platform::path::file_name;
+#[doc(hidden)]
+pub use crate::platform::suffix::is_source;
 
 #[deprecated = "it is now called `Lines`"]
 pub type Region = Lines;
@@ -52,6 +57,11 @@ pub struct Run {
     pub blocks: Option<Vec<Block>>,
     /// Every frame that `Node::callers` and `blocks` refer to.
     pub frames: Vec<Frame>,
+    pub(crate) gaps: Gaps,
+    /// The linker's names of all functions in the user's binaries, one a line, where those were at hand.
+    pub(crate) symbols: Arc<str>,
+    /// The programs and libraries that its processes loaded, where a recording tells. Never print them.
+    pub(crate) loaded: Vec<PathBuf>,
     /// By the path of a source file, where the binary was at hand.
     pub(crate) landmarks: BTreeMap<Arc<str>, Arc<Landmarks>>,
     /// When the report was saved, if it is a file.

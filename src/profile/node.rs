@@ -44,6 +44,8 @@ pub struct Node {
     pub callers: Vec<CallPath>,
     /// A function's own time in code that was inlined into it: the names from the innermost outwards, and the share.
     pub(crate) inlined: Vec<(Vec<Arc<str>>, f64)>,
+    /// Whether it is the part of a library's function that excluded code calls for.
+    pub(crate) serves_excluded_code: bool,
     /// Lines that matter in the node itself, not in its inner loops.
     pub sites: Vec<Site>,
     pub notes: Vec<(Note, String)>,

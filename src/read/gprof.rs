@@ -118,6 +118,7 @@ fn read_table(entries: &[Entry], interval: Option<f64>) -> Result<Profile> {
     };
     let mut samples = Samples::new(Profiler::Gprof, tally, &points, facts)?;
     samples.run.context.lacks_libraries = true;
+    samples.run.gaps.is_anywhere = true;
     Ok(Assembled::new(samples, &points).into_profile())
 }
 

@@ -65,6 +65,11 @@ impl Family {
             && self.runtimes.is_empty()
     }
 
+    /// Whether it names libraries or the kernel's functions, of which a program that avoids them has no trace.
+    pub fn has_foreign_code(&self) -> bool {
+        !(self.kernel.is_empty() && self.modules.is_empty() && self.runtimes.is_empty())
+    }
+
     fn has_module(&self, module: &str) -> bool {
         self.modules.matches(module) || self.runtimes.iter().any(|runtime| runtime.has(module))
     }

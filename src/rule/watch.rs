@@ -1,6 +1,6 @@
 //! What a rule's conditions look at.
 
-use super::Rule;
+use super::{FamilyId, Rule};
 use crate::expr::{Expr, Field, Mention, Mentioned, NameTest, Portion, Term};
 use crate::yaml::Either;
 
@@ -72,15 +72,39 @@ impl Rule {
             Requirement::Functions(names) => Vec::from_iter(names.iter().map(|name| Mention {
                 of: Mentioned::Function,
                 test: NameTest::Is(name),
+                is_full: false,
             })),
-            Requirement::Implied if self.origin.folder.is_some() => {
-                let forbids = self.reads_callers() || !self.reads(is_measurement);
+            _ if self.implies_code() => {
                 let mut mentions = self.mentions();
-                mentions.retain(|mention| !forbids || mention.of != Mentioned::Function);
+                let is_selected =
+                    |it: &Mention| matches!(it.of, Mentioned::Function | Mentioned::Module);
+                mentions.retain(|mention| !(self.forbids() && is_selected(mention)));
                 mentions
             }
             _ => Vec::new(),
         }
+    }
+
+    /// The functions that need not run, but must exist.
+    pub fn forbidden(&self) -> Vec<Mention<'_>> {
+        let mut mentions = self.mentions();
+        mentions.retain(|it| it.of == Mentioned::Function && self.implies_code() && self.forbids());
+        mentions
+    }
+
+    /// The families that must match something.
+    pub fn watched_families(&self) -> Vec<FamilyId> {
+        let conditions = self.conditions().filter(|_| self.implies_code());
+        conditions.flat_map(Expr::families).collect()
+    }
+
+    /// Whether it selects code that a good run lacks.
+    pub fn forbids(&self) -> bool {
+        self.reads_callers() || !self.reads(is_measurement)
+    }
+
+    fn implies_code(&self) -> bool {
+        matches!(self.required, Requirement::Implied) && self.origin.folder.is_some()
     }
 
     pub fn reads_callers(&self) -> bool {
@@ -88,7 +112,10 @@ impl Rule {
             matches!(
                 term,
                 Term::Field(Field::Callers | Field::AllCallers)
-                    | Term::PartOfShare(Portion::Caller | Portion::CallerOfAny, _)
+                    | Term::PartOfShare(
+                        Portion::Caller | Portion::CallerOfAny | Portion::CallersPath,
+                        _
+                    )
             )
         })
     }
@@ -108,6 +135,7 @@ fn is_measurement(term: &Term) -> bool {
                 | F::Name
                 | F::FullName
                 | F::Module
+                | F::Family
                 | F::Own
                 | F::Path
                 | F::File

@@ -36,6 +36,7 @@ pub use link::read_any_remote;
 pub use link::{LinkStyle, Linker, edited_after, in_ci};
 pub use waiver::Waiver;
 
+use crate::platform::suffix::is_code;
 use crate::profile::{Landmarks, Language, Lines};
 use crate::{Error, Result};
 use body::Names;
@@ -160,6 +161,22 @@ impl Sources {
     /// The function's definition, or the parallel region that was outlined if that is certain.
     pub fn find_function(&self, lines: Option<&Lines>, clues: Clues) -> Lookup {
         self.find(Target::Function, lines, clues)
+    }
+
+    /// Whether any file defines such a function, which `is_wanted` gets with its scopes. `name` narrows the search.
+    pub fn defines(&self, name: Option<&str>, is_wanted: &dyn Fn(&str) -> bool) -> bool {
+        let files = match name.and_then(|name| name.rsplit(':').next()) {
+            Some(name) => self.tree.may_define(definitions::key(name)),
+            None => Vec::from_iter(
+                self.tree
+                    .files()
+                    .iter()
+                    .map(|it| &**it)
+                    .filter(|it| is_code(it)),
+            ),
+        };
+        let mut files = files.into_iter().filter_map(|path| self.tree.load(path));
+        files.any(|file| (file.outline().functions.iter()).any(|it| is_wanted(&it.path.join("::"))))
     }
 
     /// The numbers that the lines have today, where an edit has moved them.

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::confinement::check_built;
-use super::edits::{Edits, is_source};
+use super::confinement::{check_built, check_ran};
+use super::edits::Edits;
 use super::lab::{self, Lab, Site};
 use super::runner::Stop;
 use super::runs::Runs;
@@ -14,6 +14,7 @@ use super::statistics::{CHANGED, ENOUGH_PAIRS, ORIGINAL, Series};
 use super::tree::{Entry, Files, Tree};
 use super::{Measured, Plan, git};
 use crate::baseline::Study;
+use crate::platform::suffix::is_code;
 use crate::progress::Progress;
 use crate::source::Sources;
 use crate::{Advisor, Error, Result, read_report};
@@ -52,7 +53,7 @@ impl Advisor {
         let sites = [build(&earlier, ORIGINAL)?, changed];
         self.map_copy(&sites[CHANGED].top, &tree.root);
 
-        let runs = self.run_in_turn(&mut lab, &sites)?;
+        let runs = self.run_in_turn(&mut lab, &sites, edits.need_a_build)?;
         let [before, after] = runs
             .most_typical()
             .each_ref()
@@ -62,7 +63,7 @@ impl Advisor {
         baseline.warnings = before.warnings;
         let diff = edits.into_diff([ORIGINAL, CHANGED].map(|side| runs.own_functions(side)));
         let timing = runs.timing(&diff.renamed_functions);
-        let warnings = runs.warnings(timing.is_some());
+        let warnings = runs.warnings(timing.is_some(), &sites.each_ref().map(|it| &*it.top));
         let mut advice = self.review(&profile, &baseline, &Study { timing, diff })?;
         advice.warnings.extend(warnings);
         Ok(Measured {
@@ -80,7 +81,7 @@ impl Advisor {
         outcome
     }
 
-    fn run_in_turn(&mut self, lab: &mut Lab, sites: &[Site; 2]) -> Result<Runs> {
+    fn run_in_turn(&mut self, lab: &mut Lab, sites: &[Site; 2], needs_build: bool) -> Result<Runs> {
         let mut runs = Runs {
             series: Series::among(1),
             outputs: Default::default(),
@@ -109,6 +110,9 @@ impl Advisor {
                     let place = lab.place()?;
                     files[side] = lab.record(site, &place, limit).map_err(failure)?;
                     let profile = read_report(&files[side])?;
+                    if pairs == 0 {
+                        check_ran(&profile, site, needs_build, SIDES[side])?;
+                    }
                     if pairs >= ENOUGH_PAIRS {
                         fs::remove_dir_all(&place).ok();
                     }
@@ -154,7 +158,7 @@ fn files_at(commit: &str, tree: &Tree, working: &Files, lab: &mut Lab) -> Result
     let named = BTreeSet::from_iter(words.filter_map(|word| here.join(word).canonicalize().ok()));
     for (name, entry) in working {
         let is_new = match entry {
-            _ if is_source(name) => tree.tracked.contains(name) || not_added.contains(name),
+            _ if is_code(name) => tree.tracked.contains(name) || not_added.contains(name),
             Entry::File(file) if named.contains(file) => false,
             _ => tree.tracked.contains(name),
         };

@@ -9,12 +9,16 @@ use super::lab::Site;
 use super::relocate::HOMES;
 use super::tree::{Files, Tree, is_product, new_binaries};
 use crate::platform::Language;
+use crate::profile::{Kind, Metric, Profile};
 use crate::wording::one_line;
 use crate::{Error, Result};
 
 const BUILD_INSIDE: &str = "The build runs in a copy of the project that has no programs or object files, and must make the program there.";
 /// The endings of the names of settings that say where to install.
 const DESTINATIONS: [&str; 3] = ["prefix", "destdir", "bindir"];
+
+/// A tool of the system can have the name of something that is built, but it takes less of the run than this.
+const NAMESAKE_SHARE: f64 = 5.0;
 
 /// A build that names the program's folder outside the project would write over the user's program.
 pub fn check_builds_inside(build: &str, command: &[OsString], tree: &Tree) -> Result<()> {
@@ -140,6 +144,49 @@ pub fn check_built(
         (None, _) => return Ok(()),
     };
     Err(Error::new(problem).advise(BUILD_INSIDE))
+}
+
+/// Only a recording tells what a script starts, and which libraries a program loads.
+/// `needs_build` if the sides differ in compiled code, so that something must be built.
+pub fn check_ran(profile: &Profile, site: &Site, needs_build: bool, which: &str) -> Result<()> {
+    let Some(run) = profile.runs.first().filter(|run| !run.loaded.is_empty()) else {
+        return Ok(());
+    };
+    let built = Vec::from_iter(new_binaries(&site.top));
+    let namesakes = |file: &Path| {
+        let name = file.file_name().map(OsString::from);
+        built
+            .iter()
+            .filter(move |it| it.file_name() == name.as_deref())
+    };
+    // A script can make a program and remove it, or run a copy of what was built.
+    let is_built = |file: &&PathBuf| match file.starts_with(&site.top) {
+        true => built.contains(file) || !file.exists(),
+        false => namesakes(file).any(|it| fs::read(it).ok() == fs::read(file).ok()),
+    };
+    let (ours, others): (Vec<_>, Vec<_>) = run.loaded.iter().partition(is_built);
+    let share = |file: &Path| {
+        let functions = run.nodes_of(Kind::Function);
+        let its = functions.filter(|node| file.file_name() == Some((*node.module).as_ref()));
+        its.filter_map(|node| node.metrics.get(Metric::Share))
+            .sum::<f64>()
+    };
+    let stray = others.into_iter().find(|file| {
+        namesakes(file).next().is_some() && (ours.is_empty() || share(file) >= NAMESAKE_SHARE)
+    });
+    let problem = match stray {
+        Some(stray) => format!(
+            "the command ran an existing {}, and not that of {which}",
+            name_of(stray)
+        ),
+        None if ours.is_empty() && (needs_build || !built.is_empty()) => {
+            format!("the command ran nothing that was built from {which}")
+        }
+        None => return Ok(()),
+    };
+    Err(Error::new(problem).advise(
+        "Give --build, and have your script reach the program and its libraries by paths inside the project.",
+    ))
 }
 
 /// The user's own build of the program, or an installed one, where the command names none of the copy.

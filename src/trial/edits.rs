@@ -8,6 +8,7 @@ use super::git;
 use super::tree::{Entry, Files};
 use crate::baseline::Diff;
 use crate::platform::Language;
+use crate::platform::suffix::is_code;
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -15,13 +16,8 @@ pub struct Edits {
     diff: Diff,
     /// The removed and the added lines of each edit, in lower case as Fortran's names are.
     hunks: Vec<[Vec<String>; 2]>,
-}
-
-pub fn is_source(path: &Path) -> bool {
-    #[rustfmt::skip]
-    const OTHERS: [&str; 12] = ["h", "H", "inc", "cuh", "hip", "s", "S", "rs", "go", "zig", "py", "jl"];
-    Language::of_file(&path.to_string_lossy()).is_some()
-        || (path.extension()).is_some_and(|suffix| OTHERS.iter().any(|it| suffix == *it))
+    /// Whether a file that has to be compiled was edited.
+    pub need_a_build: bool,
 }
 
 impl Edits {
@@ -31,11 +27,15 @@ impl Edits {
         let cannot_write = |cause| Error::io("write", scratch, cause);
         let folders = ["a", "b"].map(|side| scratch.join(side));
         (folders.iter().try_for_each(fs::create_dir_all)).map_err(cannot_write)?;
-        for name in BTreeSet::from_iter(names.filter(|name| is_source(name))) {
+        let mut need_a_build = false;
+        for name in BTreeSet::from_iter(names.filter(|name| is_code(name))) {
             let texts = sides.map(|files| match files.get(name)? {
                 Entry::File(file) => fs::read(file).ok(),
                 _ => None,
             });
+            let path = name.to_string_lossy();
+            need_a_build |= texts[0] != texts[1]
+                && (Language::of_file(&path).is_some() || path.ends_with(".h"));
             for (folder, text) in folders.iter().zip(&texts).filter(|_| texts[0] != texts[1]) {
                 let file = folder.join(name);
                 if let (Some(text), Some(parent)) = (text, file.parent()) {
@@ -44,7 +44,10 @@ impl Edits {
                 }
             }
         }
-        Ok(Self::parse(&git::patch(scratch)?))
+        Ok(Self {
+            need_a_build,
+            ..Self::parse(&git::patch(scratch)?)
+        })
     }
 
     pub(super) fn parse(patch: &str) -> Self {

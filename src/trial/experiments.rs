@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::compilers::{self, Compilers};
 use super::conclusion::{self, Trial};
-use super::confinement::check_built;
+use super::confinement::{check_built, check_ran};
 use super::lab::{self, Lab, Site};
-use super::output::Outputs;
+use super::output::{Outputs, leave_out_names};
 use super::runner::Stop;
 use super::statistics::{CHANGED, ENOUGH_PAIRS, Interval, LEAST_PAIRS, MARGIN, ORIGINAL};
 use super::tree::{Files, Tree};
@@ -71,6 +71,9 @@ impl Advisor {
         };
         let elapsed = recording_start.elapsed().as_secs_f64();
         let profile = plan.profile(&recording.map_err(|stop| stop.error("the program"))?)?;
+        if project.is_some() && !lab.runner.is_interrupted() {
+            check_ran(&profile, &original, false, "the project")?;
+        }
         let mut advice = self.advise(&profile)?;
         let run = &profile.runs[0];
         let mut session = Session {
@@ -85,6 +88,9 @@ impl Advisor {
         };
         let trials = session.measure(conclusion::suggested(&advice))?;
         conclusion::report(&mut advice, &trials, &session.outputs);
+        let experiments = advice.experiments.iter_mut().flatten();
+        let changes = experiments.flat_map(|it| &mut it.output_changes);
+        leave_out_names(changes, &[&session.original.top]);
         advice.warnings.extend(session.breakdown.take());
         let is_interrupted = session.lab.runner.is_interrupted();
         drop(session);

@@ -1,9 +1,9 @@
 //! What the runs of `compare` show, for the whole program and for each function.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::output::Outputs;
+use super::output::{Outputs, leave_out_names};
 use super::statistics::{CHANGED, ENOUGH_PAIRS, Interval, ORIGINAL, Series, typical};
 use crate::advice::{Outcome, Output, TimeSpent};
 use crate::baseline::{Shift, Timing};
@@ -77,9 +77,11 @@ impl Runs {
         })
     }
 
-    pub fn warnings(&self, is_timed: bool) -> Vec<String> {
+    /// `roots` hold the code of both programs.
+    pub fn warnings(&self, is_timed: bool, roots: &[&Path]) -> Vec<String> {
         let speedup = self.series.speedup().map_or(1.0, |it| it.middle);
-        let check = self.outputs[ORIGINAL].check(&self.outputs[CHANGED], speedup);
+        let mut check = self.outputs[ORIGINAL].check(&self.outputs[CHANGED], speedup);
+        leave_out_names(check.changes.iter_mut(), roots);
         let shown = |line: &Option<String>| line.as_deref().map_or("nothing".into(), code);
         let first = check
             .changes

@@ -1,20 +1,23 @@
 //! Finds the names and patterns in a project's rules and settings that match nothing. Each would pass a gate in silence.
 
+mod existence;
 mod settings;
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 pub use settings::in_settings;
 
-use crate::engine::Table;
+use crate::engine::{Row, Table};
 use crate::expr::{Mention, Mentioned};
-use crate::platform::symbol::short_name;
-use crate::profile::Language;
+use crate::profile::{Language, Metric};
 use crate::rule::Rule;
 use crate::wording::code;
 
 /// A hint costs a comparison with each of these, and a rule is seldom about a colder function.
 const MOST_HINTS: usize = 500;
+/// A rule on a function's own code misses too much if more than this part of its time is in inlined copies.
+const INLINED_PART: f64 = 0.1;
 
 /// The functions and files of a run.
 pub struct Names<'a> {
@@ -46,7 +49,29 @@ impl<'a> Names<'a> {
                 true,
             ),
             Mentioned::File => return None,
-            Mentioned::Path | Mentioned::LoopsPath => {
+            Mentioned::Family
+                if table.catalogue.ids.iter().any(|id| test.holds(id)) || test.holds("") =>
+            {
+                return None;
+            }
+            Mentioned::Family => (format!("No family matches {typed}."), true),
+            Mentioned::Module => {
+                let of_frames = table.run.frames.iter().map(|frame| &frame.module);
+                let mut modules = table
+                    .run
+                    .nodes
+                    .iter()
+                    .map(|node| &node.module)
+                    .chain(of_frames);
+                if modules.any(|module| test.holds(module)) {
+                    return None;
+                }
+                (
+                    format!("No program or library of this run matches {typed}."),
+                    false,
+                )
+            }
+            Mentioned::Path | Mentioned::LoopsPath | Mentioned::CallersPath => {
                 let files = || table.sources.files().map(|(_, shown)| shown);
                 let has_sources = files().any(|shown| Language::of_file(&shown).is_some());
                 let is_there = |row| table.path(row).is_some_and(|path| test.holds(&path));
@@ -59,12 +84,12 @@ impl<'a> Names<'a> {
                     return None;
                 }
             }
-            _ if !table.function_names().any(|name| test.holds(name)) => {
+            _ if table.names_of(mention).next().is_none() => {
                 let hint = self.hint(test.text()).unwrap_or_default();
                 let text = format!("No function of this run matches {typed}.{hint}");
                 (text, !hint.is_empty())
             }
-            Mentioned::Loops if !table.loops.iter().any(|row| test.holds(&table.name(row))) => {
+            Mentioned::Loops if !table.loops.iter().any(|row| self.means(mention, row)) => {
                 let remedy = "If it was inlined, select its loops by their file, as in `loops where path == 'src/axpy.h'`.";
                 (
                     format!("The report shows no loop in {typed}. {remedy}"),
@@ -78,23 +103,68 @@ impl<'a> Names<'a> {
 
     /// Why the rule cannot measure a function although it ran, in Markdown.
     pub fn out_of_reach(&self, rule: &Rule, mention: Mention) -> Option<String> {
-        let (table, test, typed) = (self.table, mention.test, code(mention.test.text()));
+        let (table, typed) = (self.table, code(mention.test.text()));
         let rows = match mention.of {
             Mentioned::Function if rule.counts_callees => table.all_functions(),
             Mentioned::Function => table.functions.clone(),
             Mentioned::Loops => table.loops.clone(),
             _ => return None,
         };
-        let named = Vec::from_iter(rows.iter().filter(|row| test.holds(&table.name(row))));
+        let named = Vec::from_iter(rows.iter().filter(|row| self.means(mention, row)).cloned());
+        let sees_inlined = rule.counts_callees && mention.of == Mentioned::Function;
+        let (inlined, apart) = (
+            self.inlined_share(mention),
+            table.metric(&named, Metric::Share),
+        );
+        if !sees_inlined && inlined > INLINED_PART * (inlined + apart.unwrap_or_default()) {
+            return Some(format!(
+                "{typed} was inlined, so its time and its loops go to its caller. Test its `inclusive_share`, or select its loops by their `path`."
+            ));
+        }
         if named.is_empty() {
-            let chains = table.run.nodes.iter().flat_map(|node| &node.inlined);
-            let mut inlined = chains.flat_map(|(names, _)| names);
-            return inlined.any(|name| test.holds(&short_name(name))).then(|| {
-                format!("{typed} was inlined, so its time goes to its caller. Test its `inclusive_share` or `inclusive_seconds`.")
+            let has_run = table.names_of(mention).next().is_some();
+            return (has_run && rule.forbids() && !sees_inlined).then(|| {
+                format!("{typed} has time only in what it calls, so the rule does not see it. Test its `inclusive_share`.")
             });
         }
-        (named.iter().all(|row| table.is_excluded_from(rule, row)))
-            .then(|| format!("The settings exclude {typed} from all findings."))
+        (!(rule.forbids() && mention.of == Mentioned::Function)
+            && named.iter().all(|row| table.is_excluded_from(rule, row)))
+        .then(|| format!("The settings exclude {typed} from all findings."))
+    }
+
+    fn means(&self, mention: Mention, row: &Row) -> bool {
+        mention.holds(&self.table.node(row).name, &self.table.name(row))
+    }
+
+    /// The time of a function's copies in functions of other names.
+    fn inlined_share(&self, mention: Mention) -> f64 {
+        let is_it = |name: &Arc<str>| mention.holds(name, &self.table.short_name(name));
+        let nodes = self
+            .table
+            .run
+            .nodes
+            .iter()
+            .filter(|node| !node.inlined.is_empty());
+        let chains = nodes
+            .filter(|node| !is_it(&node.name))
+            .flat_map(|node| &node.inlined);
+        chains
+            .filter(|(names, _)| names.iter().any(is_it))
+            .map(|(_, share)| share)
+            .sum()
+    }
+
+    /// The families that a required rule reads, and that match nothing.
+    pub fn empty_families(&self, rule: &Rule) -> impl Iterator<Item = String> {
+        let compared = rule
+            .watched()
+            .into_iter()
+            .filter(|it| it.of == Mentioned::Family);
+        let ids = self.table.catalogue.ids.iter();
+        let compared =
+            compared.filter_map(move |it| ids.clone().rposition(|id| it.test.text() == id));
+        let families = rule.watched_families().into_iter().chain(compared);
+        families.filter_map(|family| self.emptiness(family, rule.forbids()))
     }
 
     /// A function that is merely absent is no news, since a rule may forbid it.
@@ -103,7 +173,7 @@ impl<'a> Names<'a> {
         let tests_own_path =
             mentions.iter().any(|it| it.of == Mentioned::Path) && !rule.reads_callers();
         let slip = |mention: Mention| {
-            let is_sampled = |row| mention.test.holds(&table.name(row));
+            let is_sampled = |row| self.means(mention, row);
             if mention.of == Mentioned::Function && table.functions.iter().any(is_sampled) {
                 let is_own = |row| table.is_own(row) && is_sampled(row);
                 return (tests_own_path && !table.functions.iter().any(is_own)).then(|| {

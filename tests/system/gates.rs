@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::project::{Outcome, Project, findings, in_repository};
+use crate::project::{Outcome, Project, assert_says, findings, in_repository};
 use crate::transcript::blocks;
 
 const RULES: [&str; 5] = [
@@ -28,8 +28,7 @@ fn points_at_vendor(advice: &Value) -> bool {
     advice["findings"].to_string().contains("vendor/")
 }
 
-#[test]
-fn each_rule_passes_the_good_program_and_fails_the_faulty_one() {
+fn project() -> Project {
     let mut project = Project::new()
         .with_copy_of("fixtures/gates")
         .with("empty.yaml", "");
@@ -38,6 +37,12 @@ fn each_rule_passes_the_good_program_and_fails_the_faulty_one() {
             project = project.with(path, text);
         }
     }
+    project
+}
+
+#[test]
+fn each_rule_passes_the_good_program_and_fails_the_faulty_one() {
+    let project = project();
     record(&project, "", "good.json");
     let good = project.advice(&["perf.data", "--baseline=good.json", "--fail-on=high"]);
     let passed = good["passed"].as_array().unwrap();
@@ -74,4 +79,31 @@ fn each_rule_passes_the_good_program_and_fails_the_faulty_one() {
         "--fail-on=high",
     ]);
     assert_eq!(gate.status, Some(1));
+}
+
+#[test]
+fn neither_a_new_name_nor_a_helper_elsewhere_escapes_a_rule() {
+    let project = project();
+    let main = project
+        .read("src/main.c")
+        .replace("log_line", "write_entry");
+    let eos = project.read("src/physics/eos.c");
+    let eos = eos.replace("<math.h>", "\"../cube.h\"");
+    let helper =
+        "#include <math.h>\nstatic inline double cube(double x, double n) { return pow(x, n); }\n";
+    let project = project
+        .with("src/main.c", main)
+        .with("src/physics/eos.c", eos.replace("pow(", "cube("))
+        .with("src/cube.h", helper);
+    record(&project, "-DFAULTY", "faulty.json");
+    let advice = project.advice(&["perf.data"]);
+    let of = |rule: &str| findings(&advice).iter().find(|it| it["rule"] == rule);
+    assert_says(
+        &of("solver-logs").unwrap().to_string(),
+        "No function of the program or of its sources matches `log_line`",
+    );
+    assert_eq!(
+        of("physics-pow").unwrap()["locations"][0]["path"],
+        "src/cube.h"
+    );
 }

@@ -17,6 +17,7 @@ mod recipes;
 mod record;
 mod review;
 mod source;
+mod stacks;
 mod toolchains;
 #[path = "../product/transcript.rs"]
 mod transcript;

@@ -37,10 +37,18 @@ pub fn instruction_at(start: u64, bytes: &[u8], address: u64) -> Option<Position
 }
 
 /// The last byte and the target of each call and unconditional jump, and whether it is a jump.
+/// The jump of a `switch` is left out: it goes to a sum that was just made.
 pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target, bool)> {
+    let mut sum = None;
+    let is_transfer = |raw: &iced::Instruction| {
+        let register = (raw.op0_kind() == OpKind::Register).then(|| raw.op0_register());
+        let is_to_sum = register.is_some() && register == sum;
+        sum = register.filter(|_| raw.mnemonic() == Mnemonic::Add);
+        raw.mnemonic() == Mnemonic::Call || raw.mnemonic() == Mnemonic::Jmp && !is_to_sum
+    };
     iced::Decoder::with_ip(64, bytes, address, iced::DecoderOptions::NONE)
         .into_iter()
-        .filter(|raw| matches!(raw.mnemonic(), Mnemonic::Call | Mnemonic::Jmp))
+        .filter(is_transfer)
         .map(|raw| {
             (
                 raw.next_ip().wrapping_sub(1),

@@ -152,6 +152,7 @@ fn describe(run: &mut Run) {
             .find(|n| is_wanted(n) && !n.module.is_empty());
         node.map(|node| node.module.to_string())
     };
+    run.gaps.is_anywhere = true;
     let context = &mut run.context;
     context.profiler = Some(Profiler::Maqao);
     context.guesses_names = true;

@@ -1,6 +1,7 @@
 //! Whether a change alters what the program prints, apart from what varies by itself.
 
 mod clock;
+mod quote;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use self::clock::{follows, is_coarse, is_timing, number};
+pub use self::quote::leave_out_names;
 use super::statistics::LEAST_PAIRS;
 use crate::advice::{LineChange, Output};
 use crate::wording::one_line;

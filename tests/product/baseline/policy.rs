@@ -81,25 +81,101 @@ fn a_required_rule_fails_for_missing_data_or_code_with_any_baseline() {
     }
 }
 
+/// What a required rule with these keys lacks, or nothing.
+fn lack(project: Project, keys: &str) -> String {
+    let advice = project.with_rule(keys).advice(&["run.txt"]);
+    let mut unchecked = advice["not_checked"].as_array().unwrap().iter();
+    let ours = unchecked.find(|it| it["rule"] == "team");
+    ours.map_or("", |it| it["needs"].as_str().unwrap())
+        .to_owned()
+}
+
 #[test]
-fn what_a_required_rule_forbids_may_be_absent_but_not_its_caller() {
-    let rule = "select: functions where name == 'log_line'\nwhen: inclusive_share_under('^solve$') > 0\nrequired: ";
-    let gate = |stacks: &str, required: &str| {
-        let project = Project::new()
-            .with("run.txt", stacks)
-            .with_rule(&format!("{rule}{required}"));
-        project
-            .run(&["advise", "run.txt", "--fail-on", "high"])
-            .status
+fn what_a_required_rule_forbids_need_not_run_but_must_exist() {
+    let settings = "families: { logs: { names: ['log_.*'] }, gone: { names: [trace] }, fft: { modules: ['libfftw.*'] } }";
+    let (nowhere, idle) = ("No function of the program", "No function of this run");
+    for (keys, cause) in [
+        ("select: functions where name == 'log_line'", ""),
+        ("select: functions where name matches '^log_'", ""),
+        ("select: functions where name == 'write_line'", nowhere),
+        ("select: functions where name matches '^trace_'", nowhere),
+        ("select: functions where full_name == 'write_line'", nowhere),
+        ("select: functions where name in ['malloc', 'pow']", ""),
+        ("select: family('logs', 'fft', 'io')", ""),
+        ("select: family('gone')", nowhere),
+        ("select: functions where family == 'gone'", nowhere),
+        ("select: family('logs')\nwhen: share > 5", idle),
+        ("select: family('mpi')\nwhen: share > 5", ""),
+        (
+            "select: functions where full_name == 'rest'\nwhen: share > 100",
+            "",
+        ),
+        (
+            "select: functions where full_name matches '^gone'\nwhen: share > 5",
+            idle,
+        ),
+        (
+            "select: functions where module == 'libold.so'\nwhen: share > 5",
+            "No program or library",
+        ),
+    ] {
+        let project = || {
+            Project::new()
+                .with("perf-advisor.yaml", settings)
+                .with(
+                    "log.c",
+                    "/* write_line() { } */\nvoid log_line(void) { put(); }\n",
+                )
+                .with("run.txt", report(&[REST]))
+        };
+        let needs = lack(project(), &format!("{keys}\nrequired: true"));
+        assert_eq!(needs.is_empty(), cause.is_empty(), "{keys}: {needs}");
+        assert_says(&needs, cause);
+        assert_eq!(lack(project(), &format!("{keys}\nrequired: []")), "");
+    }
+}
+
+#[test]
+fn a_required_rule_needs_its_callers_and_must_see_what_it_forbids() {
+    let under = "select: functions where name == 'log_line'\nwhen: inclusive_share_under('^solve$') > 0\nrequired: ";
+    let own = "select: functions where name == 'log_line'\nrequired: ";
+    for (rule, required, cause) in [
+        (under, "true", "matches `^solve$`"),
+        (under, "[flux, setup]", "matches `setup`"),
+        (own, "true", "only in what it calls"),
+    ] {
+        let stacks = "main;advance;flux 900\nmain;log_line;put 100\n";
+        let project = Project::new().with("run.txt", stacks);
+        assert_says(&lack(project, &format!("{rule}{required}")), cause);
+    }
+}
+
+#[test]
+fn perfs_text_can_break_a_budget_but_not_keep_it() {
+    let stacks = |halo| format!("main;halo;pack {halo}\nmain;pack 900\n");
+    let budget = "select: functions where name == 'halo'\nwhen: inclusive_share >= 10";
+    let under = "select: functions\nwhen: share_under('^halo$') >= 10\nrequired: true";
+    for keys in [budget, under] {
+        let project = Project::new().with("run.txt", stacks(30));
+        assert_says(&lack(project, keys), "inlined functions and tail calls");
+    }
+    let status = |old, new| {
+        let project = Project::new().with("old.txt", stacks(old));
+        let project = project.with("new.txt", stacks(new)).with_rule(budget);
+        project.status_of("team").unwrap_or_default()
     };
-    assert_eq!(gate("main;solve;flux 900\n", "true"), Some(0));
-    assert_eq!(
-        gate("main;solve;flux 900\nmain;solve;log_line;put 1\n", "true"),
-        Some(1)
-    );
-    assert_eq!(gate("main;advance;flux 900\n", "true"), Some(1));
-    assert_eq!(gate("main;advance;flux 900\n", "[flux]"), Some(0));
-    assert_eq!(gate("main;advance;flux 900\n", "[flux, setup]"), Some(1));
+    assert_says(&status(99, 101), "new team");
+    assert!(!status(300, 30).contains("resolved"));
+}
+
+#[test]
+fn one_more_place_counts_however_many_there_are() {
+    let places = Vec::from_iter((0..60).map(|n| (format!("log_{n}"), format!("log{n}.c:2-3"))));
+    let mut loops = vec![REST];
+    loops.extend(places.iter().map(|(name, lines)| (&**name, &**lines, 0.01)));
+    let more = [&loops[..], &[("log_more", "more.c:5-6", 0.001)]].concat();
+    let status = plain(&loops, &more).with_rule(FORBIDS).status_of("team");
+    assert_eq!(status.unwrap(), "worse team more.c:5-6");
 }
 
 #[test]

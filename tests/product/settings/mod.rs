@@ -114,10 +114,32 @@ fn a_library_that_only_excluded_code_calls_gets_no_finding() {
     assert!(!rules(1) && rules(600));
     let stacks = "main;each_lib;malloc 600\nmain;each_own;malloc 300\nmain;each_own 100\n";
     let project = project("exclude: [vendor]").with("run.txt", stacks);
-    assert_says(
-        &project.output(&["advise", "run.txt"]),
-        "excluded code account for 60.0%",
-    );
+    let advice = project.advice(&["run.txt"]);
+    let churn = findings(&advice)
+        .iter()
+        .find(|it| it["rule"] == "allocation-churn");
+    assert_eq!(churn.unwrap()["share_percent"], 30.0);
+    assert_eq!(advice["runs"][0]["time"][0]["share_percent"], 90.0);
+}
+
+#[test]
+fn the_baseline_of_a_library_leaves_out_excluded_calls_too() {
+    let rule = "id: team\ntitle: Ours\nadvice: Mend it.\nselect: functions where name == 'malloc'\nwhen: share > 1.5 * baseline(share)";
+    let stacks = |own| {
+        format!(
+            "main;each_lib;malloc 600\nmain;each_own;malloc {own}\nmain;each_own {}\n",
+            400 - own
+        )
+    };
+    let fires = |own: u32| {
+        let advice = project("exclude: [vendor]")
+            .with(".perf-advisor/rules/team.yaml", rule)
+            .with("old.txt", stacks(100))
+            .with("run.txt", stacks(own))
+            .advice(&["run.txt", "--baseline=old.txt"]);
+        findings(&advice).iter().any(|it| it["rule"] == "team")
+    };
+    assert!(fires(200) && !fires(100));
 }
 
 #[test]

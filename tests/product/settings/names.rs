@@ -169,3 +169,16 @@ fn a_rule_that_is_silent_by_a_slip_is_reported() {
         assert_eq!(warnings.is_empty(), warning.is_empty(), "{warnings}");
     }
 }
+
+#[test]
+fn a_caller_has_a_function_and_a_path_without_samples_of_its_own() {
+    let stacks = "main;each_own;each_lib;malloc 300\nmain;each_lib;malloc 100\nmain 600\n";
+    let of = |select: &str| share(stacks, &format!("select: family('allocation'){select}"));
+    assert_eq!(
+        of(".callers where function.path matches '^vendor/'"),
+        Some(40.0)
+    );
+    assert_eq!(of("\ncost: share_from('^src/')"), Some(30.0));
+    assert_eq!(of(".callers\ncost: share_from('^src/')"), Some(30.0));
+    assert_eq!(of(".callers\ncost: share_from('^vendor/')"), Some(40.0));
+}

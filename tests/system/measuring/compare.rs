@@ -151,6 +151,45 @@ fn one_program_never_stands_for_both_sides() {
 }
 
 #[test]
+fn a_script_cannot_start_one_program_for_both_sides() {
+    let desk = desk();
+    desk.succeeds(
+        "mkdir ../opt; cp app ../opt; cp app ../opt/solver; echo '/* edit */' >> mix.c
+         for name in app solver; do echo \"exec `realpath ../opt`/$name\" > ../$name.sh; done",
+    );
+    let script = |name: &str| format!("-- sh {}", desk.0.path(name).display());
+    let (same_name, other_name) = (script("app.sh"), script("solver.sh"));
+    for (command, message) in [
+        (format!("{COMPARE} {same_name}"), "ran an existing app"),
+        (
+            format!("{COMPARE} {other_name}"),
+            "ran nothing that was built",
+        ),
+        (
+            format!("perf-advisor compare --base main {other_name}"),
+            "ran nothing that was built",
+        ),
+        (
+            format!("perf-advisor try --build make {same_name}"),
+            "ran an existing app",
+        ),
+    ] {
+        desk.refuses(&command, &[message]);
+    }
+}
+
+#[test]
+fn quoted_output_names_no_host_and_no_user() {
+    let desk = desk();
+    desk.succeeds("echo 'echo answer $(./app | tail -c 3) $USER@$(uname -n) node042' > run.sh; sed -i 's/= 42/= 43/; s/= 3,/= 0,/' main.c");
+    let advice = desk.advice(&format!("USER=alice {COMPARE} --format json -- sh run.sh"));
+    assert_says(
+        &advice["warnings"].to_string(),
+        "`answer 42 … …`, it is now `answer 43 … …`",
+    );
+}
+
+#[test]
 fn a_build_reaches_neither_a_linked_build_folder_nor_the_repository() {
     let desk = desk();
     desk.succeeds(

@@ -193,7 +193,7 @@ impl<'a> CallSites<'a> {
 }
 
 /// A name without what libraries add to it internally: `malloc` for `_int_malloc`.
-fn routine(name: &str) -> &str {
+pub fn routine(name: &str) -> &str {
     let mut name = name.trim_end_matches("@plt");
     for prefix in ["GI_", "libc_", "ieee754_", "int_"] {
         name = name.strip_prefix('_').map_or(name, |_| {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call_sites::{CallSite, CallSites};
+use super::jumps::Code;
 use super::modules::Module;
 use super::symbolize::point_at;
 use super::tail_calls::TailCalls;
@@ -117,16 +118,22 @@ pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module]
                 is_inferred: repair.is_inferred,
             }));
     }
-    let mut tail_calls = TailCalls::new(modules, &repairer.sites, repairer.points);
+    let code = Code::new(modules, repairer.is_users.clone());
+    let mut tail_calls = TailCalls::new(&code, &repairer.sites, repairer.points);
     for stack in &mut samples.stacks {
         for position in (1..stack.points.len()).rev() {
-            let callee = &repairer.points[stack.points[position - 1] as usize];
-            let jumps = tail_calls.between(callee, stack.points[position]);
-            for jump in jumps.into_iter().flatten().rev() {
+            let (callee, call) = (stack.points[position - 1], stack.points[position]);
+            let Some(way) = tail_calls.between(repairer.points, callee, call) else {
+                continue;
+            };
+            stack.is_inferred |= way.is_inferred;
+            for &jump in way.jumps.iter().rev() {
                 stack.points = with_caller(&stack.points, position, repairer.point_id(jump));
             }
         }
     }
+    samples.run.gaps = tail_calls.gaps(repairer.points);
+    samples.run.symbols = code.symbols().into();
     // Samples say nothing of which call waits longest, so only a certain caller is put in.
     for block in samples.blocks.iter_mut().flatten() {
         if let Some((position, repair)) = repairer.repair_of(&block.points)

@@ -10,6 +10,7 @@ mod copies;
 mod described;
 mod header;
 mod job;
+mod jumps;
 mod kernel;
 mod lifetime;
 mod missing;

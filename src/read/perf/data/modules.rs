@@ -92,6 +92,10 @@ impl<'a> Module<'a> {
         self.found().binary.as_ref()
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn is_system_library(&self) -> bool {
         self.is_system_library || self.is_made_by_kernel()
     }

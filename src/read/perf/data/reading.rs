@@ -139,6 +139,7 @@ impl<'a> Reading<'a> {
 
         regions::place_starts(&samples, &mut points, modules);
         callers::repair(&mut samples, &mut points, modules);
+        samples.run.loaded = modules.iter().map(|it| it.path().into()).collect();
         samples.run.landmarks = landmarks::collect(&samples, &points, |module| {
             let module = &modules[module as usize];
             Some((module.binary()?, module.built()))

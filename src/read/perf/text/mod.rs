@@ -144,6 +144,7 @@ fn finish(
     }
     samples.run.context.shows_source_lines = shows_source_lines;
     samples.run.context.guesses_files = true;
+    samples.run.gaps.is_anywhere = true;
     let may_be_in_a_header = |point: &Point| {
         let line = point.source.last().and_then(|level| level.line.as_ref());
         (point.function.as_ref().zip(line))

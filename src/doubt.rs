@@ -1,0 +1,135 @@
+//! Call stacks can lack a function, so a time that is summed over them can be too low. No rule passes on such a time.
+
+use std::sync::Arc;
+
+use crate::advice::Advice;
+use crate::engine::{self, Evaluator, Table};
+use crate::expr::{Mention, Mentioned, NameTest};
+use crate::platform::symbol::short_name;
+use crate::profile::{Frame, Lines};
+use crate::rule::{Rule, RuleSet};
+use crate::unmatched::Names;
+use crate::wording::percent;
+
+/// Of many functions that a rule may mean, the largest are the nearest to any budget.
+const MOST_SUSPECTS: usize = 8;
+
+/// Counts a project's rule as not checked if it is silent, but would not be in the worst case.
+pub fn check_stacks(rules: &[&Rule], tables: &[Table], set: &RuleSet, advice: &mut Advice) {
+    for rule in rules.iter().filter(|rule| rule.origin.folder.is_some()) {
+        if (rule.counts_callees || rule.is_required() && rule.reads_callers())
+            && advice.passed.binary_search(&rule.id).is_ok()
+            && let Some(needs) = lack(rule, tables, set)
+        {
+            // It stays among `checked`, so that it is new if it fires against this baseline.
+            advice.leave_unchecked(&rule.id, needs);
+        }
+    }
+}
+
+fn lack(rule: &Rule, tables: &[Table], set: &RuleSet) -> Option<String> {
+    let table = tables.last()?;
+    if table.run.gaps.is_anywhere {
+        return Some(
+            "stacks that show inlined functions and tail calls, which this report can lack. \
+             Build with `-g`, and give the `perf.data` of `perf-advisor run -- COMMAND`."
+                .into(),
+        );
+    }
+    let fires_on = |run| !engine::is_silent_on(&run, rule, tables, set);
+    let suspects = Suspects::of(rule, tables);
+    if (table.with_jumpers(|name| suspects.has(name))).is_some_and(fires_on) {
+        return Some(
+            "stacks that show a function which ends in a jump, and may have been called through a pointer. \
+             Build with `-fno-optimize-sibling-calls`."
+                .into(),
+        );
+    }
+    match table.cut_share() {
+        Some(share) => fires_on(table.with_frames_above_cuts(suspects.above_cuts())).then(|| {
+            format!(
+                "whole call stacks. {} of the time is on stacks that end before `main`, which is enough to break the rule. \
+                 If functions have large arrays on the stack, record with `perf record --call-graph dwarf,65528`.",
+                percent(share)
+            )
+        }),
+        None => (!rule.counts_callees
+            && table.has_teams()
+            && fires_on(table.with_frames_above_cuts(Vec::new())))
+        .then(|| {
+            "the callers of a parallel region, which the stacks of its workers lack. Write it with `inclusive_share_under`.".into()
+        }),
+    }
+}
+
+/// The code whose absence from a stack would let a rule pass.
+struct Suspects<'a> {
+    table: &'a Table<'a>,
+    mentions: Vec<Mention<'a>>,
+    /// For a rule that names no function: the largest of those that it selects.
+    selected: Vec<Arc<str>>,
+}
+
+impl<'a> Suspects<'a> {
+    fn of(rule: &'a Rule, tables: &'a [Table<'a>]) -> Self {
+        let evaluator = Evaluator::new(tables);
+        let (table, mentions) = (evaluator.table, rule.mentions());
+        let is_named = mentions.iter().any(|it| it.is_of_function());
+        let subjects = (!is_named && rule.counts_callees)
+            .then(|| engine::subjects(rule, &evaluator).ok())
+            .flatten();
+        let subjects = subjects.unwrap_or_default();
+        let rows = subjects.iter().flat_map(|rows| rows.iter());
+        let selected = Vec::from_iter(rows.map(|row| table.name(row)));
+        Self {
+            table,
+            mentions,
+            selected,
+        }
+    }
+
+    fn has(&self, function: &Arc<str>) -> bool {
+        let name = self.table.short_name(function);
+        let mut mentions = self.mentions.iter().filter(|it| it.is_of_function());
+        mentions.any(|it| it.holds(function, &name)) || self.selected.contains(&name)
+    }
+
+    /// If every stack through a function is cut, only the binary has its name.
+    fn meant_by(&self, mention: Mention) -> Vec<Arc<str>> {
+        if let NameTest::Is(name) = mention.test {
+            return vec![name.into()];
+        }
+        let names = Names::of(self.table);
+        let linked = names
+            .linked()
+            .filter(|it| mention.holds(it, &short_name(it)));
+        let meant = self.table.names_of(mention).chain(linked.map(Arc::from));
+        meant.take(MOST_SUSPECTS).collect()
+    }
+
+    /// A stack that is cut keeps its inner part. So a rule that asks who calls can only lack the caller.
+    fn above_cuts(&self) -> Vec<Frame> {
+        let frame = |function: &str, line| Frame {
+            function: function.into(),
+            line,
+            ..Frame::default()
+        };
+        let of = |kind| self.mentions.iter().filter(move |it| it.of == kind);
+        let named = |kind| {
+            let names = of(kind).flat_map(|mention| self.meant_by(*mention));
+            Vec::from_iter(names.map(|name| frame(&name, None)))
+        };
+        let mut above = named(Mentioned::Caller);
+        above.extend(of(Mentioned::CallersPath).filter_map(|mention| {
+            let mut paths = self.table.sources.files().map(|(_, shown)| shown);
+            let path = paths.find(|path| mention.test.holds(path))?;
+            Some(frame("", Some(Lines::line(path, 1))))
+        }));
+        if above.is_empty() {
+            above = named(Mentioned::Function);
+            let selected = self.selected.iter().take(MOST_SUSPECTS);
+            above.extend(selected.map(|name| frame(name, None)));
+        }
+        above
+    }
+}

@@ -1,0 +1,102 @@
+//! A budget does not pass because the recorded stacks lack its function.
+
+use serde_json::Value;
+
+use crate::project::{Outcome, Project, assert_says, findings};
+
+const BUDGET: &str = "id: team\ntitle: Ours\nadvice: Mend it.\nselect: functions where name == 'halo'\nwhen: inclusive_share >= ";
+/// Half of the time is in `pack`, which `CALL` reaches through `halo`.
+const MAIN: &str = "void halo(int n), pack(int n);
+void (*volatile step)(int) = pack, (*volatile exchange)(int) = halo;
+int main(void) {
+  for (int i = 0; i < 50; i++) {
+    CALL(4000000);
+    pack(4000000);
+  }
+  return 0;
+}
+";
+const PACK: &str = "void pack(int n) { for (volatile int i = 0; i < n; i++); }\n";
+
+fn advice(halo: &str, build: &str, budget: u32) -> Value {
+    let project = Project::new()
+        .with("main.c", MAIN)
+        .with("pack.c", PACK)
+        .with(
+            "halo.c",
+            format!("void pack(int n);\nextern void (*volatile step)(int);\n{halo}\n"),
+        )
+        .with(".perf-advisor/rules/team.yaml", format!("{BUDGET}{budget}"));
+    let script = format!("{build} -o app && perf-advisor run --format json -o out.json -- ./app");
+    let outcome = Outcome::of(project.command("sh").args(["-c", &script]));
+    assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
+    serde_json::from_str(&project.read("out.json")).unwrap()
+}
+
+fn fires(advice: &Value) -> bool {
+    findings(advice).iter().any(|it| it["rule"] == "team")
+}
+
+fn passes(advice: &Value) -> bool {
+    advice["passed"].to_string().contains("\"team\"")
+}
+
+fn needs(advice: &Value) -> String {
+    let mut unchecked = advice["not_checked"].as_array().unwrap().iter();
+    let ours = unchecked.find(|it| it["rule"] == "team");
+    ours.unwrap_or_else(|| panic!("{advice:#}"))["needs"].to_string()
+}
+
+const JUMPS: &str = "void halo(int n) { pack(n); }";
+const DIRECTLY: &str = "cc -O2 -g -DCALL=halo *.c";
+
+#[test]
+fn a_function_that_jumps_through_a_pointer_or_between_libraries_is_put_back() {
+    let library = |name: &str| format!("cc -O2 -g -shared -fPIC {name}.c -o lib{name}.so");
+    let link = "-DCALL=halo -L. -Wl,-rpath,$PWD";
+    let (halo, pack) = (library("halo"), library("pack"));
+    let to_library = format!("{pack} && cc -O2 -g main.c halo.c {link} -lpack");
+    let between = format!("{pack} && {halo} && cc -O2 -g main.c {link} -lhalo -lpack");
+    for (halo, build) in [
+        ("void halo(int n) { step(n); }", DIRECTLY),
+        (JUMPS, &to_library),
+        (JUMPS, &between),
+    ] {
+        assert!(fires(&advice(halo, build, 25)), "{halo} {build}");
+    }
+    assert!(passes(&advice(JUMPS, &between, 75)));
+}
+
+#[test]
+fn one_that_is_called_through_a_pointer_passes_only_if_the_worst_case_does() {
+    let build = "cc -O2 -g -DCALL=exchange *.c";
+    for halo in [JUMPS, "void halo(int n) { step(n); }"] {
+        let needs = needs(&advice(halo, build, 25));
+        assert_says(&needs, "-fno-optimize-sibling-calls");
+    }
+    assert!(passes(&advice(JUMPS, build, 75)));
+    let build = format!("{build} -fno-optimize-sibling-calls");
+    assert!(fires(&advice(JUMPS, &build, 25)));
+}
+
+#[test]
+fn stacks_that_end_early_or_lack_inlined_calls_pass_no_budget() {
+    let deep = "__attribute__((noinline)) void deep(int n) { volatile char large[200000]; large[0] = 0; pack(n / 2); large[1] = 0; }
+        void halo(int n) { deep(n); pack(1); }";
+    assert_says(&needs(&advice(deep, DIRECTLY, 15)), "end before `main`");
+    assert!(passes(&advice(deep, DIRECTLY, 75)));
+    let without_lines = advice(JUMPS, "cc -O2 -DCALL=halo *.c", 75);
+    assert_says(&needs(&without_lines), "Build with `-g`");
+}
+
+#[test]
+fn the_workers_of_a_region_count_for_its_callers() {
+    // On the first thread alone, `halo` has a fifth of the time.
+    for body in ["pack(n);", "{ pack(n); pack(1); }"] {
+        let halo = format!(
+            "__attribute__((noinline)) void sweep(int n) {{\n#pragma omp parallel num_threads(4)\n{body}\n}}\nvoid halo(int n) {{ sweep(n); pack(1); }}"
+        );
+        let build = format!("export OMP_WAIT_POLICY=passive; {DIRECTLY} -fopenmp");
+        assert!(fires(&advice(&halo, &build, 50)), "{body}");
+    }
+}
