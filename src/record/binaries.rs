@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use perf_event_open_sys::bindings::PERF_RECORD_MISC_MMAP_BUILD_ID;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layout::Layout;
 use super::system;
 use super::wire::{self, Header, bytes_of};
 use super::writer::{self, ZSTD_LEVEL};
@@ -60,11 +61,13 @@ struct Mapped {
     build_id: Option<BuildId>,
     has_own_lines: bool,
     pages: FxHashSet<Range<u64>>,
+    layout: Option<Layout>,
 }
 
 impl Binaries {
     /// Takes in an MMAP2 record, and puts the file's build-id in it, as kernels before 5.12 cannot.
-    pub fn add_mapping(&mut self, record: &mut [u64]) -> Option<()> {
+    /// Gives the records of the file's read-only parts.
+    pub fn add_mapping(&mut self, record: &mut [u64]) -> Option<Vec<Vec<u64>>> {
         let ([header, task, start, length, _, identity @ .., _], name) =
             record.split_first_chunk_mut::<9>()?;
         let path = Vec::from_iter(bytes_of(name).take_while(|byte| *byte != 0));
@@ -83,14 +86,15 @@ impl Binaries {
             .pages
             .insert(*start >> PAGE_BITS..(*start + *length) >> PAGE_BITS);
 
-        let id = mapped.build_id?;
-        let mut field = [&[id.bytes().len() as u8, 0, 0, 0], id.bytes()].concat();
-        field.resize(size_of_val(identity), 0);
-        identity.copy_from_slice(&Vec::from_iter(wire::words_of(&field)));
-        let mut marked = Header::of(*header);
-        marked.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-        *header = marked.word();
-        Some(())
+        if let Some(id) = mapped.build_id {
+            let mut field = [&[id.bytes().len() as u8, 0, 0, 0], id.bytes()].concat();
+            field.resize(size_of_val(identity), 0);
+            identity.copy_from_slice(&Vec::from_iter(wire::words_of(&field)));
+            let mut marked = Header::of(*header);
+            marked.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+            *header = marked.word();
+        }
+        mapped.layout.as_ref()?.records_beside(record)
     }
 
     pub fn add_sample(&mut self, address: u64) {
@@ -186,6 +190,7 @@ impl Mapped {
         let build_id = binary.build_id().copied();
         Some(Self {
             as_opened: file.metadata().ok()?,
+            layout: Layout::of(&file),
             file,
             key: build_id.map_or_else(|| inode_key(inode, generation), |id| id.to_string()),
             build_id,

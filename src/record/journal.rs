@@ -122,7 +122,11 @@ impl Journal {
             abi::PERF_RECORD_COMM if misc & abi::PERF_RECORD_MISC_COMM_EXEC != 0 => {
                 self.threads.note(time, task, Step::Exec);
             }
-            abi::PERF_RECORD_MMAP2 => drop(self.binaries.add_mapping(record)),
+            abi::PERF_RECORD_MMAP2 => {
+                for beside in self.binaries.add_mapping(record).unwrap_or_default() {
+                    self.writer.push(&beside);
+                }
+            }
             abi::PERF_RECORD_LOST => {
                 record[1] = wire::id_of_event(0);
                 self.description.lost_records += record[2];

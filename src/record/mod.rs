@@ -9,6 +9,7 @@ mod inspect;
 mod journal;
 mod kernel;
 mod launcher;
+mod layout;
 mod probes;
 mod program;
 mod ring;

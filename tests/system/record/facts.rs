@@ -30,6 +30,19 @@ fn a_rebuild_and_a_move_change_nothing() {
 }
 
 #[test]
+fn perf_finds_the_callers_in_a_recording() {
+    let stacks = Bench::new().succeeds(
+        "perf-advisor record -o a.data -- ./app touch
+         /usr/bin/perf script -i a.data --no-inline -F ip,sym",
+    );
+    let count = |name| stacks.lines().filter(|line| line.ends_with(name)).count();
+    assert!(
+        2 * count(" _start") > stacks.matches("\n\n").count(),
+        "{stacks}"
+    );
+}
+
+#[test]
 fn blocked_seconds_are_those_of_the_sleep_and_lead_to_its_line() {
     let bench = Bench::new();
     for user in USERS {
