@@ -1,4 +1,4 @@
-//! Turns MAQAO ONE View and Linux perf profiles into advice linked to source lines.
+//! Finds out why a C, C++ or Fortran program is slow, and links the cause to its source lines.
 //!
 //! ```
 //! use perf_advisor::{Advisor, Config, Format, LinkStyle, Linker, read_reports};

@@ -1,10 +1,10 @@
-# Settings for perf-advisor. Paths are relative to this file, and flags win over it.
+# Settings for perf-advisor. Paths are relative to this file, and options on the command line win over it.
 # `perf-advisor rules schema config` prints a JSON Schema for your editor.
 
 # Where the sources are. Default: the enclosing git work tree.
 # source_roots: [.]
 
-# A path prefix on the profiling machine, and what it is here.
+# Where the folders of the machine that built the program are on this one.
 # path_map:
 #   /scratch/build/app: .
 
@@ -44,10 +44,10 @@
 #     thresholds: { min_share: 10 }
 #     advice: Use our `ThreadBuffers` class.
 
-# Add a symbol family, or more symbols to a built-in one.
+# A family is a set of functions whose time rules add up. Make one, or extend a built-in one.
 # families:
-#   fft: { title: FFT library, modules: ['libfftw3.*'] }
-#   allocation: { names: ['pool_alloc'] }
+#   fft: { title: FFT library, modules: ['libfftw3.*'], library: true }
+#   allocation: { extend: true, names: ['pool_alloc'] }
 
 # Findings that are known. They are counted and folded, and never fail a run.
 # A comment in the source does the same: `perf-advisor: accept RULE-ID: reason`.

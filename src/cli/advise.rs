@@ -25,7 +25,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Args)]
 pub struct Options {
-    /// Write to this file [default: standard output]
+    /// Write the advice to this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// What to write [default: text on a terminal, else markdown]
@@ -49,7 +49,7 @@ pub struct Options {
     /// A name that is hidden in the comment, so that each CI job finds and updates its own
     #[arg(long, value_name = "NAME")]
     comment_id: Option<String>,
-    /// A tera template that replaces or extends the Markdown page
+    /// A template, in the Tera language, that replaces or extends the Markdown page
     #[arg(long, value_name = "FILE")]
     template: Option<PathBuf>,
     #[command(flatten)]

@@ -8,30 +8,65 @@ use clap_mangen::Man;
 
 use super::Arguments;
 
-pub const EXAMPLES: &str = "\
-Examples:
-  Record a program, then advise on it:
-    perf-advisor run -- ./app input.dat
-  Measure the fixes that need no change to the source:
-    perf-advisor try --build make -- ./app
-  See whether your branch is faster or slower than main:
-    perf-advisor compare --base main --build make -- ./app
-  Record each rank of a job, then advise on all of them:
-    srun perf-advisor record -o job -- ./app
-    perf-advisor advise job
-  Write a page with links to the source, from perf.data or a MAQAO experiment:
-    perf-advisor advise perf.data -o advice.md
-  See how a program scales:
-    perf-advisor advise one-thread.data eight-threads.data
-  Show what is new, worse or fixed since a saved run:
-    perf-advisor advise perf.data --baseline main.json
-  See why a rule did or did not fire:
-    perf-advisor rules explain serial-section perf.data
+/// A purpose, and the command lines that serve it.
+const EXAMPLES: [(&str, &[&str]); 8] = [
+    (
+        "Record a program, then advise on it",
+        &["perf-advisor run -- ./app input.dat"],
+    ),
+    (
+        "Measure the fixes that need no change to the source",
+        &["perf-advisor try --build make -- ./app"],
+    ),
+    (
+        "See whether your branch is faster or slower than main",
+        &["perf-advisor compare --base main --build make -- ./app"],
+    ),
+    (
+        "Record each rank of a job, then advise on all of them",
+        &[
+            "srun perf-advisor record -o job -- ./app",
+            "perf-advisor advise job",
+        ],
+    ),
+    (
+        "Write a page with links to the source, from perf.data or a MAQAO experiment",
+        &["perf-advisor advise perf.data -o advice.md"],
+    ),
+    (
+        "See how a program scales",
+        &["perf-advisor advise one-thread.data eight-threads.data"],
+    ),
+    (
+        "Show what is new, worse or fixed since a saved run",
+        &["perf-advisor advise perf.data --baseline main.json"],
+    ),
+    (
+        "See why a rule did or did not fire",
+        &["perf-advisor rules explain serial-section perf.data"],
+    ),
+];
 
+const EXIT_STATUS: &str = "\
 Exit status:
   0  done
   1  --fail-on was met, or a rule's test failed
   2  bad input or usage, the program failed, or --fail-on got an unusable report";
+
+/// The examples that use `subcommand`, or all of them if it is empty.
+pub fn examples(subcommand: &str) -> String {
+    let call = format!("perf-advisor {subcommand}");
+    let examples: String = EXAMPLES
+        .iter()
+        .filter(|(_, lines)| lines.iter().any(|line| line.contains(&call)))
+        .map(|(purpose, lines)| format!("\n  {purpose}:\n    {}", lines.join("\n    ")))
+        .collect();
+    format!("Examples:{examples}")
+}
+
+pub fn overview() -> String {
+    format!("{}\n\n{EXIT_STATUS}", examples(""))
+}
 
 pub fn completions(shell: Shell) -> String {
     let mut script = Vec::new();
@@ -62,7 +97,7 @@ pub fn man_page() -> io::Result<Vec<u8>> {
     writeln!(
         page,
         ".SH EXAMPLES\n.nf\n{}\n.fi",
-        EXAMPLES
+        overview()
             .trim_start_matches("Examples:\n")
             .replace('-', r"\-")
     )?;

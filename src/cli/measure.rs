@@ -20,7 +20,7 @@ const COMPARE_LIMIT: Duration = Duration::from_secs(120);
 #[group(skip)]
 pub struct Options {
     /// A shell command that builds the program. It runs in copies of the project
-    #[arg(long, value_name = "SHELL")]
+    #[arg(long, value_name = "BUILD")]
     build: Option<String>,
     /// How long to keep measuring [default: 300 for try; 120 for compare, after the builds]
     #[arg(long, value_name = "SECONDS", value_parser = duration)]

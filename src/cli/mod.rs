@@ -17,12 +17,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
-use manual::EXAMPLES;
+use manual::{examples, overview};
 use miette::{IntoDiagnostic, Result};
 use perf_advisor::{Config, Inspection, STARTER_CONFIG, read_reports};
 
 #[derive(Parser)]
-#[command(version, about, after_help = EXAMPLES)]
+#[command(version, about, after_help = overview())]
 pub struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -30,8 +30,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Advise on a profiling report
-    #[command(after_help = EXAMPLES)]
+    /// Advise on a profile from perf-advisor, Linux perf, MAQAO ONE View or gprof
+    #[command(after_help = examples("advise"))]
     Advise {
         /// A file, a directory, or - for standard input. Several reports are runs of one program, and the last is judged
         #[arg(required = true, value_name = "REPORT")]
@@ -40,7 +40,7 @@ enum Command {
         options: advise::Options,
     },
     /// Record a program, then advise on it
-    #[command(after_help = EXAMPLES)]
+    #[command(after_help = examples("run"))]
     Run {
         /// Where to keep the recording
         #[arg(long, value_name = "FILE", default_value = "perf.data")]
@@ -52,10 +52,10 @@ enum Command {
         command: Vec<OsString>,
     },
     /// Record and advise, then measure the environment variables and compiler flags that the findings suggest
-    #[command(after_help = EXAMPLES, mut_arg("baseline", |it| it.hide(true)))]
+    #[command(after_help = examples("try"), mut_arg("baseline", |it| it.hide(true)))]
     Try(measure::Options),
     /// Build your working tree and an earlier commit, run them in turn, and report what changed
-    #[command(after_help = EXAMPLES, mut_arg("baseline", |it| it.hide(true)))]
+    #[command(after_help = examples("compare"), mut_arg("baseline", |it| it.hide(true)))]
     Compare {
         /// A branch, tag or commit. The comparison is with the commit where your work branched off from it
         #[arg(long, value_name = "GIT-REF")]
@@ -64,7 +64,7 @@ enum Command {
         options: measure::Options,
     },
     /// Record a program, or one rank of a job, for `advise`
-    #[command(after_help = EXAMPLES)]
+    #[command(after_help = examples("record"))]
     Record {
         /// The file to write; under srun or mpirun, a folder that gets a file for each rank
         #[arg(short, long, value_name = "PATH")]
@@ -82,6 +82,7 @@ enum Command {
         format: Listing,
     },
     /// List, explain, test and write rules
+    #[command(after_help = examples("rules"))]
     Rules {
         #[command(flatten)]
         project: project::Options,

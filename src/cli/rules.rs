@@ -41,7 +41,7 @@ pub enum Command {
     },
     /// Print a JSON Schema for editors
     Schema {
-        /// The kind of file: a rule, perf-advisor.yaml (config), or the file of that name in a rule folder
+        /// The kind of file: a rule, config for perf-advisor.yaml, or a rule folder's families.yaml, shared.yaml or toolchains.yaml
         #[arg(value_enum, default_value = "rule")]
         of: SchemaOf,
     },

@@ -35,7 +35,7 @@ pub struct Config {
 pub struct Settings {
     /// Where the sources are. Default: the enclosing git work tree, else the current directory.
     pub source_roots: Vec<PathBuf>,
-    /// A path prefix on the profiling machine, and what it is here.
+    /// Where the folders of the machine that built the program are on this one.
     pub(crate) path_map: Ordered<PathBuf>,
     /// Shared libraries that are the project's own code, as regular expressions.
     pub(crate) own_modules: Vec<String>,

@@ -213,3 +213,10 @@ fn completions_and_the_man_page_know_the_options() {
     assert_says(&project.output(&["man"]), r"source\-root");
     assert_says(&project.output(&["--help"]), "Examples:");
 }
+
+#[test]
+fn the_help_of_a_command_has_only_its_own_examples() {
+    let help = Project::new().output(&["record", "--help"]);
+    assert_says(&help, "srun perf-advisor record -o job");
+    assert!(!help.contains("perf-advisor compare"), "{help}");
+}

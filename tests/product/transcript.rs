@@ -32,6 +32,9 @@ pub fn play(page: &str, mut project: Project) -> usize {
     for (info, text) in blocks(page) {
         if let Some((_, path)) = info.split_once("file=") {
             project = project.with(path, text);
+            if path == "perf-advisor.yaml" {
+                check("perf-advisor rules list", &project);
+            }
         } else if info == "console" {
             for step in format!("\n{text}").split("\n$ ").skip(1) {
                 check(step, &project);
