@@ -9,17 +9,17 @@ min_samples: { high: 100, medium: 20 }
 let:
   # The functions of the project's own code.
   own_code: functions where own
-  # Those that are the body of an OpenMP region.
+  # The project's functions that are the body of an OpenMP region.
   outlined_code: own_code where outlined
   # The project's three hottest functions, without any that is small or far behind the first.
   hot_code: top(own_code where share >= 3 and share * 5 >= own_code.hottest.share, 3)
-  # The project's loops that have 1% of the time in their own body.
+  # The project's loops that have at least 1% of the time in their own body.
   hot_loops: loops where self_share >= 1 and own
   # The hottest loops where the report has them, else the hottest functions.
   hot_spots: top(hot_loops where self_share * 5 >= hot_loops.hottest.self_share, 5) + (hot_code where children.count == 0)
   # Up to five lines that call the rows, each with at least a twentieth of the finding's time.
   main_callers: top(callers where share * 20 >= rows.share, 5)
-  # Those whose function has samples of its own. A frame-pointer stack skips the caller of a small routine, so the others may be wrong.
+  # The `main_callers` whose function has at least 1% of the samples itself. The others may be wrong, since a frame-pointer stack skips the caller of a small routine.
   busy_callers: main_callers where function.share >= 1
 
   # Whether `perf-advisor run` or `record` made the recording.
@@ -36,7 +36,7 @@ let:
   barrier_wait: omp_wait.share_under('^(__kmpc_barrier|GOMP_barrier|GOMP_loop_end)')
   # Whether a function waits for other threads or manages them.
   is_waiting: family in ['omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task', 'mutex', 'scheduler', 'blas-pool']
-  # All other functions.
+  # All functions that neither wait for other threads nor manage them.
   work: functions where not is_waiting
   # Whether a process computes on several threads. MPI libraries start helper threads, so the thread count alone does not tell.
   is_threaded: >-
@@ -48,16 +48,16 @@ let:
   is_in_region: outlined or (2 * region_share > share ?? false)
   # The OpenMP constructs around the line that calls the rows most. Empty for a region's body, and without that line's source.
   calling_omp: if(outlined, '', callers.hottest.nest_omp ?? '')
-  # Whether that line is known to be in a parallel loop or a task. There, work that lands on one thread is uneven, not serial.
+  # Whether the line that calls the rows most is known to be in a parallel loop or a task. There, work that lands on one thread is uneven, not serial.
   is_in_shared_loop: calling_omp has 'loop' or calling_omp has 'task'
-  # Whether it is known to be under `single` or `master`.
+  # Whether the line that calls the rows most is known to be under `single` or `master`.
   is_in_single: calling_omp has 'single'
   # Whether a parallel region shares the rows' work among its threads.
   is_shared_out: is_in_region and (is_in_shared_loop or threads > ranks and not is_in_single)
   # Whether one thread of each process runs the rows, and no region tries to share them out.
   is_serial: (one_thread_percent >= 95 ?? threads <= ranks) and not is_shared_out
-  # Whether OpenMP waits are known to be long: threads leave the runtime far less often than brief waits would have it.
-  # False with a static runtime, which shares the program's module.
+  # Whether OpenMP waits are known to be long: a thread that one sample finds waiting is mostly still waiting at the next.
+  # False where the OpenMP runtime is linked statically, since that cannot be seen then.
   has_long_waits: (3 * (100 - omp_wait.stay_percent) <= 100 - omp_wait.share and omp_wait.hottest.module != own_code.hottest.module) ?? false
   # The seconds for each thread if all threads shared the rows' time evenly.
   even_seconds: share / 100 * run.cpu_seconds / workers ?? seconds
@@ -67,64 +67,64 @@ let:
   uneven_percent: 100 * (max_thread_seconds - even_seconds) / run.profiled_seconds
   # The share of OpenMP waits that uneven work does not account for. Prefer `ledger.barriers`, which counts no time twice.
   unexplained_wait: omp_wait.share - sum(work where share >= 1 or max_thread_seconds >= run.profiled_seconds / 100, max(0, uneven_percent))
-  # The speedup from which a run with more threads must have had the same work as the first.
+  # A run with more threads that is this many times as fast as the first is taken to have done the same work.
   clear_speedup: 1.2
   # Whether the work may have grown with the threads: the report does not say, and the run is not clearly faster than the first.
   may_be_weak_scaling: run.has_unknown_scaling and run.threads > first_run(run.threads) and first_run(elapsed) < clear_speedup * elapsed
   # Whether one of the `blocked_calls` waits for a timer, or polls.
   is_sleep: family == '' and callees matches '^_*(GI_+)?((clock_)?(nano|u)?sleep|p?poll|p?select|epoll_p?wait)'
-  # Whether it waits for a file, pipe or socket. Code that calls nothing waits for a page of a mapped file.
+  # Whether one of the `blocked_calls` waits for a file, pipe or socket. Code that calls nothing waits for a page of a mapped file.
   is_file_wait: >-
     family in ['io', 'formatted-io'] or family == ''
     and callees matches '^$|^_*(GI_+)?(libc_)?(p?read|p?write|open|close|m?sync|flock|lockf|fcntl|[fl]?stat|rename|unlink|recv|send|connect|accept)'
 
   # The functions in which the kernel waits for a lock of its own.
   kernel_spin: family('kernel-lock')
-  # Those in which it provides and releases pages.
+  # The functions in which the kernel provides and releases pages.
   page_work: family('page-fault', 'page-allocation')
   # The functions that serve the program's own locks and waits.
   futex_work: family('mutex') + (family('scheduler') where name matches 'futex')
-  # The largest share among the work on pages, on such locks and on files.
+  # The largest of three shares: `page_work`, `futex_work`, and reading and writing files.
   neighbour_share: max(page_work.share, max(futex_work.share, family('io').share))
-  # What the kernel's lock guards, judged by that largest share: `pages`, `futex` or `files`. Empty if none stands out.
+  # What the lock of `kernel_spin` guards, judged by which kind of work has the `neighbour_share`: `pages`, `futex` or `files`. Empty if none stands out.
   kernel_spin_is_for: >-
     if(neighbour_share < 1 or 4 * neighbour_share < family('kernel').share, '',
        neighbour_share == page_work.share, 'pages', neighbour_share == futex_work.share, 'futex', 'files')
 
   # The bytes that a process got through page faults, if each page had 4 kB.
   faulted_bytes: 4096 * functions.page_faults / ranks
-  # The seconds in which the kernel provided pages. Where it was not sampled, all of its time.
+  # The seconds in which the kernel provided pages. Where the kernel was not sampled, all of the kernel's time.
   paging_seconds: run.hidden_kernel_seconds ?? page_work.share / 100 * run.cpu_seconds
   # How fast the kernel is taken to clear new pages.
   cleared_bytes_per_second: 4000000000
   # The memory that the kernel provided to a process. With huge pages the faults are few, and their time tells more.
   provided_bytes: if(2 * faulted_bytes < run.peak_bytes, cleared_bytes_per_second * paging_seconds / ranks, faulted_bytes)
-  # Whether the program gets each page only once. Without counts of faults and bytes, whether a whole recording shows it giving none back.
+  # Whether the program gets each page only once. Without counts of faults and bytes, it holds if no sample shows pages being given back.
   touches_pages_once: >-
     provided_bytes <= 1.5 * run.peak_bytes
     ?? (known(run.samples) and known(run.wall_seconds) and page_work.share_under('munmap|madvise|brk|mremap') == 0)
 
   # The clock rate that is assumed where the recording gives none.
   usual_gigahertz: 3
-  # The same for the size of the last-level cache.
+  # The size of the last-level cache that is assumed where the recording gives none.
   usual_cache_bytes: 32000000
   # The size of the last-level cache, recorded or assumed.
   last_cache_bytes: run.cache_bytes ?? usual_cache_bytes
   # The cycles that one iteration of a loop takes.
   measured_cycles: iteration_nanoseconds * (run.gigahertz ?? usual_gigahertz)
-  # What follows such a figure in a sentence. Empty if the clock rate was measured.
+  # The words "at an assumed clock rate", to follow `measured_cycles` in a sentence. Empty if the rate was measured.
   clock_note: if(known(run.gigahertz), '', ' at an assumed clock rate')
-  # The fewest cycles that its instructions need.
+  # The fewest cycles that the instructions of one iteration need.
   least_cycles: max(chain_cycles, max(divider_cycles, issue_cycles))
-  # Whether a loop seems to move far more than the memory can deliver. Then its streams skip memory, and its rate means nothing.
+  # Whether a loop seems to move far more than the memory can deliver. Then it skips most of the bytes that it passes over, and `memory_rate` means nothing.
   is_rate_impossible: memory_rate > 2 * run.memory_bandwidth
-  # Whether its instructions account for more than half of its cycles.
+  # Whether a loop's instructions account for more than half of its cycles.
   is_mostly_arithmetic: least_cycles > measured_cycles - least_cycles
   # The hot loops that pass over more data than the caches hold, so that their rate can be that of the memory.
   sweeping_loops: hot_loops where footprint_bytes > last_cache_bytes except is_mostly_arithmetic or is_rate_impossible
   # Whether memory sets a loop's pace, through the amount of its data or through random accesses.
   is_held_by_memory: (footprint_bytes >= 2 * last_cache_bytes except is_mostly_arithmetic) or 2 * random_share > self_share
-  # Whether divisions and square roots set it.
+  # Whether divisions and square roots set a loop's pace.
   is_held_by_divider: divider_cycles > max(chain_cycles, issue_cycles) or bottleneck matches 'DIV'
   # Whether wider vectors would shorten a loop: it is vectorized, and nothing else is known to set its pace.
   gains_from_width: vectorization_ratio >= 50 except is_held_by_memory or is_held_by_divider or recurrences > 0 or calls > 0
@@ -136,12 +136,12 @@ let:
   # Whether threads moved between cores so often that binding them could help.
   threads_moved: run.threads > 1 and not lacks_cpus and (run.moves_per_second >= 20 ?? steady_percent < 70)
 
-  # The warning with which a step begins that lets iterations run together. Empty if the source shows that they can.
+  # A sentence "First make sure that...", to open a step that advises threads or `simd`. Empty if the source shows that the iterations are independent.
   race_check: >-
     if(dependence == 'none', '', dependence == 'overlap', 'First make sure that the arrays or rows which the loop writes overlap no others. ',
        dependence_cause == 'stride', 'First make sure that the strides and sizes in its subscripts are positive, and that no arrays overlap. ',
        'First make sure that no iteration reads or writes what another writes. ')
-  # The same for a step that removes one dependence. Empty if the source shows no other.
+  # A sentence like `race_check`, to open a step that removes one dependence. Empty if the source shows that there is no other.
   further_race_check: >-
     if(has_other_dependence or known(written_arrays), 'First make sure that no arrays overlap, and that the dependence named next is the only one. ', '')
   # What follows `simd` or `parallel for` above the loop: a blank and its clauses, or nothing.
@@ -183,7 +183,7 @@ let:
   perf_data_hint: "'Give `perf.data` itself, with the program still in place, or use `perf-advisor run -- COMMAND`.'"
   # A sentence for a step that reuses a buffer. Empty for a program without threads.
   sharing_caution: if(is_threaded ?? uses_openmp, ' In a parallel loop, each thread needs its own.', '')
-  # A sentence for a step that adds a `reduction`. Empty unless the rows' function lacks a `parallel` directive of its own.
+  # A sentence for a step that adds a `reduction`. Empty if the rows' function has a `parallel` directive of its own.
   reduction_caution: >-
     if(not (function_source matches '(?i)omp +parallel'),
        ' The clause goes on the `parallel` directive of the caller. Pass the totals down as an argument, since a global name here would still mean the shared one.', '')

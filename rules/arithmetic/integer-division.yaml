@@ -1,7 +1,11 @@
 id: integer-division
 title: A hot loop divides integers
 limit: integer division
-thresholds: { min_share: 15, min_loop_share: 2, division_cost: 20, removable: 0.75 }
+thresholds:
+  min_share: 15
+  min_loop_share: 2
+  division_cost: 20  # instructions that one division counts as, where the samples do not show its time
+  removable: 0.75
 let:
   # Without samples for each instruction, a division is taken to cost as much as `division_cost` other instructions.
   dividing_share: division_share ?? self_share * integer_divisions * division_cost / (integer_divisions * division_cost + instructions)

@@ -19,7 +19,7 @@ locate:
   - { at: hot_spots, candidate: true }
 seen: >-
   {{ share | percent }} of the time[[ ({{ seconds | seconds }})]] is spent in {{ rows }}, which divide integers for vectorized loops.
-  [[{{ has_collapse }}{{ collapsed.count }} of the hot loops, with {{ collapsed.share | percent }} of the time, carry a `simd collapse` directive.]]
+  [[{{ has_collapse }}A `simd collapse` directive stands above {{ collapsed.count }} of the hot loops, with {{ collapsed.share | percent }} of the time.]]
 why: >-
   x86 has no vector instruction for integer division, so the compiler calls a routine for each `/` and `%`. The source need not
   show any: under `simd collapse(2)`, the compiler divides one flat counter to recover the two loop indices.

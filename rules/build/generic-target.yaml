@@ -1,7 +1,13 @@
 id: generic-target
 title: The build does not use this CPU's instructions
 area: vectorization
-thresholds: { min_share: 40, min_helper_share: 10, high_helper_share: 30, min_loop_share: 5, removable: 0.05, removable_of_helpers: 0.75 }
+thresholds:
+  min_share: 40
+  min_helper_share: 10        # in routines that stand in for newer instructions
+  high_helper_share: 30
+  min_loop_share: 5
+  removable: 0.05
+  removable_of_helpers: 0.75  # as `removable`, for those routines
 let:
   helpers: family('target-helpers')
   # `low-vector-length-use` takes these loops over where the CPU's vector width is known.

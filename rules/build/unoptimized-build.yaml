@@ -1,7 +1,12 @@
 id: unoptimized-build
 title: The hot code was built without optimization
 kind: build
-thresholds: { min_share: 20, min_stack_ratio: 45, min_accessor_share: 2, dominant_share: 40, removable: 0.7 }
+thresholds:
+  min_share: 20
+  min_stack_ratio: 45    # percent of instructions that use the stack, where the flags are unknown
+  min_accessor_share: 2  # in small C++ functions that any optimization inlines
+  dominant_share: 40     # from here on it accounts for the findings on all other code
+  removable: 0.7
 let:
   min_function_share: 0.1
   # Unknown flags are not bad flags. Without them, only the code itself can tell.

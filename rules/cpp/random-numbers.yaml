@@ -25,9 +25,9 @@ why: >-
 advice:
   - except: not seeds
     text: Construct and seed the engine once for each thread, and pass it by reference. Use `std::random_device` only for that seed.
-    changes_results: the random sequence is another
+    changes_results: the random numbers differ
   - text: Use a 64-bit engine for each thread, and make a uniform `double` from its bits. A small one, such as SplitMix64, xoshiro256++ or PCG, is faster still.
-    changes_results: the random sequence is another
+    changes_results: the random numbers differ
     example:
       cpp:
         before: double x = std::uniform_real_distribution<double>(0, 1)(engine);

@@ -1,6 +1,11 @@
 id: blocked-time
 title: The program waits instead of computing
-thresholds: { min_share: 10, min_seconds: 0.1, min_part: 0.1, min_sleep_part: 0.33, busy_lock_share: 10 }
+thresholds:
+  min_share: 10
+  min_seconds: 0.1      # that the program is held up
+  min_part: 0.1         # of that time, for a call to be named
+  min_sleep_part: 0.33  # of the OpenMP and MPI waits, to count as their cause
+  busy_lock_share: 10   # in mutex routines, from which a lock counts as fought over
 let:
   # Threads that sleep in a runtime wait for other threads or ranks, which other rules explain.
   waits: blocked_calls where not (family in ['mpi', 'omp-wait', 'omp-lock', 'omp-scheduling', 'omp-task'])

@@ -1,7 +1,11 @@
 id: small-io
 title: Files are written or read in very small pieces
 limit: small reads or writes
-thresholds: { min_share: 30, min_stream_share: 12, max_moving_part: 0.5, sure_moving_part: 0.2 }
+thresholds:
+  min_share: 30
+  min_stream_share: 12   # in routines that move one byte at a time
+  max_moving_part: 0.5   # of the time in file operations that moves data
+  sure_moving_part: 0.2  # the same, for a high confidence
 let:
   # Large transfers spend their time moving bytes and getting pages; small ones on the way there.
   moving_share: (rows where name matches 'copy|rep_movs|clear_page|post_alloc|memmove').share

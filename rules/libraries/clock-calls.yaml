@@ -1,7 +1,9 @@
 id: clock-calls
 title: The clock is read very often
 limit: reading the clock
-thresholds: { min_share: 10, max_waiting_part: 0.5 }
+thresholds:
+  min_share: 10
+  max_waiting_part: 0.5  # of the readings that a waiting runtime makes
 let:
   counts_cpu_time: (rows where name matches '^clock$|posix_cpu_clock|getrusage|cpu_time|CpuTime').count > 0
   has_slow_source: (rows where name matches 'hpet|acpi_pm').count > 0

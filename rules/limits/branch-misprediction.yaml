@@ -12,7 +12,7 @@ thresholds:
   min_waiting_slowdown: 2   # as min_slowdown, where those samples show the wait
   min_target_changes: 30    # percent of the calls
   min_counted_part: 0.2     # of the cycles, at `miss_cycles` for each miss
-  max_random_bytes: 500000
+  max_random_bytes: 500000  # over which random accesses spread; beyond it, cache misses may be the cause
   max_thread_rate: 6        # GB/s
   removable: 0.7
   medium_share: 30          # where only the places of the samples tell

@@ -2,7 +2,11 @@ id: cache-conflict
 title: A loop's data competes for the same few places in the cache
 limit: cache conflicts
 area: loops
-thresholds: { min_share: 15, min_lines_per_set: 16, min_slowdown: 3, removable: 0.7 }
+thresholds:
+  min_share: 15
+  min_lines_per_set: 16  # cache lines that compete for one set
+  min_slowdown: 3        # the measured cycles over those that the instructions need
+  removable: 0.7
 select: loops where own and self_share >= min_share and crowded_share >= 1 and lines_per_set >= min_lines_per_set
 except:
   It is about as fast as its instructions allow: measured_cycles < min_slowdown * least_cycles

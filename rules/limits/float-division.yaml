@@ -2,7 +2,11 @@ id: float-division
 title: A hot loop is limited by divisions or square roots
 limit: divisions or square roots
 area: loops
-thresholds: { min_share: 25, min_loop_share: 5, min_loop_part: 0.5, removable: 0.4 }
+thresholds:
+  min_share: 25
+  min_loop_share: 5
+  min_loop_part: 0.5  # of the loop's time that goes to dividing
+  removable: 0.4
 let:
   # MAQAO has no samples for each instruction, but its model names the divider.
   dividing_share: fp_division_share ?? if(bottleneck matches 'DIV|SQRT', self_share, 0)

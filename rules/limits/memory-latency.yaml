@@ -5,12 +5,12 @@ area: loops
 thresholds:
   min_share: 20
   min_loop_share: 2
-  min_cache_part: 0.5    # the data over the last-level cache
-  min_miss_cycles: 20    # lost for each indirect access or branch, where the addresses are not seen
-  min_gather_cycles: 100 # the same for a gather instruction
-  min_far_bytes: 4000000 # more than the caches of one core hold
-  min_slowdown: 4        # the measured cycles over those that the instructions need, for data of that size
-  max_cycles_per_miss: 2000
+  min_cache_part: 0.5        # the data over the last-level cache
+  min_miss_cycles: 20        # lost for each indirect access or branch, where the addresses are not seen
+  min_gather_cycles: 100     # the same for a gather instruction
+  min_far_bytes: 4000000     # more than the caches of one core hold
+  min_slowdown: 4            # the measured cycles over those that the instructions need, for data of that size
+  max_cycles_per_miss: 2000  # where the CPU counted its cache misses
   medium_share: 35
   removable: 0.4
 let:

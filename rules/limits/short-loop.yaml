@@ -2,7 +2,12 @@ id: short-loop
 title: A hot loop runs only a few times at a time
 limit: few iterations
 area: loops
-thresholds: { min_share: 25, min_loop_share: 10, max_trips: 4, max_instructions: 24, removable: 0.2 }
+thresholds:
+  min_share: 25
+  min_loop_share: 10
+  max_trips: 4          # iterations in one run of the loop
+  max_instructions: 24  # in one iteration
+  removable: 0.2
 select: loops where own and self_share >= min_loop_share and innermost and parent.is_loop and trip_count <= max_trips
 except:
   Each iteration does much work: instructions > max_instructions or calls > 0

@@ -1,7 +1,10 @@
 id: function-not-inlined
 title: Small hot functions are called instead of inlined
 area: loops
-thresholds: { min_share: 15, max_instructions: 16, removable: 0.6 }
+thresholds:
+  min_share: 15
+  max_instructions: 16  # in the function
+  removable: 0.6
 let:
   is_small: (instructions <= max_instructions and calls == 0) ?? (name matches '::([gs]et[A-Z_]|operator)' and known(loops))
   calls_through_pointer: callers.hottest.function.nest.indirect_calls > 0
@@ -15,7 +18,7 @@ columns: [instructions]
 locate:
   - top(rows, 3)
   - { at: main_callers, also: true }
-seen: '{{ share | percent }} of the time is spent in {{ rows }}, which do very little for each call.'
+seen: '{{ share | percent }} of the time is spent in {{ rows }}, where each call does very little.'
 why: The call costs as much as the work. It also keeps the calling loop from being vectorized, and its values from staying in registers.
 max_steps: 3
 advice:

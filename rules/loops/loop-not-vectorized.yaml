@@ -1,36 +1,39 @@
 # Fires when innermost loops that run as scalar code, and that could run in vectors, take a fifth of the time together.
 # The advice is about the hottest of them. It removes what ties the iterations together if anything does, and else what holds the compiler back.
+#
+# To read it: `rows` are the selected loops, and `hottest` is the one with most time. `a except b` is `a` unless `b` is known to hold.
+# A text in [[ ]] that opens with a condition is shown only where that holds. `perf-advisor rules fields` lists the names not defined here.
 id: loop-not-vectorized
 title: A hot loop is not vectorized
-limit: scalar code
+limit: scalar code    # its words in the page's table of hot loops
 area: vectorization
 thresholds:
   min_share: 20       # of all such loops together
   min_loop_share: 5
-  max_ratio: 25       # percent of vector instructions
-  max_paths: 4        # ways through the body
-  max_exits: 4
+  max_ratio: 25       # percent of the loop's instructions that are vector instructions
+  max_paths: 4        # ways through the loop's body
+  max_exits: 4        # ways out of it
   medium_share: 35
   high_share: 80
-  removable: 0.3      # the part of their time by which the finding is ranked
+  removable: 0.3
 let:
-  # What the machine code shows.
-  # A search stores nothing. A loop that computes and stores, with a second exit, is only checking for errors.
+  # ---- From the machine code. `paths`, `exits`, `stores` and `fp_operations` are counts for one iteration.
+  # A loop that computes and stores, and can also be left early, is checking for errors. A search would store nothing.
   has_check: exits > 1 and exits <= max_exits and paths == 1 and stores > 0 and fp_operations > 1
   is_branchless: hottest.paths <= 1
   # Searches and bit counts often have no vector form.
   only_reads_integers: fp_operations == 0 and stores == 0
 
-  # What the build and the compiler's remarks show.
+  # ---- From the build's flags and the compiler's remarks. `flag('purpose')` is the flag for that purpose, and is unknown if none is lacking.
   is_switched_off: flags matches '-fno-(tree-(loop-)?)?vectorize'
   lacks_vectorizer: compiler == 'gcc' and optimization_level < 3 and not (flags matches '-ftree-(loop-)?vectorize')
   needs_no_errno: square_roots > 0 and not is_fortran and known(flag('no-errno'))
   blames_bounds: remarks matches 'number of iterations|number of loop iterations|alias|array bounds|dependence|unsafe dependent'
 
-  # What the source shows.
-  # It holds an `omp simd` loop with a named bound, which the compiler has unrolled away.
+  # ---- From the source.
+  # The source has an inner `omp simd` loop up to a name such as LANES, but the compiler has unrolled that loop away.
   has_lost_simd: hottest.innermost and inner_simd_bound matches '[A-Za-z]'
-  # How one iteration uses what another writes.
+  # A word for the way in which one iteration uses what another writes.
   tie: if(has_lost_simd, '', dependence_cause)
   # The kinds that rule vectors out. Groups 1 and 2 below have a step and an example for each.
   is_tied: >-
@@ -38,24 +41,27 @@ let:
             'recurrence', 'packing', 'random', 'input-output']
   # The iterations are independent, unless different pointers reach the same memory.
   may_overlap: dependence == 'overlap'
+  # Then a value such as f->gain is loaded anew in each iteration, since a store may have changed it.
   reloads_after_stores: may_overlap and known(invariant_loads) and not is_fortran
 
-  # Sums, maxima and minima.
+  # ---- Sums, maxima and minima.
   is_reduction: fp_reductions > 0 or remarks matches 'reorder floating|unsafe fp math'
+  # The machine code or the remarks show one; where they do not tell, the source does.
   adds_up: hottest.is_reduction ?? known(reduction_clauses)
+  # if (a[i] > 0) total += a[i];
   adds_under_test: known(data_test) and reduction_clauses matches '[(][+]:'
   # OpenMP has no reduction for std::complex, nor a way into an algorithm's loop.
   is_library_reduction: function_source matches 'complex<' or source matches '_element|accumulate|inner_product'
 
-  # The easiest case, whose gain is surest.
+  # ---- How sure the advice is.
+  # The easiest case: one path, no sum, and a vectorizer that is switched on.
   is_plain: paths == 1 except is_reduction or lacks_vectorizer
   # Whether a step below surely names the obstacle.
   has_reason: >-
     is_switched_off or has_lost_simd or needs_no_errno or hottest.has_check or known(counter_test) or reloads_after_stores
     or adds_up and dependence != 'carried' and not is_simd
 
-  # Words for the steps. `flag` gives only the flags that the build lacks, and a sentence in [[ ]] is left out if there are none.
-  # The shared `race_check` and `further_race_check` are a warning where the source leaves a doubt, and `omp_clauses` the loop's clauses.
+  # ---- Words for the steps. "[[Build with ...]]" is left out if the build lacks no flag.
   simd_pragma: if(is_fortran, '!$omp simd', '#pragma omp simd')
   lacking_flags: if(needs_no_errno, flag('vectorize', 'no-errno'), flag('vectorize'))
   sum_flags: >-
@@ -63,7 +69,7 @@ let:
        needs_no_errno, flag('simd-directives', 'no-errno'), flag('simd-directives'))
 
 select: loops where own and innermost and self_share >= min_loop_share and vectorization_ratio <= max_ratio
-# Loops that no step here would help. The shared `is_tie_removable` holds for the ties of group 1 below, and for a second counter.
+# Reasons to leave a loop out, since no step here would help. `is_tie_removable` holds for the ties of group 1 below, and for a second counter.
 except:
   It needs the result of the iteration before: recurrences > 0 except is_tie_removable
   It can end early: exits > 1 and not has_check
@@ -75,10 +81,12 @@ except:
   It branches too much: paths > max_paths except has_lost_simd
   It runs across the rows of an array: transposed_streams > 0
 when: share >= min_share
+# The percentage of the run that a fix is taken to win, which ranks the finding.
 gain: share * removable
 severity:
   high: share >= high_share and is_plain except only_reads_integers
   medium: share >= medium_share except only_reads_integers
+# It is sure where the machine code was searched for dependences, and no access skips elements.
 confidence: { high: known(recurrences) and stride_unknown + stride_n == 0, medium: true }
 columns: [vectorization_ratio, vector_length_use]
 seen: >-
@@ -87,7 +95,10 @@ seen: >-
   is aliasing: it must assume that each store may change the loop's bound, pointers or inputs.]]
 why: A scalar loop handles one value per instruction, where the CPU could handle four, eight or more.
 
-# A finding shows the first three steps that apply, from the top. The examples are bodies of a loop over `i`.
+# A finding shows the first three steps that apply, and only one from each `first_of`. The examples are bodies of a loop over `i`.
+# `dependence_write` and `dependence_read` quote the two accesses that are tied, such as b[i] and b[i-1].
+# `race_check` and `further_race_check` are a sentence "First make sure that...", or empty if the source leaves no doubt.
+# `omp_clauses` are the `private` and `reduction` clauses that the loop needs.
 max_steps: 3
 advice:
   # 1. The iterations are tied, and a rewrite unties them.
@@ -182,19 +193,19 @@ advice:
     changes_results: a sum adds in another order
     steps:
       - first_of:
-          - when: is_library_reduction or known(reducing_call)
+          - when: is_library_reduction or known(reducing_call)    # total = sum(u * u)
             text: >-
               [[{{ reducing_call }} works in order. ]]Write the reduction as a plain loop over real
               numbers[[{{ function_source matches '(?i)complex' }}, with the real and imaginary parts apart]], and mark it with {{ simd_pragma }} and
               a `reduction` clause.[[ Build with {{ flag('simd-directives') }}.]]
-          - except: is_simd or dependence == 'carried'
+          - except: is_simd or dependence == 'carried'            # not if it has `omp simd` already, or any other dependence
             text: >-
               {{ race_check | plain }}Put {{ simd_pragma + omp_clauses + if(known(reduction_clauses), '', ' reduction(+:SUM)') }} above [[line
               {{ loop_line }}]][[{{ not known(loop_line) }}the loop]], since the compiler may not reorder floating-point operations
               unasked.[[{{ adds_under_test }} Unless {{ data_test }} guards an index or a pointer, add in every iteration, and let the test select the
               term or 0.]][[ Build with {{ sum_flags }}.]][[{{ toolchain == 'clang' and reduction_clauses matches '[(]m(ax|in):' }} For a maximum or
               minimum, Clang also needs {{ flag('fast-math') }}.]]
-      - when: outlined and toolchain == 'clang'
+      - when: outlined and toolchain == 'clang'                   # in a parallel region
         except: is_library_reduction
         text: >-
           Clang can keep a parallel loop's reduction variable in memory, and then refuses even `simd`. In that case let the parallel loop run over
@@ -266,7 +277,7 @@ advice:
           loop reads into local variables, and declare the pointers `restrict`.
         changes_results: only if the arrays do overlap, and then they are wrong
       - when: known(remarks)
-        text: 'The compiler gives this reason: {{ remarks }}.'
+        text: 'The compiler gives this reason: {{ remarks }}'
       - except: known(remarks) or has_reason
         text: >-
           Ask the compiler why it leaves the loop scalar[[, with {{ flag('remarks') }}]][[{{ toolchain in ['gcc', 'clang', 'arm'] }}, and pass its

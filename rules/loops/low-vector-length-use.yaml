@@ -2,7 +2,14 @@ id: low-vector-length-use
 title: Vectorized loops use only part of the vector width
 limit: narrow vectors
 area: vectorization
-thresholds: { min_share: 20, min_loop_share: 0.5, min_ratio: 50, max_length_use: 30, removable: 0.3, medium_gain: 10, high_gain: 25 }
+thresholds:
+  min_share: 20
+  min_loop_share: 0.5
+  min_ratio: 50       # percent of the loop's instructions that are vector instructions
+  max_length_use: 30  # percent of the CPU's vector width
+  removable: 0.3
+  medium_gain: 10
+  high_gain: 25
 let:
   sse_bits: 128
   # Good 256-bit code scores 50% on a 512-bit CPU, but 128-bit code on a wider CPU leaves at least half unused.

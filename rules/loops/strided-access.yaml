@@ -2,7 +2,13 @@ id: strided-access
 title: A hot loop jumps through memory
 limit: strided access
 area: loops
-thresholds: { min_share: 20, min_loop_share: 5, min_stride_bytes: 64, min_vector_ratio: 90, max_cached_lines: 128, removable: 0.5 }
+thresholds:
+  min_share: 20
+  min_loop_share: 5
+  min_stride_bytes: 64   # from one iteration to the next
+  min_vector_ratio: 90   # percent of vector instructions, for a loop to count as filling its vectors
+  max_cached_lines: 128  # so few cache lines stay in the cache
+  removable: 0.5
 let:
   value_bytes: 8
   # Only perf.data tells how far a stream moves, and whether an outer loop moves it by one element.

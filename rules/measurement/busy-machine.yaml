@@ -1,7 +1,11 @@
 id: busy-machine
 title: Other programs took the run's cores
 kind: measurement
-thresholds: { min_preempted: 22, min_other_part: 0.75, min_wait_share: 10, min_seconds: 0.5 }
+thresholds:
+  min_preempted: 22     # percent of their time that threads wait for a CPU
+  min_other_part: 0.75  # of that time in which other programs ran
+  min_wait_share: 10
+  min_seconds: 0.5      # of wall time
 let:
   waits: family('omp-wait', 'scheduler', 'mpi')
   has_waits: waits.share >= min_wait_share

@@ -1,7 +1,8 @@
 id: not-parallel
 title: The run was not as parallel as its settings asked
 kind: measurement
-thresholds: { max_percent: 50 }  # of the threads that were asked for
+thresholds:
+  max_percent: 50  # of the threads that were asked for
 let:
   asked: run.requested_processes * (run.requested_threads ?? 1)
   lacks_ranks: run.requested_processes > ranks

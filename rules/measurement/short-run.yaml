@@ -2,10 +2,10 @@ id: short-run
 title: The run is too short to judge
 kind: measurement
 thresholds:
-  min_seconds: 0.8
+  min_seconds: 0.8  # that were sampled
   min_samples: 200
-  max_blocked: 80
-  margin: 4   # a run is clearly long enough, or far too short, by this factor
+  max_blocked: 80   # percent of the run; one that is blocked for more cannot have many samples
+  margin: 4         # a run is clearly long enough, or far too short, by this factor
 let:
   sampled_seconds: run.profiled_seconds ?? run.wall_seconds
 except:

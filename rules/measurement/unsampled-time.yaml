@@ -1,7 +1,11 @@
 id: unsampled-time
 title: Most of the wall time is not in the profile
 kind: measurement
-thresholds: { min_missing: 55, medium_missing: 80, min_seconds: 1, removable: 0.33 }
+thresholds:
+  min_missing: 55     # percent of the wall time without samples
+  medium_missing: 80  # the same, for a medium severity
+  min_seconds: 1      # of wall time
+  removable: 0.33
 let:
   lacks_kernel: not run.has_kernel_samples
 applies: not run.is_one_thread and known(run.wall_seconds)

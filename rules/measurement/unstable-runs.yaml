@@ -1,7 +1,8 @@
 id: unstable-runs
 title: Repeated runs differ in time
 kind: measurement
-thresholds: { max_variation: 10 }
+thresholds:
+  max_variation: 10  # the slowest less the fastest, in percent of the median
 applies: known(run.variation)
 when: run.variation > max_variation
 severity: low

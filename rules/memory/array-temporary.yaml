@@ -1,7 +1,9 @@
 id: array-temporary
 title: Fortran copies arrays into hidden temporaries
 limit: temporary arrays
-thresholds: { min_share: 12, min_copy_part: 0.2 }
+thresholds:
+  min_share: 12
+  min_copy_part: 0.2  # of the time that goes to copying and not to allocating
 let:
   allocates_unasked: language == 'fortran' and not (nest_source matches '(?i)allocate *\(')
   rearranges: language == 'fortran' and source matches '(?i)\b(cshift|eoshift|reshape|spread|(un)?pack) *\('

@@ -1,6 +1,9 @@
 id: first-touch
 title: Much of the time goes to touching memory for the first time
-thresholds: { min_share: 20, min_seconds: 0.1, weight: 0.15 }
+thresholds:
+  min_share: 20
+  min_seconds: 0.1  # in the kernel
+  weight: 0.15      # the part of the time by which the finding is ranked
 let:
   is_hidden: known(run.hidden_kernel_seconds)
   has_small_pages: 2 * faulted_bytes >= run.peak_bytes

@@ -1,6 +1,11 @@
 id: page-faults
 title: Fresh memory is mapped again and again
-thresholds: { min_share: 20, min_seconds: 0.1, medium_share: 25, high_share: 40, max_fault_seconds: 0.000006 }
+thresholds:
+  min_share: 20
+  min_seconds: 0.1             # in the kernel
+  medium_share: 25
+  high_share: 40
+  max_fault_seconds: 0.000006  # the longest that one fault is taken to last
 let:
   # An ordinary user gets no samples of the kernel, but its total time and where the faults happen.
   is_hidden: known(run.hidden_kernel_seconds)

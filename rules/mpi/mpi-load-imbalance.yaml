@@ -1,7 +1,12 @@
 id: mpi-load-imbalance
 title: Some MPI ranks get more work than others
 area: balance
-thresholds: { min_imbalance: 1.15, min_mpi_share: 10, min_function_share: 3, sure_seconds: 0.5, min_node_part: 0.6 }
+thresholds:
+  min_imbalance: 1.15  # the busiest rank over the average one
+  min_mpi_share: 10
+  min_function_share: 3
+  sure_seconds: 0.5    # profiled, for a high confidence
+  min_node_part: 0.6   # of the imbalance that lies between nodes, for a node to be named
 let:
   mpi: family('mpi')
   computing: work where family != 'mpi'

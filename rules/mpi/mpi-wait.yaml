@@ -1,6 +1,12 @@
 id: mpi-wait
 title: Ranks spend much of their time in MPI
-thresholds: { min_share: 15, medium_share: 20, high_share: 45, removable: 0.5, short_seconds: 0.5, min_call_part: 0.3 }
+thresholds:
+  min_share: 15
+  medium_share: 20
+  high_share: 45
+  removable: 0.5
+  short_seconds: 0.5  # a shorter run needs twice the share
+  min_call_part: 0.3  # of the time in one kind of call, for a step to go by that kind
 let:
   has_grown: first_run(run.threads) < run.threads and first_run(family('mpi').share) < share
   reducing: main_callers where callees matches '(?i)reduce|bcast|gather|scatter'

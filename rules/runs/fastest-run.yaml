@@ -1,6 +1,7 @@
 id: fastest-run
 title: The runs differ in speed
-thresholds: { min_difference: 5 }
+thresholds:
+  min_difference: 5  # percent by which a run is behind the fastest
 let:
   min_function_share: 2
   min_difference_part: 0.2

@@ -1,7 +1,10 @@
 id: poor-scaling
 title: More threads or ranks bring little speedup
 area: scaling
-thresholds: { max_efficiency: 70, min_lost_share: 15, removable: 0.5 }
+thresholds:
+  max_efficiency: 70  # percent of the perfect speedup
+  min_lost_share: 15  # against perfect scaling
+  removable: 0.5
 let:
   growth: run.threads / first_run(run.threads)
   speedup: first_run(elapsed) / elapsed

@@ -1,6 +1,9 @@
 id: slowdown
 title: The run takes longer than the baseline
-thresholds: { min_percent: 3, medium_percent: 10, high_percent: 25 }
+thresholds:
+  min_percent: 3  # by which the run got longer
+  medium_percent: 10
+  high_percent: 25
 let:
   before: baseline(elapsed)
   change: 100 * (elapsed - before) / before

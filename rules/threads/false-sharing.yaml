@@ -1,7 +1,11 @@
 id: false-sharing
 title: Threads write to the same cache lines
 limit: false sharing
-thresholds: { min_slowdown: 1.1, min_share: 30, min_function_share: 5, min_seen_share: 10 }
+thresholds:
+  min_slowdown: 1.1   # the time on each of several threads over that on one
+  min_share: 30
+  min_function_share: 5
+  min_seen_share: 10  # on accesses that were seen to share a line
 let:
   watched_code: (loops + functions) where own and known(false_sharing_share)
   seen_code: watched_code where false_sharing_share >= 1
@@ -27,7 +31,7 @@ locate:
   - rows
 seen: >-
   [[{{ is_seen }}{{ cost | percent }} of the time goes to accesses in {{ rows }} to cache lines of which another thread writes or reads
-  other bytes at the same time.]][[{{ not is_seen }}With {{ run.threads }} threads, {{ rows }} take {{ seconds | seconds }} on each thread. One thread did all of that work in
+  other bytes at the same time.]][[{{ not is_seen }}With {{ run.threads }} threads, each spends {{ seconds | seconds }} in {{ rows }}. One thread did all of that work in
   {{ first_run(seconds) | seconds }}, and no lock or atomic accounts for the difference.]]
 why: >-
   Cores exchange memory in cache lines of 64 bytes or more. When threads write to different variables in one line, such as

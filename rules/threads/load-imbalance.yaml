@@ -1,5 +1,8 @@
 # Fires when threads lose a notable part of the run in waiting for one that has more work, in code that several of them share.
 # The advice depends on how the hottest such code is dealt out.
+#
+# To read it: `rows` are the selected functions, and `hottest` is the one with most time. `a except b` is `a` unless `b` is known to hold.
+# A text in [[ ]] that opens with a condition is shown only where that holds. `perf-advisor rules fields` lists the names not defined here.
 id: load-imbalance
 title: Some threads get more work than others
 area: balance
@@ -7,44 +10,54 @@ thresholds:
   min_lost_share: 8       # of the wall time
   min_imbalance: 1.25     # a function's slowest thread over its average one
   min_function_share: 2
-  min_moving_share: 25    # of the wall time, in long waits
-  min_wait_part: 0.33     # of the waiting, to count as its cause
-# The ledger splits all waiting among threads (`ledger.waiting`), in percent of their time. Three of its parts matter here:
-#   ledger.uneven_threads   for a thread that has more work in total; `uneven_wait` is the part that the rows cause
+  min_moving_share: 25    # of the wall time, in long waits for a different thread in each step
+  min_wait_part: 0.33     # of the waiting, for the uneven code to count as its cause
+# `ledger.waiting` is the percentage of all threads' time in which they wait for each other. Three of its parts matter here:
+#   ledger.uneven_threads   waits for a thread that has more work in total: 33 if one of two threads works for 3 s and the other for 1 s.
+#                           `uneven_wait` is the part of it that the rows cause
 #   ledger.uneven_steps     long waits although the totals are even, because another thread is slowest in each step
 #   ledger.barriers         brief waits that all threads share, which are overhead and not imbalance
 let:
+  # The slowest thread changes from one time step to the next.
   is_moving: ledger.uneven_steps >= min_moving_share
-  # The shared `even_seconds` is what each thread would take if all had the same part.
+  # The project's functions in which one thread takes clearly longer than `even_seconds`, the time of each if all had the same part.
   uneven_code: own_code where share >= min_function_share and max_thread_seconds >= min_imbalance * even_seconds
 
   # The code that deals the work out: the hottest row if it is a parallel region's body, else its caller.
   dealer: if(hottest.outlined, hottest, hottest.callers.hottest)
+  # The OpenMP constructs in that region, or in the caller's function.
   region_omp: if(hottest.outlined, hottest.omp, hottest.callers.hottest.function_omp)
   has_sections: region_omp has 'sections'
+  # A loop stands directly under `omp single` or `master`.
   has_single_loop: region_omp has 'single-loop'
+  # The hottest function is called from under one.
   is_under_single: hottest.is_in_single and not hottest.is_in_shared_loop
   is_dynamic: dealer.nest_omp has 'dynamic-schedule' and dealer.source matches '(?i)schedule'
+  # The rows are a region's body (`outlined`), or the run has functions in which OpenMP threads wait (`omp_wait`).
   is_openmp: outlined or omp_wait.count > 0
   # With `nowait`, the next loop may rely on getting the same iterations.
   may_rely_on_static: dealer.function_source matches '(?i)nowait'
 applies: is_threaded
-# Where the slowest thread changes, no function is uneven in total, so the hottest stand in. Code on one thread alone is `serial-section`.
+# Where the slowest thread changes, no function is uneven in total, so the project's three hottest are taken.
+# Code that runs on one thread alone is left to the rule `serial-section`.
 select: (uneven_code + (hot_code where is_moving)) where not is_serial
+# The percentage of the run that is lost, which also ranks the finding and gives the estimated speedup.
 cost: ledger.uneven_threads + if(is_moving, ledger.uneven_steps, 0)
 when: cost >= min_lost_share and (is_moving or uneven_wait >= min_wait_part * cost)
 estimate: true
+# It is sure where the report has each thread's own time, and that shows the imbalance.
 confidence: { high: known(one_thread_percent) and not is_moving, medium: true }
+# It replaces other rules' findings on poor scaling, and those on the OpenMP waits unless most of these are brief ones.
 explains: [scaling]
-# It accounts for the waits unless most of them are brief ones that all threads share.
-covers: omp_wait where cost >= min_wait_part * ledger.waiting and ledger.barriers <= ledger.waiting - ledger.barriers
-# Where the slowest thread changes from step to step, the totals are level.
+covers: omp_wait where cost >= min_wait_part * ledger.waiting and ledger.barriers <= ledger.waiting / 2
+# A bar for each thread's time, unless the bars would all be level.
 thread_bars: rows where not rows.is_moving
 columns: [max_thread_seconds, imbalance, threads]
+# The lines to link to: the loop nest that has half of the hottest function's time, or else those of the three hottest functions.
 locate:
   - { at: rows.hottest.children.hottest where share * 2 >= rows.hottest.share, extent: nest }
   - { at: 'top(rows, 3)', extent: nest }
-  # Unless it is a region's body, the work is dealt out by the loop that calls it.
+  # Besides those, the calling loop that deals the work out, and the loops or regions at whose end the threads wait most.
   - { at: rows.hottest.callers.hottest where not rows.outlined, extent: nest, also: true }
   - { at: 'top(omp_wait.callers where share * 10 >= omp_wait.share, 3)', extent: omp, also: true }
 seen: >-
@@ -68,7 +81,7 @@ advice:
           One thread runs the loop under `single` or `master` while the others wait. If no iteration uses what another writes, share it out with `omp
           {{ if(is_fortran, 'do', 'for') | plain }}`, with a `reduction` for each sum.
       - when: is_under_single
-        # Threads would race in its loop. Where the source only leaves a doubt, the shared `race_check` is a warning.
+        # Not if threads would race in its loop, as in x[i] += x[i-1] or x[near[i]] += y[i]. In doubt, `race_check` is a sentence of warning.
         except: dependence == 'carried' or dependence_cause in ['gather', 'scatter']
         text: >-
           {{ race_check | plain }}{{ hottest }} is called under `single`, so one thread runs it while the others wait. Have all threads call it, and
@@ -78,6 +91,7 @@ advice:
   # 2. The threads share a loop, but get parts of different cost.
   - changes_results: only the order within a floating-point reduction
     steps:
+      # `uneven_bound` is known for a nest like  for (i...) for (j = 0; j < i; j++)
       - when: is_openmp
         except: has_sections or is_dynamic or is_under_single
         text: >-

@@ -1,7 +1,9 @@
 id: lock-contention
 title: Threads queue for a lock
 limit: locks
-thresholds: { min_share: 10, min_named_share: 4 }
+thresholds:
+  min_share: 10
+  min_named_share: 4  # in lock routines that the report names
 let:
   # A stripped OpenMP runtime names the lock's entry points, but not the loop that spins.
   unnamed_spin: omp_wait where name == 'unknown_function' and rows.family == 'omp-lock'

@@ -1,7 +1,10 @@
 id: omp-region-overhead
 title: Parallel regions are too small to pay for their barriers
 area: scaling
-thresholds: { min_share: 30, dominant_share: 60, max_one_thread_time: 85 }
+thresholds:
+  min_share: 30
+  dominant_share: 60       # in brief waits, for a high confidence
+  max_one_thread_time: 85  # percent of the present time that one thread would take, for advising one
 let:
   # One thread would take this percentage of the wall time for the work of all.
   one_thread_time: (work where is_in_region).share * workers / ranks

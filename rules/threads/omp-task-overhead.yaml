@@ -1,6 +1,8 @@
 id: omp-task-overhead
 title: OpenMP tasks are too small
-thresholds: { min_share: 15, dominant_share: 30 }
+thresholds:
+  min_share: 15
+  dominant_share: 30  # from here on it accounts for the findings on all other code
 let:
   has_taskloop: main_callers.function_source matches '(?i)omp[ a-z]* taskloop'
 applies: uses_openmp

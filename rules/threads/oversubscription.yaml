@@ -1,7 +1,12 @@
 id: oversubscription
 title: Threads had to share their cores
 kind: measurement
-thresholds: { max_cpu_percent: 78, min_wait_share: 10, min_seconds: 0.5, max_other_part: 0.75, min_idle_cpus: 0.5 }
+thresholds:
+  max_cpu_percent: 78   # of their time that threads have a CPU
+  min_wait_share: 10
+  min_seconds: 0.5      # of wall time
+  max_other_part: 0.75  # of the lost time in which other programs ran
+  min_idle_cpus: 0.5    # for a binding to count as too narrow
 let:
   # Our own recordings say where each thread may run, and how long it waited for a CPU.
   is_measured: is_own_recording

@@ -1,40 +1,51 @@
 # Fires when functions that only one thread of each process runs take a notable part of the wall time, while the other threads idle.
 # The advice is about one loop of the hottest: share it among the threads if that is safe, and else say what stands in the way.
+#
+# To read it: `rows` are the selected functions, and `hottest` is the one with most time. `a except b` is `a` unless `b` is known to hold.
+# A text in [[ ]] that opens with a condition is shown only where that holds. `perf-advisor rules fields` lists the names not defined here.
 id: serial-section
 title: Serial code leaves the other threads idle
 area: balance
 thresholds:
   min_wall_share: 5       # of all serial functions together
   min_function_share: 0.5
-  min_idle_part: 0.25     # of the time that the serial code takes
-  min_wait_part: 0.4      # of all waiting, to count as its cause
+  min_idle_part: 0.25     # the other threads' waiting, over the time that the serial code takes
+  min_wait_part: 0.4      # of all waiting, for the serial code to count as its cause
   high_gain: 25
   medium_gain: 12
   startup_seconds: 0.5    # longer serial code is no mere start-up, and matters at a smaller gain
-  min_trips: 1000         # a shorter loop with none inside is too brief for threads
-# `wall_share` is the percentage of the wall time for which the rows run. `serial_wait` is the percentage of all threads' time that the
-# others spend waiting for them, and `ledger.waiting` is that for all waits among threads.
+  min_trips: 1000         # a loop with fewer iterations, and none inside it, is too brief for threads
+# If one of 4 threads works alone for 2 s of a 10 s run:
+#   wall_share      20   the percentage of the wall time for which the rows run
+#   serial_wait     15   the percentage of all threads' time that is lost in waiting for them: 3 × 2 s of 40 s
+#   ledger.waiting  15   the same for all waits among threads, so it is larger if there are others
+#   omp_wait             the functions in which OpenMP threads wait; `barrier_wait` is their share at barriers inside a region
 let:
-  # Most OpenMP waits are at barriers inside parallel regions, which code outside the regions cannot cause.
-  waits_elsewhere: not hottest.is_in_region and barrier_wait > omp_wait.share - barrier_wait
+  # Code outside the parallel regions cannot cause the waits at barriers inside them.
+  waits_elsewhere: not hottest.is_in_region and barrier_wait > omp_wait.share / 2
   causes_waits: serial_wait >= min_wait_part * ledger.waiting except waits_elsewhere
+  # The hottest function is itself the body of a parallel region, and its directive can limit the threads.
   has_limiting_clause: hottest.outlined and hottest.source matches '(?i)omp +parallel.*\b(if|num_threads) *[(]'
 
-  # The code whose loop the threads would share: the hottest function, or its caller if its own loop is brief or was not found.
+  # The hottest function's main loop is too brief for threads.
   is_brief: hottest.children.hottest.innermost and hottest.children.hottest.trip_count < min_trips
+  # The code whose loop the threads would share: the hottest function, or its caller if its own loop is brief or was not found.
   code: if((is_brief or not known(loop_line)) and known(hottest.callers.loop_line), hottest.callers.hottest, hottest)
-  # How one iteration of that loop uses what another writes. The steps below have examples.
+  # A word for the way in which one iteration of that loop uses what another writes. The steps below have examples.
   tie: code.dependence_cause
-  # Threads would race: the source shows such a use, or a subscript that is loaded from another array allows one.
+  # Threads would race: the source shows such a use, or a subscript as in x[near[i]] allows one in a read (gather) or a write (scatter).
   is_racy: code.dependence == 'carried' or tie in ['gather', 'scatter']
   # It updates an array in place from that array's other elements.
   is_sweep: tie == 'gather' or tie == 'recurrence' and known(code.dependence_distance)
 applies: is_threaded
-# The shared `is_serial` holds where one thread of each process has 95% of a function's time, and no parallel loop deals it out.
+# `work` is every function that does not wait. One `is_serial` if one thread of each process has 95% of its time, and no parallel loop deals it out.
 select: work where wall_share >= min_function_share and is_serial and module != 'kernel' and not (family in ['mpi', 'system'])
+# Reasons to stay silent.
 except:
   The other threads are busy meanwhile, as in a pipeline: rows.serial_wait < min_idle_part * rows.wall_share
 when: wall_share >= min_wall_share
+
+# `cost` is the time that the finding is about. `gain` is what a fix could win, which ranks it and gives the estimated speedup.
 cost: wall_share
 cost_seconds: max_thread_seconds
 gain: serial_wait
@@ -42,11 +53,14 @@ estimate: true
 severity:
   high: gain >= high_gain
   medium: gain >= medium_gain or gain >= min_wall_share and max_thread_seconds >= startup_seconds
+# It is sure where the OpenMP waits bear it out, or the report has each thread's own time.
 confidence: { high: causes_waits and omp_wait.count > 0 or known(one_thread_percent), medium: true }
-# Threads come before vectors, so findings on the speed of this code itself are dropped. So are those on the waits, if it causes them.
+# Other rules' findings that this one replaces: on poor scaling, and on this code's own speed, since threads gain more than vectors.
 explains: [scaling, vectorization, scalar-math-calls]
+# Findings on the OpenMP waits go too, if this code causes them.
 covers: omp_wait where rows.causes_waits
 columns: [max_thread_seconds, threads]
+# The lines to link to: the project's functions with at least a tenth of the hottest one's time, and the calls of library functions.
 locate:
   - (rows where own and share * 10 >= rows.hottest.share) + (rows where not own).main_callers
 seen: >-
@@ -55,8 +69,9 @@ seen: >-
   [[{{ omp_wait.share >= 1 and causes_waits }}It accounts for the OpenMP waits, {{ omp_wait.share | percent }}.]]
 why: The other threads have nothing to do meanwhile. More threads shorten only the parallel part, so this share grows with them.
 
-# A finding shows the first three steps that apply, from the top. The examples are bodies of a loop over `i`.
-# The shared `race_check` and `further_race_check` are a warning where the source leaves a doubt, and `omp_clauses` the loop's clauses.
+# A finding shows the first three steps that apply, and only one from each `first_of`. The examples are bodies of a loop over `i`.
+# `race_check` and `further_race_check` are a sentence "First make sure that...", or empty if the source leaves no doubt.
+# `omp_clauses` are the `private` and `reduction` clauses that the loop needs.
 max_steps: 3
 advice:
   # 1. The code is parallel already, but a clause keeps it on one thread.
@@ -74,6 +89,7 @@ advice:
           have all threads reach it, and share out its loop[[ in line {{ code.loop_line }}]] with
           {{ if(is_fortran, '!$omp do', '#pragma omp for') + code.omp_clauses }}. Keep its other statements under `single`.
         changes_results: only the order within a floating-point reduction
+      # Two ties are only doubts: 'call' is y[i] = react(i);  and 'scratch' is work[0] = x[i]; x[i] = work[0] * work[0];
       - when: known(code.loop_line)
         text: >-
           {{ code.race_check | plain }}[[{{ tie == 'call' }}That includes what {{ code.other_call }} does. ]][[{{ tie == 'scratch' }}Each thread needs
@@ -81,7 +97,7 @@ advice:
           ]][[{{ not known(code.loop_counter) }}Give the loop a counter and a fixed bound. ]]Put
           {{ if(is_fortran, '!$omp parallel do', '#pragma omp parallel for') + code.omp_clauses }} above the loop[[ over {{ code.loop_counter }}]] in
           line {{ code.loop_line }}, in {{ code.name }}.
-      - text: >-
+      - text: >-                                  # no loop was found in the source
           {{ code.race_check | plain }}Then share the loops of this code among the threads, with a `reduction` for each sum or maximum.
 
   # 3. Threads would race, so say what must change first.
@@ -109,7 +125,7 @@ advice:
           {{ code.further_race_check | plain }}{{ code.dependence_write }} draws from one stream, in order. Give each thread a generator and a seed of
           its own, and only then share out the loop in line {{ code.loop_line }}.
         changes_results: the random numbers differ
-      - text: >-
+      - text: >-                                  # any other; 'second-counter' is  x[i] = place; place += 0.5;
           {{ code.further_race_check | plain }}The loop in line {{ code.loop_line }} cannot be shared as it stands, because of
           {{ code.dependence_write }} in line {{ code.dependence_write_line }}.[[{{ tie == 'second-counter' }} Work that out from
           {{ code.loop_counter }} in each iteration, and then share the loop.]][[{{ tie != 'second-counter' }} Move the work that does not depend on

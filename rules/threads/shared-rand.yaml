@@ -15,7 +15,7 @@ seen: '{{ share | percent }} of the time is spent in {{ rows }}[[{{ is_threaded 
 why: The C library keeps one generator for the whole process, behind a lock[[{{ is_threaded }}, so the threads take turns]].
 advice:
   - text: Give each thread a generator of its own, with its own seed, in a local variable.
-    changes_results: the random sequence is another
+    changes_results: the random numbers differ
     example:
       c:
         before: double x = rand() / (double)RAND_MAX;

@@ -1,6 +1,8 @@
 id: thread-pinning
 title: Threads move between cores
-thresholds: { min_stability: 70, min_moves: 20 }
+thresholds:
+  min_stability: 70  # percent of their time that threads stay on one CPU
+  min_moves: 20      # of a thread in a second
 let:
   is_bound: env('OMP_PROC_BIND') matches '(?i)true|close|spread|master|primary'
 applies: run.threads > 1 and if(known(run.moves_per_second), uses_openmp or family('mpi').count > 0, known(run.affinity_stability) or run.profiler == 'maqao')

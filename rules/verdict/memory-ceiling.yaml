@@ -4,9 +4,9 @@ limit: memory bandwidth
 verdict: efficient
 thresholds:
   min_share: 60
-  min_cache_multiple: 2
-  min_ceiling_part: 0.8
-  min_work: 80   # percent of the threads' wall time
+  min_cache_multiple: 2  # the data over the last-level cache
+  min_ceiling_part: 0.8  # of the machine's measured bandwidth
+  min_work: 80           # percent of the threads' wall time
 # With cores left idle, more threads would get more bandwidth.
 select: sweeping_loops where threads >= run.cpus and footprint_bytes >= min_cache_multiple * run.cache_bytes and memory_rate >= min_ceiling_part * run.memory_bandwidth
 when: self_share >= min_share and ledger.work >= min_work

@@ -1,7 +1,8 @@
 id: missing-ranks
 title: Most of the job's ranks are not in this report
 verdict: unusable
-thresholds: { min_read: 50 }   # percent of the ranks
+thresholds:
+  min_read: 50  # percent of the ranks
 applies: known(run.missing_ranks)
 when: 100 * ranks / (ranks + run.missing_ranks) < min_read
 # The ranks that were read can still show a serious fault.

@@ -1,7 +1,8 @@
 id: unlisted-time
 title: Most of the time is not in this report
 verdict: unusable
-thresholds: { min_listed: 50 }
+thresholds:
+  min_listed: 50  # percent of the time
 when: functions.share < min_listed
 # A few pasted rows can still show a serious fault.
 severity: low

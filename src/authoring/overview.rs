@@ -22,14 +22,25 @@ struct Entry<'a> {
     example: Option<Finding>,
     vetoes: Vec<&'a str>,
     explains: &'a [String],
-    thresholds: Vec<(&'a str, String)>,
+    thresholds: Vec<Threshold<'a>>,
+}
+
+#[derive(Serialize)]
+struct Threshold<'a> {
+    name: &'a str,
+    value: String,
+    meaning: Option<&'a str>,
 }
 
 impl Advisor {
     /// Every rule in words, with a finding from one of its tests.
     pub fn rule_reference(&self) -> Result<String> {
         let entries = self.rules.by_id().into_iter().map(|rule| {
-            let thresholds = rule.thresholds.iter();
+            let thresholds = rule.thresholds.iter().map(|(name, value)| Threshold {
+                name,
+                value: value.to_string(),
+                meaning: (rule.origin.document).comment_beside(&format!("thresholds.{name}")),
+            });
             Ok(Entry {
                 id: &rule.id,
                 title: &rule.title,
@@ -37,9 +48,7 @@ impl Advisor {
                 example: self.example_of(rule)?,
                 vetoes: rule.vetoes.iter().map(|(reason, _)| &**reason).collect(),
                 explains: &rule.explains,
-                thresholds: thresholds
-                    .map(|(name, value)| (&**name, value.to_string()))
-                    .collect(),
+                thresholds: thresholds.collect(),
             })
         });
         let rules = entries.collect::<Result<_>>()?;

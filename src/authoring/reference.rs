@@ -37,7 +37,8 @@ impl Advisor {
     /// Every field, function, shared name and family that a rule can use, in Markdown.
     pub fn field_reference(&self) -> String {
         let mut page = built_in_vocabulary();
-        page.push_str("\n## Shared names\n\nFrom `shared.yaml`. They work like fields.\n\n| Name | Meaning | Stands for |\n|---|---|---|\n");
+        page.push_str("\n## Shared names\n\nThese are defined in `shared.yaml`, and work like fields. Most rules need only the first few, \
+            which pick the project's code and its callers; the later ones serve particular built-in rules.\n\n| Name | Meaning | Stands for |\n|---|---|---|\n");
         for (spec, document) in &self.rules.shared {
             for (name, source) in spec.definitions.iter() {
                 let meaning = document.comment_above(&format!("let.{name}"));
@@ -96,10 +97,12 @@ fn built_in_vocabulary() -> String {
     });
 
     let mut page = String::from(
-        "# Fields and functions\n\nMade by `perf-advisor rules fields`. Any value can be unknown.\n",
+        "# Fields and functions\n\nMade by `perf-advisor rules fields`. These are the names that a [rule](rules.md) can use. \
+        A *row* is a function or loop of the report, or a line that calls one. Any value can be [unknown](rules.md#unknown-values).\n",
     );
-    let sets = "Over several rows, times add up without counting a nested loop twice, counts give the largest, \
-        and ratios and percentages give a mean weighted by time.";
+    let sets = "Over several rows, shares, seconds and events add up, and a nested loop is not counted twice. \
+        A count or size is the largest among the rows, and any other figure is their mean, weighted by time. \
+        A *stream* is a group of accesses that move through one array; [Loop metrics](metrics.md) has examples.";
     table(&mut page, "Metrics of rows", sets, metrics);
     table(
         &mut page,
@@ -133,7 +136,7 @@ fn built_in_vocabulary() -> String {
     table(
         &mut page,
         "The time ledger",
-        "Each is a percentage of wall time times threads. The first seven add up to 100.",
+        "The [ledger](ledger.md) says where the threads' time went. Each entry is a percentage of the wall time multiplied by the number of threads. The first seven add up to 100.",
         entries,
     );
     page.push_str("\n## Functions\n\n| Function | Gives |\n|---|---|\n");
@@ -142,7 +145,7 @@ fn built_in_vocabulary() -> String {
     }
     let _ = writeln!(
         page,
-        "\nThe allow-listed variables are `{}`.",
+        "\nThe variables that `env` can read are `{}`.",
         Environment::ALLOWED.join("`, `")
     );
     page

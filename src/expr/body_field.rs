@@ -11,7 +11,7 @@ fields! {
     BodyField {
         /// The line of the loop's head.
         LoopLine "loop_line" Number,
-        /// Its counter.
+        /// The loop's counter.
         LoopCounter "loop_counter" Text,
         /// The bound of its counter.
         LoopBound "loop_bound" Text,
@@ -35,13 +35,13 @@ fields! {
         IndependentCounter "independent_counter" Text,
         /// The OpenMP clauses for its reductions, such as `reduction(+:sum)`.
         ReductionClauses "reduction_clauses" Text,
-        /// Those for the variables that each iteration sets for itself, such as `private(j, t)`.
+        /// The OpenMP clauses for the variables that each iteration sets for itself, such as `private(j, t)`.
         PrivateClauses "private_clauses" Text,
-        /// Both kinds of clause together.
+        /// `private_clauses` and `reduction_clauses` together.
         LoopClauses "loop_clauses" Text,
         /// The arrays that it writes and that may overlap others.
         WrittenArrays "written_arrays" Text,
-        /// Those others.
+        /// The arrays that the `written_arrays` may overlap.
         AliasedArrays "aliased_arrays" Text,
         /// An array that it fills element by element, and never reads.
         FilledArray "filled_array" Text,
@@ -59,15 +59,15 @@ fields! {
         OtherCall "other_call" Text,
         /// A call of the math library, or a power with a real exponent.
         MathCall "math_call" Text,
-        /// Such a call whose arguments do not change in the loop.
+        /// A `math_call` whose arguments do not change in the loop.
         InvariantCall "invariant_call" Text,
-        /// Such a call that gives the same values in each iteration of the loop around it.
+        /// A `math_call` that gives the same values in each iteration of the loop around it.
         RepeatedCall "repeated_call" Text,
         /// A call that reduces an array, such as Fortran's `sum` or `std::accumulate`.
         ReducingCall "reducing_call" Text,
         /// A power with a small whole or half exponent.
         Power "fixed_power" Text,
-        /// The same as a product, such as `r * sqrt(r)`.
+        /// The `fixed_power` written as a product, such as `r * sqrt(r)`.
         PowerProduct "power_product" Text,
         /// In C, the `float` versions of the functions that it calls on `float` values, such as `sqrtf`.
         FloatFunctions "float_functions" Text,

@@ -119,7 +119,7 @@ fields! {
         Function "function" Rows,
         /// The lines of the project's own code from which the rows were reached; a caller's `share` is the time reached through it.
         Callers "callers" Rows,
-        /// The same for their time with callees. In a rule that reads an inclusive time, `callers` means these.
+        /// Like `callers`, but a caller's `share` also counts the time in what the rows call. In a rule that reads an inclusive time, `callers` means these.
         AllCallers "all_callers" Rows,
         /// The statements that allocate the memory which the rows get, free or use, where the source [shows them](links.md#which-lines).
         Allocations "allocations" Rows,
@@ -286,11 +286,11 @@ impl Function {
         ),
         (
             "inclusive_share_under('regex')",
-            "The same part of `inclusive_share`.",
+            "The part of `inclusive_share` that was reached through such a function.",
         ),
         (
             "share_outside('regex')",
-            "`share` less the part that `share_under` is known to give; all of it without call stacks.",
+            "The part of `share` that was not reached through a function whose `name` matches. Without call stacks, all of `share`.",
         ),
         (
             "share_from('regex')",
@@ -306,7 +306,7 @@ impl Function {
         ),
         (
             "env('NAME')",
-            "An allow-listed environment variable of the run; empty when it was not set.",
+            "An environment variable of the run, one of those below; empty when it was not set.",
         ),
         (
             "flag('purpose', ...)",
@@ -314,7 +314,7 @@ impl Function {
         ),
         (
             "has_flag('purpose')",
-            "Whether the build has the flags for it, or needs none.",
+            "Whether the build has the flags for that purpose, or needs none.",
         ),
         (
             "if(condition, value, ..., otherwise)",

@@ -56,7 +56,7 @@ metrics! {
         Share "share" Share,
         /// `share` without the inner loops.
         SelfShare "self_share" Share,
-        /// Its part of the profiled time: the mean over all threads, and more for code that leaves others asleep.
+        /// Its time for the average thread: 2 s on each of 4 threads is 2. Code that runs while the other threads sleep also gets their idle time.
         Seconds "seconds" Seconds,
         /// `share` together with the time in all that it calls. Functions with the same `name` count as one. Needs call stacks.
         InclusiveShare "inclusive_share" Share,
@@ -68,7 +68,7 @@ metrics! {
         Threads "threads" Count,
         /// The slowest thread's time over the mean of the threads that ran it.
         Imbalance "imbalance" Ratio,
-        /// Samples in the function's module whose thread was also there at its last sample. From perf.data only.
+        /// Of the samples in the function's library or program, those whose thread was there at its previous sample too. It is high for long stays, and low for many brief visits. From perf.data only.
         StayPercent "stay_percent" Percent,
         /// Time in a binary that was not found, or was rebuilt after the recording. From perf.data only.
         LostBinaryShare "lost_binary_share" Share,
@@ -100,9 +100,9 @@ metrics! {
         Instructions "instructions" Count,
         /// Memory streams that stay at one address.
         Stride0 "stride_0" Count,
-        /// Memory streams that advance by one element.
+        /// Memory streams that use more than half of the bytes they pass over, such as `a[i]`.
         Stride1 "stride_1" Count,
-        /// Memory streams that advance by a known constant of several elements.
+        /// Memory streams that skip elements by a known constant, such as `a[8*i]`.
         StrideN "stride_n" Count,
         /// Memory streams that advance by a constant that is known only at run time.
         StrideUnknown "stride_unknown" Count,
@@ -154,7 +154,7 @@ metrics! {
         SpinHints "spin_hints" Count,
         /// Branches and `switch` jumps that depend on data, stay in the loop, and may go more than one way.
         DataBranches "data_branches" Count,
-        /// Time in which the core waits for the first instruction of either way after a branch on data, as after a wrong guess.
+        /// Time in which the core waits for the first instruction after a branch on data, whether the branch was taken or not. That is where a wrong guess shows.
         BranchShare "branch_share" Share,
         /// Time until a function's first instruction is done, which is long after a call whose target was guessed wrongly.
         EntryShare "entry_share" Share,
@@ -162,7 +162,7 @@ metrics! {
         StrideUsedBytes "stride_used_bytes" Bytes,
         /// Calls through a pointer.
         IndirectCalls "indirect_calls" Count,
-        /// How often such a call has another target than at the nearest sampled iteration before it.
+        /// How often a call through a pointer goes to another function than it did at the sample of the nearest earlier iteration.
         TargetChanges "target_changes" Percent,
         /// The most iterations in one run of the loop, as its machine code counts them.
         TripCount "trip_count" Count,
@@ -218,15 +218,15 @@ metrics! {
         IdleSeconds "idle_seconds" Seconds,
         /// Time in the kernel where the user may not sample it, summed over threads. It is not in `cpu_seconds`.
         HiddenKernelSeconds "hidden_kernel_seconds" Seconds,
-        /// The part of their time that the worst placed threads waited for a CPU. From `run` and `record` only.
+        /// The part of their time that threads waited for a CPU. Threads that may use the same CPUs form a group, and this is of the group that waited most. From `run` and `record` only.
         PreemptedPercent "preempted_percent" Percent,
-        /// The CPUs on which those threads were allowed to run.
+        /// The CPUs on which the group of `run.preempted_percent` was allowed to run.
         AllowedCpus "allowed_cpus" Count,
-        /// How many of those CPUs' time a container's limit allowed. Unknown without such a limit.
+        /// The CPUs' worth of time that a container's limit allowed. Unknown unless it is less than `run.allowed_cpus`.
         CpuQuota "cpu_quota" Count,
-        /// The most working threads, of any rank, that had only those CPUs at one time.
+        /// The most working threads, of any rank, that were confined to the `run.allowed_cpus` at one time.
         SharingThreads "sharing_threads" Count,
-        /// The part of those CPUs' time that went to other programs.
+        /// The part of the time of the `run.allowed_cpus` that went to other programs.
         OtherWorkPercent "other_work_percent" Percent,
         /// Threads that did work, over all processes.
         Threads "threads" Count,

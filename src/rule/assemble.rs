@@ -85,8 +85,7 @@ pub fn rule(mut spec: RuleSpec, mut origin: Origin, surroundings: Surroundings) 
             && let Some((names, document)) = released::retired_names(&spec.id)
         {
             let mut retired = Compiler::new(document, own.scope.clone());
-            (retired.scope.names).retain(|(name, _)| !names.contains_key(name));
-            retired.define_all(names)?;
+            retired.redefine_all(names)?;
             project.scope.names = retired.scope.names;
         }
         if let Some(changed) = &adjustment.severity {

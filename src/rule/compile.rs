@@ -62,6 +62,15 @@ impl<'a> Compiler<'a> {
         })
     }
 
+    /// Each can hide a name that is there, and use that name in its own expression.
+    pub fn redefine_all(&mut self, definitions: &Ordered<String>) -> Result<()> {
+        for (name, source) in definitions.iter() {
+            let expression = self.expression(&format!("let.{name}"), source, None)?;
+            self.scope.names.push((name.clone(), Arc::new(expression)));
+        }
+        Ok(())
+    }
+
     pub fn define(
         &mut self,
         path: &str,

@@ -59,12 +59,17 @@ families:
    python, fortran-runtime, system, omp-lock, omp-scheduling, omp-task, omp-wait, scheduler, kernel]
 
 # Names that a rule's `let` has lost or changed, as the `severity` and `advice` in a project's settings still see them.
+# `x: x ?? false` is for a condition that was never unknown, so that `not x` in such settings still holds.
 retired:
   generic-target:
     computes: (nest where self_share >= 5 and (fp_operations > 0 or vectorization_ratio > 0)).count > 0 ?? true
   function-not-inlined:
     may_share: stores > 0 and is_threaded
   loop-not-vectorized:
+    is_library_reduction: is_library_reduction ?? false
+    blames_bounds: blames_bounds ?? false
+    has_lost_simd: has_lost_simd ?? false
+    has_branches: hottest.paths > 1 ?? true
     does_vector_work: (fp_operations > 0 or stores > 0) ?? true
     could_vectorize: >-
       (recurrences ?? 0) == 0 and ((exits ?? 1) <= 1 or has_check) and (calls ?? 0) == 0 and (stride_indirect ?? 0) == 0 and
@@ -75,13 +80,36 @@ retired:
       if(is_traced, far_streams >= max(1, stride_1) and not moves_whole_vectors, far_streams > max(1, stride_1) and
       vectorization_ratio < 50 and parent.is_loop)
   load-imbalance:
+    is_moving: is_moving ?? false
+    has_sections: has_sections ?? false
     parallel_work: work where not is_serial
     region_source: if(hottest.outlined, hottest.source, hottest.callers.hottest.function_source)
     has_single: region_source matches '(?is)omp +(single|master|masked)[^\n]*\n\W*(do|for)\b' ?? false
+  array-temporary:
+    is_written_out: is_written_out ?? false
+    is_hidden_copy: is_hidden_copy ?? false
+  branch-misprediction:
+    waits_at_branches: waits_at_branches ?? false
+    changes_target: changes_target ?? false
+  false-sharing:
+    is_ruled_out: is_ruled_out ?? false
+  low-vector-length-use:
+    is_narrow: is_narrow ?? false
+    is_gathering: is_gathering ?? false
+  memory-latency:
+    leaves_core: leaves_core ?? false
+    takes_long: takes_long ?? false
+  page-faults:
+    unmaps: unmaps ?? false
+    is_traced: is_traced ?? false
+  svml-integer-division:
+    has_collapse: has_collapse ?? false
+  unsampled-time:
+    lacks_kernel: lacks_kernel ?? false
   serial-section:
     idle_percent: 100 - work.share * run.cpu_seconds / workers / elapsed
   scalar-math-calls:
-    is_chained: (not has_pow and calling_loops.count > 0 and (calling_loops where recurrences > 0).count == calling_loops.count) ?? false
+    is_chained: is_chained ?? false
     vector_math_flags: >-
       if(toolchain == 'clang' and is_arm, '-O3 -mcpu=native -fveclib=ArmPL -fno-math-errno',
          toolchain == 'clang', '-O3 -march=native -fveclib=libmvec -fno-math-errno', toolchain == 'arm', '-O3 -mcpu=native -fsimdmath',

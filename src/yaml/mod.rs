@@ -142,6 +142,13 @@ impl Document {
         lines.join(" ")
     }
 
+    /// The comment that follows the number at `path` on its line.
+    pub fn comment_beside(&self, path: &str) -> Option<&str> {
+        let line = self.text[self.find(path)..].lines().next()?;
+        let (number, comment) = line.split_once(" #")?;
+        (number.trim().parse::<f64>().is_ok()).then(|| comment.trim())
+    }
+
     fn find_key(&self, path: &str) -> usize {
         let key = path.rsplit('.').next().unwrap_or(path);
         self.text[..self.find(path)].rfind(key).unwrap_or(0)

@@ -129,8 +129,9 @@ fn the_comment_above_a_shared_name_is_its_meaning() {
 
 #[test]
 fn the_reference_shows_findings_and_no_expressions() {
-    let reference =
-        with_rule(&format!("{FORCES}\nadvice: Mend it.")).output(&["rules", "reference"]);
+    let keys = "thresholds:\n  few: 2 # of the cells\n  many: 9\nadvice: Mend it.";
+    let reference = with_rule(&format!("{FORCES}\n{keys}")).output(&["rules", "reference"]);
+    assert_says(&reference, "`few` 2 (of the cells), `many` 9.");
     assert_says(&reference, "## ours **Ours.**");
     assert_says(&reference, "> 1. Keep small objects");
     for mark in ["‹", "{{", "??", "known(", " >= ", "functions where"] {

@@ -192,6 +192,22 @@ fn settings_can_use_every_let_name() {
 }
 
 #[test]
+fn a_let_name_that_was_never_unknown_is_not_unknown_to_settings() {
+    let settings = "
+rules:
+  loop-not-vectorized:
+    advice: [{ when: has_branches and not blames_bounds and not has_lost_simd, text: Ours. }]";
+    // It has no count of paths, no remarks and no source.
+    let report = "Loop id;Source Location;Source Function;Level;Exclusive Coverage (%);Vectorization Ratio (%)\n7;app - a.c:3-5;f;Innermost;90;0\n";
+    let project = Project::new()
+        .with("perf-advisor.yaml", settings)
+        .with("loops.csv", report);
+    let advice = project.advice(&["loops.csv"]);
+    let first = &finding(&advice, "loop-not-vectorized")["advice"][0];
+    assert_eq!(first["text"], "Ours.");
+}
+
+#[test]
 fn an_unchanged_copy_of_a_built_in_rule_is_passed_over() {
     let list = ["rules", "list"];
     let with_copy = stored("").output(&["rules", "list", "--rules=copied"]);
