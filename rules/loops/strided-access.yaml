@@ -41,8 +41,9 @@ locate:
   - rows
   - { at: rows.hottest.parent where is_loop, also: true }
 seen: >-
-  In {{ rows }}, with {{ share | percent }} of the time, {{ hottest.far_streams }} of the {{ if(is_traced, 'memory streams', 'arrays') | plain }} move by more than one
-  element in each iteration[[{{ hottest.stride_n > 0 }} (up to {{ hottest.stride_bytes }} bytes)]], and {{ hottest.near_streams }} by one.
+  {{ share | percent }} of the time is spent in {{ rows }}. Each iteration jumps over elements in {{ hottest.far_streams }} of the
+  {{ if(is_traced, 'memory streams', 'arrays') | plain }}[[{{ hottest.stride_n > 0 }} (by up to {{ hottest.stride_bytes }} bytes)]][[{{ hottest.near_streams > 0 }},
+  and takes the next element in {{ hottest.near_streams }}]].
 why: Memory is fetched in cache lines. A loop that uses one element of each line wastes the rest, and it vectorizes badly.
 max_steps: 3
 advice:
@@ -119,7 +120,7 @@ tests:
             for (int i = 0; i < n; i++)
               a[i * n + j] *= b[i * n + j];
         }
-    says: 2 of the arrays move
+    says: jumps over elements in 2 of the arrays
     at: a.c:3-4
     explains: [loop-not-vectorized]
   - silent: the same source, which the compiler has swapped

@@ -91,11 +91,11 @@ impl Inclusive {
     }
 }
 
-/// Without `-g`, or without frame pointers, perf's stacks end after a call or two. Sums over them would come out too low.
+/// Sums over stacks that were cut short would come out too low.
 fn has_whole_stacks(table: &Table) -> bool {
     let run = table.run;
-    if run.context.profiler != Some(Profiler::Perf) || run.metrics.get(RunMetric::Samples).is_none()
-    {
+    let can_be_cut = run.context.profiler.is_some_and(Profiler::can_cut_stacks);
+    if !can_be_cut || run.metrics.get(RunMetric::Samples).is_none() {
         return true;
     }
     let is_whole = |stack: &&CallPath| {

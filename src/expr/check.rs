@@ -68,6 +68,7 @@ impl Expr {
                 Some("take a field of the rows, as in `(...).share` or `.count`")
             }
             (Type::Condition, Type::Text) => Some("compare it with `==` or `matches`"),
+            (Type::Rows, Type::Condition) => Some("pick rows by it, as in `functions where ...`"),
             _ => None,
         };
         let error = Error::new(format!("expected {expected}, but this is {}", self.kind));
@@ -88,6 +89,11 @@ pub fn call(
     let (first, last) = (arguments[0].kind, arguments[arguments.len() - 1].kind);
     let (parameters, result) = match function {
         F::Where => (vec![Rows, Condition], Rows),
+        F::Except if first == Rows => {
+            let error = Error::new("`except` joins two conditions, but this is rows");
+            let help = "to leave rows out, write `ROWS where CONDITION except CONDITION`";
+            return Err(error.advise(help).over(arguments[0].span.clone()));
+        }
         F::Except | F::Or | F::And => (vec![Condition; 2], Condition),
         F::Not => (vec![Condition], Condition),
         F::Equal | F::NotEqual | F::In => {

@@ -69,6 +69,11 @@ pub enum Profiler {
 }
 
 impl Profiler {
+    /// Without `-g`, or without frame pointers, perf's stacks end after a call or two.
+    pub(crate) fn can_cut_stacks(self) -> bool {
+        self == Self::Perf
+    }
+
     pub fn name(self) -> &'static str {
         self.into()
     }

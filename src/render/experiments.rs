@@ -10,7 +10,7 @@ use crate::wording::{code, measure, times};
 pub struct Trials {
     /// The best changes, or else that there is none.
     pub claims: Vec<Claim>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<Trial>,
 }
 
 #[derive(Default, Serialize)]
@@ -24,7 +24,7 @@ pub struct Claim {
 }
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct Trial {
     pub change: String,
     pub rules: String,
     pub result: &'static str,
@@ -115,14 +115,14 @@ fn speedup(experiment: &Experiment, words: &str) -> Option<String> {
     ))
 }
 
-fn row(experiment: &Experiment) -> Row {
+fn row(experiment: &Experiment) -> Trial {
     let output = match experiment.output {
         Output::Same => "same output",
         Output::Differs => "other output",
         Output::Unchecked => "output not checked",
     };
     let is_untold_gain = experiment.result == Outcome::Faster && !experiment.is_best;
-    Row {
+    Trial {
         change: code(&experiment.change),
         rules: Vec::from_iter(experiment.rules.iter().map(|rule| code(rule))).join(", "),
         result: match experiment.result {

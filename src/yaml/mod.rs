@@ -26,8 +26,20 @@ const MAX_OPEN_BRACKETS: usize = 1000;
 const BLOCK_TEXT: &str =
     "put text that holds `: ` or ` #`, or starts with a quote or `{{`, on its own line after `>-`";
 const ONE_RULE: &str = "a file holds one rule, written as `key: value` lines; `perf-advisor rules new ID` writes one to start from";
-/// Help for the errors that hold these words.
-const HINTS: [(&str, &str); 12] = [
+/// Help for the errors that hold these words. The first that fits is given.
+const HINTS: [(&str, &str); 15] = [
+    (
+        "except: invalid type: string",
+        "give each veto a reason, on a line such as `It calls a function: calls > 0`",
+    ),
+    (
+        "except: invalid type: map",
+        "a step's `except` is one condition, without a reason; join several with `or`",
+    ),
+    (
+        "advice: invalid type: map",
+        "start each step or group with `- `; or, if this is text that starts with `{{`, put it on its own line after `>-`",
+    ),
     (
         "cuts this text",
         "put the text on its own line after `>-`; or, if that is a comment, put a space after the `#`",

@@ -118,6 +118,26 @@ fn a_malformed_group_is_refused() {
 }
 
 #[test]
+fn one_form_of_a_key_in_place_of_another_gets_the_right_help() {
+    for (keys, help) in [
+        ("except: calls > 0\nadvice: a", "give each veto a reason"),
+        (
+            "advice: [{ text: a, except: { Why: calls > 0 } }]",
+            "one condition, without a reason",
+        ),
+        ("advice: { first_of: [a, b] }", "start each step or group"),
+        ("also: share > 5\nadvice: a", "pick rows by it"),
+        (
+            "also: functions except family('mpi')\nadvice: a",
+            "to leave rows out",
+        ),
+    ] {
+        let project = with_rule(&format!("{FORCES}\n{keys}"));
+        assert_says(&project.refusal(&["rules", "list"]), help);
+    }
+}
+
+#[test]
 fn the_comment_above_a_shared_name_is_its_meaning() {
     let shared = "# Not this.\nlet:\n  # The first\n  # of two.\n  one: >-\n    1\n  two: 2\n";
     let project = Project::new().with(".perf-advisor/rules/shared.yaml", shared);
