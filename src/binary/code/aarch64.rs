@@ -253,13 +253,14 @@ fn lower_integer(
 
 /// Indices are taken not to overflow, so extending 32 bits to 64 is a copy.
 fn linear_result(raw: &a64::Instruction) -> Option<Sum> {
+    use ShiftStyle::{ASR, LSR, ROR, UXTB, UXTH};
     let [to, first, second, third] = raw.operands;
     let add = |sum: Sum, operand, sign: i64| match operand {
         Operand::Immediate(value) => Some(sum.offset_by(sign * i64::from(value))),
         Operand::ImmShift(value, shift) => {
             Some(sum.offset_by(sign.wrapping_mul(i64::from(value) << (shift & 63))))
         }
-        Operand::RegShift(ShiftStyle::LSR | ShiftStyle::ASR | ShiftStyle::ROR, ..) => None,
+        Operand::RegShift(LSR | ASR | ROR | UXTB | UXTH, ..) => None,
         Operand::RegShift(_, shift, _, number) => {
             Some(sum.plus(general(number), sign << (shift & 63)))
         }
@@ -277,6 +278,12 @@ fn linear_result(raw: &a64::Instruction) -> Option<Sum> {
             add(Sum::of(register(&first)), second, 1)
         }
         (Opcode::MOVZ, ..) => add(Sum::default(), first, 1),
+        // A field narrower than an index is a mask, as in `a[i & 1023]`. A plain shift has no field.
+        (Opcode::UBFM, Operand::Immediate(rotation), Operand::Immediate(top))
+            if top < 30 && top + 1 != rotation =>
+        {
+            None
+        }
         (Opcode::UBFM | Opcode::SBFM, Operand::Immediate(rotation), Operand::Immediate(top)) => {
             let size = if matches!(to, Operand::Register(SizeCode::W, _)) {
                 32

@@ -166,12 +166,12 @@ impl Decoded<'_> {
     }
 
     fn lower_data(&self, lowered: &mut Instruction) {
-        let memory = self.memory_operand().map(|n| self.info.op_access(n));
+        let memory = self.memory_access();
         let at = Access {
             address: self.address(),
             bytes: self.raw.memory_size().size() as u16,
         };
-        if memory.is_some_and(|access| is_read(access) && access != OpAccess::CondWrite) {
+        if memory.is_some_and(is_read) {
             lowered.effects.push(Effect::Load {
                 to: Register::OPERAND,
                 at,
@@ -247,6 +247,8 @@ impl Decoded<'_> {
         let offset = immediate.unwrap_or(0);
         Some(match self.raw.mnemonic() {
             Lea => self.address(),
+            // This is how `i & 255` is compiled.
+            Movzx if self.memory_operand().is_none() => return None,
             Mov | Movsxd | Movsx | Movzx => Sum::of(second).offset_by(offset),
             Add => first.plus(second, 1).offset_by(offset),
             Sub => first.plus(second, -1).offset_by(offset.wrapping_neg()),
@@ -351,8 +353,8 @@ impl Decoded<'_> {
         let used = self.info.used_registers().iter();
         let used = used.map(|used| (register(used.register()), used.access()));
         let memory = self
-            .memory_operand()
-            .map(|n| (Some(Register::OPERAND), self.info.op_access(n)));
+            .memory_access()
+            .map(|access| (Some(Register::OPERAND), access));
         for (register, access) in used.chain(memory) {
             reads = reads.with(register.filter(|_| is_read(access)));
             writes = writes.with(register.filter(|_| is_written(access)));
@@ -378,6 +380,14 @@ impl Decoded<'_> {
     fn memory_operand(&self) -> Option<u32> {
         (0..self.raw.op_count()).find(|&n| {
             self.raw.op_kind(n) == OpKind::Memory && self.info.op_access(n) != OpAccess::NoMemAccess
+        })
+    }
+
+    /// Unlike a masked register, masked memory is not read.
+    fn memory_access(&self) -> Option<OpAccess> {
+        Some(match self.info.op_access(self.memory_operand()?) {
+            OpAccess::CondWrite => OpAccess::Write,
+            access => access,
         })
     }
 

@@ -31,6 +31,34 @@ fn a_large_step_back_in_32_bits_is_negative() {
 }
 
 #[test]
+fn the_low_bits_of_a_counter_are_no_counter() {
+    let is_linear = |code: Vec<Instruction>| matches!(code[0].effects[..], [Effect::Set { .. }]);
+    // movzx ecx, al
+    assert!(!is_linear(x86::decode(0, &[0x0f, 0xb6, 0xc8])));
+    for (word, is_whole) in [
+        (0xd37d_2420_u32, false), // ubfiz x0, x1, 3, 10
+        (0x5300_1c20, false),     // uxtb w0, w1
+        (0x8b21_0c40, false),     // add x0, x2, w1, uxtb 3
+        (0xd37d_7c20, true),      // ubfiz x0, x1, 3, 32
+        (0x531c_6c20, true),      // lsl w0, w1, 4
+        (0x8b21_4c40, true),      // add x0, x2, w1, uxtw 3
+    ] {
+        let code = aarch64::decode(0, &word.to_le_bytes());
+        assert_eq!(is_linear(code), is_whole, "{word:x}");
+    }
+}
+
+#[test]
+fn a_masked_store_needs_nothing_of_the_one_before() {
+    #[rustfmt::skip]
+    let function = x86_loop(&[
+        &[0xc4, 0xe2, 0x75, 0x2f, 0x07], // vmaskmovpd [rdi], ymm1, ymm0
+        &[0x48, 0x83, 0xc7, 0x20], // add rdi, 32
+    ]);
+    assert_eq!(metric(&function, Metric::Recurrences), Some(0.0));
+}
+
+#[test]
 fn what_a_gather_loads_is_data() {
     #[rustfmt::skip]
     let function = x86_loop(&[
