@@ -1,7 +1,11 @@
 //! The text cells of MAQAO's tables: row labels, source locations, categories and run names.
 
+use std::path::Path;
+
 use strum::VariantArray;
 
+use crate::platform::path::{components, holds_users};
+use crate::platform::user::names_user;
 use crate::profile::{Category, Lines};
 
 /// The glyph in front of a row of the function tree.
@@ -170,12 +174,12 @@ pub fn module(path: &str) -> &str {
     }
 }
 
-/// A run's name without its directories. `None` when nothing but a home directory is left.
+/// A run's name without its directories. `None` when nothing but a user's folder is left.
 pub fn run_label(name: &str) -> Option<&str> {
-    let label = file_name(name);
-    let parent = name.trim().trim_end_matches('/').strip_suffix(label)?;
-    let is_home = ["home", "Users", "users"].contains(&file_name(parent));
-    (!is_home && !matches!(label, "" | "." | "..")).then_some(label)
+    let (path, label) = (name.trim(), file_name(name));
+    let is_private = holds_users(components(path).split_last()?.1)
+        || path.starts_with('/') && names_user(Path::new(path));
+    (!is_private && !matches!(label, "." | "..")).then_some(label)
 }
 
 #[cfg(test)]
@@ -226,6 +230,8 @@ mod tests {
     #[test]
     fn a_run_label_holds_no_directory() {
         assert_eq!(run_label("/home/u/reports/o3/"), Some("o3"));
-        assert_eq!(run_label("/home/u"), None);
+        for private in ["/home/u", "/scratch2/u/", "../gpfs/work/u", "/", ""] {
+            assert_eq!(run_label(private), None, "{private}");
+        }
     }
 }

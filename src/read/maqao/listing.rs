@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::{Field, Header, Quantity, Scope};
 use super::nesting;
@@ -22,6 +22,8 @@ pub struct Listing {
     pub loops: FxHashMap<(Arc<str>, u32), NodeId>,
     /// How many functions had a row of their own, and are not only named by a loop.
     pub function_rows: usize,
+    /// The first of each set of functions that share a module and a name.
+    namesakes: FxHashSet<NodeId>,
 }
 
 /// Adds a table to the runs that it names, or to new ones. Functions must come before loop lists.
@@ -195,6 +197,12 @@ impl Listing {
         find(function_id).or_else(|| find(None)).copied()
     }
 
+    /// The same, unless the name fits several, such as the `static` functions of two files.
+    pub fn only_function(&self, node: &Node) -> Option<NodeId> {
+        let id = self.find_function(node, None)?;
+        (!self.namesakes.contains(&id)).then_some(id)
+    }
+
     pub fn find_loop(&self, node: &Node) -> Option<NodeId> {
         let key = (node.module.clone(), node.loop_id?);
         self.loops.get(&key).copied()
@@ -202,6 +210,7 @@ impl Listing {
 
     fn add_function(&mut self, node: Node, function_id: Option<u32>) -> NodeId {
         let (module, name) = (node.module.clone(), node.name.clone());
+        self.namesakes.extend(self.find_function(&node, None));
         let id = self.run.add(node);
         for function_id in [function_id, None] {
             let key = (module.clone(), name.clone(), function_id);

@@ -248,6 +248,15 @@ fn a_damaged_file_costs_only_its_own_data_and_is_named() {
 }
 
 #[test]
+fn functions_that_add_up_to_more_than_the_run_are_left_out() {
+    let mut files = tide();
+    files.retain(|(name, _)| !name.starts_with(PAGES));
+    let table = (files.iter_mut()).find(|(name, _)| name.ends_with("lprof_functions.csv"));
+    table.unwrap().1.extend(b"9;tide;f;;60;6;6;6;60;1;;\n");
+    assert_refused(read_files(&files), "is damaged");
+}
+
+#[test]
 fn a_thread_whose_table_of_loops_is_missing_is_not_taken_for_idle() {
     let mut files = tide();
     files.retain(|(name, _)| !name.ends_with("lprof_loops_mercury_500_501.csv"));

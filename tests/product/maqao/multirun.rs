@@ -96,6 +96,52 @@ fn each_run_of_a_comparison_has_the_name_of_its_program() {
 }
 
 #[test]
+fn two_functions_of_one_name_do_not_get_each_others_lines() {
+    let first_lines = |files: &[_]| {
+        let profile = read_files(&files.to_vec()).unwrap();
+        let nodes = profile.runs[0].nodes.iter();
+        Vec::from_iter(nodes.map(|node| node.lines.first().map(|lines| lines.start_line)))
+    };
+    let rows = ["Name|Module|Coverage (%)", "f|x|50", "f|x|30", "g|x|20"];
+    let table = "function_id;module;function_name;source_info;time_p;\n\
+        1;x;f;a.c:1-9;50;\n2;x;f;b.c:2-9;30;\n3;x;g;c.c:3-9;20;\n";
+    let stability = [
+        page("RESULTS/x/functions.html", "", "", &rows),
+        file("shared/lprof/lprof_functions.csv", table),
+    ];
+    assert_eq!(first_lines(&stability), [None, None, Some(3)]);
+
+    let side = |(name, region)| {
+        format!(
+            "<table id='fct_cmp_table'><tr><td colspan='2'>Run a<tr><td><td>{region}\
+            <tr><th>ASM Fct ID<tr><td><span title='{name}'>1</span></table>"
+        )
+    };
+    let sides = [("f", "a.c: 1-9"), ("f", "b.c: 2-9"), ("g", "c.c: 3-9")].map(side);
+    let comparison = [page("functions.html", &sides.concat(), "", &rows)];
+    assert_eq!(first_lines(&comparison), [None, None, Some(3)]);
+}
+
+#[test]
+fn two_functions_of_one_name_do_not_get_each_others_flags() {
+    let rows = [
+        "Name|Module|Coverage (%)|Compilation Options",
+        "f|x|50|GNU C17 12.2.0 -O3",
+        "f|x|30|GNU C17 12.2.0 -O0",
+        "g|x|20|GNU C17 12.2.0 -O2",
+    ];
+    let table = "function_name;module;time_p;\nf;x;50;\nf;x;30;\ng;x;20;\n";
+    let files = vec![
+        page("RESULTS/x/fcts_and_loops.html", "", "", &rows),
+        file("shared/lprof/lprof_functions.csv", table),
+    ];
+    let profile = read_files(&files).unwrap();
+    let level = |node: &Node| node.build.as_ref()?.optimization_level();
+    let levels = Vec::from_iter(profile.runs[0].nodes.iter().map(level));
+    assert_eq!(levels, [None, None, Some(2)]);
+}
+
+#[test]
 fn the_command_line_tells_weak_scaling() {
     for (options, is_weak) in [
         ("--with-scalability=weak", true),

@@ -86,9 +86,12 @@ impl<'a> Lua<'a> {
                 return None;
             }
             if self.eat('=') {
-                let key = first
-                    .as_str()
-                    .map_or_else(|| first.to_string(), str::to_owned);
+                let key = match first {
+                    Value::String(name) => name,
+                    Value::Number(number) => number.to_string(),
+                    // As text, a table in a key in a key would double its escapes at each level.
+                    _ => return None,
+                };
                 object.insert(key, self.value(depth)?);
             } else {
                 array.push(first);
@@ -183,6 +186,12 @@ mod tests {
     fn deep_nesting_is_refused() {
         assert_eq!(parse(&format!("a = {}", "{".repeat(100_000))), None);
         assert_eq!(parse(&format!("{{\"a\": {}", "[".repeat(100_000))), None);
+    }
+
+    #[test]
+    fn a_table_is_no_key() {
+        assert_eq!(parse("a = {{b = 1} = 1}"), None);
+        assert_eq!(parse("[2] = 1"), Some(serde_json::json!({"2": 1})));
     }
 
     proptest! {

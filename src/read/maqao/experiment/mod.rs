@@ -139,7 +139,7 @@ impl Tables {
         let rows = self.listing.run.nodes[..self.listing.function_rows]
             .iter()
             .map(|node| {
-                let id = pages.find_function(node, None)?;
+                let id = (self.listing.only_function(node)).and(pages.only_function(node))?;
                 pages.run.nodes[id].lines.clone_from(&node.lines);
                 Some(id)
             });
@@ -175,7 +175,10 @@ fn read_tables(folders: &RunFolders, damage: &mut Damage) -> Tables {
             .iter()
             .map(|warning| format!("{FUNCTIONS}: {warning}")),
     );
-    if is_whole.is_some() {
+    if is_whole.is_none() {
+        // Rows that add up to more than the run were gathered before they were refused.
+        listings = vec![Listing::default()];
+    } else {
         // Of a file that is cut off, the missing loops would seem to have had no samples.
         damage.read(lprof, "lprof_loops.csv", |text| {
             whole_csv(text)?;

@@ -76,15 +76,20 @@ pub fn add(listings: &mut Vec<Listing>, tables: &[HtmlTable]) {
 
 fn add_function_regions(listing: &mut Listing, sides: &[Side]) {
     let mut by_name = FxHashMap::default();
-    for side in sides.iter().filter(|side| !side.regions.is_empty()) {
+    for side in sides {
         let names = side
             .rows
             .iter()
             .filter_map(|row| row.cells.first()?.tooltip.as_deref());
-        by_name.extend(names.map(|name| (name, &side.regions)));
+        for name in names {
+            // Nothing says which of two functions of one name has which lines.
+            let known = by_name.entry(name).or_insert(Some(&side.regions));
+            known.take_if(|known| **known != side.regions);
+        }
     }
     for node in &mut listing.run.nodes {
-        if let Some(&regions) = by_name.get(&*node.name) {
+        let regions = by_name.get(&*node.name).copied().flatten();
+        if let Some(regions) = regions.filter(|regions| !regions.is_empty()) {
             node.lines.clone_from(regions);
         }
     }

@@ -55,7 +55,7 @@ pub fn parse(html: &str) -> Result<Page> {
     };
     let (mut start, mut is_in_script) = (0, false);
     while start < html.len() {
-        let end = find("<script", start).unwrap_or(html.len());
+        let end = next_script(&html[start..]).map_or(html.len(), |at| start + at);
         tokenize(&html[start..end], |event, span| {
             builder.on(event, start + span.start, start + span.end);
             builder.is_too_large()
@@ -84,6 +84,13 @@ pub fn parse(html: &str) -> Result<Page> {
     }
     builder.page.tables.append(&mut builder.open_tables);
     Ok(builder.page)
+}
+
+/// The `<script` of a name such as `vector<script::Value>` starts none.
+fn next_script(html: &str) -> Option<usize> {
+    const TAG: &str = "<script";
+    let ends_tag = |c: char| c == '>' || c.is_ascii_whitespace();
+    memmem::find_iter(html.as_bytes(), TAG).find(|at| html[at + TAG.len()..].starts_with(ends_tag))
 }
 
 /// Goes on until `is_last` says so of an event.
@@ -315,6 +322,7 @@ mod tests {
             "vector<double, allocator<double> >::at",
             "draw<Style>(Table<B>)",
             "operator<<(a<int>)",
+            "vector<script::Value>::at",
             "f<unsigned long, 32...",
         ] {
             let cells = first_row(&format!("<td><span>{name}</span></td><td>1</td></table>"));

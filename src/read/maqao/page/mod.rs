@@ -241,7 +241,7 @@ pub fn add_builds(listings: &mut [Listing], folder: &Folder, damage: &mut Damage
         {
             let node = record.into_node(Scope::Exclusive);
             for listing in listings.iter_mut() {
-                if let Some(id) = listing.find_function(&node, None) {
+                if let Some(id) = listing.only_function(&node) {
                     listing.run.nodes[id].build = node.build.clone();
                 }
             }
