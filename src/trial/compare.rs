@@ -53,7 +53,8 @@ impl Advisor {
         let sites = [build(&earlier, ORIGINAL)?, changed];
         self.map_copy(&sites[CHANGED].top, &tree.root);
 
-        let runs = self.run_in_turn(&mut lab, &sites, edits.need_a_build)?;
+        let edited = Vec::from_iter(edits.compiled.iter().map(|name| tree.root.join(name)));
+        let runs = self.run_in_turn(&mut lab, &sites, &edited)?;
         let [before, after] = runs
             .most_typical()
             .each_ref()
@@ -81,7 +82,12 @@ impl Advisor {
         outcome
     }
 
-    fn run_in_turn(&mut self, lab: &mut Lab, sites: &[Site; 2], needs_build: bool) -> Result<Runs> {
+    fn run_in_turn(
+        &mut self,
+        lab: &mut Lab,
+        sites: &[Site; 2],
+        edited: &[PathBuf],
+    ) -> Result<Runs> {
         let mut runs = Runs {
             series: Series::among(1),
             outputs: Default::default(),
@@ -111,7 +117,7 @@ impl Advisor {
                     files[side] = lab.record(site, &place, limit).map_err(failure)?;
                     let profile = read_report(&files[side])?;
                     if pairs == 0 {
-                        check_ran(&profile, site, needs_build, SIDES[side])?;
+                        check_ran(&profile, site, edited, SIDES[side])?;
                     }
                     if pairs >= ENOUGH_PAIRS {
                         fs::remove_dir_all(&place).ok();

@@ -9,7 +9,7 @@ use super::lab::Site;
 use super::relocate::HOMES;
 use super::tree::{Files, Tree, is_product, new_binaries};
 use crate::platform::Language;
-use crate::profile::{Kind, Metric, Profile};
+use crate::profile::{Kind, Metric, Node, Profile};
 use crate::wording::one_line;
 use crate::{Error, Result};
 
@@ -147,8 +147,8 @@ pub fn check_built(
 }
 
 /// Only a recording tells what a script starts, and which libraries a program loads.
-/// `needs_build` if the sides differ in compiled code, so that something must be built.
-pub fn check_ran(profile: &Profile, site: &Site, needs_build: bool, which: &str) -> Result<()> {
+/// `edited` are the user's source files in which the sides differ, so that something must be built.
+pub fn check_ran(profile: &Profile, site: &Site, edited: &[PathBuf], which: &str) -> Result<()> {
     let Some(run) = profile.runs.first().filter(|run| !run.loaded.is_empty()) else {
         return Ok(());
     };
@@ -165,21 +165,31 @@ pub fn check_ran(profile: &Profile, site: &Site, needs_build: bool, which: &str)
         false => namesakes(file).any(|it| fs::read(it).ok() == fs::read(file).ok()),
     };
     let (ours, others): (Vec<_>, Vec<_>) = run.loaded.iter().partition(is_built);
+    let functions = |file: &Path| {
+        let is_its = |node: &&Node| file.file_name() == Some((*node.module).as_ref());
+        Vec::from_iter(run.nodes_of(Kind::Function).filter(is_its))
+    };
     let share = |file: &Path| {
-        let functions = run.nodes_of(Kind::Function);
-        let its = functions.filter(|node| file.file_name() == Some((*node.module).as_ref()));
-        its.filter_map(|node| node.metrics.get(Metric::Share))
-            .sum::<f64>()
+        let shares = functions(file)
+            .into_iter()
+            .filter_map(|it| it.metrics.get(Metric::Share));
+        shares.sum::<f64>()
+    };
+    // Whatever its name, it was built earlier from the user's own files.
+    let has_edited_code = |file: &Path| {
+        let mut lines = functions(file).into_iter().flat_map(|node| &node.lines);
+        lines.any(|lines| edited.iter().any(|it| it == Path::new(&*lines.path)))
     };
     let stray = others.into_iter().find(|file| {
         namesakes(file).next().is_some() && (ours.is_empty() || share(file) >= NAMESAKE_SHARE)
+            || has_edited_code(file)
     });
     let problem = match stray {
         Some(stray) => format!(
             "the command ran an existing {}, and not that of {which}",
             name_of(stray)
         ),
-        None if ours.is_empty() && (needs_build || !built.is_empty()) => {
+        None if ours.is_empty() && !(edited.is_empty() && built.is_empty()) => {
             format!("the command ran nothing that was built from {which}")
         }
         None => return Ok(()),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::git;
 use super::tree::{Entry, Files};
@@ -16,8 +16,8 @@ pub struct Edits {
     diff: Diff,
     /// The removed and the added lines of each edit, in lower case as Fortran's names are.
     hunks: Vec<[Vec<String>; 2]>,
-    /// Whether a file that has to be compiled was edited.
-    pub need_a_build: bool,
+    /// The edited files that have to be compiled.
+    pub compiled: Vec<PathBuf>,
 }
 
 impl Edits {
@@ -27,15 +27,15 @@ impl Edits {
         let cannot_write = |cause| Error::io("write", scratch, cause);
         let folders = ["a", "b"].map(|side| scratch.join(side));
         (folders.iter().try_for_each(fs::create_dir_all)).map_err(cannot_write)?;
-        let mut need_a_build = false;
+        let mut compiled = Vec::new();
         for name in BTreeSet::from_iter(names.filter(|name| is_code(name))) {
             let texts = sides.map(|files| match files.get(name)? {
                 Entry::File(file) => fs::read(file).ok(),
                 _ => None,
             });
             let path = name.to_string_lossy();
-            need_a_build |= texts[0] != texts[1]
-                && (Language::of_file(&path).is_some() || path.ends_with(".h"));
+            let is_compiled = Language::of_file(&path).is_some() || path.ends_with(".h");
+            compiled.extend((is_compiled && texts[0] != texts[1]).then(|| name.clone()));
             for (folder, text) in folders.iter().zip(&texts).filter(|_| texts[0] != texts[1]) {
                 let file = folder.join(name);
                 if let (Some(text), Some(parent)) = (text, file.parent()) {
@@ -45,7 +45,7 @@ impl Edits {
             }
         }
         Ok(Self {
-            need_a_build,
+            compiled,
             ..Self::parse(&git::patch(scratch)?)
         })
     }

@@ -72,7 +72,7 @@ impl Advisor {
         let elapsed = recording_start.elapsed().as_secs_f64();
         let profile = plan.profile(&recording.map_err(|stop| stop.error("the program"))?)?;
         if project.is_some() && !lab.runner.is_interrupted() {
-            check_ran(&profile, &original, false, "the project")?;
+            check_ran(&profile, &original, &[], "the project")?;
         }
         let mut advice = self.advise(&profile)?;
         let run = &profile.runs[0];

@@ -25,6 +25,8 @@ const ROUNDING: f64 = 1e-6;
 const MORE_THAN_ROUNDING: f64 = 1e-3;
 /// A fraction that varies by less than that, as a sum in single precision does, may move by this part.
 const MORE_THAN_STEADY: f64 = 1e-2;
+/// Any other number may leave the range in which it varies by this many times the range's width.
+const MORE_THAN_CHANCE: f64 = 3.0;
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eEdD][-+]?[0-9]+)?";
@@ -84,9 +86,18 @@ impl Outputs {
         let all_fit = runs.iter().all(Vec::is_empty);
         let mut changes = runs.swap_remove(runs.len() / 2);
         changes.truncate(SHOWN_LINES);
+        let has_strayed = |pattern: &[Line]| {
+            let strays = |text: &&String| {
+                let mut pairs = pattern.iter().zip(text.lines());
+                pairs.any(|(line, text)| line.strays(text, speedup))
+            };
+            2 * changed.0.iter().filter(strays).count() > changed.0.len()
+        };
         let output = match pattern {
             _ if !changes.is_empty() => Output::Differs,
-            Some(pattern) if all_fit && shows_a_result(&pattern) => Output::Same,
+            Some(pattern) if all_fit && shows_a_result(&pattern) && !has_strayed(&pattern) => {
+                Output::Same
+            }
             _ => Output::Unchecked,
         };
         Check { output, changes }
@@ -114,7 +125,7 @@ fn shows_a_result(pattern: &[Line]) -> bool {
     let is_number = |word: &Word| match word {
         Word::Fixed(text) => text.contains(|c: char| c.is_ascii_digit()),
         Word::Rounded(_) => true,
-        Word::Steady(_) | Word::Number | Word::Any => false,
+        Word::Steady(_) | Word::Between(..) | Word::Serial | Word::Any => false,
     };
     let has_fixed_number = |line: &Line| match &line.form {
         Form::Fixed => line.text.contains(|c: char| c.is_ascii_digit()),
@@ -141,7 +152,10 @@ enum Word<'a> {
     Fixed(&'a str),
     Rounded(f64),
     Steady(f64),
-    Number,
+    /// The lowest and the highest of a time, or of a result that depends on chance.
+    Between(f64, f64),
+    /// A whole number that rises from run to run, as a process id does.
+    Serial,
     Any,
 }
 
@@ -176,6 +190,23 @@ impl<'a> Line<'a> {
             Form::Words(pattern) => all_fit(pattern),
         }
     }
+
+    /// Whether a number that varies is far from its range, and nothing shows that it is a time.
+    fn strays(&self, text: &str, speedup: f64) -> bool {
+        let Form::Words(pattern) = &self.form else {
+            return false;
+        };
+        let words = words(text);
+        let mut pairs = pattern.iter().zip(&words).enumerate();
+        pairs.any(|(at, (word, text))| match (word, number(text)) {
+            (&Word::Between(low, high), Some(now)) => {
+                (low - now).max(now - high) > MORE_THAN_CHANCE * (high - low)
+                    && !follows(low.midpoint(high), now, speedup)
+                    && !is_timing(&words, at)
+            }
+            _ => false,
+        })
+    }
 }
 
 impl<'a> Word<'a> {
@@ -196,7 +227,11 @@ impl<'a> Word<'a> {
             {
                 Self::Steady(all[0])
             }
-            Some(_) => Self::Number,
+            Some(all) if !runs[0].contains('.') && all.is_sorted_by(|a, b| a < b) => Self::Serial,
+            Some(all) => {
+                let end = |pick: fn(f64, f64) -> f64| all.iter().copied().fold(all[0], pick);
+                Self::Between(end(f64::min), end(f64::max))
+            }
             None => Self::Any,
         }
     }
@@ -218,7 +253,7 @@ impl<'a> Word<'a> {
                     || follows(before, now, speedup)
                     || is_timing()
             }),
-            Self::Number => number(text).is_some(),
+            Self::Between(..) | Self::Serial => number(text).is_some(),
             Self::Any => true,
         }
     }

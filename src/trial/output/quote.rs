@@ -25,6 +25,9 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     ))
     .unwrap()
 });
+/// What parts the words of a format string, as in `%dms\nrank`.
+static CONVERSION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\\[a-z]|%[-+#0-9.*hlz]*[A-Za-z]").unwrap());
 
 /// `roots` are the folders with the program's code.
 pub fn leave_out_names<'a>(changes: impl Iterator<Item = &'a mut LineChange>, roots: &[&Path]) {
@@ -47,7 +50,8 @@ fn keep_known(lines: Vec<&mut String>, code: impl Iterator<Item = String>, names
     let words = words.map(|word| word.as_str().to_owned());
     let mut unknown = BTreeSet::from_iter(words.filter(|word| !NUMBER.is_match(word)));
     for text in code {
-        unknown.retain(|word| !text.contains(word));
+        let text = CONVERSION.replace_all(&text, " ");
+        unknown.retain(|word| !has_word(&text, word));
     }
     let shown = |word: &Captures| {
         let lower = word[0].to_lowercase();
@@ -75,6 +79,7 @@ mod tests {
             ("on n1.cluster.example 10.0.0.7 fe80::1", "on … … …"),
             ("run by bob, bob@lab, /data/bob/run", "run by …, …, /…"),
             ("run by Alice", "run by …"),
+            ("run by ran on erg", "run by … on …"),
             ("1.5s 3/4 NaN 12 MB/s", "1.5s 3/4 NaN 12 MB/s"),
         ] {
             let mut line = printed.to_owned();

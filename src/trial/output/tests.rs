@@ -25,7 +25,12 @@ fn what_varies_by_itself_is_masked_and_nothing_else() {
     let floats = ["n 9|sum 1234.56", "n 9|sum 1234.61", "n 9|sum 1234.49"];
     let quiet = ["n 9|time 1.00012", "n 9|time 1.00034", "n 9|time 1.00021"];
     let ranks = ["n 2|r0 5|r1 7", "n 2|r1 7|r0 5", "n 2|r0 5|r1 7"];
+    let random = ["n 9|pi 3.12", "n 9|pi 3.16", "n 9|pi 3.14"];
+    let processes = ["n 9|pid 70", "n 9|pid 72", "n 9|pid 75"];
     for (originals, changed, expected) in [
+        (random, "n 9|pi 3.19", Same),
+        (random, "n 9|pi 0.00", Unchecked),
+        (processes, "n 9|pid 9000", Same),
         (solved, "120 iterations, time 0.55 s", Same),
         (solved, "66 iterations, time 0.55 s", Differs),
         (["time steps: 100"; 3], "time steps: 55", Differs),

@@ -154,13 +154,18 @@ fn one_program_never_stands_for_both_sides() {
 fn a_script_cannot_start_one_program_for_both_sides() {
     let desk = desk();
     desk.succeeds(
-        "mkdir ../opt; cp app ../opt; cp app ../opt/solver; echo '/* edit */' >> mix.c
-         for name in app solver; do echo \"exec `realpath ../opt`/$name\" > ../$name.sh; done",
+        "mkdir ../opt; cp app ../opt; strip app -o ../opt/solver; cp app ../opt/old; echo '/* edit */' >> mix.c
+         for name in app solver; do echo \"exec `realpath ../opt`/$name\" > ../$name.sh; done
+         echo \"./app; `realpath ../opt`/old\" > ../both.sh",
     );
     let script = |name: &str| format!("-- sh {}", desk.0.path(name).display());
     let (same_name, other_name) = (script("app.sh"), script("solver.sh"));
     for (command, message) in [
         (format!("{COMPARE} {same_name}"), "ran an existing app"),
+        (
+            format!("{COMPARE} {}", script("both.sh")),
+            "ran an existing old",
+        ),
         (
             format!("{COMPARE} {other_name}"),
             "ran nothing that was built",
@@ -175,6 +180,26 @@ fn a_script_cannot_start_one_program_for_both_sides() {
         ),
     ] {
         desk.refuses(&command, &[message]);
+    }
+}
+
+#[test]
+fn a_launcher_or_an_interpreter_may_start_what_was_built() {
+    let desk = desk();
+    desk.succeeds("sed -i 's/= 3,/= 0,/' main.c");
+    for (build, command) in [
+        (
+            "make",
+            "mpirun --allow-run-as-root --oversubscribe -n 2 ./app",
+        ),
+        (
+            "cc -g -shared -fPIC *.c -o libapp.so",
+            r#"python3 -c "import ctypes; ctypes.CDLL('./libapp.so').main()""#,
+        ),
+    ] {
+        let compare = format!("perf-advisor compare --base main --build '{build}' --time-limit 8");
+        let advice = desk.advice(&format!("{compare} --format json -- {command}"));
+        assert!(advice["comparison"].is_object(), "{command}");
     }
 }
 
