@@ -135,11 +135,14 @@ fn the_action_publishes_before_it_fails_and_keeps_one_comment() {
         status == Some(1) && log.contains("Could not comment"),
         "{log}"
     );
-    for (baseline, status, says) in [
-        ("old.txt", 1, &*link),
-        ("new.txt", 0, "no change"),
-        ("absent.json", 0, "# Performance advice"),
-    ] {
+    let (status, log) = act(top, commenting("absent.json"), false);
+    assert!(
+        status == Some(2) && log.contains("baseline does not exist"),
+        "{log}"
+    );
+    let mut first_push = step(top, "advise", commenting("absent.json"));
+    assert_eq!(finish(first_push.env("INPUT_PULL_REQUEST", "")).0, Some(0));
+    for (baseline, status, says) in [("old.txt", 1, &*link), ("new.txt", 0, "no change")] {
         let (outcome, log) = act(top, commenting(baseline), false);
         assert_eq!(outcome, Some(status), "{log}");
         let comments = comments();

@@ -18,7 +18,7 @@ inputs:
     description: A profile that is there already, as a file or a MAQAO experiment directory.
     default: ""
   baseline:
-    description: In place of `base`, an earlier report or JSON output. If the file does not exist yet, all findings are shown.
+    description: In place of `base`, an earlier report or JSON output. If the file does not exist yet, all findings are shown, but a pull request with `fail-on` fails.
     default: ""
   fail-on:
     description: high, medium or low. With a baseline, only new or worse findings fail the step.

@@ -27,6 +27,9 @@ out=$(mktemp -d "$RUNNER_TEMP/perf-advisor.XXXXXX")
 options=(--format github --also "comment=$out/comment.md" --also "json=$out/advice.json" --also "sarif=$out/advice.sarif")
 if [ -e "$INPUT_BASELINE" ]; then
   options+=("--baseline=$INPUT_BASELINE")
+elif [ -n "$INPUT_BASELINE" ] && [ -n "$INPUT_FAIL_ON" ] && [ -n "$INPUT_PULL_REQUEST" ]; then
+  # A mistyped name or an expired cache would open the gate for every change.
+  refuse "The baseline does not exist, so this pull request cannot be checked. Run the job on the base branch first, or leave out the input baseline."
 elif [ -n "$INPUT_BASELINE" ]; then
   echo "::notice title=perf-advisor::There is no baseline yet, so all findings are shown and none fails the step."
   has_missed_baseline=true
