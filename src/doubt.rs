@@ -3,21 +3,23 @@
 use std::sync::Arc;
 
 use crate::advice::Advice;
-use crate::engine::{self, Evaluator, Table};
+use crate::engine::{self, AboveCuts, Evaluator, Table};
 use crate::expr::{Mention, Mentioned, NameTest};
 use crate::platform::symbol::short_name;
-use crate::profile::{Frame, Lines};
+use crate::profile::{Frame, Lines, Run};
 use crate::rule::{Rule, RuleSet};
 use crate::unmatched::Names;
 use crate::wording::percent;
 
 /// Of many functions that a rule may mean, the largest are the nearest to any budget.
 const MOST_SUSPECTS: usize = 8;
+/// Every run has a few stacks that end early, as in the loader. Up to this share, no function is suspected that they do not show.
+const STRAY_SHARE: f64 = 1.0;
 
 /// Counts a project's rule as not checked if it is silent, but would not be in the worst case.
 pub fn check_stacks(rules: &[&Rule], tables: &[Table], set: &RuleSet, advice: &mut Advice) {
     for rule in rules.iter().filter(|rule| rule.origin.folder.is_some()) {
-        if (rule.counts_callees || rule.is_required() && rule.reads_callers())
+        if (rule.counts_callees || rule.reads_callers())
             && advice.passed.binary_search(&rule.id).is_ok()
             && let Some(needs) = lack(rule, tables, set)
         {
@@ -36,30 +38,32 @@ fn lack(rule: &Rule, tables: &[Table], set: &RuleSet) -> Option<String> {
                 .into(),
         );
     }
-    let fires_on = |run| !engine::is_silent_on(&run, rule, tables, set);
+    let fires_on = |run: &Run| !engine::is_silent_on(run, rule, tables, set);
     let suspects = Suspects::of(rule, tables);
-    if (table.with_jumpers(|name| suspects.has(name))).is_some_and(fires_on) {
+    let with_jumpers = table.with_jumpers(|name| suspects.has(name));
+    if with_jumpers.as_ref().is_some_and(fires_on) {
         return Some(
             "stacks that show a function which ends in a jump, and may have been called through a pointer. \
              Build with `-fno-optimize-sibling-calls`."
                 .into(),
         );
     }
-    match table.cut_share() {
-        Some(share) => fires_on(table.with_frames_above_cuts(suspects.above_cuts())).then(|| {
-            format!(
-                "whole call stacks. {} of the time is on stacks that end before `main`, which is enough to break the rule. \
-                 If functions have large arrays on the stack, record with `perf record --call-graph dwarf,65528`.",
-                percent(share)
-            )
-        }),
-        None => (!rule.counts_callees
-            && table.has_teams()
-            && fires_on(table.with_frames_above_cuts(Vec::new())))
-        .then(|| {
-            "the callers of a parallel region, which the stacks of its workers lack. Write it with `inclusive_share_under`.".into()
-        }),
+    // What each kind of gap may hide adds up.
+    let with_jumpers = (with_jumpers.as_ref()).map(|run| Table::new(run, set, table.sources));
+    let worst = with_jumpers.as_ref().unwrap_or(table);
+    let fires_with = |above| fires_on(&worst.with_frames_above_cuts(above));
+    if !rule.counts_callees && table.has_teams() && fires_with(AboveCuts::default()) {
+        return Some(
+            "the callers of a parallel region, which the stacks of its workers lack. Write it with `inclusive_share_under`.".into(),
+        );
     }
+    suspects.above_cuts().is_some_and(fires_with).then(|| {
+        format!(
+            "whole call stacks. {} of the time is on stacks that end before `main`, which is enough to break the rule. \
+             Move large local arrays off the stack, or record with `perf record --call-graph dwarf,65528`.",
+            percent(table.cut_share())
+        )
+    })
 }
 
 /// The code whose absence from a stack would let a rule pass.
@@ -107,8 +111,9 @@ impl<'a> Suspects<'a> {
         meant.take(MOST_SUSPECTS).collect()
     }
 
-    /// A stack that is cut keeps its inner part. So a rule that asks who calls can only lack the caller.
-    fn above_cuts(&self) -> Vec<Frame> {
+    /// A stack that is cut keeps its inner part. So a rule that asks who calls lacks only the caller, once the stack has reached the project's code.
+    fn above_cuts(&self) -> Option<AboveCuts> {
+        let share = Some(self.table.cut_share()).filter(|&share| share > 0.0)?;
         let frame = |function: &str, line| Frame {
             function: function.into(),
             line,
@@ -119,17 +124,27 @@ impl<'a> Suspects<'a> {
             let names = of(kind).flat_map(|mention| self.meant_by(*mention));
             Vec::from_iter(names.map(|name| frame(&name, None)))
         };
-        let mut above = named(Mentioned::Caller);
-        above.extend(of(Mentioned::CallersPath).filter_map(|mention| {
+        let mut callers = named(Mentioned::Caller);
+        callers.extend(of(Mentioned::CallersPath).filter_map(|mention| {
             let mut paths = self.table.sources.files().map(|(_, shown)| shown);
             let path = paths.find(|path| mention.test.holds(path))?;
             Some(frame("", Some(Lines::line(path, 1))))
         }));
-        if above.is_empty() {
-            above = named(Mentioned::Function);
+        let mut libraries = Vec::new();
+        if share > STRAY_SHARE {
+            libraries = named(Mentioned::Function);
             let selected = self.selected.iter().take(MOST_SUSPECTS);
-            above.extend(selected.map(|name| frame(name, None)));
+            libraries.extend(selected.map(|name| frame(name, None)));
+            libraries.extend(callers.clone());
         }
-        above
+        let own_code = if callers.is_empty() {
+            libraries.clone()
+        } else {
+            callers
+        };
+        (!own_code.is_empty()).then_some(AboveCuts {
+            own_code,
+            libraries,
+        })
     }
 }

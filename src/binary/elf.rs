@@ -113,6 +113,14 @@ impl Elf {
         })
     }
 
+    /// All that is loaded from the file, in pieces with their addresses.
+    pub fn segments(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.segments.iter().filter_map(|it| {
+            let addresses = it.address..it.address.checked_add(it.size)?;
+            Some((it.address, self.bytes(addresses)?))
+        })
+    }
+
     pub fn has_dwarf(&self) -> bool {
         self.parse().is_some_and(|file| file.has_debug_symbols())
     }

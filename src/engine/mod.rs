@@ -40,7 +40,7 @@ pub use figures::{figures, restore};
 use judge::{EarlierRun, Firing, judge};
 pub use judge::{selected, subjects, veto};
 pub use table::Table;
-pub use unseen::is_silent_on;
+pub use unseen::{AboveCuts, is_silent_on};
 pub use value::{Known, Missing, Row, Value};
 
 use crate::advice::{Advice, EarlierFinding, Finding, Level, NotChecked, SCHEMA_VERSION};

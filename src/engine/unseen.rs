@@ -12,8 +12,13 @@ use crate::platform::symbol::is_entry;
 use crate::profile::{CallPath, Frame, FrameId, Node, NodeId, Run};
 use crate::rule::{Rule, RuleSet};
 
-/// Every run has a few stacks that end early, as in the loader. Up to this share they are the error of sampling.
-const STRAY_SHARE: f64 = 1.0;
+/// What may lie above the stacks that end early.
+#[derive(Default)]
+pub struct AboveCuts {
+    pub own_code: Vec<Frame>,
+    /// For a stack that ends before it reaches any of the project's code.
+    pub libraries: Vec<Frame>,
+}
 
 impl Table<'_> {
     /// The run with each suspect in every gap that it fits. `None` if it fits none.
@@ -59,26 +64,31 @@ impl Table<'_> {
         Some(run)
     }
 
-    /// The share of the stacks that end early, unless they are only a few.
-    pub fn cut_share(&self) -> Option<f64> {
+    /// The share of the stacks that end early.
+    pub fn cut_share(&self) -> f64 {
         let cut = |id| {
             let stacks = self.stacks_and_rest(id).into_iter();
             let cut = stacks.filter(|stack| self.is_cut(id, stack));
             cut.map(|stack| stack.share).sum::<f64>()
         };
         let sum = || self.function_ids().map(cut).sum();
-        Some(*self.inclusive().cut_share.get_or_init(sum)).filter(|&share| share > STRAY_SHARE)
+        *self.inclusive().cut_share.get_or_init(sum)
     }
 
     /// The run with whole stacks for its workers, and with `above` on top of each stack that ends early.
-    pub fn with_frames_above_cuts(&self, above: Vec<Frame>) -> Run {
+    pub fn with_frames_above_cuts(&self, above: AboveCuts) -> Run {
         let mut run = self.run.clone();
-        let first = run.frames.len() as FrameId;
-        run.frames.extend(above);
-        let added = first..run.frames.len() as FrameId;
+        let [own_code, libraries] = [above.own_code, above.libraries].map(|frames| {
+            let first = run.frames.len() as FrameId;
+            run.frames.extend(frames);
+            first..run.frames.len() as FrameId
+        });
+        let is_own = |&frame: &FrameId| self.classes.frames[frame as usize].is_own;
         for id in self.function_ids() {
             let mut stacks = self.stacks_and_rest(id);
             for stack in stacks.iter_mut().filter(|stack| self.is_cut(id, stack)) {
+                let has_own_code = self.is_own(&Row::Node(id)) || stack.frames.iter().any(is_own);
+                let added = if has_own_code { &own_code } else { &libraries };
                 stack.frames.extend(added.clone());
             }
             stacks.retain(|stack| !stack.frames.is_empty());
@@ -117,8 +127,12 @@ impl Table<'_> {
             .chain([(&node.name, &node.module)]);
         // The kernel also works for no function, as when a process ends.
         let is_kernels = (outermost_first.clone()).all(|(_, module)| &**module == Node::KERNEL);
+        // A stack also ends in `main` if that is only the likeliest caller.
+        let is_own = |&frame: &FrameId| self.classes.frames[frame as usize].is_own;
+        let ends_in_a_guess = stack.is_inferred && stack.frames.last().is_some_and(is_own);
         let teams = &self.inclusive().teams;
-        teams.workers_region(self, id, stack).is_some()
+        ends_in_a_guess
+            || teams.workers_region(self, id, stack).is_some()
             || !is_kernels && !outermost_first.any(|(name, _)| is_entry(name))
     }
 }

@@ -7,7 +7,8 @@ use crate::project::{Outcome, Project, assert_says, findings};
 const BUDGET: &str = "id: team\ntitle: Ours\nadvice: Mend it.\nselect: functions where name == 'halo'\nwhen: inclusive_share >= ";
 /// Half of the time is in `pack`, which `CALL` reaches through `halo`.
 const MAIN: &str = "void halo(int n), pack(int n);
-void (*volatile step)(int) = pack, (*volatile exchange)(int) = halo;
+void (*volatile step)(int) = pack;
+extern void (*volatile exchange)(int);
 int main(void) {
   for (int i = 0; i < 50; i++) {
     CALL(4000000);
@@ -70,6 +71,13 @@ fn a_function_that_jumps_through_a_pointer_or_between_libraries_is_put_back() {
 #[test]
 fn one_that_is_called_through_a_pointer_passes_only_if_the_worst_case_does() {
     let build = "cc -O2 -g -DCALL=exchange *.c";
+    let advice = |halo: &str, build: &str, budget| {
+        advice(
+            &format!("{halo} void (*volatile exchange)(int) = halo;"),
+            build,
+            budget,
+        )
+    };
     for halo in [JUMPS, "void halo(int n) { step(n); }"] {
         let needs = needs(&advice(halo, build, 25));
         assert_says(&needs, "-fno-optimize-sibling-calls");
@@ -79,12 +87,38 @@ fn one_that_is_called_through_a_pointer_passes_only_if_the_worst_case_does() {
     assert!(fires(&advice(JUMPS, &build, 25)));
 }
 
+/// No sample's copy of the stack reaches beyond `deep`.
+const DEEP: &str = "__attribute__((noinline)) void deep(int n) { volatile char large[200000]; large[0] = 0; pack(n / 2); large[1] = 0; }\n";
+
+#[test]
+fn a_stack_that_ends_at_a_large_frame_goes_on_with_its_only_caller() {
+    let twice = "void halo(int n) {\n deep(n);\n deep(3 * n);\n}";
+    let region =
+        "void halo(int n) {\n#pragma omp parallel num_threads(2)\n{ deep(2 * n); pack(1); }\n}";
+    for (halo, flags) in [
+        (twice, ""),
+        (twice, "-fno-pie -no-pie"),
+        (region, "-fopenmp"),
+    ] {
+        let build = format!("export OMP_WAIT_POLICY=passive; {DIRECTLY} {flags}");
+        assert!(
+            fires(&advice(&format!("{DEEP}{halo}"), &build, 40)),
+            "{flags}"
+        );
+    }
+    let elsewhere = "__attribute__((noinline)) void halo(int n) { pack(n / 20); pack(1); } void other(int n) { deep(n); halo(n); }";
+    let build = "cc -O2 -g '-DCALL=void other(int); other' *.c";
+    assert!(passes(&advice(&format!("{DEEP}{elsewhere}"), build, 20)));
+}
+
 #[test]
 fn stacks_that_end_early_or_lack_inlined_calls_pass_no_budget() {
-    let deep = "__attribute__((noinline)) void deep(int n) { volatile char large[200000]; large[0] = 0; pack(n / 2); large[1] = 0; }
-        void halo(int n) { deep(n); pack(1); }";
-    assert_says(&needs(&advice(deep, DIRECTLY, 15)), "end before `main`");
-    assert!(passes(&advice(deep, DIRECTLY, 75)));
+    let by_two = "void halo(int n) { deep(n); pack(1); } void unused(void) { deep(1); }";
+    let by_pointer = "void (*volatile far)(int) = deep; void halo(int n) { far(n); pack(1); } void unused(void) { deep(1); }";
+    for halo in [by_two, by_pointer].map(|halo| format!("{DEEP}{halo}")) {
+        assert_says(&needs(&advice(&halo, DIRECTLY, 15)), "end before `main`");
+        assert!(passes(&advice(&halo, DIRECTLY, 75)));
+    }
     let without_lines = advice(JUMPS, "cc -O2 -DCALL=halo *.c", 75);
     assert_says(&needs(&without_lines), "Build with `-g`");
 }
@@ -98,5 +132,21 @@ fn the_workers_of_a_region_count_for_its_callers() {
         );
         let build = format!("export OMP_WAIT_POLICY=passive; {DIRECTLY} -fopenmp");
         assert!(fires(&advice(&halo, &build, 50)), "{body}");
+    }
+}
+
+#[test]
+fn a_switch_is_not_taken_for_a_jump_through_a_pointer() {
+    let cases =
+        String::from_iter((0..8).map(|n| format!("case {n}: pack(n / {}); break;", 20 + n)));
+    let halo = format!(
+        "void halo(int n) {{ static int k; switch (k % 9) {{ {cases} }} pack(1); k += 2; }}"
+    );
+    let main = "'-DCALL=step(4000000), halo' *.c";
+    for flags in ["", "-fno-pie -no-pie"] {
+        assert!(
+            passes(&advice(&halo, &format!("cc -O2 -g {flags} {main}"), 25)),
+            "{flags}"
+        );
     }
 }

@@ -59,8 +59,15 @@ pub fn decode(address: u64, bytes: &[u8]) -> Vec<Instruction> {
 }
 
 /// The last byte and the target of each call and unconditional jump, and whether it is a jump.
+/// The jump of a `switch` is left out: it goes to a sum of two registers that was just made.
 pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target, bool)> {
-    let is_in_branch_group = |word: &[u8; 4]| word[3] & 0x1c == 0x14;
+    let mut sum = None;
+    let mut is_in_branch_group = |word: &[u8; 4]| {
+        let bits = u32::from_le_bytes(*word);
+        let is_to_sum = bits & 0xffff_fc1f == 0xd61f_0000 && sum == Some(bits >> 5 & 31);
+        sum = (word[3] == 0x8b).then_some(bits & 31);
+        word[3] & 0x1c == 0x14 && !is_to_sum
+    };
     let words = bytes
         .as_chunks::<4>()
         .0

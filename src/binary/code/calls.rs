@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::instruction::Target;
 use super::nest::FUNCTION;
 use super::{aarch64, decode, x86};
@@ -25,8 +27,18 @@ pub struct Call {
 
 /// Much faster than a full decoding, so it suits whole programs.
 pub fn calls(binary: &Binary, addresses: Range<u64>) -> Vec<Call> {
+    // A table of functions has the same form as one of cases, but its entries are starts.
+    let holds_cases = |table: u64| {
+        let entry = binary.bytes(table..table.wrapping_add(8));
+        let entry = entry.and_then(|bytes| Some(u64::from_le_bytes(bytes.try_into().ok()?)));
+        entry.is_some_and(|to| {
+            binary
+                .function_at(to)
+                .is_some_and(|it| it.addresses.start != to)
+        })
+    };
     let transfers = match binary.architecture().zip(binary.bytes(addresses.clone())) {
-        Some((Architecture::X86_64, bytes)) => x86::transfers(addresses.start, bytes),
+        Some((Architecture::X86_64, bytes)) => x86::transfers(addresses.start, bytes, holds_cases),
         Some((Architecture::AArch64, bytes)) => aarch64::transfers(addresses.start, bytes),
         None => Vec::new(),
     };
@@ -41,6 +53,21 @@ pub fn calls(binary: &Binary, addresses: Range<u64>) -> Vec<Call> {
     calls
         .filter(|call| !call.target.is_some_and(is_local_jump))
         .collect()
+}
+
+/// By the start of a function: the places that take its address, and a few that only look so.
+/// `None` for AArch64, which puts an address together from pieces.
+pub fn function_pointers(binary: &Binary) -> Option<FxHashMap<u64, Vec<u64>>> {
+    (binary.architecture()? == Architecture::X86_64).then_some(())?;
+    let starts = binary.linker_symbols().map(|(_, it)| it.start);
+    let code = starts.clone().min()?..=starts.clone().max()?;
+    let mut places = FxHashMap::from_iter(starts.map(|start| (start, Vec::new())));
+    let segments = binary.elf.segments();
+    let references = segments.flat_map(|(address, bytes)| x86::references(address, bytes));
+    for (place, to) in references.filter(|(_, to)| code.contains(to)) {
+        places.entry(to).and_modify(|known| known.push(place));
+    }
+    Some(places)
 }
 
 /// Tells how often a function's calls run, from the samples on the code around them.

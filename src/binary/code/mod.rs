@@ -34,7 +34,7 @@ use std::ops::Range;
 
 use super::Binary;
 use crate::profile::Architecture;
-pub use calls::{CallWeights, calls};
+pub use calls::{CallWeights, calls, function_pointers};
 use function::Function;
 pub use function::is_atomic_helper;
 use instruction::Target;

@@ -37,14 +37,31 @@ pub fn instruction_at(start: u64, bytes: &[u8], address: u64) -> Option<Position
 }
 
 /// The last byte and the target of each call and unconditional jump, and whether it is a jump.
-/// The jump of a `switch` is left out: it goes to a sum that was just made.
-pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target, bool)> {
-    let mut sum = None;
+/// The jump of a `switch` is left out: it goes to a sum, or through a table at an address that `holds_cases`.
+pub fn transfers(
+    address: u64,
+    bytes: &[u8],
+    holds_cases: impl Fn(u64) -> bool,
+) -> Vec<(u64, Target, bool)> {
+    let mut case = None;
     let is_transfer = |raw: &iced::Instruction| {
-        let register = (raw.op0_kind() == OpKind::Register).then(|| raw.op0_register());
-        let is_to_sum = register.is_some() && register == sum;
-        sum = register.filter(|_| raw.mnemonic() == Mnemonic::Add);
-        raw.mnemonic() == Mnemonic::Call || raw.mnemonic() == Mnemonic::Jmp && !is_to_sum
+        let register = Some(raw.op0_register().full_register());
+        let register = register.filter(|_| raw.op0_kind() == OpKind::Register);
+        let reads_case = || {
+            raw.memory_base() == iced::Register::None
+                && raw.memory_index_scale() == 8
+                && holds_cases(raw.memory_displacement64())
+        };
+        let is_case = register.is_some() && register == case;
+        match raw.mnemonic() {
+            Mnemonic::Call | Mnemonic::Jmp | Mnemonic::Ret => case = None,
+            Mnemonic::Add if raw.op1_kind() == OpKind::Register => case = register,
+            Mnemonic::Mov if reads_case() => case = register,
+            _ if is_case => case = None,
+            _ => {}
+        }
+        raw.mnemonic() == Mnemonic::Call
+            || raw.mnemonic() == Mnemonic::Jmp && !is_case && !reads_case()
     };
     iced::Decoder::with_ip(64, bytes, address, iced::DecoderOptions::NONE)
         .into_iter()
@@ -57,6 +74,21 @@ pub fn transfers(address: u64, bytes: &[u8]) -> Vec<(u64, Target, bool)> {
             )
         })
         .collect()
+}
+
+/// Where `bytes`, which may be code or data, seem to take an address: as a constant, with `lea`, or in a conditional jump.
+/// Each place comes with that address.
+pub fn references(address: u64, bytes: &[u8]) -> impl Iterator<Item = (u64, u64)> {
+    bytes.windows(6).zip(5..).map(move |(window, offset)| {
+        let last = address.wrapping_add(offset);
+        let number = u32::from_le_bytes([window[2], window[3], window[4], window[5]]);
+        let is_relative = window[0] == 0x8d && window[1] & 0xc7 == 0x05
+            || window[0] == 0x0f && window[1] & 0xf0 == 0x80;
+        match is_relative {
+            true => (last, last.wrapping_add_signed(1 + i64::from(number as i32))),
+            false => (last, number.into()),
+        }
+    })
 }
 
 fn target(raw: &iced::Instruction) -> Target {

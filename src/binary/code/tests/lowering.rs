@@ -131,3 +131,22 @@ fn adrp_gives_the_start_of_a_page() {
     let code = aarch64::decode(0x1234, &0xb000_0000_u32.to_le_bytes());
     assert!(matches!(code[0].effects[..], [Effect::Set { sum, .. }] if sum.offset == 0x2000));
 }
+
+#[test]
+fn the_jump_of_a_switch_is_no_tail_call() {
+    let jumps = |code: &[&[u8]]| x86::transfers(0, &code.concat(), |table| table == 16).len();
+    let (add, jump): (&[u8], &[u8]) = (&[0x48, 0x01, 0xd0], &[0xff, 0xe0]);
+    let (clear_other, load): (&[u8], &[u8]) = (&[0x31, 0xc9], &[0x48, 0x8b, 0x00]);
+    assert_eq!(jumps(&[add, clear_other, jump]), 0);
+    assert_eq!(jumps(&[add, load, jump]), 1);
+    for (table, count) in [(16, 0), (24, 1)] {
+        let entry = &[0xc5, table, 0, 0, 0];
+        assert_eq!(jumps(&[&[0xff, 0x24], entry]), count);
+        assert_eq!(jumps(&[&[0x48, 0x8b, 0x04], entry, jump]), count);
+    }
+    // `add x0, x1, w0, sxtb #2`, and then `br x0` or `br x16`.
+    for (branch, count) in [(0xd61f_0000_u32, 0), (0xd61f_0200, 1)] {
+        let code = [0x8b20_8820, branch].map(u32::to_le_bytes).concat();
+        assert_eq!(aarch64::transfers(0, &code).len(), count);
+    }
+}

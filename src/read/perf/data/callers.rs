@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call_sites::{CallSite, CallSites};
+use super::cuts::continue_stacks;
 use super::jumps::Code;
 use super::modules::Module;
 use super::symbolize::point_at;
@@ -75,7 +76,12 @@ struct Repairer<'a> {
 }
 
 /// New frames are added to `points`.
-pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module]) {
+pub fn repair(
+    samples: &mut Samples,
+    points: &mut Vec<Point>,
+    modules: &[Module],
+    is_unwound: bool,
+) {
     let mut is_users = vec![false; modules.len()];
     let mut seen: BTreeMap<_, FxHashSet<_>> = BTreeMap::new();
     let mut point_ids = FxHashMap::default();
@@ -96,6 +102,10 @@ pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module]
         }
     }
     let sites = CallSites::find(modules, &seen, counts);
+    let code = Code::new(modules, is_users.clone());
+    if is_unwound {
+        continue_stacks(&mut samples.stacks, points, &code);
+    }
     let mut repairer = Repairer {
         modules,
         point_ids,
@@ -110,15 +120,18 @@ pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module]
             samples.stacks.push(stack);
             continue;
         };
+        // Had the last function only one caller, the stack would have been continued.
+        let has_other_callers = is_unwound
+            && position == stack.points.len()
+            && repairer.in_users_code(stack.points[position - 1]).is_some();
         samples
             .stacks
             .extend(repair.callers.iter().map(|&(caller, part)| Stack {
                 points: with_caller(&stack.points, position, caller),
                 share: stack.share * part,
-                is_inferred: repair.is_inferred,
+                is_inferred: repair.is_inferred || has_other_callers,
             }));
     }
-    let code = Code::new(modules, repairer.is_users.clone());
     let mut tail_calls = TailCalls::new(&code, &repairer.sites, repairer.points);
     for stack in &mut samples.stacks {
         for position in (1..stack.points.len()).rev() {

@@ -53,7 +53,7 @@ impl<'a> Code<'a> {
         self.is_users[module as usize]
     }
 
-    fn binary(&self, module: ModuleId) -> Option<&'a Binary> {
+    pub fn binary(&self, module: ModuleId) -> Option<&'a Binary> {
         self.modules[module as usize].binary()
     }
 

@@ -7,6 +7,7 @@ mod attribute;
 mod call_sites;
 mod callers;
 mod copies;
+mod cuts;
 mod described;
 mod header;
 mod job;

@@ -49,6 +49,8 @@ pub struct Spots {
     /// A spot's index is its `PointId`.
     pub all: Set<Spot>,
     pub kernel_functions: Set<Box<str>>,
+    /// Whether samples came with a copy of the stack.
+    pub are_unwound: bool,
 }
 
 type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
@@ -123,6 +125,7 @@ impl<'a> Stacks<'a> {
         {
             self.unwind(&mut unwinder, registers, sample, is_in_kernel, view, stack);
             self.unwinder = Some((unwinder, registers));
+            self.spots.are_unwound = true;
         }
     }
 

@@ -1,0 +1,77 @@
+//! Continues the stacks that end at a large frame, since a sample copies only the top of the stack.
+
+use rustc_hash::FxHashMap;
+
+use super::jumps::Code;
+use crate::binary::code;
+use crate::platform::symbol::{is_entry, is_outlined};
+use crate::samples::{Address, MAX_DEPTH, ModuleId, Point, PointId, Stack};
+
+/// Adds callers for as long as the machine code allows only one. New frames are added to `points`.
+pub fn continue_stacks(stacks: &mut [Stack], points: &mut Vec<Point>, code: &Code) {
+    let mut modules = FxHashMap::default();
+    let mut callers = FxHashMap::<Address, Option<PointId>>::default();
+    let mut caller_of = |callee: PointId| {
+        let point = &points[callee as usize];
+        let (module, start) = (point.address?.0, point.function_start?);
+        let name = point.name();
+        (code.is_users(module) && !is_entry(&name)).then_some(())?;
+        *callers.entry((module, start)).or_insert_with(|| {
+            let entrances = modules.entry(module);
+            let entrances = entrances.or_insert_with(|| Entrances::of(code, module));
+            let places = entrances.as_ref()?.to(start, &name)?;
+            points.push(common_caller(places.map(|at| code.point_at((module, at))))?);
+            Some(points.len() as PointId - 1)
+        })
+    };
+    for stack in stacks {
+        let outermost = stack.points.last().copied();
+        let above = std::iter::successors(outermost, |&callee| caller_of(callee)).skip(1);
+        let above = Vec::from_iter(above.take(MAX_DEPTH.saturating_sub(stack.points.len())));
+        if !above.is_empty() {
+            stack.points = [&stack.points[..], &above].concat().into();
+        }
+    }
+}
+
+/// The places in a module that lead to each function, by its start.
+struct Entrances {
+    calls: FxHashMap<u64, Vec<u64>>,
+    pointers: FxHashMap<u64, Vec<u64>>,
+}
+
+impl Entrances {
+    fn of(code: &Code, module: ModuleId) -> Option<Self> {
+        let binary = code.binary(module)?;
+        let pointers = code::function_pointers(binary)?;
+        let mut calls = FxHashMap::<_, Vec<_>>::default();
+        for (_, function) in binary.linker_symbols() {
+            for call in code::calls(binary, function.clone()) {
+                if let Some(target) = call.target.filter(|&it| it != function.start) {
+                    calls.entry(target).or_default().push(call.address);
+                }
+            }
+        }
+        Some(Self { calls, pointers })
+    }
+
+    /// `None` if a pointer can lead there from anywhere. That to a parallel region is used where it is made.
+    fn to(&self, start: u64, name: &str) -> Option<impl Iterator<Item = u64>> {
+        let pointers = self.pointers.get(&start)?;
+        let places = self.calls.get(&start).into_iter().flatten().chain(pointers);
+        (pointers.is_empty() || is_outlined(name)).then(|| places.copied())
+    }
+}
+
+/// The first of the calls if all lie in one function, without the lines in which they differ.
+fn common_caller(mut calls: impl Iterator<Item = Point>) -> Option<Point> {
+    let names = |point: &Point| Vec::from_iter(point.frames().map(|frame| frame.function));
+    let mut first = calls.next().filter(|it| it.function.is_some())?;
+    for other in calls {
+        (names(&other) == names(&first)).then_some(())?;
+        if other.source != first.source {
+            first.source.iter_mut().for_each(|level| level.line = None);
+        }
+    }
+    Some(first)
+}
