@@ -139,7 +139,7 @@ let:
   # A sentence "First make sure that...", to open a step that advises threads or `simd`. Empty if the source shows that the iterations are independent.
   race_check: >-
     if(dependence == 'none', '', dependence == 'overlap', 'First make sure that the arrays or rows which the loop writes overlap no others. ',
-       dependence_cause == 'stride', 'First make sure that the strides and sizes in its subscripts are positive, and that no arrays overlap. ',
+       dependence_cause == 'stride', 'First make sure that the strides and sizes in its subscripts are positive whole numbers, and that no arrays overlap. ',
        'First make sure that no iteration reads or writes what another writes. ')
   # A sentence like `race_check`, to open a step that removes one dependence. Empty if the source shows that there is no other.
   further_race_check: >-

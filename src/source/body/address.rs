@@ -1,9 +1,10 @@
 //! Works out which element an expression means, through the body's own variables and pointers.
 
+use super::calls::Effect;
 use super::polynomial::Polynomial;
 use super::routine::Storage;
 use super::syntax::{ARROW, Expr, Form, SECTION};
-use super::trace::Subscript;
+use super::trace::{Range, Subscript};
 use super::types::{Number, Type};
 use super::walk::{Pointee, Walk};
 
@@ -22,6 +23,7 @@ impl<'a> Walk<'_, 'a> {
             Form::Cast(_, value) if self.is_whole(value) => self.value(value)?,
             // With a fraction in it, two iterations can give one subscript.
             Form::Place(_) if !self.is_whole(expr) => return None,
+            _ if self.is_list(expr) => return None,
             Form::Operation(operator @ ("+" | "-" | "*"), parts) => {
                 let mut values = parts.iter().map(|part| self.value(part));
                 let (first, second) = (values.next()??, values.next());
@@ -34,6 +36,9 @@ impl<'a> Walk<'_, 'a> {
                     _ => return None,
                 }
             }
+            Form::Call(name, arguments) if self.may_work_out_index(name, arguments) => {
+                self.unknown_position(expr)
+            }
             _ if self.trace.varies(expr) => return None,
             _ => {
                 let constant = (expr.name()).and_then(|n| self.trace.declaration(n)?.constant);
@@ -45,6 +50,26 @@ impl<'a> Walk<'_, 'a> {
             }
         };
         Some(value).filter(Polynomial::is_small)
+    }
+
+    /// As `IDX(i, j)` does, which is no sign that two iterations meet.
+    fn may_work_out_index(&mut self, name: &str, arguments: &[Expr<'a>]) -> bool {
+        Effect::of(name) == Effect::Unknown
+            && (arguments.len() > 1 || self.trace.routine.names.macros.has(name))
+            && arguments.iter().all(|part| self.value(part).is_some())
+    }
+
+    /// It moves like the counter of an inner loop whose ends are not known.
+    fn unknown_position(&mut self, call: &Expr) -> Polynomial {
+        if self.trace.range(call.text).is_none() {
+            self.trace.ranges.push(Range {
+                name: call.text.to_owned(),
+                is_inner: true,
+                least: None,
+                greatest: None,
+            });
+        }
+        Polynomial::name(call.text)
     }
 
     /// Its value as one of the type `kind`, unless that gives different iterations the same.
@@ -67,6 +92,16 @@ impl<'a> Walk<'_, 'a> {
 
     fn is_whole(&self, expr: &Expr) -> bool {
         self.trace.routine.type_of(expr) != Type::Number(Number::Real)
+    }
+
+    /// In Fortran a subscript can be an array, and then picks several elements.
+    fn is_list(&self, expr: &Expr) -> bool {
+        let routine = self.trace.routine;
+        let is_section = |part: &&Expr| matches!(part.form, Form::Operation(SECTION, _));
+        routine.is_fortran
+            && (matches!(expr.form, Form::Operation(",", _))
+                || expr.parts().iter().any(is_section)
+                || (expr.name()).is_some_and(|name| routine.type_of_name(name).element().is_some()))
     }
 
     /// A row's length such as `n + 2` stays one factor, so that subscripts can be divided by it.
@@ -157,7 +192,7 @@ impl<'a> Walk<'_, 'a> {
         let is_alias = match routine.type_of_name(name) {
             Type::Pointer(_) => routine.is_fortran,
             Type::Number(_) => (self.trace.declaration(name))
-                .is_some_and(|d| d.is_parameter && d.storage == Storage::Reference),
+                .is_some_and(|d| !d.is_local && d.storage == Storage::Reference),
             _ => false,
         };
         is_alias && !self.trace.replaced.contains(name)

@@ -1,9 +1,9 @@
-//! The branches of `#if` of which the source does not say whether they were compiled.
+//! The lines whose text does not show what was compiled: branches of `#if`, and each `#include`.
 
 use crate::source::directive::{Directive, LineRange};
 use crate::source::file::SourceFile;
 
-/// Those that hold code. One around `sampled` was compiled, and `#if 0` was not.
+/// Of the branches, those that hold code. One around `sampled` was compiled, and `#if 0` was not.
 pub fn undecided(file: &SourceFile, sampled: LineRange) -> Vec<LineRange> {
     let (mut branches, mut open) = (Vec::new(), Vec::new());
     // Whether there is code above each directive, as a count, so that nested branches need no second look.
@@ -14,6 +14,8 @@ pub fn undecided(file: &SourceFile, sampled: LineRange) -> Vec<LineRange> {
         code_runs += usize::from((next_line..line).any(|line| file.has_code(line)));
         next_line = directive.lines.last + 1;
         if directive.is_pragma {
+        } else if word == "include" {
+            branches.push(directive.lines);
         } else if word.starts_with("if") {
             open.push((line, code_runs, is_dead(directive)));
         } else if (word.starts_with("el") || word == "endif")

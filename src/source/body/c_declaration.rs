@@ -28,18 +28,19 @@ impl<'a> Reader<'a, '_> {
 
     pub fn declared(&mut self, node: Node, is_in_routine: bool) -> Vec<Statement<'a>> {
         let words = Vec::from_iter(children(node).into_iter().map(|child| self.text(child)));
-        let is_local = is_in_routine && !words.contains(&"static") && !words.contains(&"extern");
+        let lasts = |word: &&str| ["static", "extern", "thread_local"].contains(word);
+        let is_local = is_in_routine && !words.iter().any(lasts);
         let is_constant = words.contains(&"const") || words.contains(&"constexpr");
         let element = self.field_text(node, "type");
         let specifier = node.child_by_field_name("type");
         let base = specifier.map_or(Type::Unknown, |node| self.type_of_specifier(node));
         let is_parameter = node.kind().ends_with("parameter_declaration");
+        let is_container = matches!(base, Type::Array(_));
         let mut statements = Vec::new();
         for outer in node.children_by_field_name("declarator", &mut node.walk()) {
             let layers = std::iter::successors(Some(outer), |&node| inner_declarator(node));
             let layers = Vec::from_iter(layers.take(MAX_DEPTH));
             let has = |kind| layers.iter().any(|layer| layer.kind() == kind);
-            let is_container = ["vector<", "array<"].iter().any(|c| element.contains(c));
             let storage = match () {
                 () if has("reference_declarator") => Storage::Reference,
                 () if has("pointer_declarator") => Storage::Pointer,

@@ -52,6 +52,7 @@ impl<'a> Reader<'a, '_> {
             }
             "field_expression" => {
                 let member = self.field_text(node, "field").to_owned();
+                (!self.routine.names.macros.has(&member)).then_some(())?;
                 self.member_of(node, Vec::new(), Some(member))?
             }
             "pointer_expression" if operator == "&" => Form::Operation("&", self.operands(node)),
@@ -83,6 +84,16 @@ impl<'a> Reader<'a, '_> {
         Some(Form::part_of(whole, subscripts, member))
     }
 
+    /// Whether the method is called on one of many structures, as in `point[i].length()`, and so can read its members.
+    fn is_on_element(&mut self, method: Node) -> bool {
+        let Some(Form::Place(whole)) = self.member_of(method, Vec::new(), None) else {
+            return false;
+        };
+        let is_index = |subscript: &Expr| !matches!(subscript.form, Form::Operation(ARROW, _));
+        whole.subscripts.iter().any(is_index)
+            && matches!(self.routine.type_of_place(&whole), Type::Named(_))
+    }
+
     fn c_call(&mut self, node: Node) -> Option<Form<'a>> {
         let function = node.child_by_field_name("function")?;
         let mut arguments = self.operands(node.child_by_field_name("arguments")?);
@@ -96,7 +107,9 @@ impl<'a> Reader<'a, '_> {
         };
         Some(match self.field_text(function, "field") {
             "at" => self.member_of(function, arguments, None)?,
-            "size" | "length" => Form::Call("size".into(), Vec::new()),
+            "size" | "length" if arguments.is_empty() && !self.is_on_element(function) => {
+                Form::Call("size".into(), Vec::new())
+            }
             _ if arguments.len() == 1 && kind.is_some() => {
                 Form::Cast(kind?, Box::new(arguments.pop()?))
             }

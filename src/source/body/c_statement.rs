@@ -82,6 +82,7 @@ impl<'a> Reader<'a, '_> {
                 None => continue,
                 Some(_) => arm.push(self.unread(*case)),
             }
+            doubt_breaks(&mut arm);
             arms.push(arm);
         }
         arms.extend(
@@ -148,6 +149,17 @@ impl<'a> Reader<'a, '_> {
             Some(counter),
             vec![Statement::Declare(element, Some(value))],
         )
+    }
+}
+
+/// A `break` in the middle of a `case` leaves only the `switch`, which the statements cannot express.
+fn doubt_breaks(block: &mut [Statement]) {
+    for statement in block {
+        match statement {
+            Statement::Jump(Jump::OutOfLoop, at) => *statement = Statement::Do(at.clone()),
+            Statement::Branch(_, arms) => arms.iter_mut().for_each(|arm| doubt_breaks(arm)),
+            _ => {}
+        }
     }
 }
 

@@ -41,21 +41,40 @@ const NAMES: [(Effect, &str); 6] = [
     (Effect::Stops, "exit abort"),
 ];
 
+/// The pure functions above whose names a program in that language is free to use.
+const NOT_IN_C: &str = "real dble int nint float cmplx dcmplx conjg aimag imag norm mod modulo sign merge iand ior ieor ishft btest \
+    huge tiny epsilon kind clamp sum product dot_product maxval minval maxloc minloc norm2 accumulate";
+const NOT_IN_FORTRAN: &str = "norm clamp round trunc ceil conj pow accumulate";
+
+/// The entry of `NAMES` for a function.
+fn entry(function: &str) -> Option<(Effect, &'static str)> {
+    let find = |name: &str| {
+        NAMES.iter().find_map(|(effect, names)| {
+            Some((
+                *effect,
+                names.split_whitespace().find(|known| *known == name)?,
+            ))
+        })
+    };
+    let name = plain_name(function);
+    // `sinf` in C, `dsin` in Fortran, and `MAX` as a macro.
+    let typed = [name.strip_suffix(['f', 'l']), name.strip_prefix('d')];
+    let is_math = |(effect, _): &(Effect, _)| matches!(effect, Effect::Cheap | Effect::Math);
+    let lower = name.to_lowercase();
+    let mut variants = typed.into_iter().flatten().chain([&*lower]);
+    find(name).or_else(|| variants.find_map(|name| find(name).filter(is_math)))
+}
+
+/// Whether a function that passes for pure can as well be a method, a function object or a library's own.
+pub fn may_be_namesake(function: &str, is_fortran: bool) -> bool {
+    let mut free = if is_fortran { NOT_IN_FORTRAN } else { NOT_IN_C }.split_whitespace();
+    !function.starts_with("std::")
+        && entry(function).is_some_and(|(_, name)| free.any(|known| known == name))
+}
+
 impl Effect {
     pub fn of(function: &str) -> Self {
-        let find = |name: &str| {
-            let has = |names: &str| names.split_whitespace().any(|known| known == name);
-            let found = NAMES.iter().find(|(_, names)| has(names));
-            found.map(|(effect, _)| *effect)
-        };
-        let name = plain_name(function);
-        // `sinf` in C, `dsin` in Fortran, and `MAX` as a macro.
-        let typed = [name.strip_suffix(['f', 'l']), name.strip_prefix('d')];
-        let is_math = |effect: &Self| matches!(effect, Self::Cheap | Self::Math);
-        let lower = name.to_lowercase();
-        let mut variants = typed.into_iter().flatten().chain([&*lower]);
-        (find(name).or_else(|| variants.find_map(|name| find(name).filter(is_math))))
-            .unwrap_or(Self::Unknown)
+        entry(function).map_or(Self::Unknown, |(effect, _)| effect)
     }
 
     pub fn is_pure(self) -> bool {

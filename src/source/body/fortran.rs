@@ -9,7 +9,7 @@ use super::syntax::{Counter, Expr, Form, Jump, Loop, SECTION, Statement};
 use crate::source::directive::identifiers;
 use crate::source::outline::lines_of;
 
-const OPERATORS: [(&str, &str); 10] = [
+const OPERATORS: [(&str, &str); 12] = [
     (".lt.", "<"),
     (".le.", "<="),
     (".gt.", ">"),
@@ -17,6 +17,8 @@ const OPERATORS: [(&str, &str); 10] = [
     (".eq.", "=="),
     (".ne.", "!="),
     ("/=", "!="),
+    (".eqv.", "=="),
+    (".neqv.", "!="),
     (".and.", "&&"),
     (".or.", "||"),
     (".not.", "!"),
@@ -156,6 +158,8 @@ impl<'a> Reader<'a, '_> {
             | "unary_expression" => {
                 let written = self.field_text(node, "operator");
                 let known = (OPERATORS.iter()).find(|(old, _)| old.eq_ignore_ascii_case(written));
+                // Any other, such as `.cross.`, is a function of the program.
+                (known.is_some() || !written.starts_with('.')).then_some(())?;
                 Form::Operation(known.map_or(written, |known| known.1), self.operands(node))
             }
             "array_literal" | "complex_literal" => Form::Operation(",", self.operands(node)),

@@ -1,5 +1,6 @@
 //! Reads the declarations of Fortran.
 
+use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
 use super::reader::{Reader, children};
@@ -14,6 +15,14 @@ impl Reader<'_, '_> {
         let heading = scope.named_child(0).filter(|_| is_routine && !is_block);
         let heading = heading.map_or(String::new(), |node| self.text(node).to_lowercase());
         let (outside, mut names) = (self.routine.declarations.len(), Vec::new());
+        // The procedures that it contains see its variables.
+        let contained = children(scope)
+            .into_iter()
+            .find(|node| node.kind() == "internal_procedures");
+        let contained = contained
+            .filter(|_| is_routine)
+            .map_or(String::new(), |node| self.text(node).to_lowercase());
+        let seen_inside = FxHashSet::from_iter(identifiers(&contained));
         for node in children(scope) {
             let parts = children(node).into_iter();
             let attributes = parts.filter(|part| part.kind() == "type_qualifier");
@@ -60,8 +69,12 @@ impl Reader<'_, '_> {
                 let value = has("parameter")
                     .then(|| self.field(declarator, "right"))
                     .flatten();
-                let outlives =
-                    has("save") || is_common || earlier.is_some_and(|earlier| !earlier.is_local);
+                // A first value implies `save`.
+                let outlives = has("save")
+                    || declarator.kind() == "init_declarator" && !has("parameter")
+                    || seen_inside.contains(&*name)
+                    || is_common
+                    || earlier.is_some_and(|earlier| !earlier.is_local);
                 let name = if is_block { self.bind(&name) } else { name };
                 let declaration = Declaration {
                     name: name.clone(),

@@ -86,6 +86,9 @@ impl<'s, 'a> Trace<'s, 'a> {
         let unread = expressions_in(&self.subject.body)
             .filter(|expr| is_opaque(expr) || self.is_outer_reference(expr));
         let unread = (unread.chain(self.unsteady_head())).map(|e| Tie::new(Cause::Unread, e, None));
+        let pointed_at = self
+            .variable_behind_pointer()
+            .map(|write| Tie::new(Cause::Pointer, write, None));
         let stale = self
             .stale_counter
             .map(|read| Tie::new(Cause::Unread, read, None));
@@ -93,8 +96,34 @@ impl<'s, 'a> Trace<'s, 'a> {
             .chain(jumps)
             .chain(unread)
             .chain(stale)
+            .chain(pointed_at)
             .chain(self.unseen_ties()))
         .collect()
+    }
+
+    /// A variable that the loop assigns to, and whose address the routine keeps, as in `p = &t`.
+    fn variable_behind_pointer(&self) -> Option<&'s Expr<'a>> {
+        let values = statements_in(&self.routine.body)
+            .into_iter()
+            .filter_map(|statement| match statement {
+                Statement::Declare(_, value) => value.as_ref(),
+                Statement::Do(Expr {
+                    form: Form::Assignment(_, None, value),
+                    ..
+                }) => Some(&**value),
+                _ => None,
+            });
+        let mut kept = values.filter_map(|value| match &value.form {
+            Form::Operation("&", parts) if parts.len() == 1 => parts[0].name(),
+            _ => None,
+        });
+        kept.find_map(|name| {
+            let mut writes = self
+                .scalars
+                .iter()
+                .filter(|found| found.writes() && found.is_exposed);
+            Some(writes.find(|write| write.path[0] == name)?.expr)
+        })
     }
 
     /// A reference that the routine bound before the loop can stand for an element that the loop writes.

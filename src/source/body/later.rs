@@ -68,6 +68,7 @@ impl Trace<'_, '_> {
                     is_sure(*line).then_some(Next::Write)
                 }
                 _ if statement.expressions().into_iter().any(reads) => Some(Next::Read),
+                Statement::Jump(Jump::ToLabel, _) => Some(Next::Read),
                 Statement::Loop(next) if next.counter_name() == name => Some(Next::Write),
                 _ if inside.contains(&Some(Next::Read)) => Some(Next::Read),
                 Statement::Branch(..) if !inside.contains(&None) => Some(Next::Write),

@@ -7,6 +7,9 @@ use super::types::Type;
 use crate::source::directive::identifiers;
 use crate::source::file::SourceFile;
 
+/// A macro with more text, those inside it included, is not followed.
+const MAX_BYTES: usize = 4000;
+
 #[derive(Debug, Default)]
 pub struct Macros {
     definitions: FxHashMap<String, Vec<Definition>>,
@@ -98,7 +101,13 @@ impl Macros {
         };
         (found.is_opaque || !pending.is_empty()).then_some(())?;
         found.words.insert(name.to_owned());
-        while let Some(one) = pending.pop() {
+        let mut bytes = 0;
+        while let Some(one) = pending.pop().filter(|_| !found.is_opaque) {
+            bytes += one.text.len();
+            if bytes > MAX_BYTES {
+                found.is_opaque = true;
+                break;
+            }
             found.follows_pointer |= one.text.contains("->");
             found.is_opaque |= self.acts(&one.text);
             for word in identifiers(&one.text) {

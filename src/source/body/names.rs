@@ -10,6 +10,11 @@ use super::types::Type;
 use crate::source::directive::identifiers;
 use crate::source::includes::Unit;
 
+/// For one name, so that a long chain of them takes no time.
+pub const MAX_ALIASES: usize = 64;
+/// Stands among the structures for an assignment that any of them can have.
+const ANY_STRUCTURE: &str = "*";
+
 /// A name can have several meanings, as under `#if` or in different structures. All are kept.
 #[derive(Debug, Default)]
 pub struct Names {
@@ -17,8 +22,10 @@ pub struct Names {
     /// Whether every header and module was read, so that a name which is not here hides nothing.
     pub is_complete: bool,
     aliases: FxHashMap<String, Vec<Type>>,
-    /// Each with whether it can have an assignment of its own.
+    /// Each with whether it can have a constructor, a destructor or an assignment of its own.
     structures: FxHashMap<String, bool>,
+    /// All words in the definitions of unions.
+    in_unions: FxHashSet<String>,
     variables: FxHashMap<String, Vec<Variable>>,
 }
 
@@ -81,7 +88,12 @@ impl Names {
                     let sign = rest.trim_start();
                     sign.starts_with('=') && !sign.starts_with("==")
                 });
-                *self.structures.entry(name.clone()).or_default() |= assigns;
+                let is_special = assigns || has_constructor(node, reader);
+                *self.structures.entry(name.clone()).or_default() |= is_special;
+                if node.kind() == "union_specifier" {
+                    let words = identifiers(reader.text(node));
+                    self.in_unions.extend(words.map(str::to_owned));
+                }
                 return Some(Scope::Structure(name));
             }
             ("type_definition", _) => (reader.declarations_in(node).into_iter())
@@ -192,7 +204,12 @@ impl Names {
         self.macros.texts_of(name).or_else(of_variables)
     }
 
-    pub fn has_own_assignment(&self, structure: &str) -> bool {
+    pub fn may_be_in_union(&self, member: &str) -> bool {
+        self.in_unions.contains(member)
+    }
+
+    /// Whether making, copying or ending such a structure can run code.
+    pub fn has_own_lifecycle(&self, structure: &str) -> bool {
         self.structures.get(structure) != Some(&false)
             || self.structures.contains_key(ANY_STRUCTURE)
     }
@@ -206,7 +223,9 @@ impl Names {
                 found.push(kind);
                 continue;
             };
-            if !seen.insert(name.clone()) {
+            if seen.len() > MAX_ALIASES {
+                return Type::Unknown;
+            } else if !seen.insert(name.clone()) {
                 continue;
             }
             let count = pending.len();
@@ -228,4 +247,12 @@ impl Names {
     }
 }
 
-const ANY_STRUCTURE: &str = "*";
+/// Or a destructor. They are the methods without a type.
+fn has_constructor(structure: Node, reader: &Reader) -> bool {
+    let members = structure.child_by_field_name("body").map(children);
+    members.into_iter().flatten().any(|member| {
+        matches!(member.kind(), "function_definition" | "declaration")
+            && member.child_by_field_name("type").is_none()
+            && !reader.text(member).ends_with("default;")
+    })
+}

@@ -65,10 +65,19 @@ impl<'s, 'a> Trace<'s, 'a> {
             return has_pointer(a) || has_pointer(b) || declared.iter().all(Option::is_none);
         }
         // A member without a subscript of its own lies in its structure.
-        let is_member = |access: &Use| access.path.len() > 1 && !access.expr.text.ends_with(']');
+        let is_member = |access: &Use| {
+            access.expr.place().is_some_and(|place| {
+                let last = place.path.len() - 1;
+                last > 0 && place.levels.last() != Some(&last)
+            })
+        };
         if a.path[0] == b.path[0] {
             let are_siblings = a.path[..a.path.len() - 1] == b.path[..b.path.len() - 1];
-            return !(is_member(a) && is_member(b) && are_siblings);
+            let is_apart = |access: &Use| {
+                let member = &access.path[access.path.len() - 1];
+                is_member(access) && !self.routine.names.may_be_in_union(member)
+            };
+            return !(are_siblings && is_apart(a) && is_apart(b));
         }
         let is_direct = |access: &Use| {
             (access.path.len() == 1 || is_member(access)) && self.loose_row(access).is_none()
@@ -81,6 +90,8 @@ impl<'s, 'a> Trace<'s, 'a> {
                 && !declared[1 - at].is_some_and(is_derived)
         };
         let numbers = declared.map(|known| {
+            // In `k[a]` and `*(k + a)` the first name is no array.
+            let known = known.filter(|known| known.storage != Storage::Value);
             NUMBERS
                 .iter()
                 .find(|n| known.is_some_and(|d| d.element == **n))

@@ -44,7 +44,7 @@ pub struct Routine<'a> {
     pub names: &'a Names,
     /// Of the macros that it uses.
     pub expansions: FxHashMap<String, Expansion>,
-    /// The branches of `#if` that may not have been compiled.
+    /// The branches of `#if` that may not have been compiled, and the lines that include other code.
     pub undecided: Vec<LineRange>,
     /// With those of the scopes around it, the outermost first.
     pub declarations: Vec<Declaration>,

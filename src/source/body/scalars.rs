@@ -36,6 +36,11 @@ impl<'s, 'a> Trace<'s, 'a> {
         } else if self.routine.expansions.contains_key(name) || name.starts_with("this::") {
             // No clause can name it.
             return Fate::Tied(Cause::Unread);
+        } else if self.routine.is_fortran
+            && matches!(self.routine.type_of_name(name), Type::Pointer(_))
+        {
+            // What is assigned to is its target, of which `private` makes no copy.
+            return Fate::Tied(Cause::Pointer);
         } else if !uses.iter().any(|found| found.is_exposed) {
             return Fate::Local;
         } else if !uses.iter().any(|found| found.is_exposed && found.reads()) {
@@ -63,7 +68,7 @@ impl<'s, 'a> Trace<'s, 'a> {
                 Type::Number(Number::Complex) => Fate::Tied(Cause::Call),
                 Type::Number(_) => Fate::Reduction(operator),
                 Type::Unknown if self.routine.is_c => Fate::Reduction(operator),
-                Type::Pointer(_) if !self.routine.is_fortran => Fate::Tied(Cause::SecondCounter),
+                Type::Pointer(_) => Fate::Tied(Cause::SecondCounter),
                 _ => Fate::Tied(Cause::UnknownType),
             },
             false if operator != "+" || !writes.clone().all(has(Amount::Fixed)) => {

@@ -49,7 +49,10 @@ impl Type {
             return Self::Unknown;
         };
         let first = first_argument(arguments).trim().trim_end_matches("[]");
+        let is_standard =
+            !template.contains("::") || identifiers(template).any(|word| word == "std");
         match identifiers(template).next_back().unwrap_or_default() {
+            name if !is_standard => Self::Named(name.to_owned()),
             "vector" if first == "bool" => Self::Unknown,
             "vector" | "array" | "valarray" | "deque" => Self::Array(Box::new(Self::of_c(first))),
             "span" | "unique_ptr" | "shared_ptr" => Self::Pointer(Box::new(Self::of_c(first))),

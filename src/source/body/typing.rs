@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::calls::Effect;
+use super::names::MAX_ALIASES;
 use super::routine::Routine;
 use super::syntax::{Expr, Form, Place, written};
 use super::types::{Number, Type};
@@ -53,7 +54,10 @@ impl Routine<'_> {
             Form::Call(name, _) if name == "size" => Type::Number(Number::Long),
             Form::Call(name, parts) if Effect::of(name).is_pure() => of_operands(parts),
             Form::Operation("&", parts) if parts.len() == 1 => {
-                Type::Pointer(Box::new(self.type_of(&parts[0])))
+                // A chain of `auto` could nest types without end.
+                let target = self.type_of(&parts[0]);
+                let is_deep = target.element().is_some_and(is_pointer);
+                Type::Pointer(Box::new(if is_deep { Type::Unknown } else { target }))
             }
             Form::Operation("?", parts) => of_operands(parts.get(1..).unwrap_or_default()),
             Form::Operation(_, parts) => of_operands(parts),
@@ -84,7 +88,9 @@ impl Routine<'_> {
     pub fn is_positive_constant(&self, name: &str) -> bool {
         let (mut pending, mut seen) = (vec![name], FxHashSet::default());
         while let Some(word) = pending.pop() {
-            if word.starts_with(|c: char| c.is_ascii_digit()) {
+            if seen.len() > MAX_ALIASES {
+                return false;
+            } else if word.starts_with(|c: char| c.is_ascii_digit()) {
                 if word.starts_with('0') {
                     return false;
                 }

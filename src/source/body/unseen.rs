@@ -1,6 +1,8 @@
 //! The doubts that come from outside a loop's text: macros, `#if`, overloaded operators and missing declarations.
 
+use super::calls::may_be_namesake;
 use super::dependence::{Cause, Tie};
+use super::routine::{Declaration, Storage};
 use super::syntax::{Expr, Form, expressions_in, written};
 use super::trace::Trace;
 use super::types::Type;
@@ -24,10 +26,23 @@ impl<'s, 'a> Trace<'s, 'a> {
             (Cause::Unread, undecided),
             (Cause::Unread, hiding),
             (Cause::UnknownType, untyped),
+            (Cause::UnknownType, bound.filter(|_| self.makes_objects())),
             (Cause::Subscripts, narrowed),
         ];
         let tie = |(cause, expr): (_, Option<_>)| Some(Tie::new(cause, expr?, None));
         doubts.into_iter().filter_map(tie).collect()
+    }
+
+    /// Whether the body declares a structure whose constructor or destructor can do anything.
+    fn makes_objects(&self) -> bool {
+        let names = self.routine.names;
+        let is_object = |declared: &Declaration| {
+            let kind = names.resolved(&declared.kind);
+            matches!(declared.storage, Storage::Value | Storage::Array)
+                && matches!(names.resolved(kind.element().unwrap_or(&kind)), Type::Named(name) if names.has_own_lifecycle(&name))
+        };
+        let mut all = self.routine.declarations.iter();
+        all.any(|declared| self.subject.lines.has(declared.line) && is_object(declared))
     }
 
     /// Whether it is a macro that names something which the loop changes.
@@ -52,7 +67,12 @@ impl<'s, 'a> Trace<'s, 'a> {
     /// The expression or an operand of it, if that can be or call anything.
     fn untyped_in(&self, expr: &'s Expr<'a>) -> Option<&'s Expr<'a>> {
         let routine = self.routine;
-        if routine.is_c {
+        if let Form::Call(name, _) = &expr.form
+            && (may_be_namesake(name, routine.is_fortran) || routine.has_parameter(name))
+            && routine.expansion(expr).is_none()
+        {
+            return Some(expr);
+        } else if routine.is_c {
             // C overloads nothing, and an array that a macro stands for counts as one that may overlap.
             let is_lost = |name| !routine.names.is_complete && !routine.knows(name);
             return expr.name().is_some_and(is_lost).then_some(expr);
@@ -64,7 +84,7 @@ impl<'s, 'a> Trace<'s, 'a> {
         match &expr.form {
             Form::Place(place) => (routine.type_of_place(place) == Type::Unknown).then_some(expr),
             Form::Assignment(target, None, _) => {
-                let is_overloaded = routine.names.has_own_assignment(&structure(target)?);
+                let is_overloaded = routine.names.has_own_lifecycle(&structure(target)?);
                 is_overloaded.then_some(&**target)
             }
             Form::Operation("?" | ",", _) => None,

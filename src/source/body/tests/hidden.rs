@@ -13,6 +13,10 @@ fn c_hides_dependences_in_calls_conversions_and_members() {
         ("p[i] = norm(p + i - 1);", "call"),
         ("assert(p); a[i] = 0;", "none"),
         ("UPDATE;", "unread"),
+        (
+            "switch (k) { case 0: if (b[i] < 0) break; a[i] = 1; }",
+            "unread",
+        ),
         ("BIN(i) += 1;", "unread"),
         ("\n#define LEFT a[i - 1]\na[i] = LEFT;", "unread"),
         ("\n#define HALF (N / 2)\na[i] = HALF;", "none"),

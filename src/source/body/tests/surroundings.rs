@@ -31,6 +31,12 @@ fn the_macros_of_headers_are_read() {
             "unread lastprivate(t)",
         ),
         ("#define CELL s.x|CELL = b[i];", "unread"),
+        ("#define last all[i - 1]|a[i] = s.last;", "unread"),
+        (
+            "#include \"made_by_cmake.h\"|a[i] = norm(i);",
+            "unknown-type",
+        ),
+        ("#include \"made_by_cmake.h\"|a[i] = fabs(b[i]);", "none"),
         ("#define NEXT count++|a[i] = NEXT;", "unread"),
         ("#define MAX(x, y) a[i - 1]|a[i] = MAX(1, 2);", "unread"),
         ("double norm(int i);|a[i] = norm(i);", "unread"),
@@ -109,6 +115,35 @@ fn only_plain_types_have_plain_operators() {
             "struct P { std::vector<bool> seen; }; P u;|u.seen[i] = 1;",
             "unknown-type",
         ),
+        ("ring::vector<double> u;|u[i] = 1;", "unknown-type"),
+        (
+            "struct P { double x, length(); }; P u[9];|u[i].x = u[i - 1].length();",
+            "call",
+        ),
+        (
+            "struct M { double length(int); }; M mesh;|a[i] = mesh.length(i);",
+            "call",
+        ),
+        (
+            "std::vector<std::vector<int>> u;|for (int j = 0; j < u[0].size(); j++) u[i][j] = 0;",
+            "none",
+        ),
+        (
+            "std::normal_distribution<> norm; int seed;|a[i] = norm(seed);",
+            "unknown-type",
+        ),
+        (
+            "std::complex<double> u[9];|a[i] = std::norm(u[i]);",
+            "overlap",
+        ),
+        (
+            "struct P { P(); double x; };|P drawn; a[i] = drawn.x;",
+            "unknown-type",
+        ),
+        (
+            "struct P { P() = default; double x; };|P e; e.x = 1; a[i] = e.x;",
+            "none",
+        ),
         ("Taped u[9];|u[i] = u[i] * 2;", "unknown-type"),
         ("double *at;|at += k;", "second-counter"),
     ];
@@ -133,6 +168,16 @@ fn a_narrow_type_gives_two_iterations_one_subscript() {
         ("|unsigned o = i; a[o] = (char)i;", "none"),
     ];
     check(&cases, |code| with_header("a.cpp", code));
+}
+
+#[test]
+fn a_macro_or_function_that_works_out_a_subscript_is_no_scatter() {
+    let cases = [
+        ("#define AT(x) (2 * (x))|a[AT(i)] += 1;", "subscripts"),
+        ("|int o = cell(i, k); a[o] = a[o + 1];", "subscripts"),
+        ("int col[9];|a[cell(col[i], k)] += 1;", "scatter"),
+    ];
+    check(&cases, |code| with_header("a.c", code));
 }
 
 #[test]
@@ -178,6 +223,15 @@ fn rows_behind_pointers_may_overlap() {
             "overlap",
         ),
         ("|double *r[2] = {a, a}; r[0][i] = r[1][i - 1];", "pointer"),
+        (
+            "struct P { double *in, *out; } s;|*(s.out + i) = *(s.in + (i - 1));",
+            "overlap",
+        ),
+        (
+            "union P { long x; double y; } u[9];|u[i].x = u[i - 1].y;",
+            "overlap",
+        ),
+        ("|double *r = k + a; r[i] = a[i - 1];", "overlap"),
         ("double **u;|u[k][i] *= 2;", "none"),
         ("extern double (*u)[9];|u[i][k] = 0;", "none"),
         (
@@ -210,6 +264,7 @@ fn a_branch_of_the_preprocessor_shows_nothing() {
             "#ifdef DEBUG\nc[i] = 0;\n#endif\na[i] = a[i - 1];",
             "recurrence",
         ),
+        ("a[i] = 0;\n#include \"step.inc\"", "unread"),
         ("#if 0\na[i] = a[i - 1];\n#else\na[i] = 0;\n#endif", "none"),
         (
             "#ifdef _OPENMP\n#pragma omp simd\n#endif\nfor (int l = 0; l < m; l++) u[i][l] = 0;",
@@ -256,6 +311,14 @@ fn a_name_means_the_variable_of_its_own_scope() {
             "overlap",
         ),
         (
+            "void f(std::span<std::array<int, 3>> x, std::span<std::array<int, 3>> y) {\nfor (int i = 1; i < 9; i++) x[i][0] = y[i - 1][0]; HERE\n}",
+            "overlap",
+        ),
+        (
+            "void f(double *x, double (*max)(int)) {\nfor (int i = 0; i < 9; i++) x[i] = max(i); HERE\n}",
+            "unknown-type",
+        ),
+        (
             "template <class T> void f(T *x, int n) {\nfor (int i = 0; i < n; i++) x[i] *= 2; HERE\n}",
             "unknown-type",
         ),
@@ -269,6 +332,10 @@ fn a_name_means_the_variable_of_its_own_scope() {
 fn what_is_used_after_the_loop_keeps_its_last_value() {
     let cases = [
         ("a[j] = 0;|c[0] = j;", "none lastprivate(j)"),
+        (
+            "a[j] = 0;|if (k) goto on;\nj = 0;\non: c[0] = j;",
+            "none lastprivate(j)",
+        ),
         ("a[j] = 0;|std::cout << j;", "none lastprivate(j)"),
         (
             "a[j] = 0;|for (; j < m; j++) a[j] = 1;",
@@ -305,6 +372,10 @@ fn what_is_used_after_the_loop_keeps_its_last_value() {
         verdict(in_c("a.cpp", &code, Focus::Loop))
     });
     let cases = [
+        (
+            "call show\ncontains\nsubroutine show\nprint *, i\nend subroutine",
+            "none lastprivate(i)",
+        ),
         ("print *, I", "none lastprivate(i)"),
         ("do i = 1, n\nb(i) = 0\nend do", "none"),
     ];
@@ -320,6 +391,7 @@ fn what_is_used_after_the_loop_keeps_its_last_value() {
 fn fortran_takes_only_a_declared_array_for_one() {
     let cases = [
         ("|a(i) = outside(i)", "unknown-type"),
+        ("|a(i) = clamp(i)", "unknown-type"),
         ("use library|a(i) = flux(i)", "unknown-type"),
         ("use library|a(i) = g%flux(i)", "unknown-type"),
         ("procedure(real), pointer :: p|a(i) = p(i)", "call"),
@@ -334,6 +406,10 @@ fn fortran_takes_only_a_declared_array_for_one() {
         ("use own|a(i) = cells(i)%mass * depth(i)", "none"),
         ("use own|a(i) = cells(i)%norm(2)", "none"),
         ("real, target :: b(:)|a(i) = b(i - 1)", "overlap"),
+        ("real, pointer :: t|t = i\na(i) = t", "pointer"),
+        ("real :: t = 0|t = i\na(i) = t", "none lastprivate(t)"),
+        ("integer near(3)|a(i + near) = 0", "scatter"),
+        ("|a(i) = i .draw. n", "unread"),
         ("include 'sizes.h'|a(i) = table(i)", "none"),
         (
             "common /c/ table(9), t|t = table(i)\na(i) = t",
@@ -353,4 +429,22 @@ fn fortran_takes_only_a_declared_array_for_one() {
         ];
         verdict(body_among(&files, Focus::Threads).expect(&code))
     });
+}
+
+#[test]
+fn a_variable_whose_address_is_kept_can_be_read_unseen() {
+    let code = "p = &t;\nfor (int i = 0; i < n; i++) { a[i] = *p; t = b[i]; } HERE";
+    assert_eq!(
+        verdict(in_c("a.c", code, Focus::Loop)),
+        "pointer lastprivate(t)"
+    );
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_header_is_read(header in r"(\n#define |\n#if |\n#else|\n#endif|\n#include |typedef |struct |using |auto |vector<|[\]\[()*;,=<>{}&é\x22]|[AaT1] ){0,30}") {
+        with_header("a.cpp", &format!("{header}|T e = A; a[(T)i * A] = e.a;"));
+    }
 }
