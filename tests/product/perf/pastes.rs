@@ -346,6 +346,8 @@ fn columns_are_runs_only_under_the_names_of_runs() {
             ["run 1", "run 2"],
         ),
         ("-O2  -O3", ["O2", "O3"]),
+        ("Before:  After:", ["before", "after"]),
+        ("gcc -O2    clang -O2", ["gcc", "clang"]),
         (
             "| Before | After | Function |\n|---|---|---|",
             ["before", "after"],
@@ -357,11 +359,18 @@ fn columns_are_runs_only_under_the_names_of_runs() {
         let runs = read_bytes(text).unwrap().runs;
         assert_eq!([&*runs[0].label, &*runs[1].label], labels);
     }
+    let with_tree = "60.00%  34.10%  app  app  [.] scan_bits\n    ---main\n       Map<int, long, Object>::find\n\
+        \x205.10%  5.10%  app  libc.so.6  [.] _int_malloc\n";
+    assert_eq!(runs(with_tree), [BOTH[0]]);
+    let remarked = rows.replace("scan_bits", "scan_bits  <- new");
+    assert_eq!(runs(format!("gcc  clang\n{remarked}")), BOTH);
+    assert_eq!(runs(format!("gcc -O2:\n{BEFORE}\ngcc -O3:\n{AFTER}")), BOTH);
     let row = "34.10%  5.90%  app  app  [.] scan_bits\n";
     for header in [
         "cycles misses Symbol",
         "node1  node2  Function",
         "gcc  mine  Symbol",
+        "skylake   zen4",
     ] {
         assert_refused(format!("{header}\n{row}"), "line 1 does not say whether");
     }
@@ -373,6 +382,11 @@ fn columns_are_runs_only_under_the_names_of_runs() {
         "Total  Self  Symbol",
         "Incl.  Excl.  Function",
         "This is what I got:",
+        "gcc -O2",
+        "New baseline:",
+        "Before: 12 s    After: 3 s",
+        "Here is the output of the command:",
+        "I looked again, and as you see all the time is in one function",
     ] {
         assert_eq!(runs(format!("{header}\n{row}")), ["5.90 scan_bits [app]"]);
     }

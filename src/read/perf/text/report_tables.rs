@@ -189,7 +189,9 @@ impl<'a> Parser<'a> {
             self.next.event_count = event_count(words);
         } else if words.starts_with("PerfTop:") {
             self.next.is_screen = true;
-        } else if let Some(titles) = Titles::parse(text, line.number).filter(|_| figures.is_none())
+        } else if let Some(titles) = (figures.is_none() && !self.is_below_row(text))
+            .then(|| Titles::parse(text, line.number))
+            .flatten()
         {
             self.heading("");
             (self.columns, self.titles) = (None, Some(titles));
@@ -204,6 +206,11 @@ impl<'a> Parser<'a> {
         self.gap = Gap::Heading;
         self.last = None;
         Ok(())
+    }
+
+    /// As the lines of a call tree are, whose names can have any words.
+    fn is_below_row(&self, text: &str) -> bool {
+        self.gap == Gap::None && (self.last.as_ref()).is_some_and(|last| indent(text) > last.indent)
     }
 
     /// `false` when the line is no row.
@@ -237,6 +244,7 @@ impl<'a> Parser<'a> {
         // Beside only one row of a table, `<-- new` is about that row.
         let has_labels = self.last.as_ref().is_none_or(|last| last.label.is_some());
         let label = label_in(figures.margin).or(row.caption.filter(|_| has_labels));
+        let label = label.filter(|_| sides.is_none());
         if let Some(label) =
             label.filter(|_| self.last.as_ref().is_none_or(|last| last.label != label))
         {
@@ -334,6 +342,9 @@ impl<'a> Parser<'a> {
             self.next.label = caption(start).or(self.next.label);
         } else {
             self.heading(start);
+            if self.columns.is_none() && !has_figures {
+                self.titles = Titles::in_heading(start, line.number);
+            }
         }
     }
 
