@@ -27,7 +27,9 @@ advice:
     changes_results: false
   - when: known(flag('lto'))
     except: callers.hottest.file == file
-    text: Compile and link everything with {{ flag('lto') }}, so that the compiler sees the body where it is called.
+    text: >-
+      {{ if(known(has_flag('lto')), 'Compile', 'Unless the build does so already, compile') | plain }} and link everything with {{ flag('lto') }},
+      so that the compiler sees the body where it is called.
     changes_results: in the last bits, where inlining allows fused multiply-add
     experiment: { flags: [lto] }
   - text: >-
@@ -38,6 +40,9 @@ verify: Profile again; the function should be gone from the profile, and the wal
 tests:
   - fires: a tiny function
     rows: [{ name: weight, share: 45, instructions: 5, calls: 0 }]
+  - fires: a build that records no flags may have the flag already
+    rows: [{ name: weight, share: 45, instructions: 5, calls: 0, build: clang version 18.1.3 }]
+    says: Unless the build does so already, compile and link
   - silent: a function that does real work
     rows: [{ name: flux, share: 45, instructions: 150, calls: 0 }]
   - fires: just enough

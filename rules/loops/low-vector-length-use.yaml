@@ -80,7 +80,7 @@ advice:
     text: Check that the build targets the CPU that runs the code.
     changes_results: fused multiply-add rounds once instead of twice
   - when: wants_width and run.vector_bits >= 512 and known(flag('wide-vectors'))
-    text: For this CPU's 512-bit vectors, build with {{ flag('native', 'wide-vectors') }}.
+    text: For this CPU's 512-bit vectors, build with {{ flag('native', 'wide-vectors') }}[[{{ not known(has_flag('wide-vectors')) }}, unless you do so already]].
     changes_results: fused multiply-add rounds once instead of twice
     experiment: { flags: [native, wide-vectors] }
 unless: The loops are limited by memory bandwidth, where wider vectors gain little.
