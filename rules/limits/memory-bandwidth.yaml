@@ -11,8 +11,9 @@ thresholds:
   removable: 0.15
 let:
   copies: family('memory-copy')
-  is_at_ceiling: memory_rate >= min_ceiling_part * run.memory_bandwidth ?? thread_bandwidth >= min_thread_rate
-select: sweeping_loops where self_share >= min_loop_share and footprint_bytes >= min_cache_multiple * last_cache_bytes and is_at_ceiling
+  # Where the memory's rate was not measured, the loop's cycles must show that it waits.
+  is_at_ceiling: memory_rate >= min_ceiling_part * run.memory_bandwidth ?? (thread_bandwidth >= min_thread_rate and not is_mostly_arithmetic)
+select: sweeping_loops where self_share >= min_loop_share and footprint_bytes >= min_cache_multiple * run.cache_bytes and is_at_ceiling
 when: self_share >= min_share
 cost: self_share
 gain: self_share * removable
@@ -26,8 +27,8 @@ locate: ['top(rows, 5)']
 seen: >-
   {{ cost | percent }} of the time is spent in {{ rows }}. The hottest passes over {{ hottest.footprint_bytes | bytes }} at
   {{ hottest.memory_rate }} GB/s[[{{ hottest.memory_rate < run.memory_bandwidth }}; this machine gives {{ run.memory_bandwidth }} GB/s to as many
-  threads]][[{{ hottest.memory_rate >= run.memory_bandwidth }}, and a test of this machine's memory with as many threads got no more]].[[ The caches hold
-  {{ run.cache_bytes | bytes }}.]]
+  threads]][[{{ hottest.memory_rate >= run.memory_bandwidth }}, and a test of this machine's memory with as many threads got no more]]. The caches hold
+  {{ run.cache_bytes | bytes }}.
 why: The cores wait for memory, so faster arithmetic, wider vectors and compiler flags gain little. Only moving fewer bytes helps.
 max_steps: 3
 advice:
@@ -82,10 +83,19 @@ tests:
     run: { cache_bytes: 32e6, memory_bandwidth: 25 }
     rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 13, stores: 1, vectorization_ratio: 0 }]
   - fires: a fast thread on a machine that was not measured
-    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 11, stores: 1, vectorization_ratio: 0 }]
+    run: { cache_bytes: 32e6 }
+    rows: &waiting
+      - { loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 11, stores: 1, iteration_nanoseconds: 2, divider_cycles: 0, chain_cycles: 1, issue_cycles: 1 }
     confidence: medium
   - silent: a slower one
-    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 9, stores: 1, vectorization_ratio: 0 }]
+    run: { cache_bytes: 32e6 }
+    rows:
+      - { loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 9, stores: 1, iteration_nanoseconds: 2, divider_cycles: 0, chain_cycles: 1, issue_cycles: 1 }
+  - not_checked: one whose instructions may take the time
+    run: { cache_bytes: 32e6 }
+    rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 11, stores: 1 }]
+  - not_checked: caches of unknown size
+    rows: *waiting
   - silent: a loop on the divider
     run: { cache_bytes: 32e6, memory_bandwidth: 25 }
     rows: [{ loop: 'a.c:1-3', share: 90, footprint_bytes: 960e6, thread_bandwidth: 16, stores: 1, vectorization_ratio: 0, iteration_nanoseconds: 4, divider_cycles: 9, chain_cycles: 1, issue_cycles: 2 }]

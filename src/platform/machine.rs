@@ -66,14 +66,6 @@ impl Machine {
         self.cpu.as_ref().is_some_and(is_same)
     }
 
-    /// The last-level caches that `threads` threads on `cpus` can use together. A large chip has several.
-    pub fn last_cache_bytes(&self, cpus: &Cpus, threads: usize) -> Option<f64> {
-        let cache = self.caches.last()?;
-        let sharing = cache.shared_by.as_ref()?.iter().count().max(1);
-        let caches = cpus.iter().count().div_ceil(sharing).min(threads).max(1);
-        Some(cache.bytes as f64 * caches as f64)
-    }
-
     /// The width of the widest vector registers.
     pub fn vector_bits(&self) -> Option<f64> {
         let has = |feature| self.features.iter().any(|listed| listed == feature);
@@ -87,13 +79,25 @@ impl Machine {
 }
 
 impl Cache {
+    /// The size of as many of its kind as `threads` threads on `cpus` CPUs can use together. A large chip has several.
+    pub fn bytes_for(&self, cpus: usize, threads: usize) -> Option<f64> {
+        let sharing = self.shared_by.as_ref()?.iter().count().max(1);
+        let caches = cpus.div_ceil(sharing).min(threads).max(1);
+        Some(self.bytes as f64 * caches as f64)
+    }
+
+    /// From the kernel's form, `32768K`.
+    pub fn bytes_in(size: &str) -> Option<u64> {
+        Some(size.strip_suffix('K')?.parse::<u64>().ok()? << 10)
+    }
+
     fn read(folder: &str) -> Option<Self> {
         let file = |name: &str| format!("{folder}/{name}");
         (setting::<String>(file("type"))? != "Instruction").then_some(())?;
         let size: String = setting(file("size"))?;
         Some(Self {
             level: setting(file("level"))?,
-            bytes: size.strip_suffix('K')?.parse::<u64>().ok()? << 10,
+            bytes: Self::bytes_in(&size)?,
             line_bytes: setting(file("coherency_line_size")),
             ways: setting(file("ways_of_associativity")),
             shared_by: setting(file("shared_cpu_list")),

@@ -83,6 +83,8 @@ fn a_recording_describes_its_run_and_build() {
     assert_eq!(run.context.architecture, Some(Architecture::X86_64));
     assert!(run.context.cpu.is_some() && run.context.shows_source_lines);
     assert_eq!(metric(run, RunMetric::LostSamples), Some(0.0));
+    // `perf report --header -I` lists an L3 of 32768K, which both CPUs share.
+    assert_eq!(metric(run, RunMetric::CacheBytes), Some(33_554_432.0));
     assert!(metric(run, RunMetric::ProfiledSeconds) < metric(run, RunMetric::CpuSeconds));
     let blend = function(run, "blend");
     let regions: Vec<_> = blend.lines.iter().map(ToString::to_string).collect();

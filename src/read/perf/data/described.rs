@@ -13,21 +13,16 @@ use crate::samples::{Samples, ThreadKey, loss_part};
 pub fn add(samples: &mut Samples, headers: &[Header]) {
     let run = &mut samples.run;
     add_machine(run, headers);
+    let workers = FxHashSet::from_iter(samples.thread_keys.iter().copied());
+    let threads = workers.iter().filter(|(recording, _)| *recording == 0);
+    let cache_bytes = cache_bytes(&headers[0], threads.count());
+    run.metrics.set(RunMetric::CacheBytes, cache_bytes);
     let descriptions = headers.iter().map(|header| header.description.as_ref());
     let Some(descriptions) = descriptions.collect::<Option<Vec<_>>>() else {
         return;
     };
-    let workers = FxHashSet::from_iter(samples.thread_keys.iter().copied());
     run.context.environment = Environment::of_run(&descriptions[0].environment);
     descriptions[0].ceilings.add_to(run);
-    let threads = workers
-        .iter()
-        .filter(|(recording, _)| *recording == 0)
-        .count();
-    let cache_bytes = descriptions[0]
-        .machine
-        .last_cache_bytes(&descriptions[0].watched_cpus, threads);
-    run.metrics.set(RunMetric::CacheBytes, cache_bytes);
     let peaks = descriptions
         .iter()
         .map(|description| description.usage?.peak_bytes);
@@ -69,6 +64,17 @@ fn add_machine(run: &mut Run, headers: &[Header]) {
         None => same_here(),
     };
     run.metrics.set(RunMetric::VectorBits, bits);
+}
+
+fn cache_bytes(header: &Header, threads: usize) -> Option<f64> {
+    let (cache, cpus) = match &header.description {
+        Some(ours) => (
+            ours.machine.caches.last()?,
+            ours.watched_cpus.iter().count(),
+        ),
+        None => (header.last_cache.as_ref()?, header.cpus? as usize),
+    };
+    cache.bytes_for(cpus, threads)
 }
 
 /// The time on a CPU for which there are no samples, as far as the kernel's own total bears it out.

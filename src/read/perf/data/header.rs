@@ -9,6 +9,7 @@ use super::copies::Packed;
 use super::records::{self, Record, Records, damaged};
 use crate::binary::BuildId;
 use crate::platform::arm;
+use crate::platform::machine::Cache;
 use crate::profile::Architecture;
 use crate::read::bytes::{Bytes, Words};
 use crate::record::binaries::BINARIES_SECTION;
@@ -27,6 +28,7 @@ const CPU_COUNTS: u64 = 7;
 const CPU_DESCRIPTION: u64 = 8;
 const CPU_ID: u64 = 9;
 const EVENT_DESCRIPTIONS: u64 = 12;
+const CACHES: u64 = 20;
 const DIRECTORY_FORMAT: u64 = 24;
 
 #[derive(Default)]
@@ -40,6 +42,8 @@ pub struct Header {
     pub architecture: Option<Architecture>,
     pub cpu: Option<String>,
     pub cpus: Option<u32>,
+    /// The first of the last level.
+    pub last_cache: Option<Cache>,
     /// Only our own recorder writes one.
     pub description: Option<Description>,
     /// The copies that it keeps, by their keys.
@@ -166,6 +170,7 @@ impl Header {
                 let (_configured, online) = (content.u32()?, content.u32()?);
                 self.cpus = Some(online).filter(|online| *online > 0);
             }
+            CACHES => self.last_cache = last_cache(content),
             DESCRIPTION_SECTION => self.description = serde_json::from_slice(content.0).ok()?,
             BINARIES_SECTION => {
                 while !content.0.is_empty() {
@@ -198,6 +203,25 @@ impl Header {
             .extend(id.map(|id| (body.until_nul().into(), id)));
         Some(())
     }
+}
+
+/// perf lists each cache of the machine, nearest first.
+fn last_cache(mut content: Bytes) -> Option<Cache> {
+    (content.u32()? == 1).then_some(())?;
+    let mut last: Option<Cache> = None;
+    for _ in 0..content.u32()? {
+        let (level, line_bytes) = (content.u32()?, content.u32()?);
+        let (_sets, ways, _kind) = (content.u32()?, content.u32()?, content.string()?);
+        let cache = Cache {
+            level,
+            bytes: Cache::bytes_in(&content.string()?)?,
+            line_bytes: Some(line_bytes),
+            ways: Some(ways),
+            shared_by: content.string()?.parse().ok(),
+        };
+        last = last.filter(|last| last.level >= level).or(Some(cache));
+    }
+    last
 }
 
 /// The part of `file` that the offset and size at the start of `entry` point to.
