@@ -3,6 +3,7 @@
 mod advise;
 mod destination;
 mod guard;
+mod heap;
 mod manual;
 mod measure;
 mod output;
@@ -112,6 +113,7 @@ impl Arguments {
         if std::io::stderr().is_terminal() {
             perf_advisor::on_progress(show_status);
         }
+        heap::prepare();
         match self.command {
             Command::Advise { reports, options } => return options.advise(&reports),
             Command::Run {
