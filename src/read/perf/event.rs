@@ -1,7 +1,10 @@
 //! Which of a recording's events measures time, going by perf's names for them.
 
+use std::hash::Hash;
+
 use crate::profile::Metric;
 use crate::samples::Facts;
+use crate::samples::intern::Set;
 use crate::{Error, Result};
 
 const CLOCKS: [&str; 2] = ["cpu-clock", "task-clock"];
@@ -20,7 +23,7 @@ pub const COUNTERS: [(Metric, &[&str]); 5] = [
     (Metric::PageFaults, &["page-faults", "faults"]),
 ];
 /// Many Intel CPUs have no more, besides one for instructions and one that the kernel's watchdog keeps.
-pub const SURE_COUNTERS: usize = 4;
+const SURE_COUNTERS: usize = 4;
 pub const TURNS_WARNING: &str = "More events were recorded than a CPU is sure to count at once, so their \
     counts, and seconds that follow from cycles, are unknown. Record at most four hardware events besides `instructions`.";
 const MODIFIERS: &str = "ukhIGHpPSDWebR";
@@ -87,11 +90,15 @@ pub fn left_out(time_counter: &str, others: &[&str]) -> Option<String> {
     })
 }
 
-/// Whether the events may have shared the CPU's counters, where only their names are known.
-pub fn take_turns(names: &[&str]) -> bool {
+/// Whether these events, each of which needs a counter of the CPU, may have shared them.
+pub fn take_turns<T: Hash + Eq>(events: impl Iterator<Item = T>) -> bool {
+    Set::from_iter(events).len() > SURE_COUNTERS
+}
+
+/// Going by its name alone.
+pub fn may_need_counter(name: &str) -> bool {
     // A hybrid CPU lists each event again for its small cores.
-    const FREE: [&str; 4] = ["instructions", "page-faults", "faults", "cpu_atom"];
-    names.iter().filter(|name| !counts(name, &FREE)).count() > SURE_COUNTERS
+    !counts(name, &["instructions", "page-faults", "faults", "cpu_atom"])
 }
 
 /// The positions of the wanted events, without those that count again what an earlier one does.

@@ -3,7 +3,7 @@
 use super::header::Header;
 use crate::Result;
 use crate::profile::Metric;
-use crate::read::perf::event::{self, COUNTERS, SURE_COUNTERS, TURNS_WARNING, TimeEvent};
+use crate::read::perf::event::{self, COUNTERS, TURNS_WARNING, TimeEvent};
 use crate::samples::intern::Set;
 use crate::samples::{Facts, no_samples};
 
@@ -124,7 +124,7 @@ fn take_turns(header: &Header) -> bool {
         .iter()
         .filter_map(|event| event.hardware_event)
         .filter(|event| *event != INSTRUCTIONS);
-    header.description.is_none() && Set::from_iter(events).len() > SURE_COUNTERS
+    header.description.is_none() && event::take_turns(events)
 }
 
 fn scale(header: &Header, event: usize) -> Option<f64> {

@@ -15,7 +15,9 @@ use super::script_points::{Points, ScriptRow};
 use super::{finish, is_filler};
 use crate::profile::Profile;
 use crate::progress::Progress;
-use crate::read::perf::event::{TURNS_WARNING, TimeEvent, measures_time, take_turns};
+use crate::read::perf::event::{
+    TURNS_WARNING, TimeEvent, may_need_counter, measures_time, take_turns,
+};
 use crate::samples::intern::{Map, Set, intern, intern_slice};
 use crate::samples::{Activity, Clock, Facts, MAX_DEPTH, Tally, Task, TaskId, no_samples};
 use crate::{Error, Result};
@@ -375,7 +377,7 @@ fn facts(scans: &[Scan]) -> Result<(Option<TimeEvent>, Facts)> {
     let median =
         (!gaps.is_empty()).then(|| **gaps.select_nth_unstable_by(middle, |a, b| a.total_cmp(b)).1);
     let is_clock = event.as_ref().is_some_and(TimeEvent::is_clock);
-    let has_pauses = !is_clock && take_turns(&named);
+    let has_pauses = !is_clock && take_turns(named.iter().filter(|name| may_need_counter(name)));
     let mut facts = Facts {
         clock: match median {
             _ if has_periods && is_clock => Clock::NANOSECONDS,
