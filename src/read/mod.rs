@@ -7,6 +7,7 @@ mod gprof;
 mod maqao;
 mod paste;
 pub mod perf;
+mod pipe;
 pub mod remarks;
 mod unsupported;
 
@@ -20,6 +21,7 @@ use memmap2::Mmap;
 use crate::profile::Profile;
 use crate::{Error, Result};
 use folder::{Folder, MAX_FILE_BYTES, Unpacked};
+use pipe::Pipe;
 
 /// A stream that cannot be read in blocks is held whole, and may have no end.
 const MAX_PERF_STREAM_BYTES: u64 = 2 << 30;
@@ -27,7 +29,7 @@ const MAX_PERF_STREAM_BYTES: u64 = 2 << 30;
 /// Reads a file, a directory, an archive, or standard input when `path` is `-`.
 pub fn read(path: &Path) -> Result<Profile> {
     if path == Path::new("-") {
-        return read_open(io::stdin().lock(), shown(path));
+        return read_open(Pipe::new(io::stdin().lock()), shown(path));
     }
     let outcome = if path.is_dir() {
         Folder::on_disk(path).map(|folder| {
@@ -150,7 +152,7 @@ fn read_file(path: &Path) -> io::Result<Result<Profile>> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() || metadata.len() == 0 {
-        return read_stream(file);
+        return read_stream(Pipe::new(file));
     }
     // SAFETY: the map is only read, and a report is not rewritten while it is advised on.
     let bytes = unsafe { Mmap::map(&file) }?;
