@@ -215,7 +215,9 @@ impl Journal {
         let description = self.description_section()?;
         let Some((folder, rank)) = job_folder.zip(self.description.rank.as_ref()) else {
             let binaries = (BINARIES_SECTION, self.binaries.section()?);
-            return self.writer.commit(&[binaries, description]);
+            let sections = self.writer.digest.section().into_iter();
+            let sections = Vec::from_iter(sections.chain([binaries, description]));
+            return self.writer.commit(&sections);
         };
         self.writer.commit(&[description])?;
         self.binaries.share(&copies_of_job(folder, &rank.job))

@@ -4,6 +4,7 @@ pub mod binaries;
 mod buffers;
 mod ceilings;
 pub mod description;
+pub mod digest;
 mod events;
 mod inspect;
 mod journal;

@@ -10,6 +10,7 @@ use std::path::Path;
 use zstd_safe::zstd_sys::ZSTD_EndDirective::ZSTD_e_flush;
 use zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer};
 
+use super::digest::Digest;
 use super::events::{Event, Sampling};
 use super::system;
 use super::wire::{self, bytes_of};
@@ -26,6 +27,7 @@ pub const ZSTD_LEVEL: i32 = 1;
 pub type Section = (u64, Vec<u8>);
 
 pub struct Writer {
+    pub digest: Digest,
     file: File,
     /// The offset and size of the list of events, and the size of each.
     events: [u64; 3],
@@ -68,6 +70,7 @@ impl Writer {
         system::check_room(&file, 0, list_start + list_bytes)?;
         file.write_all_at(&Vec::from_iter(bytes_of(&ids).chain(listed)), HEADER_BYTES)?;
         Ok(Self {
+            digest: Digest::default(),
             file,
             events: [list_start, list_bytes, list_bytes / events.len() as u64],
             sections: standard_sections(named, cpu),
@@ -82,6 +85,7 @@ impl Writer {
     }
 
     pub fn push(&mut self, record: &[u64]) {
+        self.digest.add(record);
         let start = self.plain.len();
         self.plain.resize(start + size_of_val(record), 0);
         for (bytes, word) in self.plain[start..].as_chunks_mut().0.iter_mut().zip(record) {

@@ -30,6 +30,21 @@ fn a_rebuild_and_a_move_change_nothing() {
 }
 
 #[test]
+fn the_digest_says_what_the_records_do() {
+    /// The byte of the header that lists the sections from 248 to 255.
+    const LAST_SECTIONS: usize = 103;
+    let bench = Bench::new();
+    bench.succeeds("perf-advisor record -o a.data -- sh -c './app nap & ./app touch; wait'");
+    let mut bytes = std::fs::read(bench.path("a.data")).unwrap();
+    assert_eq!(bytes[LAST_SECTIONS], 0b1110_0000);
+    // The digest gets a number that no reader knows.
+    bytes[LAST_SECTIONS] = 0b1101_0000;
+    std::fs::write(bench.path("b.data"), bytes).unwrap();
+    let read = |file| bench.succeeds(&format!("perf-advisor inspect --format json {file}"));
+    assert_eq!(read("a.data"), read("b.data"));
+}
+
+#[test]
 fn perf_finds_the_callers_in_a_recording() {
     let stacks = Bench::new().succeeds(
         "perf-advisor record -o a.data -- ./app touch

@@ -14,6 +14,7 @@ use crate::profile::Architecture;
 use crate::read::bytes::{Bytes, Words};
 use crate::record::binaries::BINARIES_SECTION;
 use crate::record::description::{DESCRIPTION_SECTION, Description};
+use crate::record::digest::DIGEST_SECTION;
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"PERFILE2";
@@ -48,6 +49,8 @@ pub struct Header {
     pub description: Option<Description>,
     /// The copies that it keeps, by their keys.
     pub binaries: FxHashMap<String, Packed>,
+    /// All the records that the first pass needs, if our recorder has set them apart.
+    pub digest: Option<Vec<u8>>,
 }
 
 pub fn is_recording(bytes: &[u8]) -> bool {
@@ -172,6 +175,7 @@ impl Header {
             }
             CACHES => self.last_cache = last_cache(content),
             DESCRIPTION_SECTION => self.description = serde_json::from_slice(content.0).ok()?,
+            DIGEST_SECTION => self.digest = Some(content.0.into()),
             BINARIES_SECTION => {
                 while !content.0.is_empty() {
                     self.binaries.extend([Packed::read(&mut content)?]);

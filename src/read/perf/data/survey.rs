@@ -12,7 +12,7 @@ use crate::read::bytes::{Bytes, Words};
 use crate::samples::intern::Set;
 use crate::samples::{OffCpu, Pauses};
 
-/// A recording that is whole, and has samples that measure time.
+/// A recording that has samples that measure time. It is known to be whole, unless it has a digest. No file of a job has one.
 pub struct Surveyed<'a> {
     pub header: Header,
     pub records: Records<'a>,
@@ -35,7 +35,9 @@ impl<'a> Surveyed<'a> {
         let (mut header, records) = Header::read(file)?;
         let mut survey = Survey::default();
         let mut ordinal = 0;
-        records.each(|record, done| {
+        let digest = header.digest.take();
+        let digest = digest.as_deref().map(|bytes| Records { bytes, offset: 0 });
+        digest.unwrap_or(records).each(|record, done| {
             ordinal += 1;
             if ordinal % 1024 == 0 {
                 progress.step("Scanning the recording", done, records.bytes.len());
