@@ -66,7 +66,9 @@ pub use trial::{Measured, Plan};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::binary::{Binary, Unwinder, demangle};
+    pub use crate::expr::Pattern;
     pub use crate::platform::path::public_path;
+    pub use crate::quantile::{median, quantile};
     pub use crate::record::description::Description;
     pub use crate::record::{Event, Journal, Sampling};
     pub use crate::samples::loops::{InstructionHit, SampledFunction, add_loops};

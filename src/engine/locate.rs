@@ -89,11 +89,7 @@ fn places(step: &LocateStep, row: &Row, table: &Table, most: usize) -> Vec<Place
                     .iter()
                     .flat_map(|&construct| span.constructs(construct)),
             );
-            spans.extend(
-                step.lines
-                    .iter()
-                    .flat_map(|lines| span.matches(lines.regex())),
-            );
+            spans.extend(step.lines.iter().flat_map(|lines| span.matches(lines)));
         }
         Span::merged(spans)
             .into_iter()

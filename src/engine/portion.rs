@@ -24,7 +24,7 @@ impl Table<'_> {
                 Ok(under.map_or(share, |under| share - under))
             }
             Portion::CallersPath => self.share_from(rows, pattern),
-            Portion::SourceLine => self.share_at(rows, |span| span.matches(pattern.regex())),
+            Portion::SourceLine => self.share_at(rows, |span| span.matches(pattern)),
             Portion::InlinedFile => rows
                 .iter()
                 .map(|row| self.share_inlined(row, pattern))

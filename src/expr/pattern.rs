@@ -1,19 +1,23 @@
 //! Regular expressions that are compiled on first use, since compiling them all dominates start-up.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use regex::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 
 use crate::error::{Error, Result};
 
 const MAX_PATTERN_BYTES: usize = 10_000;
 /// Without counted repetition, a pattern this short cannot compile to anything large.
 const HARMLESS_BYTES: usize = 200;
+const START_BYTES: usize = 3;
 
 #[derive(Debug)]
 pub struct Pattern {
     source: String,
-    compiled: OnceLock<Regex>,
+    /// Far quicker to compile, and finds the same in ASCII text. Absent if the pattern needs Unicode.
+    for_ascii: OnceLock<Option<Regex>>,
+    for_any_text: OnceLock<Regex>,
 }
 
 impl Pattern {
@@ -22,10 +26,15 @@ impl Pattern {
         if !is_trusted {
             check(&source)?;
         }
-        Ok(Self {
-            source,
-            compiled: OnceLock::new(),
-        })
+        Ok(Self::trusted(source))
+    }
+
+    pub fn trusted(source: impl Into<String>) -> Self {
+        Self {
+            source: source.into(),
+            for_ascii: OnceLock::new(),
+            for_any_text: OnceLock::new(),
+        }
     }
 
     pub fn source(&self) -> &str {
@@ -33,17 +42,36 @@ impl Pattern {
     }
 
     pub fn is_match(&self, text: &str) -> bool {
-        self.regex().is_match(text)
+        self.regex_for(text).is_match(text.as_bytes())
+    }
+
+    /// The bytes of each match.
+    pub fn ranges(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let found = self.regex_for(text).find_iter(text.as_bytes());
+        found.map(|found| found.range())
+    }
+
+    /// Of each match, the first group that takes part in it.
+    pub fn groups<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        let found = self.regex_for(text).captures_iter(text.as_bytes());
+        found.filter_map(|groups| text.get(groups.iter().skip(1).flatten().next()?.range()))
     }
 
     /// `^` and `$` match at every line, because source text has several.
-    pub fn regex(&self) -> &Regex {
-        self.compiled.get_or_init(|| {
-            let regex = RegexBuilder::new(&self.source)
+    fn regex_for(&self, text: &str) -> &Regex {
+        let compile = |is_unicode| {
+            RegexBuilder::new(&self.source)
+                .unicode(is_unicode)
                 .multi_line(true)
                 .size_limit(usize::MAX)
-                .build();
-            regex.expect("patterns are checked at load, and the built-in ones by tests")
+                .build()
+        };
+        let for_ascii = || self.for_ascii.get_or_init(|| compile(false).ok()).as_ref();
+        let are_ascii = text.is_ascii() && self.source.is_ascii();
+        are_ascii.then(for_ascii).flatten().unwrap_or_else(|| {
+            self.for_any_text.get_or_init(|| {
+                compile(true).expect("patterns are checked at load, and the built-in ones by tests")
+            })
         })
     }
 }
@@ -64,7 +92,7 @@ fn check(source: &str) -> Result<()> {
         return Err(Error::new(format!("bad regular expression: {reason}")).advise(help));
     }
     if source.len() > HARMLESS_BYTES || source.contains('{') {
-        Regex::new(source).map_err(|_| too_large())?;
+        regex::Regex::new(source).map_err(|_| too_large())?;
     }
     Ok(())
 }
@@ -73,8 +101,8 @@ fn check(source: &str) -> Result<()> {
 #[derive(Debug, Default)]
 pub struct WholeNames {
     patterns: Vec<(Prefix, Rest)>,
-    /// One bit for each ASCII character that a match can start with.
-    initials: u128,
+    /// One bit for each hash of the first three bytes of a match.
+    starts: [u64; 16],
 }
 
 #[derive(Debug)]
@@ -115,7 +143,10 @@ impl WholeNames {
             check(source)?;
         }
         let (prefix, rest) = source.split_at(literal_length(source));
-        self.initials |= prefix.bytes().next().map_or(u128::MAX, initial);
+        match start_bit(prefix) {
+            (word, bit) if prefix.len() >= START_BYTES => self.starts[word] |= bit,
+            _ => self.starts.fill(u64::MAX),
+        }
         let rest = match rest {
             "" => Rest::Nothing,
             ".*" => Rest::Anything,
@@ -129,10 +160,13 @@ impl WholeNames {
         self.patterns.is_empty()
     }
 
+    #[inline]
     pub fn matches(&self, name: &str) -> bool {
-        if self.initials & name.bytes().next().map_or(u128::MAX, initial) == 0 {
-            return false;
-        }
+        let (word, bit) = start_bit(name);
+        self.starts[word] & bit != 0 && self.any_matches(name)
+    }
+
+    fn any_matches(&self, name: &str) -> bool {
         let head = head(name.bytes());
         self.patterns.iter().any(|(prefix, rest)| {
             head & prefix.mask == prefix.head
@@ -146,8 +180,11 @@ impl WholeNames {
     }
 }
 
-fn initial(byte: u8) -> u128 {
-    1 << (byte % 128)
+/// The word of `WholeNames::starts`, and the bit in it.
+#[inline]
+fn start_bit(name: &str) -> (usize, u64) {
+    let hash = head(name.bytes().take(START_BYTES)).wrapping_mul(0x9e37_79b1) >> 22;
+    (hash as usize / 64, 1 << (hash % 64))
 }
 
 /// The length of the text that every match starts with.
@@ -180,10 +217,24 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
+        fn a_pattern_finds_what_the_unicode_regex_does(
+            source in r"([aKé.*?|^$]|\\[wWbsd]|\\pL|\[\^a\]|\(\?i\)){1,5}",
+            text in "[akK1 \n\x0b]{0,6}é?",
+        ) {
+            if let Ok(pattern) = Pattern::new(&source, false) {
+                let regex = regex::Regex::new(&format!("(?m){source}")).unwrap();
+                let has_text = |range: &Range<usize>| !range.is_empty();
+                let expected = regex.find_iter(&text).map(|found| found.range()).filter(has_text);
+                prop_assert_eq!(Vec::from_iter(pattern.ranges(&text).filter(has_text)), Vec::from_iter(expected));
+                prop_assert_eq!(pattern.is_match(&text), regex.is_match(&text));
+            }
+        }
+
+        #[test]
         fn the_prefix_shortcut_agrees_with_the_regex(source in r"[ab()|.*?+]{0,6}", name in "[ab]{0,4}") {
             let mut names = WholeNames::default();
             if names.add(&source, false).is_ok() {
-                let expected = Regex::new(&format!("^(?:{source})$")).unwrap().is_match(&name);
+                let expected = regex::Regex::new(&format!("^(?:{source})$")).unwrap().is_match(&name);
                 prop_assert_eq!(names.matches(&name), expected);
             }
         }

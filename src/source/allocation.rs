@@ -3,11 +3,10 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::LazyLock;
 
-use regex::Regex;
-
 use super::directive::{LineRange, identifiers};
 use super::file::Span;
 use super::outline::Function;
+use crate::expr::Pattern;
 
 /// A longer function does more than hand on a call to the allocator.
 const MAX_WRAPPER_LINES: u32 = 20;
@@ -15,21 +14,20 @@ const MAX_WRAPPER_LINES: u32 = 20;
 const ALLOCATOR: &str = r"(?:\b\w*(?i:alloc|memalign|mmap)\w*\s*[<(]|\bnew(?:\s+[\w:(]|\(std::)|\bmake_(?:unique|shared)\b)";
 
 /// Each group that takes part holds the names of the variables that get memory.
-static ALLOCATION: LazyLock<Regex> = LazyLock::new(|| {
+static ALLOCATION: LazyLock<Pattern> = LazyLock::new(|| {
     let forms = [
         &format!(r"(\w+)(?:\[[^\]\n]*\])*\s*=\s*(?:[^=;\n][^;\n]*?)??{ALLOCATOR}"),
         r"\bposix_memalign\s*\([^&\n]*&\s*(\w+)",
         r"\b(?i:allocate) *\((.*)",
         r"(?m)^[ \t]*(?:const )?(?:std::)?(?:vector|valarray|deque|string)\b(?:<.*>)? *(\w+) *[({;=]",
     ];
-    Regex::new(&forms.join("|")).expect("a valid pattern")
+    Pattern::trusted(forms.join("|"))
 });
-static ALLOCATOR_CALL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r"{ALLOCATOR}|\b(?:free|munmap) *\(|\bdelete\b")).expect("a valid pattern")
-});
-static RELEASE: LazyLock<Regex> = LazyLock::new(|| {
+static ALLOCATOR_CALL: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::trusted(format!(r"{ALLOCATOR}|\b(?:free|munmap) *\(|\bdelete\b")));
+static RELEASE: LazyLock<Pattern> = LazyLock::new(|| {
     let pattern = r"(?:\b\w*(?i:free|release|destroy|munmap)\w* *\([ &]*|\bdelete[ \[\]]+)(\w+)";
-    Regex::new(pattern).expect("a valid pattern")
+    Pattern::trusted(pattern)
 });
 
 /// What the frames so far say about the next one, which is their caller.
@@ -119,9 +117,7 @@ fn is_wrapper(body: &Span, statement: &Span) -> bool {
 }
 
 fn allocated_names(lines: &Span) -> impl Iterator<Item = &str> {
-    let forms = ALLOCATION.captures_iter(lines.code());
-    let groups = forms.filter_map(|form| form.iter().skip(1).flatten().next());
-    groups.flat_map(|group| listed_names(group.as_str()))
+    ALLOCATION.groups(lines.code()).flat_map(listed_names)
 }
 
 /// Of `a(n), b(m), stat=status)`, only `a` and `b`.
@@ -159,9 +155,10 @@ fn last_allocation(body: &Span, statement: &Span, name: &str) -> Option<Span> {
 
 /// Whatever a function is called, it allocates if its result is freed.
 fn last_call_for(body: &Span, statement: &Span, name: &str) -> Option<Span> {
-    let mut released = RELEASE.captures_iter(body.code());
-    released.find(|release| &release[1] == name)?;
-    let assignment = Regex::new(&format!(r"\b{name} *=[^=;]*\w *[<(]")).ok()?;
+    RELEASE
+        .groups(body.code())
+        .find(|released| *released == name)?;
+    let assignment = Pattern::trusted(format!(r"\b{name} *=[^=;]*\w *[<(]"));
     let mut assignments = body.matches(&assignment).into_iter();
     assignments.rfind(|span| span.start_line <= statement.end_line)
 }

@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
-
 use super::comments::{Syntax, without_comments};
 use super::directive::LineRange;
 use super::outline::Outline;
+use crate::expr::Pattern;
 use crate::profile::Language;
 
 pub struct SourceFile {
@@ -133,7 +132,7 @@ impl Span {
     }
 
     /// The lines of `code` that a match touches. Adjacent ones are merged.
-    pub fn matches(&self, pattern: &Regex) -> Vec<Span> {
+    pub fn matches(&self, pattern: &Pattern) -> Vec<Span> {
         let code = self.code();
         let (mut position, mut line) = (0, self.start_line);
         let mut line_at = |offset: usize| {
@@ -141,10 +140,8 @@ impl Span {
             position = offset;
             line
         };
-        let found = pattern
-            .find_iter(code)
-            .filter(|matched| !matched.is_empty());
-        let lines = found.map(|it| LineRange::new(line_at(it.start()), line_at(it.end() - 1)));
+        let found = pattern.ranges(code).filter(|matched| !matched.is_empty());
+        let lines = found.map(|it| LineRange::new(line_at(it.start), line_at(it.end - 1)));
         Self::merged(lines.map(|lines| Self::new(&self.file, lines)))
     }
 

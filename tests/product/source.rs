@@ -2,10 +2,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use perf_advisor::internals::{Clues, Lookup, Sources, Span, public_path};
+use perf_advisor::internals::{Clues, Lookup, Pattern, Sources, Span, public_path};
 use perf_advisor::profile::Lines;
 use proptest::prelude::*;
-use regex::Regex;
 use tempfile::TempDir;
 
 const FLUX: &str = include_str!("../../fixtures/sources/omp/flux.cpp");
@@ -299,7 +298,7 @@ fn fixed_form_loops_share_labels() {
 #[test]
 fn patterns_match_code_and_pragmas_but_no_comment() {
     let span = found(memory(&[("flux.cpp", FLUX)]).find_function(None, clues(OUTLINED)));
-    let matches = |pattern| format!("{:?}", span.matches(&Regex::new(pattern).unwrap()));
+    let matches = |pattern| format!("{:?}", span.matches(&Pattern::trusted(pattern)));
     assert_eq!(matches("omp atomic"), "[flux.cpp:21-21]");
     assert_eq!(matches(r"collapse\(|simd"), "[flux.cpp:11-12]");
     assert!(span.text().contains("not an omp atomic") && span.text().ends_with("\n}"));

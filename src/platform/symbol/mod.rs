@@ -268,7 +268,13 @@ fn parameter_list(name: &str) -> Option<Range<usize>> {
 }
 
 /// Where the name of an operator that starts at `at` ends. Its brackets open no group.
+#[inline]
 fn operator_end(name: &str, at: usize) -> Option<usize> {
+    // It is asked of every byte of every name.
+    (name.as_bytes().get(at) == Some(&b'o')).then(|| possible_operator_end(name, at))?
+}
+
+fn possible_operator_end(name: &str, at: usize) -> Option<usize> {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let (before, from) = name.as_bytes().split_at(at);
     let rest = from.strip_prefix(b"operator")?;
