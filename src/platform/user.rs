@@ -30,10 +30,13 @@ pub fn names_user(path: &Path) -> bool {
 
 /// The longest start of `path` that lies below `folder` and ends in a user's name.
 pub fn deepest_user<'a>(folder: &Path, path: &'a Path) -> Option<&'a Path> {
-    let mut below = path
-        .ancestors()
-        .take_while(|part| !folder.starts_with(part));
-    below.find(|part| names_user(part))
+    parts_below(folder, path).find(|part| names_user(part))
+}
+
+/// The starts of `path` that lie below `folder`, the longest first.
+pub fn parts_below<'a>(folder: &Path, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+    path.ancestors()
+        .take_while(move |part| !folder.starts_with(part))
 }
 
 /// This machine's name and its user's, in lower case.

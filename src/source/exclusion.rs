@@ -112,7 +112,7 @@ impl Sources {
         };
         let has_shown = |shown: &String| {
             let mut files = self.tree.named(file_name(shown)).into_iter();
-            files.any(|file| self.tree.shown(file) == *shown && has_file(file, shown))
+            files.any(|file| self.tree.shown(&file) == *shown && has_file(&file, shown))
         };
         match lookup {
             Lookup::Found(span) => {

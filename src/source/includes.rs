@@ -108,6 +108,7 @@ fn imports(file: &SourceFile) -> IndexSet<Import> {
 impl Import {
     fn files(&self, tree: &Tree, user: &SourceFile) -> Vec<Arc<SourceFile>> {
         let beside = |path| tree.resolve(&user.location.as_ref()?.parent()?.join(path));
+        let named;
         let paths = match self {
             Self::Module(name) => tree.may_define(module_key(name)),
             Self::File(path) => {
@@ -117,7 +118,8 @@ impl Import {
                 let fits = |found: &&Path| {
                     components(&found.to_string_lossy()).ends_with(&components(path))
                 };
-                Vec::from_iter(tree.named(file_name(path)).into_iter().filter(fits))
+                named = tree.named(file_name(path));
+                Vec::from_iter(named.iter().map(AsRef::as_ref).filter(fits))
             }
         };
         let is_own = |path: &&Path| tree.shown(path) == user.path();

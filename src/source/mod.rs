@@ -14,6 +14,7 @@ mod extent;
 mod file;
 mod includes;
 mod link;
+mod listing;
 mod outline;
 mod prepare;
 mod reach;

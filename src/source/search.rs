@@ -196,7 +196,8 @@ impl Search<'_> {
                 PathFit::Conflicting
             }
         };
-        let mut paths = self.tree.named(lines.file_name());
+        let named = self.tree.named(lines.file_name());
+        let mut paths = Vec::from_iter(named.iter().map(PathBuf::as_path));
         paths.sort_by_cached_key(|path| std::cmp::Reverse(tail(path)));
         let groups = paths.chunk_by(|a, b| tail(a) == tail(b));
         let mut answers =

@@ -1,41 +1,45 @@
 //! The files under the source roots. Nothing else is ever read.
 
-use std::collections::VecDeque;
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::cache::Cache;
 use super::comments::{Syntax, without_comments};
 use super::definitions::{Key, defined_names};
 use super::file::SourceFile;
+use super::listing::Listing;
 use crate::platform::path::components;
-use crate::platform::user::deepest_user;
+use crate::platform::user::{names_user, parts_below};
 use crate::profile::Language;
 
-const MAX_ENTRIES: usize = 500_000;
-/// A home directory, or one above it, is seldom meant as a project.
-const MAX_ENTRIES_OF_HOME: usize = 10_000;
 const MAX_SOURCE_BYTES: u64 = 8 << 20;
 const MAX_DATABASE_BYTES: u64 = 256 << 20;
 const MIN_FILES_FOR_THREADS: usize = 500;
 
 const DATABASE: &str = "compile_commands.json";
-const FOREIGN_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "CMakeFiles"];
-/// Files that mark their folder as a cache or an installed environment.
-const FOREIGN_MARKS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 
 #[derive(Default)]
 pub(super) struct Tree {
     /// Absolute, with symbolic links resolved.
     roots: Vec<Root>,
     listing: OnceLock<Listing>,
-    definitions: OnceLock<FxHashMap<Key, Vec<usize>>>,
+    files: OnceLock<Vec<PathBuf>>,
+    definitions: OnceLock<Definitions>,
     compiled: OnceLock<FxHashSet<String>>,
     loaded: Cache<PathBuf, Option<Arc<SourceFile>>>,
+    /// Whether a folder is named after a user. Asking the system can go over the network.
+    users: Cache<PathBuf, bool>,
+}
+
+struct Definitions {
+    sources: Vec<PathBuf>,
+    /// With an index into `sources`. Sorted.
+    by_key: Vec<(Key, usize)>,
 }
 
 struct Root {
@@ -43,78 +47,6 @@ struct Root {
     /// What shown paths are relative to.
     base: PathBuf,
     is_in_repository: bool,
-}
-
-#[derive(Default)]
-struct Listing {
-    sources: Vec<PathBuf>,
-    by_name: FxHashMap<String, Vec<usize>>,
-    databases: Vec<PathBuf>,
-    is_partial: bool,
-}
-
-impl Listing {
-    fn add(&mut self, name: &str, path: PathBuf) {
-        self.by_name
-            .entry(name.to_owned())
-            .or_default()
-            .push(self.sources.len());
-        self.sources.push(path);
-    }
-
-    /// Goes breadth first, so that a limit cuts off the deepest folders. Links are not followed:
-    /// their targets are listed anyway if they lie within the roots.
-    fn walk(&mut self, root: &Path, seen: &mut FxHashSet<PathBuf>) {
-        let is_home = std::env::home_dir().is_some_and(|home| home.starts_with(root));
-        let mut budget = if is_home {
-            MAX_ENTRIES_OF_HOME
-        } else {
-            MAX_ENTRIES
-        };
-        let mut folders = VecDeque::from([root.to_owned()]);
-        while let Some(folder) = folders.pop_front() {
-            let Some(entries) = seen
-                .insert(folder.clone())
-                .then(|| fs::read_dir(&folder).ok())
-                .flatten()
-            else {
-                continue;
-            };
-            let named = |entry: fs::DirEntry| {
-                Some((
-                    entry.file_name().into_string().ok()?,
-                    entry.file_type().ok()?,
-                ))
-            };
-            let mut entries: Vec<_> = entries
-                .flatten()
-                .filter_map(named)
-                .take(budget + 1)
-                .collect();
-            let Some(left) = budget.checked_sub(entries.len()) else {
-                self.is_partial = true;
-                return;
-            };
-            budget = left;
-            if folder != root
-                && entries
-                    .iter()
-                    .any(|(name, _)| FOREIGN_MARKS.contains(&&**name))
-            {
-                continue;
-            }
-            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            for (name, kind) in entries {
-                if kind.is_dir() && !name.starts_with('.') && !FOREIGN_FOLDERS.contains(&&*name) {
-                    folders.push_back(folder.join(name));
-                } else if kind.is_file() && name == DATABASE {
-                    self.databases.push(folder.join(name));
-                } else if kind.is_file() {
-                    self.add(&name, folder.join(&name));
-                }
-            }
-        }
-    }
 }
 
 impl Tree {
@@ -131,20 +63,15 @@ impl Tree {
     }
 
     pub fn in_memory(files: Vec<(String, String)>) -> Self {
-        let tree = Self::default();
-        let mut listing = Listing::default();
+        let tree = Self {
+            listing: Listing::of(files.iter().map(|(path, _)| &**path)).into(),
+            ..Self::default()
+        };
         for (path, text) in files {
-            listing.add(
-                components(&path).last().unwrap_or(&""),
-                PathBuf::from(&path),
-            );
             let file = Arc::new(SourceFile::new(path.clone(), None, &text));
             tree.loaded.get_or_insert(path.into(), || Some(file));
         }
-        Self {
-            listing: listing.into(),
-            ..tree
-        }
+        tree
     }
 
     pub fn is_partial(&self) -> bool {
@@ -158,32 +85,33 @@ impl Tree {
         (self.root_of(&real).is_some() && real.is_file()).then_some(real)
     }
 
-    pub fn named(&self, name: &str) -> Vec<&Path> {
-        self.paths(self.listing().by_name.get(name))
+    pub fn named(&self, name: &str) -> Vec<PathBuf> {
+        self.listing().named(name)
     }
 
     pub fn files(&self) -> &[PathBuf] {
-        &self.listing().sources
+        self.files.get_or_init(|| self.listing().files(|_| true))
     }
 
     /// The first call reads every source file once.
     pub fn may_define(&self, key: Key) -> Vec<&Path> {
-        let definitions = self.definitions.get_or_init(|| {
-            let sources = &self.listing().sources;
+        let Definitions { sources, by_key } = self.definitions.get_or_init(|| {
+            let sources = self.listing().files(is_source);
             let scan = |path: &PathBuf| self.names_in(path).unwrap_or_default();
             let keys: Vec<_> = if sources.len() < MIN_FILES_FOR_THREADS {
                 sources.iter().map(scan).collect()
             } else {
                 sources.par_iter().map(scan).collect()
             };
-            let mut definitions = FxHashMap::<_, Vec<_>>::default();
-            for (index, keys) in keys.into_iter().enumerate() {
-                keys.into_iter()
-                    .for_each(|key| definitions.entry(key).or_default().push(index));
-            }
-            definitions
+            let of_file =
+                |(keys, index): (Vec<_>, _)| keys.into_iter().map(move |key| (key, index));
+            let mut by_key = Vec::from_iter(keys.into_iter().zip(0..).flat_map(of_file));
+            by_key.sort_unstable();
+            Definitions { sources, by_key }
         });
-        self.paths(definitions.get(&key))
+        let later = &by_key[by_key.partition_point(|entry| entry.0 < key)..];
+        let entries = later.iter().take_while(|entry| entry.0 == key);
+        entries.map(|entry| &*sources[entry.1]).collect()
     }
 
     /// `path` is one that this tree gave out.
@@ -202,7 +130,9 @@ impl Tree {
         let relative = self.root_of(path).and_then(|root| {
             // Outside a repository the root can be any folder, such as the one above the users'.
             let folder = path.parent().filter(|_| !root.is_in_repository);
-            let user = folder.and_then(|folder| deepest_user(&root.base, folder));
+            let is_user =
+                |part: &&Path| (self.users).get_or_insert(part.into(), || names_user(part));
+            let user = folder.and_then(|folder| parts_below(&root.base, folder).find(is_user));
             path.strip_prefix(user.unwrap_or(&root.base)).ok()
         });
         relative.unwrap_or(path).to_string_lossy().into_owned()
@@ -224,9 +154,8 @@ impl Tree {
             file: PathBuf,
         }
         let compiled = self.compiled.get_or_init(|| {
-            let texts = self
-                .listing()
-                .databases
+            let databases = self.named(DATABASE);
+            let texts = databases
                 .iter()
                 .filter_map(|path| read(path, MAX_DATABASE_BYTES));
             let commands = texts
@@ -241,7 +170,7 @@ impl Tree {
                 let same_name = self
                     .named(names.last()?)
                     .into_iter()
-                    .map(|local| self.shown(local));
+                    .map(|local| self.shown(&local));
                 same_name
                     .filter(|shown| names.ends_with(&components(shown)))
                     .max_by_key(String::len)
@@ -253,24 +182,12 @@ impl Tree {
 
     fn names_in(&self, path: &Path) -> Option<Vec<Key>> {
         let name = path.file_name()?.to_str()?;
-        if Language::of_file(name).is_none() && !name.ends_with(".h") && !name.ends_with(".H") {
-            return None;
-        }
         if let Some(file) = self.loaded.get(path).flatten() {
             return Some(defined_names(file.code(file.all_lines()), file.syntax));
         }
         let text = read(path, MAX_SOURCE_BYTES)?;
         let syntax = Syntax::of(name, &text);
         Some(defined_names(&without_comments(&text, syntax), syntax))
-    }
-
-    fn paths(&self, indices: Option<&Vec<usize>>) -> Vec<&Path> {
-        let sources = &self.listing().sources;
-        indices
-            .into_iter()
-            .flatten()
-            .map(|&index| &*sources[index])
-            .collect()
     }
 
     fn root_of(&self, path: &Path) -> Option<&Root> {
@@ -280,13 +197,8 @@ impl Tree {
     }
 
     fn listing(&self) -> &Listing {
-        self.listing.get_or_init(|| {
-            let (mut listing, mut seen) = Default::default();
-            for root in &self.roots {
-                Listing::walk(&mut listing, &root.folder, &mut seen);
-            }
-            listing
-        })
+        let roots = self.roots.iter().map(|root| &*root.folder);
+        self.listing.get_or_init(|| Listing::under(roots))
     }
 }
 
@@ -295,14 +207,15 @@ pub(super) fn work_tree(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
 }
 
+fn is_source(name: &str) -> bool {
+    Language::of_file(name).is_some() || name.ends_with(".h") || name.ends_with(".H")
+}
+
 fn read(path: &Path, max_bytes: u64) -> Option<String> {
-    fs::metadata(path)
-        .ok()
-        .filter(|about| about.len() <= max_bytes)?;
-    Some(
-        encoding_rs::UTF_8
-            .decode(&fs::read(path).ok()?)
-            .0
-            .into_owned(),
-    )
+    let file = File::open(path).ok()?;
+    let length = Some(file.metadata().ok()?.len()).filter(|&length| length <= max_bytes)?;
+    // Reading a whole file at once would ask for its size again.
+    let mut bytes = Vec::with_capacity(length as usize);
+    file.take(length).read_to_end(&mut bytes).ok()?;
+    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
