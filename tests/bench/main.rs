@@ -16,11 +16,14 @@ mod source;
 /// Each group prints its own rows.
 const GROUPS: &[(&str, fn())] = &[
     ("pasted", pasted::run),
+    ("folder", pasted::run_in_large_folder),
     ("forms", forms::run),
     ("job", job::run),
     ("maqao", maqao::run),
     ("output", output::run),
     ("perf", perf::run),
+    ("dwarf", perf::run_dwarf),
+    ("long", perf::run_long),
     ("record", record::run),
     ("rules", rules::run),
     ("source", source::run),

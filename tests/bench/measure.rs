@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use perf_advisor::internals::median;
+
+const LEAST_RUNS: usize = 5;
 const MOST_RUNS: usize = 101;
-/// Repeats until this much time is spent, so that a slow peer runs once.
-const BUDGET: Duration = Duration::from_secs(3);
+/// Between those, it repeats until this much time is spent.
+const BUDGET: Duration = Duration::from_secs(1);
 const PRODUCT: &str = env!("CARGO_BIN_EXE_perf-advisor");
 
 #[derive(Clone, Copy)]
@@ -37,8 +40,8 @@ pub fn command(command: &mut Command) -> Timing {
     });
     let ratios = pairs.iter().map(|&(ours, earlier)| Some(ours / earlier?));
     Timing {
-        against_earlier: ratios.collect::<Option<_>>().map(median),
-        seconds: median(pairs.iter().map(|&(ours, _)| ours).collect()),
+        against_earlier: ratios.collect::<Option<Vec<_>>>().and_then(median),
+        seconds: median(pairs.iter().map(|&(ours, _)| ours)).unwrap(),
         peak_megabytes: peak_megabytes(command),
     }
 }
@@ -105,7 +108,7 @@ pub fn call<T>(mut work: impl FnMut() -> T) -> Timing {
         start.elapsed().as_secs_f64()
     });
     Timing {
-        seconds: median(times),
+        seconds: median(times).unwrap(),
         peak_megabytes: None,
         against_earlier: None,
     }
@@ -113,15 +116,10 @@ pub fn call<T>(mut work: impl FnMut() -> T) -> Timing {
 
 fn repeat<T>(mut run: impl FnMut() -> T) -> Vec<T> {
     let (began, mut results) = (Instant::now(), Vec::new());
-    while results.is_empty() || results.len() < MOST_RUNS && began.elapsed() < BUDGET {
+    while results.len() < LEAST_RUNS || results.len() < MOST_RUNS && began.elapsed() < BUDGET {
         results.push(run());
     }
     results
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 impl Timing {

@@ -27,7 +27,11 @@ pub fn run() {
     let folder = TempDir::new().unwrap();
     let path = |name: &str| folder.path().join(name);
     fs::create_dir(path("rules")).unwrap();
-    fs::write(path("rules/each.yaml"), made_up::EACH_RULE).unwrap();
+    // A rule that replaces one of ours is no policy either, and release 0.1.0 knows that key.
+    let rule = made_up::EACH_RULE
+        .replace("policy: false", "replace: true")
+        .replace("id: each", "id: strided-access");
+    fs::write(path("rules/each.yaml"), rule).unwrap();
     let mut config = Config::default();
     config.settings.rule_folders = vec![path("rules")];
     config.settings.source_roots = vec![folder.path().into()];

@@ -1,6 +1,5 @@
-//! Large perf recordings of a template-heavy C++ program, beside perf and inferno.
+//! Large recordings of a template-heavy C++ program, beside perf and inferno.
 
-use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -9,80 +8,103 @@ use crate::measure::{self, Timing, in_project, product};
 
 /// At 20,000 samples a second, so ten seconds give 200,000.
 const RECORD: &str = "perf record -q -e cpu-clock -F 20000 -g";
+const COMPILE: &str = "g++ -O2 -g -fno-omit-frame-pointer templates.cpp -o templates";
 
 pub fn run() {
-    let folder = TempDir::new().unwrap();
-    let bench = Bench(folder.path());
+    let bench = Bench::new();
     bench.prepare(&format!(
-        "cp '{}' .",
-        in_project("fixtures/perf/templates.cpp").display()
+        "{COMPILE}; {RECORD} -o perf.data ./templates 10; perf script >script.txt"
     ));
-    bench.prepare("g++ -O2 -g -fno-omit-frame-pointer templates.cpp -o templates");
+    bench.beside(
+        "`perf.data`, 200,000 samples",
+        r#"exec "$0" advise perf.data"#,
+        "perf report --stdio",
+    );
+    bench.beside(
+        "200 MB of `perf script`",
+        r#"exec "$0" advise script.txt"#,
+        "inferno-collapse-perf script.txt",
+    );
+    for writer in ["cat script.txt", "perf script"] {
+        let ours = bench.beside(
+            &format!("piped from `{writer}`"),
+            &format!(r#"{writer} | "$0" advise -"#),
+            &format!("{writer} | inferno-collapse-perf"),
+        );
+        bench.time(&format!("{writer} | cat")).print_against(
+            "that pipe into `cat`",
+            ours,
+            "the advice",
+        );
+    }
+}
+
+/// Our own recordings, which perf reads too. Each sample has a copy of the stack to unwind.
+pub fn run_dwarf() {
+    let bench = Bench::new();
+    let twice = "sh -c './templates 30 & ./templates 30; wait'";
+    for (case, program) in [
+        ("a run of g++", COMPILE),
+        ("10 s of CPU time", "./templates 10"),
+        ("60 s of CPU time", twice),
+    ] {
+        bench.prepare(&format!(r#""$0" record -o perf.data -- {program}"#));
+        bench.beside(
+            case,
+            r#"exec "$0" advise perf.data"#,
+            "perf report --stdio --no-inline",
+        );
+    }
+}
+
+pub fn run_long() {
+    let bench = Bench::new();
     bench.prepare(&format!(
-        "{RECORD} -o perf.data ./templates 10; perf script >script.txt; {RECORD} -o small.data ./templates 1"
+        "{COMPILE}; {RECORD} -o perf.data sh -c './templates 50 & ./templates 50; wait'; perf script >script.txt"
     ));
-
-    let ours = bench.advise("perf.data").print(
-        "advice from perf.data, 200,000 samples",
-        "with lines and loops",
-    );
-    bench
-        .peer("perf report --stdio")
-        .print_against("`perf report --stdio`", ours, "the advice");
-    let ours = bench.advise("small.data").print(
-        "advice from perf.data, 20,000 samples",
-        "with lines and loops",
-    );
-    // It takes minutes, so it is not run again for its memory.
-    measure::call(|| {
-        bench.prepare("perf report --stdio --sort srcline -i small.data >/dev/null 2>&1")
-    })
-    .print_against("`perf report --stdio --sort srcline`", ours, "the advice");
-    let ours = bench.advise("script.txt").print(
-        "advice from 200 MB of `perf script`",
-        "memory counts the mapped text",
-    );
-    bench
-        .peer("inferno-collapse-perf script.txt")
-        .print_against("`inferno-collapse-perf`", ours, "the advice");
-
-    bench.prepare(&format!("{RECORD} -o large.data sh -c './templates 50 & ./templates 50; wait'; perf script -i large.data >script.txt"));
-    let mapped = folder.path().join("large.data").metadata().unwrap().len() >> 20;
-    bench.advise("large.data").print(
-        "advice from perf.data, 2,000,000 samples",
-        &format!("{mapped} MB of it is the mapped file"),
-    );
-    let mut streamed = bench.command("sh");
-    streamed
-        .args(["-c", r#"exec "$0" advise - <script.txt"#])
-        .arg(product().get_program());
-    measure::command(&mut streamed).print("advice from 2 GB of `perf script`", "on standard input");
+    bench.advise("perf.data", "`perf.data`, 2,000,000 samples");
+    bench.advise("- <script.txt", "2 GB of `perf script`, on standard input");
 }
 
 /// A scratch folder, which is also the home in which perf keeps its cache.
-struct Bench<'a>(&'a Path);
+struct Bench(TempDir);
 
-impl Bench<'_> {
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0).env("HOME", self.0);
-        command
+impl Bench {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let copy = folder.path().join("templates.cpp");
+        std::fs::copy(in_project("fixtures/perf/templates.cpp"), copy).unwrap();
+        Self(folder)
+    }
+
+    /// `$0` is the product.
+    fn shell(&self, script: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.current_dir(&self.0).env("HOME", self.0.path());
+        shell.args(["-ec", script]);
+        shell.args(script.contains("$0").then_some(product().get_program()));
+        shell
     }
 
     fn prepare(&self, script: &str) {
-        let status = self.command("sh").args(["-ec", script]).status();
+        let status = self.shell(script).status();
         assert!(status.unwrap().success(), "{script} failed");
     }
 
-    fn advise(&self, report: &str) -> Timing {
-        measure::command(
-            self.command(product().get_program())
-                .args(["advise", report]),
-        )
+    fn time(&self, script: &str) -> Timing {
+        measure::command(&mut self.shell(script))
     }
 
-    fn peer(&self, words: &str) -> Timing {
-        let mut words = words.split(' ');
-        measure::command(self.command(words.next().unwrap()).args(words))
+    fn advise(&self, report: &str, case: &str) {
+        self.time(&format!(r#"exec "$0" advise {report}"#))
+            .print(case, "");
+    }
+
+    fn beside(&self, case: &str, ours: &str, peer: &str) -> Timing {
+        let ours = self.time(ours).print(case, "");
+        let name = peer.rsplit("| ").next().unwrap();
+        self.time(peer)
+            .print_against(&format!("`{name}`"), ours, "the advice");
+        ours
     }
 }

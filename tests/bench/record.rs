@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use perf_advisor::internals::{Description, Event, Journal, Sampling};
+use perf_advisor::internals::{Description, Event, Journal, Sampling, quantile};
 use tempfile::TempDir;
 
 use crate::measure::{self, product};
@@ -47,14 +47,14 @@ fn overhead(folder: &TempDir) {
     };
     output(Command::new("gcc").args(["-O2", "-g", "app.c", "-o", "app"]));
     let seconds = |command: &mut Command| output(command).parse::<f64>().unwrap();
-    let mut ratios = [(); PAIRS].map(|()| {
+    let ratios = [(); PAIRS].map(|()| {
         let recorded = seconds(product().args(["record", "-o", "app.data", "--", "./app"]));
         recorded / seconds(&mut Command::new("./app"))
     });
-    ratios.sort_by(f64::total_cmp);
-    let [low, median, high] = [1, 2, 3].map(|quarter| 100.0 * (ratios[quarter * PAIRS / 4] - 1.0));
+    let percent = |part| 100.0 * (quantile(ratios, part).unwrap() - 1.0);
+    let [low, median, high] = [0.25, 0.5, 0.75].map(percent);
     println!(
-        "| overhead on a computing thread | {median:+.1}% | | quartiles {low:+.1}% and {high:+.1}% of {PAIRS} pairs |"
+        "| overhead on a computing thread | {median:+.1}% | | | quartiles {low:+.1}% and {high:+.1}% of {PAIRS} pairs |"
     );
 }
 
@@ -125,6 +125,6 @@ fn simulated_hour(folder: &TempDir, stack: &str, changing_words: usize) {
         .unwrap();
     let percent = cpu_seconds / (36.0 * THREADS as f64);
     println!(
-        "| a simulated hour on 128 threads, {stack} | {seconds:.1} s | | {megabytes} MB, whose weights give {percent:.1}% of the time |"
+        "| a simulated hour on 128 threads, {stack} | {seconds:.1} s | | | {megabytes} MB, whose weights give {percent:.1}% of the time |"
     );
 }
