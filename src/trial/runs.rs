@@ -35,8 +35,9 @@ impl Runs {
             )
         });
         let (outcome, pairs) = (self.series.outcome().name(), self.series.pairs.len());
+        let noun = if pairs == 1 { "pair" } else { "pairs" };
         format!(
-            "{outcome} after {pairs} pairs{}",
+            "{outcome} after {pairs} {noun}{}",
             detail.unwrap_or_default()
         )
     }
