@@ -7,18 +7,26 @@ use crate::binary::code;
 use crate::platform::symbol::{is_entry, is_outlined};
 use crate::samples::{Address, MAX_DEPTH, ModuleId, Point, PointId, Stack};
 
+/// All of a module's code has to be searched. In a larger one that is worth it only if many stacks end early.
+const SMALL_CODE_BYTES: u64 = 1 << 20;
+const MANY_STACKS_SHARE: f64 = 1.0;
+
 /// Adds callers for as long as the machine code allows only one. New frames are added to `points`.
 pub fn continue_stacks(stacks: &mut [Stack], points: &mut Vec<Point>, code: &Code) {
+    let is_cut_at = |point: &Point| !point.source.is_empty() && !is_entry(&point.name());
+    let is_cut =
+        |it: &&Stack| (it.points.last()).is_some_and(|&id| is_cut_at(&points[id as usize]));
+    let are_many = stacks.iter().filter(is_cut).map(|it| it.share).sum::<f64>() > MANY_STACKS_SHARE;
     let mut modules = FxHashMap::default();
     let mut callers = FxHashMap::<Address, Option<PointId>>::default();
     let mut caller_of = |callee: PointId| {
         let point = &points[callee as usize];
         let (module, start) = (point.address?.0, point.function_start?);
         let name = point.name();
-        (code.is_users(module) && !is_entry(&name)).then_some(())?;
+        is_cut_at(point).then_some(())?;
         *callers.entry((module, start)).or_insert_with(|| {
             let entrances = modules.entry(module);
-            let entrances = entrances.or_insert_with(|| Entrances::of(code, module));
+            let entrances = entrances.or_insert_with(|| Entrances::of(code, module, are_many));
             let places = entrances.as_ref()?.to(start, &name)?;
             points.push(common_caller(places.map(|at| code.point_at((module, at))))?);
             Some(points.len() as PointId - 1)
@@ -41,8 +49,10 @@ struct Entrances {
 }
 
 impl Entrances {
-    fn of(code: &Code, module: ModuleId) -> Option<Self> {
+    fn of(code: &Code, module: ModuleId, even_if_large: bool) -> Option<Self> {
         let binary = code.binary(module)?;
+        let ends = || binary.linker_symbols().map(|(_, it)| it.end);
+        (even_if_large || ends().max()? - ends().min()? <= SMALL_CODE_BYTES).then_some(())?;
         let pointers = code::function_pointers(binary)?;
         let mut calls = FxHashMap::<_, Vec<_>>::default();
         for (_, function) in binary.linker_symbols() {
