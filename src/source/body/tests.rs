@@ -266,6 +266,7 @@ fn threads_get_the_outermost_loop_that_they_can_share() {
         ("u[i][j] = u[i][j - 1];", "i none"),
         ("u[i][j] = u[i - 1][j] + u[i][j - 1];", "i recurrence"),
         ("a[i] -= u[i][j] * a[col[j]];", "i gather"),
+        ("a[IDX(i, j)] *= 2;", "i subscripts"),
         ("a[j] = a[j] * 2;", "j none"),
     ];
     check(&cases, |code| {

@@ -2,8 +2,9 @@
 
 use super::dependence::Dependence;
 use super::routine::Routine;
-use super::syntax::{Loop, Statement, are_related, loops_in, statements_in};
+use super::syntax::{Loop, Statement, are_related, loops_in, statements_in, written};
 use super::trace::{Subscript, Trace, Use};
+use crate::source::directive::identifiers;
 
 /// Whether a word stands in the OpenMP directives above a loop.
 pub type HasClause<'c> = &'c dyn Fn(&Loop, &str) -> bool;
@@ -38,8 +39,14 @@ impl Trace<'_, '_> {
     /// As a loop over time steps does: its counter picks nothing that its inner loops use.
     fn only_repeats(&self) -> bool {
         let inner = Vec::from_iter(loops_in(&self.subject.body));
+        // A call such as `IDX(i, j)` stands as one name.
+        let has_counter = |name: &str| {
+            let arguments = name.split_once('(').map_or("", |(_, rest)| rest);
+            name == self.counter()
+                || identifiers(arguments).any(|word| word == written(self.counter()))
+        };
         let follows_counter = |subscript: &Subscript| match subscript {
-            Subscript::Known(value) => value.names().any(|name| name == self.counter()),
+            Subscript::Known(value) => value.names().any(has_counter),
             _ => false,
         };
         let is_inner = |access: &&Use| inner.iter().any(|l| l.lines.has(access.expr.line));
