@@ -5,7 +5,7 @@ use tree_sitter::Node;
 
 use super::macros::Macros;
 use super::reader::{Reader, children};
-use super::routine::Declaration;
+use super::routine::{Declaration, Storage};
 use super::types::Type;
 use crate::source::directive::identifiers;
 use crate::source::includes::Unit;
@@ -96,10 +96,15 @@ impl Names {
                 }
                 return Some(Scope::Structure(name));
             }
-            ("type_definition", _) => (reader.declarations_in(node).into_iter())
-                .for_each(|alias| self.add_alias(&alias.name, alias.kind)),
+            ("type_definition", _) => {
+                for alias in reader.declarations_in(node) {
+                    let is_reference = alias.storage == Storage::Reference;
+                    self.add_alias(&alias.name, unless_reference(alias.kind, is_reference));
+                }
+            }
             ("alias_declaration", _) => {
-                let kind = Type::of_c(reader.field_text(node, "type"));
+                let text = reader.field_text(node, "type");
+                let kind = unless_reference(Type::of_c(text), text.ends_with('&'));
                 self.add_alias(reader.field_text(node, "name"), kind);
             }
             ("type_parameter_declaration" | "optional_type_parameter_declaration", _) => {
@@ -255,4 +260,9 @@ fn has_constructor(structure: Node, reader: &Reader) -> bool {
             && member.child_by_field_name("type").is_none()
             && !reader.text(member).ends_with("default;")
     })
+}
+
+/// A variable that is declared with the alias of a reference looks like a copy, so it is not followed.
+fn unless_reference(kind: Type, is_reference: bool) -> Type {
+    if is_reference { Type::Unknown } else { kind }
 }

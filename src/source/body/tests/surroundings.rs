@@ -448,3 +448,19 @@ proptest! {
         with_header("a.cpp", &format!("{header}|T e = A; a[(T)i * A] = e.a;"));
     }
 }
+
+#[test]
+fn a_reference_behind_an_alias_is_no_copy() {
+    let cases = [
+        (
+            "typedef double &cell;|cell c = a[i - 1]; c = a[i];",
+            "unknown-type",
+        ),
+        (
+            "using cell = double &;|cell c = a[i - 1]; c = a[i];",
+            "unknown-type",
+        ),
+        ("using cell = double;|cell c = a[i - 1]; c = a[i];", "none"),
+    ];
+    check(&cases, |code| with_header("a.cpp", code));
+}
