@@ -122,7 +122,7 @@ impl Site {
         let (authority, path) = address.split_once(if scheme.is_empty() { ':' } else { '/' })?;
         let is_web = scheme.starts_with("http");
         let host = authority.split(':').next()?.to_ascii_lowercase();
-        let host = if is_web { &host } else { web_host(&host) }.to_owned();
+        let host = if is_web { &host } else { web_host(&host)? }.to_owned();
         // Without a dot, an SSH host is an alias that only this machine knows.
         if host.contains('/') || host.is_empty() || !is_web && !host.contains('.') {
             return None;
@@ -143,15 +143,17 @@ impl Site {
 }
 
 /// SSH has hosts of its own, and aliases such as `github.com-work` for a second account.
-fn web_host(ssh_host: &str) -> &str {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric();
-    let is_named = |site: &&str| {
-        let around = ssh_host.split_once(site);
-        around.is_some_and(|(a, b)| !a.ends_with(is_in_name) && !b.starts_with(is_in_name))
-    };
-    let mut sites = ["github.com", "gitlab.com", "bitbucket.org"].into_iter();
-    let plain = ssh_host.trim_start_matches("ssh.");
-    (sites.find(is_named)).unwrap_or(plain.trim_start_matches("altssh."))
+fn web_host(ssh_host: &str) -> Option<&str> {
+    for site in ["github.com", "gitlab.com", "bitbucket.org"] {
+        if let Some((before, after)) = ssh_host.split_once(site)
+            && !after.starts_with(|c: char| c.is_ascii_alphanumeric())
+        {
+            // `acme-gitlab.com` and `gitlab.com.br` can be aliases, or another's servers.
+            let is_site = (before.is_empty() || before.ends_with('.')) && !after.contains('.');
+            return is_site.then_some(site);
+        }
+    }
+    Some((ssh_host.trim_start_matches("ssh.")).trim_start_matches("altssh."))
 }
 
 fn pattern_of(host: &str) -> Option<&'static str> {
@@ -201,7 +203,8 @@ mod tests {
                 Some("https://github.com/a/b"),
             ),
             ("git@work.github.com:a/b", Some("https://github.com/a/b")),
-            ("git@gitlab.com.work:a/b", Some("https://gitlab.com/a/b")),
+            ("git@gitlab.com.br:a/b", None),
+            ("git@acme-gitlab.com:a/b", None),
             (
                 "git@github.company.example:a/b",
                 Some("https://github.company.example/a/b"),
