@@ -13,6 +13,7 @@ thresholds:
   min_target_changes: 30    # percent of the calls
   min_counted_part: 0.2     # of the cycles, at `miss_cycles` for each miss
   max_random_bytes: 500000  # over which random accesses spread; beyond it, cache misses may be the cause
+  max_fp_part: 0.67         # of the samples, on floating arithmetic; denormal numbers put all the lost time there
   max_thread_rate: 6        # GB/s
   removable: 0.7
   medium_share: 30          # where only the places of the samples tell
@@ -47,7 +48,7 @@ except:
   It waits on a load whose address is not seen: is_inferred and unseen_share > self_share / 2
   It may be waiting for memory: is_inferred and (thread_bandwidth > max_thread_rate or thread_bandwidth > 1 and footprint_bytes > last_cache_bytes)
   It has slow instructions: is_inferred and fp_divisions + square_roots + integer_divisions + atomics + gathers > 0
-  It waits for floating arithmetic, as on denormal numbers: is_inferred and fp_share > self_share - fp_share
+  It waits for floating arithmetic, as on denormal numbers: is_inferred and fp_share > max_fp_part * self_share
   Other threads use its cache lines: false_sharing_share + true_sharing_share >= 1
 cost: >-
   sum(rows, if(changes_target, self_share + slow_entries.entry_share, known(counted_part), self_share * min(1, counted_part),
@@ -164,6 +165,8 @@ tests:
     rows: [{ loop: 'a.c:1-3', share: 90, data_branches: 1, branch_share: 40, iteration_nanoseconds: 0.6, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
   - silent: denormal numbers in a loop with a branch
     rows: [{ loop: 'a.c:1-3', share: 99, data_branches: 1, branch_share: 0, fp_share: 80, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
+  - fires: a branch around one addition, where the two ways share their samples
+    rows: [{ loop: 'a.c:1-3', share: 99, data_branches: 1, branch_share: 0, fp_share: 55, iteration_nanoseconds: 5, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
   - fires: a branch that is wrong every time
     rows: [{ loop: 'a.c:1-3', share: 99, data_branches: 1, indirect_calls: 0, iteration_nanoseconds: 7, chain_cycles: 1, divider_cycles: 0, issue_cycles: 1 }]
   - fires: a smaller loss
