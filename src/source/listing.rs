@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use std::fs;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -109,13 +110,10 @@ impl Listing {
         while !waiting.is_empty() {
             let next = waiting.drain(..waiting.len().min(1 + budget / ENTRIES_PER_FOLDER));
             let batch = Vec::from_iter(next.filter(|folder| !seen.contains(folder)));
-            let read = |folder| Content::read(folder, budget + 1);
-            let contents: Vec<_> = if batch.len() < MIN_FOLDERS_FOR_THREADS {
-                batch.into_iter().map(read).collect()
-            } else {
-                batch.into_par_iter().map(read).collect()
-            };
-            for mut content in contents {
+            let mut ahead = read_ahead(&batch, budget).into_iter();
+            for folder in batch {
+                let read = || Content::read(folder, budget + 1);
+                let mut content = ahead.next().flatten().unwrap_or_else(read);
                 seen.insert(content.folder.path.clone());
                 let Some(left) = budget.checked_sub(content.entries) else {
                     self.is_partial = true;
@@ -178,6 +176,21 @@ impl Content {
     }
 }
 
+/// Reads many folders on threads, and starts on no further one once they have more entries than `budget`.
+fn read_ahead(folders: &[PathBuf], budget: usize) -> Vec<Option<Content>> {
+    if folders.len() < MIN_FOLDERS_FOR_THREADS {
+        return Vec::new();
+    }
+    let spent = AtomicUsize::new(0);
+    let read = |folder: &PathBuf| {
+        (spent.load(Relaxed) <= budget).then_some(())?;
+        let content = Content::read(folder.clone(), budget + 1);
+        spent.fetch_add(content.entries, Relaxed);
+        Some(content)
+    };
+    folders.par_iter().map(read).collect()
+}
+
 fn hash(name: &str) -> u32 {
     FxBuildHasher.hash_one(name) as u32
 }
@@ -185,6 +198,16 @@ fn hash(name: &str) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn threads_stop_at_the_limit() {
+        let root = tempfile::tempdir().unwrap();
+        fs::write(root.path().join("a.c"), "").unwrap();
+        let threads = rayon::current_num_threads();
+        let folders = vec![root.path().into(); threads + MIN_FOLDERS_FOR_THREADS];
+        let read = read_ahead(&folders, 0).into_iter().flatten().count();
+        assert!((1..=threads).contains(&read), "{read}");
+    }
 
     #[test]
     fn threads_keep_the_nearest_files_first() {
