@@ -19,6 +19,8 @@ pub struct Claim {
     pub rest: String,
     /// How to make the change.
     pub steps: Vec<String>,
+    /// What the lead does not claim.
+    pub limit: &'static str,
     /// As in a patch: `-` for the unchanged program, and `+` for the changed one.
     pub lines: Vec<String>,
 }
@@ -101,6 +103,12 @@ fn gain(best: &Experiment) -> Claim {
         },
         rest: String::new(),
         steps: steps.into_iter().flatten().collect(),
+        limit: match best.output {
+            Output::Same => {
+                "That is the output which the program prints. The files that it writes were not compared."
+            }
+            Output::Differs | Output::Unchecked => "",
+        },
         lines: patch(&best.output_changes),
     }
 }

@@ -69,6 +69,10 @@ fn a_gain_leads_the_page_and_each_failure_says_why() {
         page.lines().nth(2).unwrap(),
         "same output:** `export QUICK=1`",
     );
+    assert_says(
+        page.lines().nth(4).unwrap(),
+        "files that it writes were not compared",
+    );
 }
 
 #[test]
