@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::confinement::{check_built, check_ran};
 use super::edits::Edits;
+use super::imports::{check_imports, runs_python};
 use super::lab::{self, Lab, Site};
 use super::runner::Stop;
 use super::runs::Runs;
@@ -54,7 +55,7 @@ impl Advisor {
         self.map_copy(&sites[CHANGED].top, &tree.root);
 
         let edited = Vec::from_iter(edits.compiled.iter().map(|name| tree.root.join(name)));
-        let runs = self.run_in_turn(&mut lab, &sites, &edited)?;
+        let runs = self.run_in_turn(&mut lab, &sites, &edited, &edits.modules)?;
         let [before, after] = runs
             .most_typical()
             .each_ref()
@@ -87,6 +88,7 @@ impl Advisor {
         lab: &mut Lab,
         sites: &[Site; 2],
         edited: &[PathBuf],
+        modules: &[PathBuf],
     ) -> Result<Runs> {
         let mut runs = Runs {
             series: Series::among(1),
@@ -94,7 +96,7 @@ impl Advisor {
             times: Vec::new(),
             recordings: Vec::new(),
         };
-        let (start, limit, progress) = (Instant::now(), lab.plan.time_limit, Progress::start());
+        let (mut start, limit, progress) = (Instant::now(), lab.plan.time_limit, Progress::start());
         while !runs.series.is_settled() {
             let (pairs, elapsed) = (runs.series.pairs.len(), start.elapsed().as_secs_f64());
             if pairs > 0 && elapsed + elapsed / pairs as f64 > limit.as_secs_f64() {
@@ -109,6 +111,7 @@ impl Advisor {
             let running: f64 = runs.series.pairs.iter().flatten().sum();
             let is_recorded = pairs < ENOUGH_PAIRS || elapsed - running < READING_PART * elapsed;
             let (mut times, mut files) = <([Vec<_>; 2], [PathBuf; 2])>::default();
+            let mut may_import = false;
             let outcome = runs.series.extend(|side| {
                 let site = &sites[side];
                 let failure = |stop: Stop| stop.error(&format!("the program of {}", SIDES[side]));
@@ -118,6 +121,7 @@ impl Advisor {
                     let profile = read_report(&files[side])?;
                     if pairs == 0 {
                         check_ran(&profile, site, edited, SIDES[side])?;
+                        may_import |= !modules.is_empty() && runs_python(&profile);
                     }
                     if pairs >= ENOUGH_PAIRS {
                         fs::remove_dir_all(&place).ok();
@@ -136,6 +140,11 @@ impl Advisor {
                 Ok(()) => {}
                 Err(_) if pairs > 0 && lab.runner.is_interrupted() => break,
                 Err(error) => return Err(error),
+            }
+            if may_import {
+                let began = Instant::now();
+                check_imports(lab, &sites[CHANGED], &sites[ORIGINAL].top, modules)?;
+                start += began.elapsed();
             }
             runs.times.extend(is_recorded.then_some(times));
             runs.recordings

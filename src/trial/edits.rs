@@ -18,6 +18,8 @@ pub struct Edits {
     hunks: Vec<[Vec<String>; 2]>,
     /// The edited files that have to be compiled.
     pub compiled: Vec<PathBuf>,
+    /// The edited files of Python.
+    pub modules: Vec<PathBuf>,
 }
 
 impl Edits {
@@ -27,7 +29,7 @@ impl Edits {
         let cannot_write = |cause| Error::io("write", scratch, cause);
         let folders = ["a", "b"].map(|side| scratch.join(side));
         (folders.iter().try_for_each(fs::create_dir_all)).map_err(cannot_write)?;
-        let mut compiled = Vec::new();
+        let (mut compiled, mut modules) = (Vec::new(), Vec::new());
         for name in BTreeSet::from_iter(names.filter(|name| is_code(name))) {
             let texts = sides.map(|files| match files.get(name)? {
                 Entry::File(file) => fs::read(file).ok(),
@@ -36,6 +38,7 @@ impl Edits {
             let path = name.to_string_lossy();
             let is_compiled = Language::of_file(&path).is_some() || path.ends_with(".h");
             compiled.extend((is_compiled && texts[0] != texts[1]).then(|| name.clone()));
+            modules.extend((path.ends_with(".py") && texts[0] != texts[1]).then(|| name.clone()));
             for (folder, text) in folders.iter().zip(&texts).filter(|_| texts[0] != texts[1]) {
                 let file = folder.join(name);
                 if let (Some(text), Some(parent)) = (text, file.parent()) {
@@ -46,6 +49,7 @@ impl Edits {
         }
         Ok(Self {
             compiled,
+            modules,
             ..Self::parse(&git::patch(scratch)?)
         })
     }

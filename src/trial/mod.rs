@@ -7,6 +7,7 @@ mod confinement;
 mod edits;
 mod experiments;
 mod git;
+mod imports;
 mod lab;
 mod output;
 mod relocate;

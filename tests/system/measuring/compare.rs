@@ -204,6 +204,25 @@ fn a_launcher_or_an_interpreter_may_start_what_was_built() {
 }
 
 #[test]
+fn python_must_import_an_edited_module_from_the_copy() {
+    let desk = desk();
+    desk.succeeds(
+        "mkdir -p src/sim ../site; touch src/sim/__init__.py; echo 'n = 1' | tee src/sim/core.py > src/single.py
+         git add src; git commit -qm python; git branch -f main; cp -r src/* ../site; echo 'n = 0' > ../site/sim/core.py
+         echo 'n = 2' | tee src/sim/core.py src/single.py > src/random.py; mkdir dom; touch dom/__init__.py",
+    );
+    let compare = |path: &str, modules: &str| {
+        let python = format!("env PYTHONPATH={path} python3 -c 'import {modules}'");
+        format!("perf-advisor compare --base main --time-limit 5 --format json -- {python}")
+    };
+    let site = desk.0.path("site").display().to_string();
+    desk.refuses(&compare(&site, "sim.core"), &["installed src/sim/core.py"]);
+    desk.refuses(&compare(&site, "single"), &["installed src/single.py"]);
+    let advice = desk.advice(&compare(".", "random, xml.dom, src.sim.core"));
+    assert!(advice["comparison"].is_object());
+}
+
+#[test]
 fn quoted_output_names_no_host_and_no_user() {
     let desk = desk();
     desk.succeeds("echo 'echo answer $(./app | tail -c 3) $USER@$(uname -n) node042' > run.sh; sed -i 's/= 42/= 43/; s/= 3,/= 0,/' main.c");
