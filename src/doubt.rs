@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use crate::advice::Advice;
 use crate::engine::{self, AboveCuts, Evaluator, Table};
 use crate::expr::{Mention, Mentioned, NameTest};
 use crate::platform::symbol::short_name;
 use crate::profile::{Frame, Lines, Run};
 use crate::rule::{Rule, RuleSet};
+use crate::source::{Clues, Lookup};
 use crate::unmatched::Names;
-use crate::wording::percent;
+use crate::wording::{code, percent};
 
 /// Of many functions that a rule may mean, the largest are the nearest to any budget.
 const MOST_SUSPECTS: usize = 8;
-/// Every run has a few stacks that end early, as in the loader. Up to this share, no function is suspected that they do not show.
+/// Every run has a few stacks that end early, as in the loader. Up to this share, a function is suspected only if its calls lead to them.
 const STRAY_SHARE: f64 = 1.0;
 
 /// Counts a project's rule as not checked if it is silent, but would not be in the worst case.
@@ -38,6 +41,12 @@ fn lack(rule: &Rule, tables: &[Table], set: &RuleSet) -> Option<String> {
                 .into(),
         );
     }
+    if let Some(function) = opaque_function(table) {
+        return Some(format!(
+            "stacks that show inlined functions. {} has no debug information, so build all of the project with `-g`.",
+            code(&table.short_name(function))
+        ));
+    }
     let fires_on = |run: &Run| !engine::is_silent_on(run, rule, tables, set);
     let suspects = Suspects::of(rule, tables);
     let with_jumpers = table.with_jumpers(|name| suspects.has(name));
@@ -57,13 +66,34 @@ fn lack(rule: &Rule, tables: &[Table], set: &RuleSet) -> Option<String> {
             "the callers of a parallel region, which the stacks of its workers lack. Write it with `inclusive_share_under`.".into(),
         );
     }
-    suspects.above_cuts().is_some_and(fires_with).then(|| {
+    let cases = [suspects.above_cuts(), suspects.above_overruns()];
+    cases.into_iter().flatten().any(fires_with).then(|| {
         format!(
             "whole call stacks. {} of the time is on stacks that end before `main`, which is enough to break the rule. \
              Move large local arrays off the stack, or record with `perf record --call-graph dwarf,65528`.",
             percent(table.cut_share())
         )
     })
+}
+
+/// One of the project's own, since those of a library cannot have its code inlined.
+fn opaque_function<'a>(table: &'a Table) -> Option<&'a Arc<str>> {
+    table.run.gaps.opaque.iter().find(|function| {
+        let clues = Clues {
+            function,
+            ..Clues::default()
+        };
+        let lookup = table.sources.find_function(None, clues);
+        lookup != Lookup::Missing && !table.sources.excludes(&lookup, None)
+    })
+}
+
+fn frame(function: &str, line: Option<Lines>) -> Frame {
+    Frame {
+        function: function.into(),
+        line,
+        ..Frame::default()
+    }
 }
 
 /// The code whose absence from a stack would let a rule pass.
@@ -111,14 +141,32 @@ impl<'a> Suspects<'a> {
         meant.take(MOST_SUSPECTS).collect()
     }
 
+    /// The rule's functions whose calls lead to a stack that outgrew its copy, and all that call those.
+    fn above_overruns(&self) -> Option<AboveCuts> {
+        let callers = &self.table.run.gaps.above_overruns;
+        let is_meant = |function: &&Arc<str>| {
+            let mut mentions = self
+                .mentions
+                .iter()
+                .filter(|it| it.of == Mentioned::Function);
+            mentions.any(|it| it.holds(function, &short_name(function)))
+        };
+        let mut above: IndexSet<_> = callers.keys().filter(is_meant).collect();
+        let mut done = 0;
+        while let Some(&function) = above.get_index(done) {
+            above.extend(&callers[function]);
+            done += 1;
+        }
+        let frames = Vec::from_iter(above.into_iter().map(|name| frame(name, None)));
+        (!frames.is_empty()).then(|| AboveCuts {
+            own_code: frames.clone(),
+            libraries: frames,
+        })
+    }
+
     /// A stack that is cut keeps its inner part. So a rule that asks who calls lacks only the caller, once the stack has reached the project's code.
     fn above_cuts(&self) -> Option<AboveCuts> {
         let share = Some(self.table.cut_share()).filter(|&share| share > 0.0)?;
-        let frame = |function: &str, line| Frame {
-            function: function.into(),
-            line,
-            ..Frame::default()
-        };
         let of = |kind| self.mentions.iter().filter(move |it| it.of == kind);
         let named = |kind| {
             let names = of(kind).flat_map(|mention| self.meant_by(*mention));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Frame;
 
@@ -16,4 +16,8 @@ pub struct Gaps {
     pub calls: FxHashMap<(Arc<str>, Frame), Vec<Arc<str>>>,
     /// The functions that jump through a pointer, and so fit into each of `calls`.
     pub pointer_jumpers: Vec<Arc<str>>,
+    /// The functions that ran and have no debug information, so that nothing shows what was inlined into them.
+    pub opaque: Vec<Arc<str>>,
+    /// The functions whose calls by name lead to a place where a stack outgrew its copy, each with those that call it.
+    pub above_overruns: FxHashMap<Arc<str>, FxHashSet<Arc<str>>>,
 }

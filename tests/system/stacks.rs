@@ -20,6 +20,10 @@ int main(void) {
 const PACK: &str = "void pack(int n) { for (volatile int i = 0; i < n; i++); }\n";
 
 fn advice(halo: &str, build: &str, budget: u32) -> Value {
+    advice_by(&format!("{BUDGET}{budget}"), halo, build)
+}
+
+fn advice_by(rule: &str, halo: &str, build: &str) -> Value {
     let project = Project::new()
         .with("main.c", MAIN)
         .with("pack.c", PACK)
@@ -27,7 +31,7 @@ fn advice(halo: &str, build: &str, budget: u32) -> Value {
             "halo.c",
             format!("void pack(int n);\nextern void (*volatile step)(int);\n{halo}\n"),
         )
-        .with(".perf-advisor/rules/team.yaml", format!("{BUDGET}{budget}"));
+        .with(".perf-advisor/rules/team.yaml", rule);
     let script = format!("{build} -o app && perf-advisor run --format json -o out.json -- ./app");
     let outcome = Outcome::of(project.command("sh").args(["-c", &script]));
     assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
@@ -121,6 +125,47 @@ fn stacks_that_end_early_or_lack_inlined_calls_pass_no_budget() {
     }
     let without_lines = advice(JUMPS, "cc -O2 -DCALL=halo *.c", 75);
     assert_says(&needs(&without_lines), "Build with `-g`");
+}
+
+#[test]
+fn a_forbidden_call_cannot_hide_above_a_few_stacks_that_end_early() {
+    const RULE: &str = "id: team\ntitle: Ours\nadvice: Mend it.\nselect: functions where name == 'note'\nwhen: inclusive_share_under('^halo$') > 0";
+    const LARGE: &str = "void deep(int n) { volatile char large[200000]; large[0] = 0; for (volatile int i = 0; i < n; i++); }";
+    let build = "cc -O2 -g '-DCALL=void outer(int); outer' *.c";
+    let in_library = format!(
+        "echo '{LARGE}' | cc -O2 -shared -fPIC -xc - -o libdeep.so && {build} -L. -ldeep -Wl,-rpath,$PWD"
+    );
+    let own =
+        format!("__attribute__((noinline)) {LARGE} void unused(void) {{ deep(1); pack(1); }}");
+    for (deep, build) in [(&*own, build), ("void deep(int n);", &in_library)] {
+        // `deep` takes a 250th of the run.
+        let advice = |in_halo: &str, in_outer: &str| {
+            let code = format!(
+                "{deep}
+                 __attribute__((noinline)) void emit(int n) {{ deep(n); pack(1); }}
+                 static void note(int n) {{ static int calls; if (++calls == 9) emit(4 * n); pack(1); }}
+                 __attribute__((noinline)) void halo(int n) {{ pack(19 * n); {in_halo} pack(1); }}
+                 void outer(int n) {{ halo(n); {in_outer} pack(1); }}"
+            );
+            advice_by(RULE, &code, build)
+        };
+        assert!(!passes(&advice("note(n);", "")), "{build}");
+        let allowed = advice("", "note(n);");
+        assert!(passes(&allowed), "{build} {}", needs(&allowed));
+    }
+}
+
+#[test]
+fn a_file_of_the_project_without_debug_information_passes_no_budget() {
+    let inlined = "static void halo(int n) { pack(n); pack(1); } void outer(int n) { halo(n); }";
+    let build =
+        "cc -O2 -c halo.c && cc -O2 -g '-DCALL=void outer(int); outer' main.c pack.c halo.o";
+    assert_says(
+        &needs(&advice(inlined, build, 25)),
+        "`outer` has no debug information",
+    );
+    let foreign = format!("cc -O2 -c pack.c && rm pack.c && {DIRECTLY} pack.o");
+    assert!(passes(&advice(JUMPS, &foreign, 75)));
 }
 
 #[test]

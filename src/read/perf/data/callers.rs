@@ -3,7 +3,7 @@
 //! A frame-pointer stack skips the caller of a function that keeps no frame, and ends in code
 //! that uses the register for something else. A recording may also have no stacks at all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -13,9 +13,11 @@ use super::call_sites::{CallSite, CallSites};
 use super::cuts::continue_stacks;
 use super::jumps::Code;
 use super::modules::Module;
+use super::stacks::Spots;
 use super::symbolize::point_at;
 use super::tail_calls::TailCalls;
 use crate::platform::module::{KERNEL, carries_messages, is_libc, is_library, is_openmp};
+use crate::platform::symbol::is_entry;
 use crate::profile::RunMetric;
 use crate::samples::{Address, ModuleId, Point, PointId, Samples, Stack};
 
@@ -76,12 +78,7 @@ struct Repairer<'a> {
 }
 
 /// New frames are added to `points`.
-pub fn repair(
-    samples: &mut Samples,
-    points: &mut Vec<Point>,
-    modules: &[Module],
-    is_unwound: bool,
-) {
+pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module], spots: &Spots) {
     let mut is_users = vec![false; modules.len()];
     let mut seen: BTreeMap<_, FxHashSet<_>> = BTreeMap::new();
     let mut point_ids = FxHashMap::default();
@@ -103,9 +100,8 @@ pub fn repair(
     }
     let sites = CallSites::find(modules, &seen, counts);
     let code = Code::new(modules, is_users.clone());
-    if is_unwound {
-        continue_stacks(&mut samples.stacks, points, &code);
-    }
+    let above_overruns = (spots.are_unwound)
+        .then(|| continue_stacks(&mut samples.stacks, points, &code, &spots.overruns));
     let mut repairer = Repairer {
         modules,
         point_ids,
@@ -121,7 +117,7 @@ pub fn repair(
             continue;
         };
         // Had the last function only one caller, the stack would have been continued.
-        let has_other_callers = is_unwound
+        let has_other_callers = spots.are_unwound
             && position == stack.points.len()
             && repairer.in_users_code(stack.points[position - 1]).is_some();
         samples
@@ -146,6 +142,8 @@ pub fn repair(
         }
     }
     samples.run.gaps = tail_calls.gaps(repairer.points);
+    samples.run.gaps.above_overruns = above_overruns.unwrap_or_default();
+    samples.run.gaps.opaque = opaque_functions(repairer.points, modules);
     samples.run.symbols = code.symbols().into();
     // Samples say nothing of which call waits longest, so only a certain caller is put in.
     for block in samples.blocks.iter_mut().flatten() {
@@ -155,6 +153,24 @@ pub fn repair(
             block.points = with_caller(&block.points, position, repair.callers[0].0);
         }
     }
+}
+
+/// A launcher without debug information has a `main` of its own, and the linker's stubs bear the names of other functions.
+fn opaque_functions(points: &[Point], modules: &[Module]) -> Vec<Arc<str>> {
+    let (with_lines, without): (Vec<_>, Vec<_>) =
+        points.iter().partition(|it| !it.source.is_empty());
+    let known = FxHashSet::from_iter(with_lines.iter().filter_map(|it| it.function.as_ref()));
+    let names = without.iter().filter_map(|point| {
+        let (name, module) = (
+            point.function.as_ref()?,
+            &modules[point.address?.0 as usize],
+        );
+        let is_foreign =
+            module.is_system_library() || is_entry(name) && !module.binary()?.has_dwarf();
+        let is_stub = || name.ends_with("@plt") || name.contains("thunk to ");
+        (!is_foreign && !is_stub() && !known.contains(name)).then(|| name.clone())
+    });
+    Vec::from_iter(BTreeSet::from_iter(names))
 }
 
 fn with_caller(stack: &[PointId], position: usize, caller: PointId) -> Box<[PointId]> {

@@ -66,7 +66,7 @@ impl<'a> Code<'a> {
     }
 
     /// The user's binaries. A library that only passes calls on is in no sample.
-    fn binaries(&self) -> impl Iterator<Item = (ModuleId, &'a Binary)> {
+    pub fn binaries(&self) -> impl Iterator<Item = (ModuleId, &'a Binary)> {
         self.modules.iter().zip(0..).filter_map(|(module, id)| {
             let may_be_users = is_library(&module.name) && !module.is_system_library();
             let binary = (self.is_users(id) || may_be_users).then(|| module.binary())??;

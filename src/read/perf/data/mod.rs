@@ -17,6 +17,7 @@ mod lifetime;
 mod missing;
 mod modules;
 mod moves;
+mod overruns;
 mod pace;
 mod placement;
 mod processes;

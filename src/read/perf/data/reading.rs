@@ -138,7 +138,7 @@ impl<'a> Reading<'a> {
         samples.run.metrics.set(RunMetric::MovesPerSecond, moves);
 
         regions::place_starts(&samples, &mut points, modules);
-        callers::repair(&mut samples, &mut points, modules, self.spots.are_unwound);
+        callers::repair(&mut samples, &mut points, modules, &self.spots);
         samples.run.loaded = modules.iter().map(|it| it.path().into()).collect();
         samples.run.landmarks = landmarks::collect(&samples, &points, |module| {
             let module = &modules[module as usize];

@@ -1,8 +1,8 @@
 //! Turns a sample's addresses into positions in binaries, unwinding its stack where it has one.
 
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribute::Sample;
 use super::header::Header;
@@ -51,6 +51,8 @@ pub struct Spots {
     pub kernel_functions: Set<Box<str>>,
     /// Whether samples came with a copy of the stack.
     pub are_unwound: bool,
+    /// Those whose caller lay beyond that copy.
+    pub overruns: FxHashSet<PointId>,
 }
 
 type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
@@ -141,8 +143,13 @@ impl<'a> Stacks<'a> {
         let [ip, sp, fp, link] = registers.map(|number| sample.registers.get(number));
         let (ip, sp) = (ip?, sp?);
         unwinder.start(ip, sp, fp?, link?);
-        let read_stack =
-            |address: u64| Bytes(sample.stack.get(address.checked_sub(sp)? as usize..)?).u64();
+        let is_overrun = Cell::new(false);
+        let read_stack = |address: u64| {
+            let rest = sample.stack.get(address.checked_sub(sp)? as usize..);
+            let word = rest.and_then(|rest| Bytes(rest).u64());
+            is_overrun.set(is_overrun.get() || word.is_none());
+            word
+        };
         let mut point = self.point(false, view, ip);
         if is_in_kernel {
             stack.push(point);
@@ -151,8 +158,13 @@ impl<'a> Stacks<'a> {
             let Spot::Code { module, address } = self.spot(point) else {
                 break;
             };
-            let return_address =
-                unwinder.step(self.modules[module as usize].binary()?, address, read_stack)?;
+            let binary = self.modules[module as usize].binary()?;
+            let Some(return_address) = unwinder.step(binary, address, read_stack) else {
+                self.spots
+                    .overruns
+                    .extend(is_overrun.get().then_some(point));
+                break;
+            };
             point = self.point(false, view, return_address.checked_sub(1)?);
             stack.push(point);
         }
