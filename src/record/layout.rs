@@ -1,10 +1,10 @@
-//! Tells perf where a binary's read-only parts are mapped, without which it cannot unwind a stack.
+//! Tells perf where a binary's data is mapped, without which it cannot unwind a stack.
 //!
-//! The kernel would report them only together with every mapping that `malloc` makes.
+//! The kernel would report that only together with every mapping that `malloc` makes.
 
 use std::fs::File;
 
-use object::elf::{FileHeader64, PF_W, PF_X, PT_LOAD};
+use object::elf::{FileHeader64, PF_X, PT_LOAD};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
 use perf_event_open_sys::bindings::PERF_RECORD_MISC_MMAP_DATA;
@@ -15,7 +15,7 @@ use super::wire::{self, Header};
 /// Linkers make three or four.
 const MAX_SEGMENTS: usize = 8;
 
-/// The segments that are not written to.
+/// The unwind tables are read-only, and those of C++ point into the writable data.
 pub struct Layout(Vec<Segment>);
 
 /// In whole pages.
@@ -32,9 +32,8 @@ impl Layout {
         let header = FileHeader64::<Endianness>::parse(data).ok()?;
         let endian = header.endian().ok()?;
         let all = header.program_headers(endian, data).ok()?.iter();
-        let fixed =
-            all.filter(|it| it.p_type(endian) == PT_LOAD && !it.p_flags(endian).contains(PF_W));
-        let segments = fixed.take(MAX_SEGMENTS).map(|it| {
+        let loaded = all.filter(|it| it.p_type(endian) == PT_LOAD);
+        let segments = loaded.take(MAX_SEGMENTS).map(|it| {
             let lead = it.p_vaddr(endian) % page;
             let length = it.p_filesz(endian).checked_add(lead)?;
             Some(Segment {

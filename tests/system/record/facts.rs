@@ -46,15 +46,20 @@ fn the_digest_says_what_the_records_do() {
 
 #[test]
 fn perf_finds_the_callers_in_a_recording() {
-    let stacks = Bench::new().succeeds(
-        "perf-advisor record -o a.data -- ./app touch
-         /usr/bin/perf script -i a.data --no-inline -F ip,sym",
-    );
-    let count = |name| stacks.lines().filter(|line| line.ends_with(name)).count();
-    assert!(
-        2 * count(" _start") > stacks.matches("\n\n").count(),
-        "{stacks}"
-    );
+    let bench = Bench::new();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/perf/templates.cpp");
+    bench.succeeds(&format!("g++ '{source}' -o with-destructors"));
+    for program in ["./app touch", "./with-destructors 0.2"] {
+        let stacks = bench.succeeds(&format!(
+            "perf-advisor record -o a.data -- {program}
+             /usr/bin/perf script -i a.data --no-inline -F ip,sym"
+        ));
+        let count = |name| stacks.lines().filter(|line| line.ends_with(name)).count();
+        assert!(
+            2 * count(" _start") > stacks.matches("\n\n").count(),
+            "{stacks}"
+        );
+    }
 }
 
 #[test]
