@@ -75,6 +75,8 @@ struct Repairer<'a> {
     is_users: Vec<bool>,
     sites: CallSites<'a>,
     known: FxHashMap<Gap, Rc<Repair>>,
+    /// The result of `calls_into` for each library, which can have 100,000 symbols.
+    entries: FxHashMap<ModuleId, Option<Vec<usize>>>,
 }
 
 /// New frames are added to `points`.
@@ -109,6 +111,7 @@ pub fn repair(samples: &mut Samples, points: &mut Vec<Point>, modules: &[Module]
         is_users,
         sites,
         known: FxHashMap::default(),
+        entries: FxHashMap::default(),
     };
 
     for stack in std::mem::take(&mut samples.stacks) {
@@ -261,7 +264,9 @@ impl Repairer<'_> {
         } else if let Some(buffered) = callee.as_ref().and_then(|name| self.buffered_calls(name)) {
             buffered
         } else {
-            self.calls_into(library).filter(|_| !is_shared)?
+            let (sites, entries) = (&self.sites, self.entries.entry(*module));
+            let find = || calls_into(sites, library);
+            (!is_shared).then(|| entries.or_insert_with(find).clone())??
         };
         let is_in_skipped = |site: &CallSite| Some((site.at.0, site.function.start)) == *skipped;
         let is_direct = candidates
@@ -301,27 +306,27 @@ impl Repairer<'_> {
             (best.1 > 0.0).then_some(calls)
         })
     }
+}
 
-    /// The calls that can lead to code of `library` whose name does not tell.
-    /// An OpenMP runtime also works and waits when nobody has called it.
-    fn calls_into(&self, library: &Module) -> Option<Vec<usize>> {
-        if is_openmp(&library.name) {
-            return None;
-        }
-        if carries_messages(&library.name) {
-            return Some(self.sites.calling_any(|name| {
-                name.to_ascii_lowercase()
-                    .strip_prefix("mpi_")
-                    .is_some_and(|call| !is_among(call, &LOCAL_MPI_CALLS))
-            }));
-        }
-        let defined: FxHashSet<_> = library
-            .binary()?
-            .linker_symbols()
-            .map(|(name, _)| name)
-            .collect();
-        Some(self.sites.calling_any(|name| defined.contains(name)))
+/// The calls that can lead to code of `library` whose name does not tell.
+/// An OpenMP runtime also works and waits when nobody has called it.
+fn calls_into(sites: &CallSites, library: &Module) -> Option<Vec<usize>> {
+    if is_openmp(&library.name) {
+        return None;
     }
+    if carries_messages(&library.name) {
+        return Some(sites.calling_any(|name| {
+            name.to_ascii_lowercase()
+                .strip_prefix("mpi_")
+                .is_some_and(|call| !is_among(call, &LOCAL_MPI_CALLS))
+        }));
+    }
+    let defined: FxHashSet<_> = library
+        .binary()?
+        .linker_symbols()
+        .map(|(name, _)| name)
+        .collect();
+    Some(sites.calling_any(|name| defined.contains(name)))
 }
 
 fn is_among(name: &str, prefixes: &[&str]) -> bool {
