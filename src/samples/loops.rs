@@ -19,6 +19,8 @@ use crate::profile::{Metric, Node, NodeId, Note, Run, RunMetric, Site, SiteKind,
 const MIN_SHARE_FOR_DETAIL: f64 = 0.1;
 /// In instructions and snapshots. Less is analysed sooner than threads start.
 const MIN_SIZE_FOR_THREADS: usize = 3000;
+/// A decoded instruction takes about 500 bytes, and the hot functions of a compiler have a million.
+const BATCH_INSTRUCTIONS: usize = 100_000;
 
 /// The samples of one thread on one instruction.
 #[derive(Debug, Clone, Copy)]
@@ -95,12 +97,11 @@ pub fn describe<'a>(
 /// Gives the functions the facts of their code, and adds their sampled loops.
 pub fn add_loops(run: &mut Run, functions: &[SampledFunction]) {
     let sample_share = sample_share(run);
-    // The callers of such a helper count it as their atomic instruction.
-    let wanted = functions
-        .iter()
-        .filter(|function| !is_atomic_helper(&run.nodes[function.node].name));
     let entries = entry_shares(functions);
-    let decoded = wanted.filter_map(|function| {
+    // The callers of such a helper count it as their atomic instruction.
+    let is_wanted = |it: &&SampledFunction| !is_atomic_helper(&run.nodes[it.node].name);
+    let wanted = Vec::from_iter(functions.iter().filter(is_wanted));
+    let decoded = wanted.into_iter().filter_map(|function| {
         let hits = function.hits.iter();
         let samples = hits.map(|hit| (hit.address, hit.share / sample_share));
         let (binary, addresses) = (function.binary, function.addresses.clone());
@@ -109,11 +110,19 @@ pub fn add_loops(run: &mut Run, functions: &[SampledFunction]) {
         let code = Code::decode(binary, addresses, samples, at_entry)?;
         Some((function, (code, &function.snapshots[..])))
     });
-    let (functions, codes): (Vec<_>, Vec<_>) = decoded.unzip();
-    let parts = all_parts(&codes, run.metrics.get(RunMetric::VectorBits));
-    let mut sightings = Vec::new();
-    for ((function, (code, _)), parts) in functions.into_iter().zip(&codes).zip(parts) {
-        sightings.extend(add_parts(run, function, code, parts));
+    let (mut decoded, mut sightings) = (decoded.peekable(), Vec::new());
+    while decoded.peek().is_some() {
+        let mut size = 0;
+        let batch = std::iter::from_fn(|| {
+            let next = decoded.next_if(|_| size < BATCH_INSTRUCTIONS)?;
+            size += next.1.0.instruction_count();
+            Some(next)
+        });
+        let (functions, codes): (Vec<_>, Vec<_>) = batch.unzip();
+        let parts = all_parts(&codes, run.metrics.get(RunMetric::VectorBits));
+        for ((function, (code, _)), parts) in functions.into_iter().zip(&codes).zip(parts) {
+            sightings.extend(add_parts(run, function, code, parts));
+        }
     }
     add_sharing(run, &sightings);
 }

@@ -22,6 +22,13 @@ enum Cycle {
 /// For each term, whether it is in the set.
 type Terms = Vec<bool>;
 
+/// Most sets hold few of a large loop's terms, so this skips the rest in blocks.
+fn members(terms: &Terms) -> impl Iterator<Item = TermId> {
+    let blocks = terms.chunks(64).zip((0..).step_by(64));
+    let blocks = blocks.filter(|(block, _)| block.iter().fold(false, |any, is_in| any | is_in));
+    blocks.flat_map(|(block, first)| (first..first + block.len()).filter(|&id| terms[id]))
+}
+
 pub fn carried(trace: &Trace) -> Carried {
     let mut cycles: Vec<(TermId, Terms)> = Vec::new();
     // Cycles that hand on two values, each made from the other, as a compensated sum does.
@@ -29,9 +36,12 @@ pub fn carried(trace: &Trace) -> Carried {
     for start in (0..trace.terms.len()).filter(|&id| !trace.is_regular(id)) {
         if let Some(end) = trace.handed_on(start) {
             let sources = sources(trace, end, true);
+            if !sources[start] {
+                continue;
+            }
             // The places on one cycle have the same sources.
-            match cycles.iter().find(|(_, known)| *known == sources) {
-                _ if !sources[start] => {}
+            let is_same = |known: &Terms| known[start] && *known == sources;
+            match cycles.iter().find(|(_, known)| is_same(known)) {
                 None => cycles.push((start, sources)),
                 Some(&(first, _)) if trace.handed_on(first) != Some(end) => entangled.push(first),
                 Some(_) => {}
@@ -86,14 +96,17 @@ fn dependents(trace: &Trace, start: TermId) -> Terms {
 }
 
 fn classify(trace: &Trace, start: TermId, cycles: &[(TermId, Terms)]) -> Cycle {
-    let dependents = dependents(trace, start);
-    let depends = |value: &Value| value.ids().any(|id| dependents[id]);
-    let Some(end) = trace.handed_on(start).filter(|end| depends(end)) else {
+    let Some(end) = trace.handed_on(start) else {
         return Cycle::Recurrence;
     };
     let chain = sources(trace, end, false);
-    let chain: Vec<_> = (start + 1..chain.len())
-        .filter(|&id| chain[id] && dependents[id])
+    if !chain[start] {
+        return Cycle::Recurrence;
+    }
+    let dependents = dependents(trace, start);
+    let depends = |value: &Value| value.ids().any(|id| dependents[id]);
+    let chain: Vec<_> = members(&chain)
+        .filter(|&id| id > start && dependents[id])
         .map(|id| &trace.terms[id])
         .collect();
     let Some(operators) = operators(end, &chain, &dependents) else {
@@ -171,8 +184,8 @@ fn is_loaded_again(trace: &Trace, store: &Touch) -> bool {
         return false;
     };
     let sources = sources(trace, stored, false);
-    trace.terms.iter().zip(sources).any(|source| {
-        let (Term::Start(Storage::Memory(loaded)), true) = source else {
+    members(&sources).any(|id| {
+        let Term::Start(Storage::Memory(loaded)) = &trace.terms[id] else {
             return false;
         };
         let Some(step) = &step else {

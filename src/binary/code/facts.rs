@@ -195,6 +195,7 @@ fn add_strides<'a>(
     let used = strided.clone().map(|stream| stream.bytes).min();
     metrics.set(Metric::StrideUsedBytes, used.map(|bytes| bytes as f64));
     let indices: FxHashSet<_> = strided.clone().flat_map(|stream| &stream.indices).collect();
+    let outer = outer.filter(|_| !indices.is_empty());
     let across = outer.flat_map(|outer| streams(outer, |touch| indices.contains(&touch.index)));
     let contiguous: FxHashSet<_> = across
         .filter(|stream| stream.stride == Stride::Unit)

@@ -44,7 +44,8 @@ pub struct Trace {
     written_before: FxHashMap<usize, Vec<(Register, Value)>>,
     /// The operands of each integer division.
     divisions: FxHashMap<usize, Vec<Value>>,
-    ids: FxHashMap<Term, TermId>,
+    /// The value of each term that is the same wherever it occurs.
+    interned: FxHashMap<Term, Value>,
     /// What registers hold before the first iteration, in terms numbered after those in `terms`.
     entry: FxHashMap<Register, Value>,
     end: State,
@@ -67,18 +68,25 @@ impl Trace {
         let mut trace = Self::default();
         // The states that arrive at each block; at the header, those that end the iteration.
         let mut arriving = vec![Vec::new(); body.blocks.len()];
+        let mut written = FxHashMap::default();
         for (position, &block) in body.blocks.iter().enumerate() {
             let mut state = trace.merge(std::mem::take(&mut arriving[position]));
             trace.run_block(function, id, block, &mut state);
             for &next in &function.blocks[block].successors {
                 if let Some(to) = body.position(next).filter(|&to| to == 0 || to > position) {
                     let mut state = state.clone();
-                    trace.forget(&mut state, written_by_loops_left(function, block, next));
+                    if let Some(left) = outermost_loop_left(function, block, next) {
+                        let find = || function.written_in(left);
+                        trace.forget(&mut state, *written.entry(left).or_insert_with(find));
+                    }
                     arriving[to].push((function.is_cold[block], state));
                 }
             }
         }
         trace.end = trace.merge(std::mem::take(arriving.first_mut()?));
+        // Only these are asked for later, and the rest is most of a trace's memory.
+        (trace.interned).retain(|term, _| matches!(term, Term::Start(Storage::Register(_))));
+        trace.interned.shrink_to_fit();
         trace.steps = vec![None; trace.terms.len()];
         if id != FUNCTION {
             trace.find_steps();
@@ -114,10 +122,10 @@ impl Trace {
     /// What a register holds when a sample finds the instruction about to run, if the loop uses it.
     pub fn held_before(&self, index: usize, register: Register) -> Option<Value> {
         let mut written = self.written_before.get(&index)?.iter();
-        let start = || self.ids.get(&Term::Start(Storage::Register(register)));
+        let start = || self.interned.get(&Term::Start(Storage::Register(register)));
         match written.find(|(written, _)| *written == register) {
             Some((_, value)) => Some(value.clone()),
-            None => start().map(|&id| Value::of(id)),
+            None => start().cloned(),
         }
     }
 
@@ -229,14 +237,14 @@ impl Trace {
         let result = match *effect {
             Effect::Store { from, at } => {
                 let address = self.add_up(state, &at.address);
-                let value = self.read(state, Storage::Register(from));
+                let value = self.read(state, &Storage::Register(from));
                 state.insert(Storage::Memory(address.clone()), value.clone());
                 return Some((at, address, Some(value)));
             }
             Effect::Load { at, .. } => {
                 let address = self.add_up(state, &at.address);
                 touched = Some((at, address.clone(), None));
-                self.read(state, Storage::Memory(address))
+                self.read(state, &Storage::Memory(address))
             }
             Effect::Set { sum, .. } => self.add_up(state, &sum),
             Effect::Compute { from, operator, .. } => {
@@ -270,7 +278,7 @@ impl Trace {
         sum.terms.iter().flatten().fold(
             Value::constant(sum.offset),
             |total, &(register, factor)| {
-                total.plus(&self.read(state, Storage::Register(register)), factor)
+                total.plus(&self.read(state, &Storage::Register(register)), factor)
             },
         )
     }
@@ -278,23 +286,23 @@ impl Trace {
     fn read_all(&mut self, state: &State, registers: Registers) -> Vec<Value> {
         registers
             .iter()
-            .map(|register| self.read(state, Storage::Register(register)))
+            .map(|register| self.read(state, &Storage::Register(register)))
             .collect()
     }
 
-    fn read(&mut self, state: &State, place: Storage) -> Value {
+    fn read(&mut self, state: &State, place: &Storage) -> Value {
         state
-            .get(&place)
+            .get(place)
             .cloned()
-            .unwrap_or_else(|| self.intern(Term::Start(place)))
+            .unwrap_or_else(|| self.intern(Term::Start(place.clone())))
     }
 
     fn intern(&mut self, term: Term) -> Value {
-        if let Some(&id) = self.ids.get(&term) {
-            return Value::of(id);
-        }
-        self.ids.insert(term.clone(), self.terms.len());
-        self.push(term)
+        let known = self.interned.entry(term).or_insert_with_key(|term| {
+            self.terms.push(term.clone());
+            Value::of(self.terms.len() - 1)
+        });
+        known.clone()
     }
 
     fn push(&mut self, term: Term) -> Value {
@@ -304,7 +312,7 @@ impl Trace {
 
     fn forget(&mut self, state: &mut State, registers: Registers) {
         for register in registers.without(Register::STACK.into()).iter() {
-            let last = self.read(state, Storage::Register(register));
+            let last = self.read(state, &Storage::Register(register));
             let repeated = self.push(Term::Merged(vec![last]));
             state.insert(Storage::Register(register), repeated);
         }
@@ -319,16 +327,15 @@ impl Trace {
             return states.pop().unwrap_or_default().1;
         }
         let mut merged = State::default();
+        let mut values = Vec::new();
         for place in states.iter().flat_map(|(_, state)| state.keys()) {
             if !merged.contains_key(place) {
-                let mut values: Vec<_> = states
-                    .iter()
-                    .map(|(_, state)| self.read(state, place.clone()))
-                    .collect();
+                values.clear();
+                values.extend(states.iter().map(|(_, state)| self.read(state, place)));
                 values.dedup();
                 let value = match &values[..] {
                     [only] => only.clone(),
-                    _ => self.intern(Term::Merged(values)),
+                    _ => self.intern(Term::Merged(values.clone())),
                 };
                 merged.insert(place.clone(), value);
             }
@@ -362,7 +369,7 @@ impl Trace {
         }
         for term in &self.terms {
             if let Term::Start(Storage::Register(register)) = *term {
-                let value = before.read(&state, Storage::Register(register));
+                let value = before.read(&state, &Storage::Register(register));
                 self.entry.insert(
                     register,
                     value.substituted(|id| Value::of(self.terms.len() + id)),
@@ -414,10 +421,9 @@ impl Trace {
     }
 }
 
-/// The registers written in the inner loops that the edge `from`-`to` leaves.
-fn written_by_loops_left(function: &Function, from: BlockId, to: BlockId) -> Registers {
+/// The outermost of the inner loops that the edge `from`-`to` leaves.
+fn outermost_loop_left(function: &Function, from: BlockId, to: BlockId) -> Option<BodyId> {
     let nest = &function.nest;
     let ids = nest.outwards(nest.owner[from]);
-    let left = ids.take_while(|&id| !nest.bodies[id].contains(to)).last();
-    left.map_or(Registers::default(), |id| function.written_in(id))
+    ids.take_while(|&id| !nest.bodies[id].contains(to)).last()
 }
