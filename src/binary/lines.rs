@@ -1,9 +1,11 @@
 //! Source lines and inlined calls, from DWARF.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use addr2line::gimli::Reader;
 use rustc_hash::FxHashMap;
 
 use super::demangle;
@@ -25,17 +27,26 @@ pub(super) struct LineTable {
 
 /// Shares one converted string among all uses of the original.
 #[derive(Default)]
-struct Memo(RefCell<FxHashMap<Box<str>, Arc<str>>>);
+struct Memo {
+    by_content: RefCell<FxHashMap<Box<[u8]>, Arc<str>>>,
+    /// By address and length, which spares reading a long name again.
+    by_place: RefCell<FxHashMap<(usize, usize), Arc<str>>>,
+}
 
 impl Memo {
-    fn get(&self, original: &str, convert: fn(&str) -> String) -> Arc<str> {
-        let mut known = self.0.borrow_mut();
-        if let Some(converted) = known.get(original) {
-            return converted.clone();
-        }
-        let converted: Arc<str> = convert(original).into();
-        known.insert(original.into(), converted.clone());
-        converted
+    /// `original` is borrowed from the loader, so it stays in its place.
+    fn get(&self, original: &[u8], convert: fn(&str) -> String) -> Arc<str> {
+        let (mut by_content, mut by_place) =
+            (self.by_content.borrow_mut(), self.by_place.borrow_mut());
+        let known = by_place.entry((original.as_ptr().addr(), original.len()));
+        let converted = || convert(&String::from_utf8_lossy(original)).into();
+        let find = || {
+            by_content
+                .entry(original.into())
+                .or_insert_with(converted)
+                .clone()
+        };
+        known.or_insert_with(find).clone()
     }
 }
 
@@ -56,16 +67,17 @@ impl LineTable {
             return Vec::new();
         };
         let frames = std::iter::from_fn(|| frames.next().ok()?).map(|frame| {
-            let name = frame
-                .function
-                .as_ref()
-                .and_then(|name| name.raw_name().ok());
+            let name = frame.function.as_ref();
+            let name = name.and_then(|function| function.name.to_slice().ok());
             SourceFrame {
-                function: name.map(|name| self.names.get(&name, demangle)),
+                function: name.map(|name| match name {
+                    Cow::Borrowed(name) => self.names.get(name, demangle),
+                    Cow::Owned(name) => demangle(&String::from_utf8_lossy(&name)).into(),
+                }),
                 line: frame.location.and_then(|location| {
                     let line = location.line.filter(|line| *line > 0)?;
                     Some(Lines::line(
-                        self.paths.get(location.file?, str::to_owned),
+                        self.paths.get(location.file?.as_bytes(), str::to_owned),
                         line,
                     ))
                 }),
@@ -80,7 +92,7 @@ impl LineTable {
             .find_location_range(addresses.start, addresses.end);
         let positions = rows.into_iter().flatten().filter_map(|(_, _, location)| {
             let line = location.line.filter(|line| *line > 0)?;
-            let path = self.paths.get(location.file?, str::to_owned);
+            let path = self.paths.get(location.file?.as_bytes(), str::to_owned);
             Some((path, (line, location.column.unwrap_or(0))))
         });
         positions.collect()
