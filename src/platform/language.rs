@@ -31,7 +31,12 @@ impl Language {
         if extension == "C" {
             return Some(Self::Cpp);
         }
-        match extension.to_ascii_lowercase().as_str() {
+        // This is asked of every file under the source roots, so it does not allocate.
+        let mut buffer = [0; 3];
+        let lowered = buffer.get_mut(..extension.len())?;
+        lowered.copy_from_slice(extension.as_bytes());
+        lowered.make_ascii_lowercase();
+        match str::from_utf8(lowered).ok()? {
             "c" => Some(Self::C),
             "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "tcc" | "tpp" | "ipp" | "inl"
             | "cu" => Some(Self::Cpp),

@@ -3,13 +3,17 @@
 //! A root can hold far more data than sources, so a file gets a path only when it is asked for.
 
 use std::collections::VecDeque;
-use std::fs;
 use std::hash::BuildHasher;
+use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustix::fs::{FileType, Mode, OFlags, RawDir};
+
+use crate::profile::Language;
 
 const MAX_ENTRIES: usize = 500_000;
 /// A home directory, or one above it, is seldom meant as a project.
@@ -27,7 +31,7 @@ const FOREIGN_MARKS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 pub(super) struct Listing {
     /// The nearest first.
     folders: Vec<Folder>,
-    /// For each file, the hash of its name above the index of its folder. Sorted.
+    /// For each source file, the hash of its name above the index of its folder. Sorted.
     index: Vec<u64>,
     pub is_partial: bool,
 }
@@ -35,15 +39,18 @@ pub(super) struct Listing {
 #[derive(Default)]
 struct Folder {
     path: PathBuf,
-    /// Those of its files, each between two slashes.
-    names: String,
+    sources: Names,
+    others: Names,
 }
+
+/// Each between two slashes.
+#[derive(Default)]
+struct Names(String);
 
 /// What one folder holds.
 #[derive(Default)]
 struct Content {
     folder: Folder,
-    hashes: Vec<u32>,
     inner: Vec<PathBuf>,
     entries: usize,
     is_foreign: bool,
@@ -62,39 +69,42 @@ impl Listing {
         let mut listing = Self::default();
         for file in files {
             let (folder, name) = file.split_at(file.rfind('/').map_or(0, |at| at + 1));
-            let mut content = Content::empty(folder.into());
-            content.add_file(name);
-            listing.add(content);
+            let mut folder = Folder::empty(folder.into());
+            folder.add(name);
+            listing.add(folder);
         }
         listing.index.sort_unstable();
         listing
     }
 
+    /// `name` has no slash.
     pub fn named(&self, name: &str) -> Vec<PathBuf> {
+        let listed = format!("/{name}/");
+        let listed = Finder::new(&listed);
+        let has_it = |names: &Names| listed.find(names.0.as_bytes()).is_some();
+        let path = |folder: &Folder| folder.path.join(name);
+        if !is_source(name) {
+            let folders = self.folders.iter().filter(|it| has_it(&it.others));
+            return folders.map(path).collect();
+        }
         let first = u64::from(hash(name)) << u32::BITS;
         let later = &self.index[self.index.partition_point(|&entry| entry < first)..];
         let entries = later.chunk_by(u64::eq).map(|same| same[0] - first);
         let folders =
             entries.map_while(|entry| self.folders.get(u32::try_from(entry).ok()? as usize));
-        let listed = format!("/{name}/");
-        folders
-            .filter(|folder| folder.names.contains(&listed))
-            .map(|folder| folder.path.join(name))
-            .collect()
+        folders.filter(|it| has_it(&it.sources)).map(path).collect()
     }
 
-    /// Those whose name is wanted, by folder and then by name.
-    pub fn files(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-        let of_folder = |folder: &Folder| {
-            let names = folder.names.as_bytes();
-            let slashes = || memchr::memchr_iter(b'/', names);
-            let names = slashes().zip(slashes().skip(1));
-            let names = names.map(|(before, after)| &folder.names[before + 1..after]);
-            let mut names = Vec::from_iter(names.filter(|name| is_wanted(name)));
-            names.sort_unstable();
-            Vec::from_iter(names.into_iter().map(|name| folder.path.join(name)))
-        };
-        self.folders.iter().flat_map(of_folder).collect()
+    /// By folder and then by name.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let paths = |it: &Folder| it.paths(it.sources.iter());
+        self.folders.iter().flat_map(paths).collect()
+    }
+
+    /// In the same order.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let paths = |it: &Folder| it.paths(it.sources.iter().chain(it.others.iter()));
+        self.folders.iter().flat_map(paths).collect()
     }
 
     /// Goes breadth first, so that a limit cuts off the deepest folders. Links are not followed:
@@ -122,46 +132,69 @@ impl Listing {
                 budget = left;
                 if !content.is_foreign || content.folder.path == root {
                     waiting.extend(content.inner.drain(..));
-                    self.add(content);
+                    self.add(content.folder);
                 }
             }
         }
     }
 
-    fn add(&mut self, content: Content) {
-        let folder = self.folders.len() as u64;
-        let entry = |&hash: &u32| u64::from(hash) << u32::BITS | folder;
-        self.index.extend(content.hashes.iter().map(entry));
-        self.folders.push(content.folder);
+    fn add(&mut self, folder: Folder) {
+        let number = self.folders.len() as u64;
+        let entry = |name| u64::from(hash(name)) << u32::BITS | number;
+        self.index.extend(folder.sources.iter().map(entry));
+        self.folders.push(folder);
     }
 }
 
-impl Content {
+impl Folder {
     fn empty(path: PathBuf) -> Self {
-        let names = "/".into();
         Self {
-            folder: Folder { path, names },
+            path,
             ..Self::default()
         }
     }
 
-    fn read(path: PathBuf, most_entries: usize) -> Self {
-        let named = |entry: fs::DirEntry| {
-            Some((
-                entry.file_name().into_string().ok()?,
-                entry.file_type().ok()?,
-            ))
+    fn add(&mut self, name: &str) {
+        let Names(names) = match is_source(name) {
+            true => &mut self.sources,
+            false => &mut self.others,
         };
-        let entries = fs::read_dir(&path).into_iter().flatten().flatten();
-        let mut content = Self::empty(path);
-        for (name, kind) in entries.filter_map(named).take(most_entries) {
-            content.entries += 1;
-            content.is_foreign |= FOREIGN_MARKS.contains(&&*name);
-            if kind.is_file() {
-                content.add_file(&name);
-            } else if kind.is_dir() && !name.starts_with('.') && !FOREIGN_FOLDERS.contains(&&*name)
+        names.pop();
+        names.extend(["/", name, "/"]);
+    }
+
+    fn paths<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
+        let mut names = Vec::from_iter(names);
+        names.sort_unstable();
+        names.iter().map(|name| self.path.join(name)).collect()
+    }
+}
+
+impl Names {
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.split_terminator('/').skip(1)
+    }
+}
+
+impl Content {
+    /// Without the standard library's reader, which allocates twice for each name.
+    fn read(path: PathBuf, most_entries: usize) -> Self {
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let opened = rustix::fs::open(&path, flags, Mode::empty());
+        let mut content = Self {
+            folder: Folder::empty(path),
+            ..Self::default()
+        };
+        let Ok(opened) = opened else { return content };
+        let mut buffer = [MaybeUninit::uninit(); 32 << 10];
+        let mut entries = RawDir::new(opened, &mut buffer);
+        while content.entries < most_entries
+            && let Some(Ok(entry)) = entries.next()
+        {
+            if let Ok(name) = entry.file_name().to_str()
+                && !matches!(name, "." | "..")
             {
-                content.inner.push(content.folder.path.join(name));
+                content.add(name, entry.file_type());
             }
         }
         content
@@ -170,9 +203,21 @@ impl Content {
         content
     }
 
-    fn add_file(&mut self, name: &str) {
-        self.hashes.push(hash(name));
-        self.folder.names.extend([name, "/"]);
+    fn add(&mut self, name: &str, mut kind: FileType) {
+        let path = || self.folder.path.join(name);
+        // Some file systems do not list the kind.
+        if kind == FileType::Unknown
+            && let Ok(about) = rustix::fs::lstat(path())
+        {
+            kind = FileType::from_raw_mode(about.st_mode);
+        }
+        self.entries += 1;
+        self.is_foreign |= FOREIGN_MARKS.contains(&name);
+        if kind.is_file() {
+            self.folder.add(name);
+        } else if kind.is_dir() && !name.starts_with('.') && !FOREIGN_FOLDERS.contains(&name) {
+            self.inner.push(path());
+        }
     }
 }
 
@@ -191,12 +236,18 @@ fn read_ahead(folders: &[PathBuf], budget: usize) -> Vec<Option<Content>> {
     folders.par_iter().map(read).collect()
 }
 
+fn is_source(name: &str) -> bool {
+    Language::of_file(name).is_some() || name.ends_with(".h") || name.ends_with(".H")
+}
+
 fn hash(name: &str) -> u32 {
     FxBuildHasher.hash_one(name) as u32
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]
@@ -217,7 +268,7 @@ mod tests {
         let folders = Vec::from_iter(folders.chain(deeper).map(|it| root.path().join(it)));
         for folder in &folders {
             fs::create_dir(folder).unwrap();
-            for name in ["b.c", "a.c", "xa.c"] {
+            for name in ["b.c", "a.c", "xa.c", "a.txt"] {
                 fs::write(folder.join(name), "").unwrap();
             }
         }
@@ -228,6 +279,9 @@ mod tests {
         let listing = Listing::under([root.path(), &folders[5]].into_iter());
         assert_eq!(listing.named("a.c"), in_each(&["a.c"]));
         assert_eq!(listing.named("c.c"), in_each(&[]));
-        assert_eq!(listing.files(|it| it.len() == 3), in_each(&["a.c", "b.c"]));
+        assert_eq!(listing.named("a.txt"), in_each(&["a.txt"]));
+        assert_eq!(listing.named(".txt"), in_each(&[]));
+        assert_eq!(listing.sources(), in_each(&["a.c", "b.c", "xa.c"]));
+        assert_eq!(listing.files(), in_each(&["a.c", "a.txt", "b.c", "xa.c"]));
     }
 }

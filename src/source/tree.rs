@@ -15,7 +15,6 @@ use super::file::SourceFile;
 use super::listing::Listing;
 use crate::platform::path::components;
 use crate::platform::user::{names_user, parts_below};
-use crate::profile::Language;
 
 const MAX_SOURCE_BYTES: u64 = 8 << 20;
 const MAX_DATABASE_BYTES: u64 = 256 << 20;
@@ -90,13 +89,13 @@ impl Tree {
     }
 
     pub fn files(&self) -> &[PathBuf] {
-        self.files.get_or_init(|| self.listing().files(|_| true))
+        self.files.get_or_init(|| self.listing().files())
     }
 
     /// The first call reads every source file once.
     pub fn may_define(&self, key: Key) -> Vec<&Path> {
         let Definitions { sources, by_key } = self.definitions.get_or_init(|| {
-            let sources = self.listing().files(is_source);
+            let sources = self.listing().sources();
             let scan = |path: &PathBuf| self.names_in(path).unwrap_or_default();
             let keys: Vec<_> = if sources.len() < MIN_FILES_FOR_THREADS {
                 sources.iter().map(scan).collect()
@@ -205,10 +204,6 @@ impl Tree {
 /// The top of the innermost git work tree that holds `path`. A submodule is one of its own.
 pub(super) fn work_tree(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
-}
-
-fn is_source(name: &str) -> bool {
-    Language::of_file(name).is_some() || name.ends_with(".h") || name.ends_with(".H")
 }
 
 fn read(path: &Path, max_bytes: u64) -> Option<String> {
