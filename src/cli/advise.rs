@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Stdio};
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -18,8 +18,8 @@ use super::destination::{self, Destination, FormatName};
 use super::guard::{self, Inputs};
 use super::{project, record, terminal};
 
-/// A shorter report is read sooner than a thread starts.
-const MIN_BYTES_FOR_THREAD: u64 = 16 << 10;
+/// A shorter report is read sooner than the rules load.
+const SHORT_REPORT_BYTES: u64 = 64 << 10;
 /// As much as the main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -61,11 +61,27 @@ fn severity() -> impl TypedValueParser<Value = Level> {
         .try_map(|name| Level::named(&name).ok_or("not a severity"))
 }
 
-/// Such a report is read while the rules load. A pipe is not, since it could keep a mistake in the options waiting.
-fn is_long_file(report: &Path) -> bool {
-    report
-        .metadata()
-        .is_ok_and(|about| about.is_file() && about.len() >= MIN_BYTES_FOR_THREAD)
+/// Files are read while the rules load. A pipe is not, since it could keep a mistake in the options waiting.
+fn file_bytes(reports: &[PathBuf]) -> Option<u64> {
+    let bytes = |report: &PathBuf| {
+        let about = report
+            .metadata()
+            .ok()
+            .filter(|_| report != Path::new("-"))?;
+        about.is_file().then_some(about.len())
+    };
+    reports.iter().map(bytes).sum()
+}
+
+/// The longer work stays on this thread, which is already running.
+fn side_by_side<A, B: Send>(longer: impl FnOnce() -> A, shorter: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        let other = builder.spawn_scoped(scope, &shorter);
+        let joined =
+            |other: ScopedJoinHandle<B>| other.join().unwrap_or_else(|it| resume_unwind(it));
+        (longer(), other.map_or_else(|_| shorter(), joined))
+    })
 }
 
 /// All that can be checked and loaded before there is a profile.
@@ -95,20 +111,17 @@ impl Options {
             inputs.add("a report", reports);
             self.prepare(inputs, &[])
         };
+        let read = || read_reports(reports);
         // A baseline is read first, so that only one profile is in memory at a time.
-        let is_overlapped = self.baseline.is_none() && reports.iter().all(|it| is_long_file(it));
-        let (job, profile) = thread::scope(|scope| -> Result<_> {
-            let builder = thread::Builder::new().stack_size(STACK_BYTES);
-            match is_overlapped.then(|| builder.spawn_scoped(scope, prepare)) {
-                Some(Ok(preparing)) => {
-                    let profile = read_reports(reports);
-                    let job = preparing.join().unwrap_or_else(|it| resume_unwind(it));
-                    Ok((job?, profile?))
-                }
-                _ => Ok((prepare()?, read_reports(reports)?)),
+        let (job, profile) = match file_bytes(reports).filter(|_| self.baseline.is_none()) {
+            Some(..SHORT_REPORT_BYTES) => side_by_side(prepare, read),
+            Some(_) => {
+                let (profile, job) = side_by_side(read, prepare);
+                (job, profile)
             }
-        })?;
-        job.deliver(self.project.with_remarks(profile)?)
+            None => (Ok(prepare()?), read()),
+        };
+        job?.deliver(self.project.with_remarks(profile?)?)
     }
 
     pub fn run(&self, command: &[OsString], recording: &Path) -> Result<ExitCode> {

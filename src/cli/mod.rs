@@ -113,7 +113,10 @@ impl Arguments {
         if std::io::stderr().is_terminal() {
             perf_advisor::on_progress(show_status);
         }
-        heap::prepare();
+        // Each rank of a job has a recorder, which should stay small.
+        if !matches!(self.command, Command::Record { .. }) {
+            heap::prepare();
+        }
         match self.command {
             Command::Advise { reports, options } => return options.advise(&reports),
             Command::Run {

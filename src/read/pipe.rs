@@ -1,7 +1,7 @@
 //! Reads a pipe without holding up the program that writes into it.
 
 use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::time::Duration;
 
 /// The most that Linux gives an ordinary user.
@@ -41,17 +41,10 @@ impl<R: Read> Read for Pipe<R> {
     }
 }
 
-#[cfg(target_os = "linux")]
 fn widen(stream: BorrowedFd) -> bool {
-    use std::os::fd::AsRawFd;
     let size = PIPE_BYTES as libc::c_int;
     // SAFETY: the descriptor is open, and the request takes a number. It fails on all but a pipe.
     unsafe { libc::fcntl(stream.as_raw_fd(), libc::F_SETPIPE_SZ, size) >= size }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn widen(_: BorrowedFd) -> bool {
-    false
 }
 
 #[cfg(test)]
