@@ -26,6 +26,18 @@ let:
   is_own_recording: known(run.preempted_percent)
   # The seconds that the run took, or else those that were profiled.
   elapsed: run.wall_seconds ?? run.profiled_seconds
+  # With a baseline: by how much the rows' `inclusive_seconds` grew.
+  added_seconds: inclusive_seconds - baseline(inclusive_seconds)
+  # With a baseline: how much of that a slower machine could account for.
+  machine_noise_seconds: baseline(inclusive_seconds) * (run.noise_percent ?? 20) / 100
+  # The variance that sampling gives `added_seconds`. `compare` averages a larger function's own time over its runs, but not that of its callees.
+  sampling_variance: >-
+    2 * inclusive_seconds / (inclusive_share / 100 * run.samples) * (1 - inclusive_share / 100) *
+    (inclusive_seconds - if(share >= 1, seconds * (1 - 1 / run.pairs), 0)) ?? 0
+  # `added_seconds` without the machine's noise. The noise that `compare` measures includes that of sampling, so there it is not taken off.
+  unexplained_seconds: added_seconds - if(run.pairs == 1, machine_noise_seconds, 0)
+  # With a baseline: whether the rows' `inclusive_seconds` grew by more than the machine's noise and three standard errors of sampling.
+  is_surely_slower: added_seconds > machine_noise_seconds and unexplained_seconds * unexplained_seconds > 9 * sampling_variance
   # The number of processes; 1 if the report does not say.
   ranks: run.processes ?? 1
   # The functions in which OpenMP threads wait.

@@ -77,7 +77,7 @@ fn lack(rule: &Rule, tables: &[Table], set: &RuleSet) -> Option<String> {
 }
 
 /// One of the project's own, since those of a library cannot have its code inlined.
-fn opaque_function<'a>(table: &'a Table) -> Option<&'a Arc<str>> {
+pub fn opaque_function<'a>(table: &'a Table) -> Option<&'a Arc<str>> {
     table.run.gaps.opaque.iter().find(|function| {
         let clues = Clues {
             function,

@@ -23,6 +23,7 @@ fn lack(rule: &Rule, names: &Names) -> Option<String> {
     let is_implied = matches!(rule.required, Requirement::Implied);
     let way_out = if is_implied { WAY_OUT } else { "" };
     let of_watched = |mention| match names.absence(mention) {
+        Some(_) if is_implied && rule.is_budget() && names.is_unsampled(mention) => None,
         Some(absence) => Some(format!(
             "{} It may have been renamed or inlined, or have run too briefly.{way_out}",
             absence.text

@@ -9,6 +9,9 @@ let:
   change: 100 * (elapsed - before) / before
 except:
   Other programs took the CPUs: run.pairs == 1 and 2 * (run.preempted_percent - baseline(run.preempted_percent)) >= cost
+  Without the waiting for a CPU it is within the noise: >-
+    run.pairs == 1 and run.preempted_percent > baseline(run.preempted_percent) and
+    elapsed * (100 - run.preempted_percent) / (before * (100 - baseline(run.preempted_percent))) <= 1 + run.noise_percent / 100
 when: change > run.noise_percent and change >= min_percent
 cost: 100 * (elapsed - before) / elapsed
 cost_seconds: elapsed - before
@@ -57,6 +60,14 @@ tests:
   - silent: other programs took the CPUs
     baseline: { run: { wall_seconds: 10, preempted_percent: 1 }, rows: [{ name: solve, share: 100 }] }
     run: { wall_seconds: 15, preempted_percent: 33 }
+    rows: [{ name: solve, share: 100 }]
+  - silent: the baseline waited for a CPU too
+    baseline: { run: { wall_seconds: 10, preempted_percent: 12 }, rows: [{ name: solve, share: 100 }] }
+    run: { wall_seconds: 13, preempted_percent: 23 }
+    rows: [{ name: solve, share: 100 }]
+  - fires: twice the work on a machine that stays busy
+    baseline: { run: { wall_seconds: 10, preempted_percent: 55 }, rows: [{ name: solve, share: 100 }] }
+    run: { wall_seconds: 20, preempted_percent: 56 }
     rows: [{ name: solve, share: 100 }]
   - silent: less than one pair of runs can tell
     baseline: { run: { wall_seconds: 10 }, rows: [{ name: solve, share: 70 }, { name: flux, share: 30 }] }

@@ -30,6 +30,7 @@ pub fn trace<'a>(tables: &'a [Table<'a>], rule: &Rule) -> String {
         trace_filter(&mut out, select, &select.root, &run);
     }
     trace_vetoes(&mut out, rule, &run);
+    trace_exclusions(&mut out, rule, &run);
     if let Some(when) = &rule.when {
         let subjects = subjects(rule, &run).unwrap_or_default();
         for rows in nearest(subjects, |rows| {
@@ -61,6 +62,20 @@ fn trace_vetoes(out: &mut String, rule: &Rule, run: &Evaluator) {
             name_subject(&run, &rows.into())
         );
         trace_clauses(out, condition, &condition.root, &run, rows);
+    }
+}
+
+fn trace_exclusions(out: &mut String, rule: &Rule, run: &Evaluator) {
+    let selected = (rule.select.iter()).flat_map(|select| selected(rule, select, run));
+    let mut rows = Vec::from_iter(selected.flat_map(|rows| rows.to_vec()));
+    rows.retain(|row| run.table.is_excluded_from(rule, row));
+    if !rows.is_empty() {
+        let _ = writeln!(
+            out,
+            "exclude: the settings hide {} selected row(s) from the rule, as excluded code or calls from it: {}",
+            rows.len(),
+            run.table.name_rows(&rows.into())
+        );
     }
 }
 

@@ -191,6 +191,14 @@ impl<'a> Gauge<'a> {
             .is_some_and(|[before, after]| after > before)
     }
 
+    /// Whether `host` grew only by the time of the finding's functions that are gone.
+    pub fn was_inlined(&self, old: &Finding, host: &str) -> bool {
+        let sizes = old.spent_in.iter().map(|name| self.code_sizes(name));
+        let gone: f64 = sizes.filter(|it| it[1] == 0.0).map(|it| it[0]).sum();
+        let [before, after] = self.code_sizes(host);
+        gone > 0.0 && self.step([before + gone, after]) != Trend::Up
+    }
+
     /// The code's size on both sides, if it has moved by more than the noise.
     pub fn move_of(&self, name: &str) -> Option<[f64; 2]> {
         if self.timing.is_some() {

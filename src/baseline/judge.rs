@@ -154,16 +154,22 @@ impl<'a> Judge<'a> {
             && added.contains(&true);
         let has_new_place =
             || has_outgrown_reason || pairing::added_functions(old, new, &added).next().is_some();
+        let grown = pairing::added_functions(old, new, &added)
+            .find(|name| self.gauge.has_grown(name) && !self.gauge.was_inlined(old, name))
+            .map(code);
         let trend = if new.is_policy && has_new_place() {
             Trend::Up
         } else if self.can_judge(new) && self.gauge.is_timed() {
-            let has_spread =
-                pairing::added_functions(old, new, &added).any(|name| self.gauge.has_grown(name));
             match self
                 .gauge
                 .trend(Amount::of(old), Amount::of(new), &[old, new])
             {
-                Trend::Level if has_spread => Trend::Up,
+                Trend::Level if let Some(function) = grown => {
+                    let reason = format!("It counts as worse because it has spread to {function}.");
+                    let seen = new.seen.take().map(|seen| format!("{seen} {reason}"));
+                    new.seen = seen.or(Some(reason));
+                    Trend::Up
+                }
                 trend => trend,
             }
         } else {

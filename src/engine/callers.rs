@@ -115,7 +115,7 @@ impl Table<'_> {
     }
 
     /// Each stack comes with its function, and with the depth at which the search for a caller starts.
-    fn calls_on<'n>(
+    pub(super) fn calls_on<'n>(
         &'n self,
         stacks: impl Iterator<Item = (&'n Node, &'n CallPath, usize)>,
     ) -> Rows {

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use super::callers::Reached;
 use super::place::Place;
 use super::table::Table;
-use super::value::Row;
-use crate::profile::{CallPath, Metric, Node, NodeId, Profile, Run, Unit};
+use super::value::{Row, Rows};
+use crate::expr::{Pattern, Portion};
+use crate::profile::{CallPath, FrameId, Metric, Node, NodeId, Profile, Run, Unit};
 use crate::rule::{Rule, RuleKind, RuleSet};
 use crate::source::{Lookup, Sources};
 
@@ -81,6 +82,58 @@ impl Table<'_> {
             && rule.kind != RuleKind::Measurement
             && (rule.origin.folder.is_some() || self.share(row) >= LEAST_SHARE)
             && self.is_excluded(row)
+            && !self.serves_guarded_code(rule, row)
+    }
+
+    /// A rule on what the project's code may call is about that code, also where the call leads through excluded code.
+    fn serves_guarded_code(&self, rule: &Rule, row: &Row) -> bool {
+        rule.guarded_callers()
+            .into_iter()
+            .any(|(portion, pattern)| {
+                let share = self.part_of_share(std::slice::from_ref(row), portion, pattern);
+                let mut frames = (0..).take(self.run.frames.len());
+                share.is_ok_and(|share| share > 0.0)
+                    && frames.any(|frame| self.is_guarded(frame, portion, pattern))
+            })
+    }
+
+    fn is_guarded(&self, frame: FrameId, portion: Portion, pattern: &Pattern) -> bool {
+        let call = self.call(frame, Reached::default());
+        let name = match portion {
+            Portion::CallersPath if self.classes.frames[frame as usize].is_own => self.path(&call),
+            Portion::CallersPath => None,
+            _ => Some(self.name(&call).to_string()),
+        };
+        name.is_some_and(|name| pattern.is_match(&name)) && self.is_kept(frame)
+    }
+
+    fn is_kept(&self, frame: FrameId) -> bool {
+        self.classes.frames[frame as usize].is_own
+            && !self.is_excluded(&self.call(frame, Reached::default()))
+    }
+
+    /// For a row in excluded code, the lines at which the code that the rule guards enters it. Otherwise the row.
+    pub fn outside_excluded_code(&self, rule: &Rule, row: &Row) -> Rows {
+        let guarded = rule.guarded_callers();
+        if guarded.is_empty() || !self.sources.has_exclusions() || !self.is_excluded(row) {
+            return [row.clone()].into();
+        }
+        let name = self.name(row);
+        let is_row = |function| self.short_name(function) == name;
+        let is_guarded = |&frame: &FrameId| {
+            (guarded.iter()).any(|&(portion, pattern)| self.is_guarded(frame, portion, pattern))
+        };
+        let nodes = self.functions.iter().map(|row| self.node(row));
+        let stacks = nodes.flat_map(|node| node.callers.iter().map(move |stack| (node, stack)));
+        self.calls_on(stacks.filter_map(|(node, stack)| {
+            let frames = &stack.frames;
+            let mut names = frames
+                .iter()
+                .map(|&it| &self.run.frames[it as usize].function);
+            let at = (is_row(&node.name).then_some(0)).or_else(|| names.position(is_row))?;
+            let from = (at..frames.len()).find(|&at| self.is_kept(frames[at]))?;
+            (frames[from..].iter().any(is_guarded)).then_some((node, stack, from))
+        }))
     }
 
     /// Whether it is excluded code, or library code that only such code calls.

@@ -41,11 +41,9 @@ pub fn locate(rule: &Rule, evaluator: &Evaluator) -> Located {
             continue;
         }
         let rows = evaluator.selection(&step.at).unwrap_or_default();
-        for row in rows
-            .iter()
-            .filter(|row| evaluator.table.is_own(row))
-            .take(most)
-        {
+        let own = rows.iter().filter(|row| evaluator.table.is_own(row));
+        let outside = |row| evaluator.table.outside_excluded_code(rule, row).to_vec();
+        for row in &Vec::from_iter(own.take(most).flat_map(outside)) {
             let is_guess = step.is_candidate || matches!(row, Row::Call(call) if call.is_inferred);
             for place in places(step, row, evaluator.table, most) {
                 if evaluator.table.is_excluded_place(row, &place) {

@@ -1,7 +1,8 @@
 //! What a rule's conditions look at.
 
 use super::{FamilyId, Rule};
-use crate::expr::{Expr, Field, Mention, Mentioned, NameTest, Portion, Term};
+use crate::expr::{Expr, Field, Function, Mention, Mentioned, NameTest, Pattern, Portion, Term};
+use crate::profile::Metric;
 use crate::yaml::Either;
 
 /// What must be there for a gate to pass.
@@ -103,6 +104,38 @@ impl Rule {
         self.reads_callers() || !self.reads(is_measurement)
     }
 
+    /// Whether it fires only on too much time, so that code without samples keeps it.
+    pub fn is_budget(&self) -> bool {
+        use Metric::{InclusiveSeconds, InclusiveShare, Seconds, Share};
+        let is_time = |term: &Term| {
+            matches!(
+                term,
+                Term::Metric(Share | Seconds | InclusiveShare | InclusiveSeconds)
+            )
+        };
+        let has_floor = self.reads(|term| {
+            matches!(term, Term::Call(Function::Less | Function::AtMost, sides) if is_time(&sides[0].term))
+        });
+        self.capped().into_iter().any(is_time) && !has_floor
+    }
+
+    /// The callers beneath which a project's rule limits the time, as in `share_from('^src/') > 0`.
+    pub fn guarded_callers(&self) -> Vec<(Portion, &Pattern)> {
+        let capped = self.capped().into_iter().filter_map(|term| match term {
+            Term::PartOfShare(
+                portion @ (Portion::Caller | Portion::CallerOfAny | Portion::CallersPath),
+                pattern,
+            ) if self.origin.folder.is_some() => Some((*portion, pattern)),
+            _ => None,
+        });
+        capped.collect()
+    }
+
+    fn capped(&self) -> Vec<&Term> {
+        let conditions = [&self.select, &self.also, &self.when].into_iter().flatten();
+        conditions.flat_map(|it| capped(&it.root)).collect()
+    }
+
     fn implies_code(&self) -> bool {
         matches!(self.required, Requirement::Implied) && self.origin.folder.is_some()
     }
@@ -118,6 +151,28 @@ impl Rule {
                     )
             )
         })
+    }
+}
+
+/// The values that make a condition hold, or a row be selected, by being large.
+fn capped(expr: &Expr) -> Vec<&Term> {
+    use Function as F;
+    fn value(expr: &Expr) -> &Term {
+        match &expr.term {
+            Term::Named(named) => value(&named.root),
+            Term::Call(F::Of, sides) => value(&sides[1]),
+            term => term,
+        }
+    }
+    match &expr.term {
+        Term::Named(named) => capped(&named.root),
+        Term::Call(F::Greater | F::AtLeast, sides) => vec![value(&sides[0])],
+        Term::Call(F::Less | F::AtMost, sides) => vec![value(&sides[1])],
+        Term::Call(F::Except, sides) => capped(&sides[0]),
+        Term::Call(F::And | F::Or | F::Where | F::Of, sides) => {
+            sides.iter().flat_map(capped).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::Names;
 use crate::binary::demangle;
-use crate::expr::{Mention, NameTest};
+use crate::doubt::opaque_function;
+use crate::expr::{Mention, Mentioned, NameTest};
 use crate::platform::symbol::short_name;
 use crate::rule::FamilyId;
 use crate::wording::code;
@@ -23,6 +24,14 @@ impl Names<'_> {
             let hint = hint.unwrap_or_default();
             format!("No function of the program or of its sources matches {typed}.{hint}")
         })
+    }
+
+    /// Whether a function that the run lacks is in the program, and its samples cannot have gone to another name.
+    pub fn is_unsampled(&self, mention: Mention) -> bool {
+        mention.of == Mentioned::Function
+            && !self.table.run.gaps.is_anywhere
+            && opaque_function(self.table).is_none()
+            && (self.linked()).any(|name| mention.holds(&name, &short_name(&name)))
     }
 
     /// Nobody renames `malloc`, and a program that never calls it has no trace of it.

@@ -182,6 +182,10 @@ impl<'a> Names<'a> {
                 });
             }
             match self.absence(mention) {
+                Some(_) if rule.is_budget() && self.is_unsampled(mention) => Some(format!(
+                    "{} is in the program but got no samples, so it counts as taking no time.",
+                    code(mention.test.text())
+                )),
                 Some(absence) => absence.is_slip.then_some(absence.text),
                 None => (mention.of == Mentioned::Function && !rule.counts_callees).then(|| {
                     format!(

@@ -107,3 +107,25 @@ fn neither_a_new_name_nor_a_helper_elsewhere_escapes_a_rule() {
         "src/cube.h"
     );
 }
+
+#[test]
+fn a_function_without_samples_keeps_its_budget_unless_it_is_gone() {
+    let project = project();
+    let main = project.read("src/main.c");
+    let main = main.replace("    halo_exchange();", "    if (sum < 0) halo_exchange();");
+    let project = project.with("src/main.c", main);
+    record(&project, "", "idle.json");
+    let is_passed = |project: &Project| {
+        let advice = project.advice(&["perf.data"]);
+        let passed = advice["passed"].as_array().unwrap();
+        passed.contains(&"halo-budget".into())
+    };
+    assert!(is_passed(&project));
+    let path = ".perf-advisor/rules/halo-budget.yaml";
+    let rule = project.read(path);
+    let project = project.with(path, rule.replace("halo_exchange", "halo_swap"));
+    assert!(!is_passed(&project));
+    assert!(!is_passed(
+        &project.with(path, rule.replace(">= 10", ">= 10 or share < 1"))
+    ));
+}

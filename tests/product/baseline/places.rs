@@ -36,6 +36,17 @@ fn a_second_place_is_worse_and_leads() {
 }
 
 #[test]
+fn a_fault_that_spreads_says_so_and_an_inlined_one_has_not_spread() {
+    let second = ("bad_b", "b.c:7-9", 1.5);
+    let page = project(&[bad(20.0), REST], &[bad(20.0), second, REST]).output(&super::COMPARE);
+    assert!(page.contains("it has spread to `bad_b`"), "{page}");
+    let host = ("bad_main", "main.c:7-9", 22.0);
+    let old = [bad(20.0), ("bad_c", "c.c:7-9", 5.0), REST];
+    let outcome = compare(&old, &[host, old[1], REST]);
+    assert_eq!(outcome, ["unchanged summed main.c:7-9"]);
+}
+
+#[test]
 fn a_fault_that_moves_is_new_there_and_not_resolved_here() {
     let outcome = compare(&[BAD, REST], &[("bad_b", "b.c:7-9", 4.0), REST]);
     assert_eq!(outcome, ["new summed b.c:7-9"]);

@@ -210,3 +210,47 @@ fn a_pack_brings_settings_and_the_project_has_the_last_word() {
         "a rule pack cannot set `template`",
     );
 }
+
+#[test]
+fn a_rule_on_the_projects_code_sees_calls_through_excluded_code() {
+    let with_rule = |keys: &str| {
+        let rule = format!("id: team\ntitle: Ours\nadvice: Mend it.\n{keys}");
+        project("exclude: [vendor]")
+            .with(".perf-advisor/rules/team.yaml", rule)
+            .with(
+                "run.txt",
+                "main;each_own;each_lib;pow 600\nmain;each_own 9\n",
+            )
+    };
+    for (select, fires) in [
+        (
+            "family('scalar-math').callers where share_from('^src/') > 0",
+            true,
+        ),
+        (
+            "family('scalar-math') where share_under('^each_own$') > 0\nlocate: [callers]",
+            true,
+        ),
+        (
+            "functions where name == 'each_lib' and inclusive_share_under('^each_own$') > 0",
+            true,
+        ),
+        (
+            "family('scalar-math').callers where share_from('^vendor/') > 0",
+            false,
+        ),
+        (
+            "family('scalar-math') where share_under('^each_own$') < 100",
+            false,
+        ),
+        ("family('scalar-math').callers", false),
+    ] {
+        let project = with_rule(&format!("select: {select}"));
+        let advice = project.advice(&["run.txt"]);
+        let finding = findings(&advice).iter().find(|it| it["rule"] == "team");
+        let path = finding.map(|it| it["locations"][0]["path"].as_str());
+        assert_eq!(path, fires.then_some(Some("src/own.c")), "{select}");
+        let trace = project.output(&["rules", "explain", "team", "run.txt"]);
+        assert_eq!(trace.contains("exclude: "), !fires, "{trace}");
+    }
+}
