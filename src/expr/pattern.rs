@@ -169,8 +169,9 @@ impl WholeNames {
     fn any_matches(&self, name: &str) -> bool {
         let head = head(name.bytes());
         self.patterns.iter().any(|(prefix, rest)| {
+            // An empty string points at no page, on which `memcmp` with AVX-512 takes hundreds of cycles.
             head & prefix.mask == prefix.head
-                && name.starts_with(&prefix.text)
+                && (prefix.text.is_empty() || name.starts_with(&prefix.text))
                 && match rest {
                     Rest::Nothing => name.len() == prefix.text.len(),
                     Rest::Anything => true,

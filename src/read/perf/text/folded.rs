@@ -53,12 +53,12 @@ fn split(line: &str) -> Option<(&str, f64)> {
 
 pub fn read(text: &str) -> Result<Profile> {
     let lines = super::lines(text)
-        .zip(1..)
-        .filter(|(line, _)| !is_filler(line));
-    let lines = lines.skip_while(|(line, _)| split(line).is_none());
+        .enumerate()
+        .filter(|(_, line)| !is_filler(line));
+    let lines = lines.skip_while(|(_, line)| split(line).is_none());
     if lines
         .clone()
-        .all(|(line, _)| split(line).and_then(|(stack, _)| split(stack)).is_some())
+        .all(|(_, line)| split(line).and_then(|(stack, _)| split(stack)).is_some())
     {
         return Err(
             Error::new("these folded stacks have two counts on each line").advise(
@@ -69,9 +69,9 @@ pub fn read(text: &str) -> Result<Profile> {
     let (mut tally, mut points, mut known) =
         (Tally::default(), Set::default(), FxHashMap::default());
     let mut stack = Vec::new();
-    for (line, number) in lines {
+    for (index, line) in lines {
         let (frames, weight) = split(line).ok_or_else(|| {
-            Error::new(format!("line {number} does not end in a count"))
+            Error::new(format!("line {} does not end in a count", index + 1))
                 .advise("Each line of folded stacks reads `outer;inner 42`. Check whether the file was cut short.")
         })?;
         let (task, frames) = split_task(frames);
