@@ -3,6 +3,7 @@
 //! A first pass uses only the columns' forms. Later passes also charge a value for differing from
 //! what the other rows have in its column.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::form::{Form, LONGEST_CELL, Times};
@@ -75,7 +76,9 @@ pub fn split<'a>(rows: &[&'a str], fields: &[Field], follows_name: bool) -> Vec<
         agreements: vec![Agreement::None; fields.len()],
     };
     let first_pass = |splitter: &Splitter| -> Vec<_> {
-        rows.iter().map(|row| splitter.read(row, None)).collect()
+        rows.par_iter()
+            .map(|row| splitter.read(row, None))
+            .collect()
     };
     let readable = |all: &[Option<Reading>]| all.iter().flatten().count();
     let mut all = first_pass(&splitter);
@@ -93,11 +96,11 @@ pub fn split<'a>(rows: &[&'a str], fields: &[Field], follows_name: bool) -> Vec<
         splitter.agreements = (0..fields.len())
             .map(|c| splitter.agreement(c, &read))
             .collect();
-        for (reading, row) in all.iter_mut().zip(rows) {
+        all.par_iter_mut().zip(rows).for_each(|(reading, row)| {
             *reading = reading
                 .as_ref()
                 .and_then(|earlier| splitter.refined(row, &earlier.choices));
-        }
+        });
     }
     let splits = all.iter().zip(rows);
     splits
@@ -126,9 +129,11 @@ impl Splitter {
         for (column, form) in self.forms.iter().enumerate() {
             for start in 0..=row.len() {
                 let so_far = before[column][start];
-                let last_end = (start + LONGEST_CELL).min(row.len());
-                for end in (start..=last_end).take_while(|_| so_far.is_finite()) {
-                    let missing = self.cost_if_missing(column).filter(|_| start == row.len());
+                if !so_far.is_finite() {
+                    continue;
+                }
+                let missing = self.cost_if_missing(column).filter(|_| start == row.len());
+                for end in start..=(start + LONGEST_CELL).min(row.len()) {
                     let read = form.read(&row[start..end], self.times);
                     if let Some((value, cost)) = read.or(missing.map(|cost| (None, cost))) {
                         let cost =
