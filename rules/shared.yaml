@@ -30,11 +30,11 @@ let:
   added_seconds: inclusive_seconds - baseline(inclusive_seconds)
   # With a baseline: how much of that a slower machine could account for.
   machine_noise_seconds: baseline(inclusive_seconds) * (run.noise_percent ?? 20) / 100
-  # The variance that sampling gives `added_seconds`. `compare` averages a larger function's own time over its runs, but not that of its callees.
+  # How far `added_seconds` is off by the chance of sampling, as a variance in square seconds. `compare` averages a larger function's own time over its runs, but not that of its callees.
   sampling_variance: >-
     2 * inclusive_seconds / (inclusive_share / 100 * run.samples) * (1 - inclusive_share / 100) *
     (inclusive_seconds - if(share >= 1, seconds * (1 - 1 / run.pairs), 0)) ?? 0
-  # `added_seconds` without the machine's noise. The noise that `compare` measures includes that of sampling, so there it is not taken off.
+  # The part of `added_seconds` that a noisy machine cannot explain. Under `compare` it is all of them, since the measured noise includes that of sampling and would count twice.
   unexplained_seconds: added_seconds - if(run.pairs == 1, machine_noise_seconds, 0)
   # With a baseline: whether the rows' `inclusive_seconds` grew by more than the machine's noise and three standard errors of sampling.
   is_surely_slower: added_seconds > machine_noise_seconds and unexplained_seconds * unexplained_seconds > 9 * sampling_variance
@@ -96,7 +96,7 @@ let:
   page_work: family('page-fault', 'page-allocation')
   # The functions that serve the program's own locks and waits.
   futex_work: family('mutex') + (family('scheduler') where name matches 'futex')
-  # The largest of three shares: `page_work`, `futex_work`, and reading and writing files.
+  # The share of the kernel's work that most likely needs a spin lock: the largest of `page_work`, `futex_work`, and reading and writing files.
   neighbour_share: max(page_work.share, max(futex_work.share, family('io').share))
   # What the lock of `kernel_spin` guards, judged by which kind of work has the `neighbour_share`: `pages`, `futex` or `files`. Empty if none stands out.
   kernel_spin_is_for: >-

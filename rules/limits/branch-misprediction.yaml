@@ -11,7 +11,7 @@ thresholds:
   min_waiting_part: 0.33    # of the samples, on the first instruction after a branch or a call
   min_waiting_slowdown: 2   # as min_slowdown, where those samples show the wait
   min_target_changes: 30    # percent of the calls
-  min_counted_part: 0.2     # of the cycles, at `miss_cycles` for each miss
+  min_counted_part: 0.2     # of the cycles, that counted misses take at 15 cycles each
   max_random_bytes: 500000  # over which random accesses spread; beyond it, cache misses may be the cause
   max_fp_part: 0.67         # of the samples, on floating arithmetic; denormal numbers put all the lost time there
   max_thread_rate: 6        # GB/s

@@ -13,7 +13,7 @@ let:
 # The deepest loop, or the function, that holds the time, unless much of it is spent just around that loop.
 select: (loops + functions) where share >= min_share and own and (has_short_inner_loop or children.hottest.share < min_share)
 except:
-  The loop around it stands for it: parent.has_short_inner_loop
+  It is a short inner loop, so the loop around it is reported instead: parent.has_short_inner_loop
 each: true
 severity: low
 confidence: medium

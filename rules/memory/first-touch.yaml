@@ -3,7 +3,7 @@ title: Much of the time goes to touching memory for the first time
 thresholds:
   min_share: 20
   min_seconds: 0.1  # in the kernel
-  weight: 0.15      # the part of the time by which the finding is ranked
+  weight: 0.15      # like `removable`, but set low, since the cost comes only once
 let:
   is_hidden: known(run.hidden_kernel_seconds)
   has_small_pages: 2 * faulted_bytes >= run.peak_bytes

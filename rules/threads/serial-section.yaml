@@ -128,8 +128,8 @@ advice:
       - text: >-                                  # any other; 'second-counter' is  x[i] = place; place += 0.5;
           {{ code.further_race_check | plain }}The loop in line {{ code.loop_line }} cannot be shared as it stands, because of
           {{ code.dependence_write }} in line {{ code.dependence_write_line }}.[[{{ tie == 'second-counter' }} Work that out from
-          {{ code.loop_counter }} in each iteration, and then share the loop.]][[{{ tie != 'second-counter' }} Move the work that does not depend on
-          that into a loop of its own, and share out only that loop.]]
+          {{ code.loop_counter }} in each iteration, and then share the loop.]][[{{ tie != 'second-counter' }} If part of its work does not depend
+          on that, move that part into a loop of its own, and share out only the new loop.]]
         changes_results: false
 
   # 4. No loop can be shared as it stands, so perhaps the work can be saved.
