@@ -34,6 +34,9 @@ pub struct Location {
     pub excerpt: Option<Excerpt>,
     /// A hash of the code on these lines, which finds them again after they have moved.
     pub digest: Option<String>,
+    /// That of the row which led here, in percent of the run.
+    #[serde(skip)]
+    pub(crate) share: Option<f64>,
     #[serde(skip)]
     pub(crate) span: Option<Span>,
     /// What the report calls the file of `span`.

@@ -30,6 +30,9 @@ pub struct RunSummary {
     pub compiler: Option<String>,
     pub cpu: Option<String>,
     pub is_one_thread: bool,
+    /// Whether the program failed or was stopped.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_ended_early: bool,
     /// The binaries whose code has no names, because the recorded build was not at hand.
     pub lost_binaries: Vec<LostBinary>,
     /// Whether its code has been rebuilt since. That is no fact of the run, so saved advice has only the warning.

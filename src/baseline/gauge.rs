@@ -11,6 +11,17 @@ use crate::wording::rounded;
 /// Chance exceeds this about three times in a thousand.
 const STANDARD_ERRORS: f64 = 3.0;
 
+/// Code that gets this many samples in one run gets none in another less than once in a hundred times.
+const SURE_SAMPLES: f64 = 5.0;
+/// A family's time seldom lies in more functions.
+const FAMILY_MEMBERS: f64 = 4.0;
+
+/// Whether a share of `run` is so few samples that another run of the same program can lack it.
+pub fn is_rare(share: Option<f64>, run: &RunSummary) -> bool {
+    let samples = share.zip(run.samples);
+    samples.is_some_and(|(share, all)| (share / 100.0 * all as f64).round() < SURE_SAMPLES)
+}
+
 /// The same code in the baseline and now.
 pub struct Code<'a> {
     name: &'a str,
@@ -149,7 +160,7 @@ impl<'a> Gauge<'a> {
         })
     }
 
-    /// Whether most of the finding's share could be among the time that only that side has no names for.
+    /// Whether most of the finding's share could be among the time that only that side has no names for, or that it does not list.
     pub fn could_hide(&self, side: usize, finding: &Finding) -> bool {
         let unnamed = [self.before, self.after].map(|run| {
             // A baseline of version 0.1.0 does not mark them, but lists them under the same names.
@@ -166,7 +177,29 @@ impl<'a> Gauge<'a> {
             unnamed.map(|spent| spent.share_percent).sum::<f64>()
         });
         let share = finding.share_percent.unwrap_or_default();
-        unnamed[side] - unnamed[1 - side] > self.noise.run_percent.max(share / 2.0)
+        let room = (unnamed[side] - unnamed[1 - side]).max(self.unlisted_room(side, finding));
+        room > self.noise.run_percent.max(share / 2.0)
+    }
+
+    /// The most that the finding's code can take on a side that lists only its largest rows.
+    fn unlisted_room(&self, side: usize, finding: &Finding) -> f64 {
+        let shares = [self.before, self.after][side].time.iter();
+        let shares = shares.map(|spent| spent.share_percent);
+        let rows = |name: &String| {
+            if self.is_family(name) {
+                FAMILY_MEMBERS
+            } else {
+                1.0
+            }
+        };
+        let rows: f64 = finding.spent_in.iter().map(rows).sum();
+        (100.0 - shares.clone().sum::<f64>()).min(rows * shares.fold(100.0, f64::min))
+    }
+
+    fn is_family(&self, name: &str) -> bool {
+        self.code
+            .get(self.key(name))
+            .is_some_and(|code| code.is_family)
     }
 
     /// Whether that side names all the code of the finding.
@@ -177,13 +210,8 @@ impl<'a> Gauge<'a> {
 
     /// Whether the finding's time is in a family of library functions that has grown.
     pub fn has_grown_family(&self, finding: &Finding) -> bool {
-        let is_family = |name: &str| {
-            self.code
-                .get(self.key(name))
-                .is_some_and(|code| code.is_family)
-        };
         let mut names = finding.spent_in.iter();
-        names.any(|name| is_family(name) && self.has_grown(name))
+        names.any(|name| self.is_family(name) && self.has_grown(name))
     }
 
     pub fn has_grown(&self, function: &str) -> bool {

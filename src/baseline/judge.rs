@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::gauge::Gauge;
+use super::gauge::{Gauge, is_rare};
 use super::noise::{Amount, Trend};
 use super::{Diff, Pair, pairing};
 use crate::advice::{Advice, Basis, Finding, Level, Location, RunCost, Status};
@@ -134,7 +134,11 @@ impl<'a> Judge<'a> {
             |finding| pairing::places(finding).any(|(_, basis)| basis == Basis::Measured);
         let is_caller = |name: &str| !new.spent_in.iter().any(|own| lasting_name(own) == name);
         let is_sure = |(name, _)| {
-            self.gauge.has_grown(name) || is_caller(name) && is_measured(old) && is_measured(new)
+            self.gauge.has_grown(name)
+                || is_caller(name)
+                    && is_measured(old)
+                    && is_measured(new)
+                    && !self.is_by_chance(new, name)
         };
         // A fix often leaves the rest of the cost in a new function.
         self.can_judge(new)
@@ -146,14 +150,29 @@ impl<'a> Judge<'a> {
             && pairing::places(new).any(is_sure)
     }
 
+    /// Whether the finding has so few samples in `function` that the baseline can lack them, and no edit there says otherwise.
+    fn is_by_chance(&self, new: &Finding, function: &str) -> bool {
+        let is_there = |it: &&Location| lasting_name(&it.function) == function;
+        let mut places = new.locations.iter().filter(is_there).peekable();
+        places.peek().is_some()
+            && is_rare(places.clone().map(|it| it.share).sum(), self.gauge.after)
+            && !places.any(|it| self.is_edited(it))
+    }
+
+    fn is_edited(&self, place: &Location) -> bool {
+        (self.diff).touches(&place.path, place.start_line..=place.end_line)
+    }
+
     pub fn grade_known(&self, old: &Finding, new: &mut Finding) {
         let added = pairing::added_locations(old, new);
         // A reason was given for the old lines, and not for the rest of their function.
         let has_outgrown_reason = old.accepted_because.is_some()
             && new.accepted_because.is_none()
             && added.contains(&true);
-        let has_new_place =
-            || has_outgrown_reason || pairing::added_functions(old, new, &added).next().is_some();
+        let has_new_place = || {
+            has_outgrown_reason
+                || pairing::added_functions(old, new, &added).any(|it| !self.is_by_chance(new, it))
+        };
         let grown = pairing::added_functions(old, new, &added)
             .find(|name| self.gauge.has_grown(name) && !self.gauge.was_inlined(old, name))
             .map(code);
@@ -170,6 +189,9 @@ impl<'a> Judge<'a> {
                     new.seen = seen.or(Some(reason));
                     Trend::Up
                 }
+                // Code that one side has no names for is in only the other's cost.
+                trend @ Trend::Up if self.is_unseen(0, new) => self.if_whole_agrees(trend),
+                trend @ Trend::Down if self.is_unseen(1, old) => self.if_whole_agrees(trend),
                 trend => trend,
             }
         } else {
@@ -183,6 +205,13 @@ impl<'a> Judge<'a> {
         });
         if trend == Trend::Up {
             self.lead_with_change(new, &added);
+        }
+    }
+
+    fn if_whole_agrees(&self, trend: Trend) -> Trend {
+        match self.gauge.whole_trend() == trend {
+            true => trend,
+            false => Trend::Level,
         }
     }
 
@@ -292,10 +321,7 @@ impl<'a> Judge<'a> {
     /// The lines that the change touched come before all others, if they are measured as well.
     fn lead_with_edits(&self, finding: &mut Finding) {
         let best = finding.locations.first().map(|it| it.basis);
-        finding.locations.sort_by_key(|it| {
-            let is_edited = self.diff.touches(&it.path, it.start_line..=it.end_line);
-            !(is_edited && Some(it.basis) == best)
-        });
+        (finding.locations).sort_by_key(|it| !(self.is_edited(it) && Some(it.basis) == best));
         Location::quote_first(&mut finding.locations);
     }
 
@@ -338,6 +364,9 @@ impl<'a> Judge<'a> {
                 "How a run was measured can account for it, so it shows nothing about the code."
                     .into(),
             );
+        }
+        if is_rare(old.share_percent, self.gauge.before) {
+            return Some("It had so few samples that a run can lack them by chance.".into());
         }
         if self.is_policy(old) {
             return None;

@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+pub use gauge::is_rare;
 use judge::{Causes, Judge};
 pub use load::{Baseline, read_baseline};
 pub use noise::Noise;

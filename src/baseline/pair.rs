@@ -196,7 +196,9 @@ fn flaws<'a>(advice: &'a Advice, run: &'a str, rules: &'a Rules) -> impl Iterato
     let lost_programs = lost
         .filter(|lost| lost.is_program)
         .map(|lost| format!("{} {}", code(&lost.name), lost.cause.phrase()));
+    let has_ended_early = advice.runs.last().is_some_and(|it| it.has_ended_early);
     spoilers
         .chain(lost_programs)
+        .chain(has_ended_early.then(|| "the program failed or was stopped".into()))
         .map(move |flaw| format!("In {run}: {flaw}."))
 }

@@ -4,6 +4,7 @@
 //! Each table is read when it is first needed, since most libraries need few of them.
 
 pub mod code;
+mod compiled_from;
 mod demangle;
 mod elf;
 mod imports;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 use crate::profile::{Architecture, Build, Lines};
 use crate::{Error, Result};
 
+pub use compiled_from::compiled_from;
 pub use demangle::demangle;
 pub use elf::BuildId;
 use elf::Elf;

@@ -50,6 +50,7 @@ pub fn locate(rule: &Rule, evaluator: &Evaluator) -> Located {
                     continue;
                 }
                 located.rows.push(row.clone());
+                let known = located.locations.len();
                 located.add(
                     place,
                     if is_guess {
@@ -58,6 +59,9 @@ pub fn locate(rule: &Rule, evaluator: &Evaluator) -> Located {
                         Basis::Measured
                     },
                 );
+                if let Some(location) = located.locations.get_mut(known) {
+                    location.share = Some(evaluator.table.share(row));
+                }
             }
         }
     }
@@ -137,6 +141,7 @@ impl Located {
                 reported_path: (place.lines.as_ref())
                     .filter(|lines| lines.file_name() == file_name(&path))
                     .map(|lines| lines.path.clone()),
+                share: None,
                 line_shares: Default::default(),
                 url: None,
                 path,

@@ -93,6 +93,7 @@ fn summarize(table: &Table, (time, unsampled): (Entries, Vec<UnsampledTime>)) ->
         }),
         cpu: context.cpu.clone(),
         is_one_thread: context.is_one_thread,
+        has_ended_early: context.has_ended_early,
         is_earlier_build: context.is_earlier_build,
         lost_binaries: Vec::from_iter(context.lost_binaries.iter().map(|lost| LostBinary {
             share_percent: rounded(lost.share_percent),

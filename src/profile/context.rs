@@ -35,6 +35,8 @@ pub struct Context {
     pub lost_binaries: Vec<LostBinary>,
     /// Whether the program or such a library has been rebuilt since, and was read from a copy.
     pub is_earlier_build: bool,
+    /// Whether the program failed or was stopped, so that the run may be only a part of its work.
+    pub has_ended_early: bool,
     /// Whether code without a symbol in a stripped library gets the nearest exported name.
     pub guesses_names: bool,
     /// Whether a line of a C++ header can stand under the name of the file that includes it.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::confinement::{check_built, check_ran};
+use super::confinement::{check_borrowed, check_built, check_ran};
 use super::edits::Edits;
 use super::imports::{check_imports, runs_python};
 use super::lab::{self, Lab, Site};
@@ -13,8 +13,9 @@ use super::runner::Stop;
 use super::runs::Runs;
 use super::statistics::{CHANGED, ENOUGH_PAIRS, ORIGINAL, Series};
 use super::tree::{Entry, Files, Tree};
-use super::{Measured, Plan, git};
-use crate::baseline::Study;
+use super::{Measured, Plan, cmake, git};
+use crate::advice::Finding;
+use crate::baseline::{Study, is_rare};
 use crate::platform::suffix::is_code;
 use crate::progress::Progress;
 use crate::source::Sources;
@@ -37,9 +38,10 @@ impl Advisor {
             plan.time_limit.as_secs_f64()
         ));
         let tree = Tree::at(root, plan.build.is_some());
-        let working = tree.list(&tree.root, &lab.scratch)?;
-        let earlier = files_at(&commit, &tree, &working, &mut lab)?;
+        let mut working = tree.list(&tree.root, &lab.scratch)?;
+        let mut earlier = files_at(&commit, &tree, &working, &mut lab)?;
         let edits = Edits::between([&earlier, &working], &lab.place()?)?;
+        cmake::forget_changed_defaults([&mut earlier, &mut working], &lab.place()?)?;
         let mut build = |files, side: usize| {
             plan.build
                 .iter()
@@ -47,6 +49,7 @@ impl Advisor {
             let built = lab.build(&tree, files, None, Duration::MAX)?;
             let site =
                 built.map_err(|stop| stop.error(&format!("the build of {}", SIDES[side])))?;
+            check_borrowed(&site, &edits.compiled, SIDES[side])?;
             check_built(plan, &site, &tree, files, SIDES[side]).map(|()| site)
         };
         // The working tree is the likelier to fail.
@@ -63,6 +66,7 @@ impl Advisor {
         let (before, profile) = (before?, after?);
         let mut baseline = self.among_sources(&sites[ORIGINAL].top, |it| it.advise(&before))?;
         baseline.warnings = before.warnings;
+        runs.add_rare_findings(&mut baseline);
         let diff = edits.into_diff([ORIGINAL, CHANGED].map(|side| runs.own_functions(side)));
         let timing = runs.timing(&diff.renamed_functions);
         let warnings = runs.warnings(timing.is_some(), &sites.each_ref().map(|it| &*it.top));
@@ -95,6 +99,7 @@ impl Advisor {
             outputs: Default::default(),
             times: Vec::new(),
             recordings: Vec::new(),
+            rare_findings: Vec::new(),
         };
         let (mut start, limit, progress) = (Instant::now(), lab.plan.time_limit, Progress::start());
         while !runs.series.is_settled() {
@@ -127,6 +132,11 @@ impl Advisor {
                         fs::remove_dir_all(&place).ok();
                     }
                     let advice = self.among_sources(&site.top, |it| it.advise_briefly(&profile))?;
+                    if side == ORIGINAL {
+                        let is_rare = |it: &&Finding| is_rare(it.share_percent, &advice.runs[0]);
+                        runs.rare_findings
+                            .extend(advice.findings.iter().filter(is_rare).cloned());
+                    }
                     times[side] = advice.runs.into_iter().flat_map(|run| run.time).collect();
                     let seconds = profile.runs.first().and_then(|run| run.wall_seconds());
                     seconds.ok_or_else(|| Error::new("the recording has no wall time"))?

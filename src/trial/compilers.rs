@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use super::lab::Site;
 use super::relocate::Paths;
 use super::tree::new_binaries;
 use crate::binary::{Binary, demangle};
@@ -109,17 +110,24 @@ exec {compiler} "$@" {flags}
         [("PATH".into(), path), ("CCACHE_DISABLE".into(), "1".into())]
     }
 
-    /// Why the flags cannot be taken to be in the code that ran. `copies` are the original's and the changed one's.
-    pub fn doubt(&self, run: &Run, copies: [&Path; 2]) -> Option<String> {
+    /// Why the flags cannot be taken to be in the code that ran. `sites` are the original's and the changed one's.
+    pub fn doubt(&self, run: &Run, sites: [&Site; 2]) -> Option<String> {
         if !self.folder.join(CALLED).exists() {
             return Some("The build called no compiler that could be given the flags.".into());
         }
-        let built = copies.map(|copy| Vec::from_iter(new_binaries(copy)));
+        let built = sites.map(|site| Vec::from_iter(new_binaries(&site.top)));
         let find = |side: usize, module: &str| built[side].iter().find(|it| it.ends_with(module));
         let share = |node: &&Node| node.metrics.get(Metric::Share).unwrap_or(0.0);
         let functions = run.nodes_of(Kind::Function);
-        let hottest = (functions.filter(|node| find(0, &node.module).is_some()))
-            .max_by(|a, b| share(a).total_cmp(&share(b)));
+        let is_borrowed = |node: &Node| {
+            sites[0]
+                .borrowed
+                .iter()
+                .any(|it| it.ends_with(&*node.module))
+        };
+        let hottest = (functions
+            .filter(|node| find(0, &node.module).is_some() || is_borrowed(node)))
+        .max_by(|a, b| share(a).total_cmp(&share(b)));
         let Some(hottest) = hottest else {
             return Some("No code that this build makes was seen to run.".into());
         };

@@ -8,6 +8,7 @@ use super::Plan;
 use super::lab::Site;
 use super::relocate::HOMES;
 use super::tree::{Files, Tree, is_product, new_binaries};
+use crate::binary::compiled_from;
 use crate::platform::Language;
 use crate::profile::{Kind, Metric, Node, Profile};
 use crate::wording::one_line;
@@ -146,6 +147,23 @@ pub fn check_built(
     Err(Error::new(problem).advise(BUILD_INSIDE))
 }
 
+/// Both sides would link the same code. `edited` are the source files in which they differ.
+pub fn check_borrowed(site: &Site, edited: &[PathBuf], which: &str) -> Result<()> {
+    let is_edited = |name: &String| edited.iter().any(|file| file.ends_with(name));
+    for library in &site.borrowed {
+        if let Some(source) = compiled_from(library).into_iter().find(is_edited) {
+            let (library, source) = (name_of(library), one_line(&source));
+            return Err(Error::new(format!(
+                "the build of {which} did not make {library}, which holds your edited {source}"
+            ))
+            .advise(
+                "Have --build make that library too. If the program does not use it, remove it.",
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// Only a recording tells what a script starts, and which libraries a program loads.
 /// `edited` are the user's source files in which the sides differ, so that something must be built.
 pub fn check_ran(profile: &Profile, site: &Site, edited: &[PathBuf], which: &str) -> Result<()> {
@@ -180,6 +198,13 @@ pub fn check_ran(profile: &Profile, site: &Site, edited: &[PathBuf], which: &str
         let mut lines = functions(file).into_iter().flat_map(|node| &node.lines);
         lines.any(|lines| edited.iter().any(|it| it == Path::new(&*lines.path)))
     };
+    if let Some(file) = ours.iter().find(|file| has_edited_code(file)) {
+        return Err(Error::new(format!(
+            "the build of {which} made {} from your own files, and not from their copies",
+            name_of(file)
+        ))
+        .advise("Have the build name its sources by relative paths, or configure it in the command, as in --build 'cmake -B new && cmake --build new'."));
+    }
     let stray = others.into_iter().find(|file| {
         namesakes(file).next().is_some() && (ours.is_empty() || share(file) >= NAMESAKE_SHARE)
             || has_edited_code(file)
@@ -209,31 +234,4 @@ fn stray_program(site: &Site, tree: &Tree, files: &Files, built: &[PathBuf]) -> 
         inner.and_then(Path::parent).is_some_and(is_copied)
             || built.iter().any(|it| it.file_name() == program.file_name())
     })
-}
-
-/// A CMake folder that does not know itself by its place in the copy would build in the user's own.
-/// This removes what CMake wrote for those, and gives their names.
-pub fn unconfigure_strays<'a>(top: &Path, files: &'a Files) -> Result<Vec<&'a Path>> {
-    const CACHE: &str = "CMakeCache.txt";
-    let is_stray = |cache: &&PathBuf| {
-        let text = fs::read(top.join(cache)).unwrap_or_default();
-        let text = String::from_utf8_lossy(&text);
-        let mut lines = text.lines();
-        let place = lines.find_map(|it| it.strip_prefix("CMAKE_CACHEFILE_DIR:INTERNAL="));
-        place.is_some_and(|place| !Path::new(place).starts_with(top))
-    };
-    let caches = files.keys().filter(|name| name.ends_with(CACHE));
-    let strays = Vec::from_iter(caches.filter(is_stray).filter_map(|it| it.parent()));
-    for name in files.keys() {
-        let is_generated = || {
-            let is_script = name.ends_with("Makefile") || name.ends_with("build.ninja");
-            name.ends_with(CACHE)
-                || is_script && files.contains_key(&name.with_file_name("CMakeFiles"))
-        };
-        if strays.iter().any(|folder| name.starts_with(folder)) && is_generated() {
-            let file = top.join(name);
-            fs::remove_file(&file).map_err(|cause| Error::io("write", &file, cause))?;
-        }
-    }
-    Ok(strays)
 }

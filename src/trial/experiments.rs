@@ -271,7 +271,7 @@ impl Session<'_> {
                     return Ok(());
                 }
             };
-            trial.failure = compilers.doubt(self.run, [&self.original.top, &site.top]);
+            trial.failure = compilers.doubt(self.run, [&self.original, &site]);
         }
         let variables = trial.tweak.env.iter();
         site.job

@@ -9,11 +9,10 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::Plan;
 use super::compilers::Compilers;
-use super::confinement;
 use super::runner::{Job, Runner, Stop};
-use super::tree::{Files, Tree};
+use super::tree::{Entry, Files, Tree, new_binaries};
+use super::{Plan, cmake, confinement};
 use crate::wording::one_line;
 use crate::{Error, Result};
 
@@ -34,6 +33,8 @@ pub struct Lab<'a> {
 pub struct Site {
     pub job: Job,
     pub top: PathBuf,
+    /// The leftover libraries without which the build failed.
+    pub borrowed: Vec<PathBuf>,
 }
 
 impl Site {
@@ -43,8 +44,11 @@ impl Site {
             folder: here()?,
             env: Vec::new(),
         };
-        let top = root.into();
-        Ok(Self { job, top })
+        Ok(Self {
+            job,
+            top: root.into(),
+            borrowed: Vec::new(),
+        })
     }
 
     /// The same for every copy, and without the user's folders.
@@ -105,42 +109,48 @@ impl<'a> Lab<'a> {
         compilers: Option<&Compilers>,
         patience: Duration,
     ) -> Result<Result<Site, Stop>> {
+        let here = here()?;
         if let Some(build) = &self.plan.build {
+            cmake::check_has_sources(&tree.root, &here)?;
             confinement::check_builds_inside(build, &self.plan.command, tree)?;
         }
         let top = (self.place()?).join(tree.root.file_name().unwrap_or("project".as_ref()));
-        let relocated =
-            |text: &[u8]| Vec::from(tree.spellings.replace(text, |_| Some(top.clone())));
+        let relocated = |text: &[u8]| Vec::from(tree.spellings.move_to(&top, text));
         let for_build = |text: &[u8]| match compilers {
             Some(compilers) => compilers.redirect(&relocated(text)),
             None => relocated(text),
         };
         fs::create_dir(&top).map_err(|cause| Error::io("write", &top, cause))?;
-        for (name, entry) in files {
-            if self.runner.is_interrupted() {
-                return Ok(Err(Stop::Interrupted));
-            }
+        let copy = |(name, entry): (&PathBuf, &Entry)| {
             entry.copy(name, &top, for_build).map_err(|cause| {
                 Error::io("copy", &tree.root.join(name), cause)
                     .advise("The copy is made in TMPDIR, which needs room for it.")
-            })?;
+            })
+        };
+        let (mut leftovers, others): (Vec<_>, Vec<_>) =
+            (files.iter()).partition(|(_, entry)| matches!(entry, Entry::Leftover(_)));
+        for file in others {
+            if self.runner.is_interrupted() {
+                return Ok(Err(Stop::Interrupted));
+            }
+            copy(file)?;
         }
-        for folder in confinement::unconfigure_strays(&top, files)? {
+        for folder in cmake::unconfigure_strays(&top, files)? {
             let folder = one_line(&Path::new(".").join(folder).to_string_lossy());
             self.tell(format!(
                 "CMake configured {folder} under another path, so the copy does not get its settings."
             ));
         }
-        let here = here()?;
         let folder = top.join(here.strip_prefix(&tree.root).unwrap_or("".as_ref()));
         let folder: PathBuf = folder.components().collect();
         fs::create_dir_all(&folder).map_err(|cause| Error::io("write", &folder, cause))?;
         let anchored =
             |word: &OsString| OsString::from_vec(tree.anchor_data(word.as_bytes(), &here));
         let command = Vec::from_iter(self.plan.command.iter().map(anchored));
-        let site = Site {
+        let mut site = Site {
             job: moved_job(&command, &folder, relocated),
             top: top.clone(),
+            borrowed: Vec::new(),
         };
         let Some(build) = &self.plan.build else {
             return Ok(Ok(site));
@@ -157,7 +167,20 @@ impl<'a> Lab<'a> {
             self.scratch.clone().into(),
         );
         job.env.push(ceiling);
-        let outcome = self.runner.run(&job, patience);
+        let mut outcome = self.runner.run(&job, patience);
+        // The program may load what the build did not make.
+        let is_missing = |file: PathBuf| {
+            file.symlink_metadata().is_err() && file.parent().is_some_and(Path::exists)
+        };
+        leftovers.retain(|(name, _)| is_missing(top.join(name)));
+        leftovers.iter().copied().try_for_each(copy)?;
+        if matches!(outcome, Err(Stop::Failed { .. })) && !leftovers.is_empty() {
+            outcome = self.runner.run(&job, patience);
+            let (made, files) = (Vec::from_iter(new_binaries(&top)), leftovers.iter());
+            let files = files.map(|(name, _)| top.join(name));
+            site.borrowed
+                .extend(files.filter(|file| !made.contains(file)));
+        }
         Ok(match outcome {
             Ok(_) => Ok(site),
             Err(stop) => Err(unplaced(stop, &site)),

@@ -1,5 +1,6 @@
 //! Measures by running two programs in turn: the changes that findings suggest, or the working tree against a base.
 
+mod cmake;
 mod compare;
 mod compilers;
 mod conclusion;

@@ -8,6 +8,9 @@ use regex::bytes::Regex;
 
 pub const HOMES: [&str; 5] = ["~", "$HOME", "${HOME}", "$(HOME)", "$ENV{HOME}"];
 
+/// How Ninja and Make write a space in a path.
+const SPACES: [&str; 2] = ["$ ", "\\ "];
+
 /// Finds paths by their beginning.
 pub struct Paths(Regex);
 
@@ -34,9 +37,23 @@ impl Paths {
         if let Some(rest) = below_home.filter(|rest| !rest.is_empty()) {
             spellings.extend(HOMES.map(|home| format!("{home}/{rest}")));
         }
+        let spaced = spellings.iter().filter(|it| it.contains(' '));
+        let escaped = spaced.flat_map(|it| SPACES.map(|space| it.replace(' ', space)));
+        spellings.extend(Vec::from_iter(escaped));
         spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
         let patterns = Vec::from_iter(spellings.iter().map(|it| regex::escape(it)));
         Self::matching(&patterns.join("|"))
+    }
+
+    /// Puts `folder` in the place of each match, with its spaces written alike.
+    pub fn move_to<'t>(&self, folder: &Path, text: &'t [u8]) -> Cow<'t, [u8]> {
+        self.replace(text, |found| {
+            let found = String::from_utf8_lossy(found);
+            Some(match SPACES.iter().find(|space| found.contains(*space)) {
+                Some(space) => folder.to_string_lossy().replace(' ', space).into(),
+                None => folder.into(),
+            })
+        })
     }
 
     /// `moved` gets each match that ends where a name ends.
@@ -80,5 +97,15 @@ mod tests {
         assert_eq!(moved("${A:-/app} a&&/app/b"), "${A:-/new} a&&/new/b");
         let others = "./app bin/app $(BIN)/app /opt/app /apple /app.old /app-2 my-lib/app";
         assert_eq!(moved(others), others);
+    }
+
+    #[test]
+    fn a_space_stays_written_as_it_was() {
+        let (paths, text) = (
+            Paths::of_folder("/my app".as_ref()),
+            r"'/my app' /my$ app/a /my\ app/b",
+        );
+        let moved = paths.move_to("/new/my app".as_ref(), text.as_bytes());
+        assert_eq!(*moved, *br"'/new/my app' /new/my$ app/a /new/my\ app/b");
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::output::{Outputs, leave_out_names};
 use super::statistics::{CHANGED, ENOUGH_PAIRS, Interval, ORIGINAL, Series, typical};
-use crate::advice::{Outcome, Output, TimeSpent};
+use crate::advice::{Advice, Finding, Outcome, Output, TimeSpent};
 use crate::baseline::{Shift, Timing};
 use crate::platform::symbol::lasting_name;
 use crate::wording::{code, percent, signed};
@@ -21,6 +21,8 @@ pub struct Runs {
     pub times: Vec<[Vec<TimeSpent>; 2]>,
     /// Those of the first pairs.
     pub recordings: Vec<[PathBuf; 2]>,
+    /// Those of the base that have so few samples that one recording can lack them.
+    pub rare_findings: Vec<Finding>,
 }
 
 impl Runs {
@@ -49,6 +51,16 @@ impl Runs {
         };
         let best = (0..self.recordings.len()).min_by(|a, b| oddness(*a).total_cmp(&oddness(*b)));
         &self.recordings[best.expect("the first pair is always recorded")]
+    }
+
+    /// The base has a fault if any of its recordings shows it.
+    pub fn add_rare_findings(&self, baseline: &mut Advice) {
+        for rare in &self.rare_findings {
+            let is_it = |it: &Finding| (&it.rule, &it.subject) == (&rare.rule, &rare.subject);
+            if !baseline.findings.iter().any(is_it) {
+                baseline.findings.push(rare.clone());
+            }
+        }
     }
 
     pub fn own_functions(&self, side: usize) -> BTreeSet<&str> {

@@ -11,8 +11,9 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashSet;
 
-use super::git;
 use super::relocate::Paths;
+use super::{cmake, git};
+use crate::binary::compiled_from;
 use crate::read::perf::is_recording;
 use crate::wording::bytes;
 use crate::{Error, Result};
@@ -41,6 +42,8 @@ pub enum Entry {
     File(PathBuf),
     /// Compiled code that may have come with the project. It is dated back, so that a build which can make it does.
     Prebuilt(PathBuf),
+    /// A library that an earlier build made from the project's sources. A build gets it only if it fails without.
+    Leftover(PathBuf),
     /// Its target is relative to the root, or else outside it.
     Link(PathBuf),
 }
@@ -79,8 +82,7 @@ impl Tree {
             // What cannot be read here, the build could not read either.
             for found in top.join(&folder).read_dir().into_iter().flatten().flatten() {
                 let (name, file) = (folder.join(found.file_name()), found.path());
-                let is_tracked = top != self.root || self.tracked.contains(&name);
-                let entry = self.entry(&name, &file, is_tracked);
+                let entry = self.entry(&name, &file, self.is_tracked(&name, top));
                 let Some(entry) = entry.filter(|_| file != scratch) else {
                     continue;
                 };
@@ -99,7 +101,30 @@ impl Tree {
                 }
             }
         }
+        self.mark_leftovers(&mut files, top);
         Ok(files)
+    }
+
+    /// Make keeps a library whose rule has no prerequisites, and `ar` keeps the members of files that are gone.
+    fn mark_leftovers(&self, files: &mut Files, top: &Path) {
+        let names = files.keys().filter_map(|name| name.file_name()?.to_str());
+        let names = FxHashSet::from_iter(names.map(str::to_owned));
+        for (name, entry) in files {
+            if let Entry::Prebuilt(library) = entry
+                && !self.is_tracked(name, top)
+            {
+                let sources = compiled_from(library);
+                let ours = sources.iter().filter(|it| names.contains(*it)).count();
+                // The linker adds a file of its own, and one name can agree by chance.
+                if ours > 0 && 2 * ours >= sources.len() {
+                    *entry = Entry::Leftover(library.clone());
+                }
+            }
+        }
+    }
+
+    fn is_tracked(&self, name: &Path, top: &Path) -> bool {
+        top != self.root || self.tracked.contains(name)
     }
 
     /// Spells out `../input.dat` where that leads from `here` out of the project, as it would not from a copy.
@@ -118,6 +143,11 @@ impl Tree {
             .into()
     }
 
+    fn is_build_folder(&self, name: &Path) -> bool {
+        let folder = self.root.join(name);
+        folder.join(cmake::CACHE).exists() && !folder.join("CMakeLists.txt").exists()
+    }
+
     fn entry(&self, name: &Path, file: &Path, is_tracked: bool) -> Option<Entry> {
         if let Ok(target) = file.read_link() {
             let target = without_dots(&self.root.join(name.parent()?).join(target));
@@ -129,7 +159,9 @@ impl Tree {
                 _ => return Some(Entry::Link(target)),
             }
         }
-        if name.ends_with(".git") {
+        // CMake needs the repositories that it has fetched.
+        let is_fetched = || file.is_dir() && (name.ancestors()).any(|it| self.is_build_folder(it));
+        if name.ends_with(".git") && !is_fetched() {
             return None;
         }
         if file.is_dir() {
@@ -177,10 +209,10 @@ fn holds_products(path: &Path) -> bool {
     let mut below = ignore::WalkBuilder::new(path);
     let below = below.standard_filters(false).max_depth(Some(DEPTH)).build();
     let is_built = |file: &Path| {
-        file.ends_with("CMakeCache.txt") || file.extension().is_some_and(|suffix| suffix == "o")
+        file.ends_with(cmake::CACHE) || file.extension().is_some_and(|suffix| suffix == "o")
     };
     is_product(path)
-        || path.join("CMakeCache.txt").exists()
+        || path.join(cmake::CACHE).exists()
         || inside.take(LOOKED_AT).any(|it| is_product(&it.path()))
         || (below.flatten().take(DEPTH * LOOKED_AT)).any(|it| is_built(it.path()))
 }
@@ -209,7 +241,9 @@ impl Entry {
             Self::Folder => return fs::create_dir(target),
             Self::Link(to) => return symlink(copy.join(to), target),
             Self::File(source) => (source, source.metadata()?.modified()?),
-            Self::Prebuilt(source) => (source, SystemTime::UNIX_EPOCH + LONG_AGO),
+            Self::Prebuilt(source) | Self::Leftover(source) => {
+                (source, SystemTime::UNIX_EPOCH + LONG_AGO)
+            }
         };
         let (mut from, mut to) = (File::open(source)?, File::create_new(target)?);
         let about = from.metadata()?;

@@ -241,3 +241,33 @@ fn a_rule_is_explained_against_a_baseline() {
     assert_says(&trace, "team fires");
     assert_says(&trace, "true seconds > baseline(seconds)");
 }
+
+/// Folded stacks of 1,000 samples, in which each function calls `pow` for so many.
+fn with_pow(callers: &[(&str, u32)]) -> String {
+    let calls = callers
+        .iter()
+        .map(|(name, count)| format!("main;{name};pow {count}\n"));
+    let rest = 1000 - callers.iter().map(|it| it.1).sum::<u32>();
+    format!("{}main;solve {rest}\n", String::from_iter(calls))
+}
+
+#[test]
+fn a_few_samples_neither_worsen_nor_resolve_an_offence() {
+    let status = |old: &[_], new: &[_]| {
+        let sources =
+            ["hot", "cool"].map(|name| format!("void {name}(void) {{\n  pow(x, y);\n}}\n"));
+        let project = Project::new()
+            .with("a.c", sources.concat())
+            .with("old.txt", with_pow(old))
+            .with("new.txt", with_pow(new))
+            .with_rule("select: functions where name == 'pow'\nlocate: [callers]");
+        let line = project.status_of("team");
+        line.map(|line| line.split(' ').next().unwrap().to_owned())
+    };
+    let hot = ("hot", 100);
+    assert_eq!(status(&[hot], &[hot, ("cool", 4)]).unwrap(), "unchanged");
+    assert_eq!(status(&[hot], &[hot, ("cool", 5)]).unwrap(), "worse");
+    assert_eq!(status(&[], &[("cool", 1)]).unwrap(), "new");
+    assert_eq!(status(&[("cool", 5)], &[]).unwrap(), "resolved");
+    assert_ne!(status(&[("cool", 4)], &[]).as_deref(), Some("resolved"));
+}

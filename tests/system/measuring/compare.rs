@@ -250,3 +250,86 @@ fn a_build_reaches_neither_a_linked_build_folder_nor_the_repository() {
     );
     assert_eq!(desk.succeeds("find .. -name mark"), "");
 }
+
+/// The program prints a number from `lib/number.c`, which is 1 in the commit and 2 in the working tree.
+/// `setup` runs before the commit, and `edit` after that change.
+fn with_number(setup: &str, edit: &str) -> Desk {
+    let desk = Desk::new();
+    desk.succeeds(&format!(
+        r#"rm app *.o main.c; mkdir lib; echo 'int number(void) {{ return 1; }}' > lib/number.c
+        echo 'int number(void), mix(void), printf(const char *, ...); int main() {{ mix(); printf("%d\n", number()); }}' > main.c
+        {setup}
+        git init -qb main; git add .; git commit -qm one; sed -i s/1/2/ lib/number.c; {edit}"#
+    ));
+    desk
+}
+
+fn assert_sides_differ(desk: &Desk, build: &str, program: &str) {
+    let options = format!("--base main --build '{build}' --time-limit 3 --format json");
+    let advice = desk.advice(&format!("perf-advisor compare {options} -- {program}"));
+    let warnings = advice["warnings"].to_string();
+    assert_says(&warnings, "the base prints `1`, it is now `2`");
+}
+
+#[test]
+fn a_library_of_an_earlier_build_serves_neither_side() {
+    let link = "printf 'app: main.o mix.o lib/n.a\\n\\tcc $^ -o $@\\n' > Makefile";
+    let archive = "cd lib; cc -c *.c; ar rc n.a *.o";
+    let made = format!("{link}; printf 'lib/n.a:\\n\\t{archive}\\n' >> Makefile");
+    assert_sides_differ(&with_number(&made, "make"), "make", "./app");
+
+    let by_hand = with_number(link, archive);
+    by_hand.refuses(
+        &format!("{COMPARE} -- ./app"),
+        &["did not make n.a, which holds your edited number.c"],
+    );
+    by_hand.succeeds("git checkout -q .");
+    by_hand.advice(&format!("{COMPARE} --time-limit 1 --format json -- ./app"));
+}
+
+const CMAKE: &str = "printf 'cmake_minimum_required(VERSION 3.16)\\nproject(a C)\\nadd_executable(app main.c mix.c lib/number.c)\\n' > CMakeLists.txt";
+
+#[test]
+fn a_cached_setting_does_not_hide_a_changed_default() {
+    let setup = format!(
+        "{CMAKE}; printf 'option(TWO \"\" OFF)\\nif(TWO)\\nadd_compile_definitions(TWO)\\nendif()\\n' >> CMakeLists.txt
+        printf 'int number(void) {{\\n#ifdef TWO\\nreturn 2;\\n#endif\\nreturn 1; }}\\n' > lib/number.c"
+    );
+    let edit = "git checkout -q .; sed -i s/OFF/ON/ CMakeLists.txt; cmake -B build";
+    let desk = with_number(&setup, edit);
+    assert_sides_differ(&desk, "cmake --build build", "build/app");
+}
+
+#[test]
+fn a_configured_folder_keeps_what_it_fetched() {
+    let setup = format!(
+        "git init -qb main ../dep; git -C ../dep commit -qm one --allow-empty; {CMAKE}
+        printf \"include(FetchContent)\\nFetchContent_Declare(dep GIT_REPOSITORY `dirname $PWD`/dep GIT_TAG main)\\nFetchContent_MakeAvailable(dep)\\n\" >> CMakeLists.txt"
+    );
+    let desk = with_number(&setup, "cmake -B build");
+    assert_sides_differ(&desk, "cmake -B build; cmake --build build", "build/app");
+}
+
+#[test]
+fn a_build_that_reaches_the_users_sources_is_refused() {
+    let desk = with_number("ln -s work ../other", "");
+    let other = desk.0.path("other").display().to_string();
+    // A compiler writes the real folder into the program.
+    let build = format!("top=$PWD; cd -P {other}; cc -g main.c mix.c -o $top/app lib/*.c");
+    desk.succeeds("echo >> mix.c");
+    desk.refuses(
+        &format!("perf-advisor compare --base main --build '{build}' -- ./app"),
+        &["made app from your own files"],
+    );
+}
+
+#[test]
+fn a_build_folder_beside_the_sources_needs_a_root_that_holds_both() {
+    let desk = with_number(CMAKE, "cmake -B ../build");
+    let command = "cd ../build; perf-advisor try --build make --time-limit 1 --format json";
+    desk.refuses(
+        &format!("{command} -- ./app"),
+        &["builds sources that are outside the project"],
+    );
+    desk.advice(&format!("{command} --source-root .. -- ./app"));
+}

@@ -22,6 +22,7 @@ pub fn add(samples: &mut Samples, headers: &[Header]) {
         return;
     };
     run.context.environment = Environment::of_run(&descriptions[0].environment);
+    run.context.has_ended_early = ending(&descriptions).is_some();
     descriptions[0].ceilings.add_to(run);
     let peaks = descriptions
         .iter()
