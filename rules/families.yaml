@@ -115,10 +115,10 @@ page-allocation:
   holds: [clear_page_erms in kernel, flush_tlb_func in kernel]
 allocation:
   title: Memory allocation
-  names: [malloc, calloc, realloc, free, cfree, memalign, posix_memalign, aligned_alloc, __libc_malloc, __libc_calloc, __libc_realloc, __libc_free, __GI___libc_malloc, __GI___libc_free, __GI___libc_realloc, _int_malloc, _int_free, _int_free_chunk, _int_free_merge_chunk, _int_realloc, _int_memalign, malloc_consolidate, unlink_chunk, sysmalloc, tcache_get, tcache_put, __default_morecore, 'operator new.*', 'operator delete.*', 'for_alloc.*', 'for_dealloc.*']
+  names: [malloc, calloc, realloc, free, cfree, memalign, posix_memalign, aligned_alloc, __libc_malloc, __libc_calloc, __libc_realloc, __libc_free, __GI___libc_malloc, __GI___libc_free, __GI___libc_realloc, _int_malloc, _int_free, _int_free_chunk, _int_free_merge_chunk, _int_realloc, _int_memalign, malloc_consolidate, unlink_chunk, sysmalloc, 'sysmalloc_mmap.*', systrim, heap_trim, grow_heap, shrink_heap, new_heap, munmap_chunk, mremap_chunk, alloc_perturb, free_perturb, arena_get2, arena_for_chunk, checked_request2size, _mid_memalign, _int_free_create_chunk, _int_free_maybe_consolidate, __libc_malloc2, tcache_init, tcache_get, tcache_put, __default_morecore, 'operator new.*', 'operator delete.*', 'for_alloc.*', 'for_dealloc.*']
   modules: ['libjemalloc.*', 'libtcmalloc.*', 'libmimalloc.*', 'libtbbmalloc.*']
   with_callees: true
-  holds: [_int_free, 'operator new(unsigned long)', 'cfree@GLIBC_2.2.5']
+  holds: [_int_free, systrim.constprop.0, 'operator new(unsigned long)', 'cfree@GLIBC_2.2.5']
   never_holds: [free_energy]
 container-growth:
   title: Growing vectors
@@ -193,9 +193,9 @@ fortran-runtime:
   holds: ['Fortran::runtime::Assign(Fortran::runtime::Descriptor&)']
 system:
   title: System libraries
-  names: [_start, __GI_unlink, __GI___munmap, __GI___mmap64, __GI_exit, munmap, __munmap, mmap, __mmap, '__libc_start_.*', start_thread, clone3, __clone, __clone3]
+  names: [_start, __GI_unlink, __GI___munmap, __GI___mmap64, __GI_exit, munmap, __munmap, mmap, __mmap, '__libc_start_.*', start_thread, clone3, __clone, __clone3, '_dl_.*', do_lookup_x, __tls_get_addr, __errno_location, msort_with_tmp, '__(str|stp|wcs|rawmem|mem)[a-z_]+_(sse|ssse|avx|evex|asimd|sve|generic).*']
   modules: ['libc\.so.*', 'libc-2.*', 'libpthread.*', 'libgcc_s.*', 'ld-linux.*', 'ld-2.*', 'libdl\.so.*', 'librt\.so.*', 'libintlc.*']
-  holds: [__xpg_strerror_r in libc.so.6]
+  holds: [__xpg_strerror_r in libc.so.6, __strlen_avx2, _dl_relocate_object]
 
 # These come late: when a stack skips the body of a region, all that it calls seems to run beneath them.
 omp-lock:

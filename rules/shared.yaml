@@ -17,8 +17,14 @@ let:
   hot_loops: loops where self_share >= 1 and own
   # The hottest loops where the report has them, else the hottest functions.
   hot_spots: top(hot_loops where self_share * 5 >= hot_loops.hottest.self_share, 5) + (hot_code where children.count == 0)
+  # The project's ten hottest functions. One that only calls a library can have very few samples of its own.
+  sampled_code: top(own_code, 10)
   # Up to five lines that call the rows, each with at least a twentieth of the finding's time.
-  main_callers: top(callers where share * 20 >= rows.share, 5)
+  top_callers: top(callers where share * 20 >= rows.share, 5)
+  # Whether callers are known for at least a quarter of the rows' time. Fewer are stray stacks, which do not tell where it comes from.
+  has_known_callers: callers.share * 4 >= share
+  # The `top_callers`, or none without `has_known_callers`.
+  main_callers: top(top_callers, if(has_known_callers, 5, 0))
   # The `main_callers` whose function has at least 1% of the samples itself. The others may be wrong, since a frame-pointer stack skips the caller of a small routine.
   busy_callers: main_callers where function.share >= 1
 

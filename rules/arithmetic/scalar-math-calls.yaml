@@ -20,7 +20,9 @@ explains: [vectorization]
 locate:
   - busy_callers + (main_callers where has_lines except not (source matches '(?i)(exp|log|pow|sin|cos|tan|erf|mod)[a-z0-9]* *\(|\*\*'))
   - { at: 'top(hot_loops where calls > 0, 3)', candidate: true }
-  - { at: hot_code, lines: '(?i)\b(exp|log|pow|sin|cos|tan|atan2?|tanh|erfc?)f? *\(', candidate: true }
+  - { at: hot_code, lines: &calls '(?i)\b(exp(2|m1)?|log(2|10|1p)?|pow|a?(sin|cos|tan)h?|sincos|atan2|erfc?|cbrt|hypot|fmod)f? *\(', candidate: true }
+  - { at: hot_code where is_fortran, lines: '\*\*', candidate: true }
+  - { at: sampled_code, lines: *calls, candidate: true }
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time is spent in the scalar math library, in {{ rows }}.'
 why: Each call handles one value, and a loop with such a call is not vectorized.
@@ -152,3 +154,14 @@ tests:
       - { name: step, share: 20, lines: 'a.c:10-20', build: GNU C17 12.2.0 -Ofast -march=znver3 }
       - { name: exp, module: libm.so.6, share: 80, stack: ['decay at a.c:3'] }
     never_says: -march
+  - fires: without callers, the function that names it has few samples
+    rows: [{ name: pow, module: libm.so.6, share: 80 }, { name: sort, share: 19 }, { name: drag, share: 1 }]
+    sources:
+      a.c: |
+        void sort(int n, double *v) {
+          swap(v, n);
+        }
+        void drag(double *v) {
+          *v = pow(*v, 1.3);
+        }
+    at: a.c:5

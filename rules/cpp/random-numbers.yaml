@@ -16,7 +16,8 @@ when: cost >= min_share
 gain: cost * removable
 locate:
   - main_callers + (rows where own)
-  - { at: hot_code, lines: '_distribution|mt19937|random_engine|random_device', candidate: true }
+  - { at: hot_code, lines: &calls '_distribution|mt19937|random_engine|random_device', candidate: true }
+  - { at: sampled_code, lines: *calls, candidate: true }
   - { at: hot_code, candidate: true }
 seen: '{{ cost | percent }} of the time goes to the engines and distributions of `<random>`, in {{ rows }}.'
 why: >-

@@ -18,7 +18,8 @@ locate:
   - main_callers
   # The caller is often a helper of one line.
   - { at: 'top(main_callers.function.callers, 3)', also: true }
-  - { at: hot_code, lines: '(?i)(clock_gettime|gettimeofday|::now|wtime|system_clock|cpu_time|\bclock) *\(', candidate: true }
+  - { at: hot_code, lines: &calls '(?i)(clock_gettime|gettimeofday|::now|wtime|system_clock|cpu_time|\bclock) *\(', candidate: true }
+  - { at: sampled_code, lines: *calls, candidate: true }
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: >-

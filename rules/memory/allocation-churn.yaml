@@ -15,8 +15,9 @@ explains: [container-growth, serial-section, vectorization, poor-scaling]
 locate:
   - top(allocations where share * 20 >= rows.share and rows.allocations.share * 2 >= rows.share, 5)
   # The end of a block only frees what was allocated above it.
-  - top(callers where share * 20 >= rows.share except source matches '(?i)\A\s*(\}\s*\z|end\b)', 5)
-  - { at: hot_code, lines: '(?i)malloc|calloc|\bnew\b|allocate *\(|make_shared|make_unique|vector<.*[;(]', candidate: true }
+  - top(callers where share * 20 >= rows.share and rows.has_known_callers except source matches '(?i)\A\s*(\}\s*\z|end\b)', 5)
+  - { at: hot_code, lines: &calls '(?i)malloc|calloc|\bnew\b|allocate *\(|make_shared|make_unique|vector<.*[;(]', candidate: true }
+  - { at: sampled_code, lines: *calls, candidate: true }
   - { at: hot_spots, candidate: true }
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: Each short-lived object costs a call into the allocator and another to free it, and the compiler cannot keep it in registers.
@@ -92,6 +93,20 @@ tests:
           free(w);
         }
     at: a.c:7
+  - fires: a caller is known for little of it
+    rows:
+      - { name: _int_malloc, module: libc.so.6, share: 46 }
+      - { name: malloc, module: libc.so.6, share: 4, stack: ['main at a.c:5'] }
+      - { name: step, share: 5 }
+    sources:
+      a.c: |
+        void step(int n) {
+          free(malloc(n));
+        }
+        int main() {
+          run();
+        }
+    at: a.c:2
   - fires: an automatic array
     rows:
       - { name: malloc, module: libc.so.6, share: 30, stack: ['step at a.f90:2'] }

@@ -16,7 +16,8 @@ severity: { high: share >= high_share, medium: share >= medium_share }
 explains: [serial-section]
 locate:
   - main_callers
-  - { at: hot_code, lines: 'memcpy|memmove|memset|std::copy|std::fill', candidate: true }
+  - { at: hot_code, lines: &calls 'memcpy|memmove|memset|std::copy|std::fill', candidate: true }
+  - { at: sampled_code, lines: *calls, candidate: true }
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time is spent in {{ rows }}.'
 why: These routines are as fast as memory allows, so the only gain is to move less. Assignments, arguments passed by value and simple loops all end up in them.

@@ -29,7 +29,8 @@ columns: [threads]
 locate:
   - { at: main_callers.function, omp: critical, lines: '(?i)omp_set_lock|mutex_lock|lock_guard|unique_lock|scoped_lock' }
   - main_callers
-  - { at: hot_code, omp: critical, lines: '(?i)omp_set_lock|mutex_lock|lock_guard|unique_lock|scoped_lock', candidate: true }
+  - { at: hot_code, omp: critical, lines: &calls '(?i)omp_set_lock|mutex_lock|lock_guard|unique_lock|scoped_lock', candidate: true }
+  - { at: sampled_code, omp: critical, lines: *calls, candidate: true }
   - { at: hot_code, candidate: true }
 seen: '{{ cost | percent }} of the time goes to taking and releasing locks, in {{ rows + unnamed_spin }}.'
 why: >-

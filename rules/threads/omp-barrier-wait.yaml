@@ -16,7 +16,8 @@ confidence: medium
 explains: [poor-scaling]
 columns: [max_thread_seconds, threads]
 locate:
-  - { at: main_callers, extent: omp }
+  # Only the first thread's stack shows where a region ends.
+  - { at: top_callers, extent: omp }
   - { at: 'top(own_code where share >= 1 and outlined and share * 5 >= own_code.hottest.share, 3)', candidate: true }
   - { at: hot_code, candidate: true }
 seen: >-

@@ -21,7 +21,8 @@ covers: outlined_code where rows.share >= dominant_share
 columns: [max_thread_seconds, threads]
 locate:
   - { at: 'top(outlined_code, 3)', omp: parallel }
-  - { at: main_callers, extent: omp }
+  # Only the first thread's stack shows where a region ends.
+  - { at: top_callers, extent: omp }
   - { at: 'top(outlined_code, 3)', extent: nest, candidate: true }
   - { at: hot_code, candidate: true }
 seen: >-

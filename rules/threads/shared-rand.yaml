@@ -9,7 +9,8 @@ explains: [scaling, lock-contention, load-imbalance]
 covers: work
 locate:
   - main_callers
-  - { at: hot_code, lines: '\b(rand|random) *\(', candidate: true }
+  - { at: hot_code, lines: &calls '\b(rand|random) *\(', candidate: true }
+  - { at: sampled_code, lines: *calls, candidate: true }
   - { at: hot_code, candidate: true }
 seen: '{{ share | percent }} of the time is spent in {{ rows }}[[{{ is_threaded }}, on {{ threads }} threads]].'
 why: The C library keeps one generator for the whole process, behind a lock[[{{ is_threaded }}, so the threads take turns]].

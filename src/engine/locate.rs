@@ -44,6 +44,12 @@ pub fn locate(rule: &Rule, evaluator: &Evaluator) -> Located {
         let own = rows.iter().filter(|row| evaluator.table.is_own(row));
         let outside = |row| evaluator.table.outside_excluded_code(rule, row).to_vec();
         for row in &Vec::from_iter(own.take(most).flat_map(outside)) {
+            if step.is_candidate && evaluator.table.seems_foreign(row) {
+                continue;
+            }
+            // Where threads wait is a construct of the caller, and not a call.
+            let skipped = step.extent.is_none().then(|| evaluator.table.skipped_call(row));
+            let row = &skipped.flatten().unwrap_or_else(|| row.clone());
             let is_guess = step.is_candidate || matches!(row, Row::Call(call) if call.is_inferred);
             for place in places(step, row, evaluator.table, most) {
                 if evaluator.table.is_excluded_place(row, &place) {

@@ -12,6 +12,7 @@ mod eval;
 mod exclusion;
 mod field;
 mod figures;
+mod guess;
 mod hot_loops;
 mod inclusive;
 mod judge;

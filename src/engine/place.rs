@@ -87,6 +87,14 @@ impl Table<'_> {
         }
     }
 
+    /// The whole of a function, by its name alone.
+    pub fn definition(&self, node: &Node) -> Option<Span> {
+        match self.sources.find_function(None, self.clues(node)) {
+            Lookup::Found(span) => Some(span),
+            _ => None,
+        }
+    }
+
     fn place_of(&self, row: &Row, lines: Option<Lines>, lookup: Lookup) -> Place {
         let function = self.name(row);
         let is_unsure = |lines| self.run.context.may_misname_file(&function, lines);

@@ -169,6 +169,8 @@ fn look_into(spent: &mut TimeSpent, rows: &[Row], table: &Table) -> Vec<String> 
     let caller = callers
         .first()
         .filter(|caller| table.share(caller) * 10.0 >= spent.share_percent);
+    let skipped = caller.and_then(|caller| table.skipped_call(caller));
+    let caller = skipped.as_ref().or(caller);
     spent.caller = caller.map(|caller| FunctionShare {
         name: table.name(caller).to_string(),
         share_percent: rounded(table.share(caller)),

@@ -3,6 +3,7 @@
 mod cut;
 mod data;
 mod job;
+mod links;
 mod made_up;
 mod pastes;
 mod recording;
