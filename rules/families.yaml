@@ -162,10 +162,10 @@ blas:
 clock:
   title: Reading the clock
   names: [clock_gettime, __clock_gettime, __GI___clock_gettime, gettimeofday, __gettimeofday, __vdso_clock_gettime, __vdso_gettimeofday, __vdso_time, __kernel_clock_gettime, __kernel_gettimeofday, '__cvdso_.*', clock, getrusage, __getrusage, 'std::chrono::.*_clock::now', 'std::__1::chrono::.*_clock::now', omp_get_wtime, omp_get_wtime_, '_gfortran_system_clock_.*', '_gfortran_cpu_time_.*', _FortranACpuTime, _FortranASystemClockCount]
-  kernel: [__x64_sys_clock_gettime, __arm64_sys_clock_gettime, __x64_sys_getrusage, __arm64_sys_getrusage, posix_cpu_clock_get, read_hpet, acpi_pm_read]
+  kernel: [__x64_sys_clock_gettime, __arm64_sys_clock_gettime, __x64_sys_getrusage, __arm64_sys_getrusage, __x64_sys_gettimeofday, __arm64_sys_gettimeofday, posix_cpu_clock_get, posix_get_monotonic_timespec, posix_get_realtime_timespec, posix_ktime_get_ts, do_gettimeofday, 'getnstimeofday.*', ktime_get_ts64, ktime_get_real_ts64, read_hpet, acpi_pm_read, read_tsc, 'pvclock_clocksource_read.*', 'xen_clocksource_(read|get_cycles)', 'kvm_clock_(read|get_cycles)', 'read_hv_clock_.*', arch_counter_read]
   modules: ['\[vdso\]']
   with_callees: true
-  holds: [__vdso_clock_gettime, 'clock_gettime@@GLIBC_2.27', 'std::chrono::_V2::steady_clock::now()', omp_get_wtime in libgomp.so.1, read_hpet in kernel]
+  holds: [__vdso_clock_gettime, 'clock_gettime@@GLIBC_2.27', 'std::chrono::_V2::steady_clock::now()', omp_get_wtime in libgomp.so.1, read_hpet in kernel, xen_clocksource_get_cycles in kernel]
   never_holds: [clock_step]
 cpp-accessors:
   title: Small C++ library functions

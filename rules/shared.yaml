@@ -98,16 +98,23 @@ let:
 
   # The functions in which the kernel waits for a lock of its own.
   kernel_spin: family('kernel-lock')
+  # Whether a function makes other cores drop their address translations, as both releasing and moving pages do.
+  flushes_tlb: name matches 'flush_tlb|smp_call_function'
+  # Whether the kernel's work on pages is mostly NUMA balancing.
+  is_balancing: family('numa-balancing').share > max(1, (family('page-fault', 'page-allocation') where not flushes_tlb).share)
+  # The functions in which the kernel moves pages between NUMA nodes.
+  numa_work: family('numa-balancing') + (family('page-allocation', 'kernel') where is_balancing and (flushes_tlb or name matches '^_*migrate_(page|folio)'))
   # The functions in which the kernel provides and releases pages.
-  page_work: family('page-fault', 'page-allocation')
+  page_work: family('page-fault', 'page-allocation') where not (is_balancing and flushes_tlb)
   # The functions that serve the program's own locks and waits.
   futex_work: family('mutex') + (family('scheduler') where name matches 'futex')
-  # The share of the kernel's work that most likely needs a spin lock: the largest of `page_work`, `futex_work`, and reading and writing files.
-  neighbour_share: max(page_work.share, max(futex_work.share, family('io').share))
-  # What the lock of `kernel_spin` guards, judged by which kind of work has the `neighbour_share`: `pages`, `futex` or `files`. Empty if none stands out.
+  # The share of the kernel's work that most likely needs a spin lock: the largest of `page_work`, `numa_work`, `futex_work`, and reading and writing files.
+  neighbour_share: max(max(page_work.share, numa_work.share), max(futex_work.share, family('io').share))
+  # What the lock of `kernel_spin` guards, judged by which kind of work has the `neighbour_share`: `pages`, `numa`, `futex` or `files`. Empty if none stands out.
   kernel_spin_is_for: >-
     if(neighbour_share < 1 or 4 * neighbour_share < family('kernel').share, '',
-       neighbour_share == page_work.share, 'pages', neighbour_share == futex_work.share, 'futex', 'files')
+       neighbour_share == page_work.share, 'pages', neighbour_share == numa_work.share, 'numa',
+       neighbour_share == futex_work.share, 'futex', 'files')
 
   # The bytes that a process got through page faults, if each page had 4 kB.
   faulted_bytes: 4096 * functions.page_faults / ranks

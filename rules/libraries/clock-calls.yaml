@@ -6,11 +6,13 @@ thresholds:
   max_waiting_part: 0.5  # of the readings that a waiting runtime makes
 let:
   counts_cpu_time: (rows where name matches '^clock$|posix_cpu_clock|getrusage|cpu_time|CpuTime').count > 0
-  has_slow_source: (rows where name matches 'hpet|acpi_pm').count > 0
+  has_slow_source: (rows where name matches 'hpet|acpi_pm|xen_clocksource').count > 0
+  is_asked_for: (rows where module != 'kernel' or name matches '_sys_|^posix_').count > 0
 select: family('clock')
 except:
   A runtime reads it while it waits: family('clock').share_under('kmp_flag|__kmp_wait|__kmp_.*barrier') > max_waiting_part * family('clock').share
   MPI reads it while it polls: family('mpi').share > family('clock').share and not known(callers)
+  The kernel reads it for its own work: not is_asked_for and family('scheduler', 'kernel').share > share
 when: share >= min_share
 estimate: true
 explains: [vectorization]
@@ -33,7 +35,7 @@ advice:
     text: CPU time needs a system call. Read wall time instead, with `{{ if(is_fortran, 'system_clock', 'clock_gettime(CLOCK_MONOTONIC)') | plain }}`.
     changes_results: the measured times then include waiting
   - when: has_slow_source
-    text: The kernel reads a slow hardware timer. See whether `/sys/devices/system/clocksource/clocksource0/available_clocksource` offers `tsc`.
+    text: The kernel reads a slow timer. See whether `/sys/devices/system/clocksource/clocksource0/available_clocksource` offers `tsc`.
     changes_results: false
   - when: not counts_cpu_time and main_callers.source matches 'CLOCK_(MONOTONIC|REALTIME)\b'
     text: If a few milliseconds are exact enough, as for time stamps and timeouts, add `_COARSE` to the clock's name.
@@ -53,6 +55,11 @@ tests:
   - fires: CPU time, through the kernel
     rows: [{ name: posix_cpu_clock_get, module: kernel, share: 30 }]
     says: Read wall time instead
+  - fires: the clock of a virtual machine
+    rows: [{ name: pvclock_clocksource_read, module: kernel, share: 28 }, { name: xen_clocksource_get_cycles, module: kernel, share: 10 }]
+    says: offers `tsc`
+  - silent: the scheduler reads it
+    rows: [{ name: __schedule, module: kernel, share: 40 }, { name: pvclock_clocksource_read, module: kernel, share: 15 }]
   - silent: the OpenMP runtime spins on it
     rows:
       - { name: __vdso_clock_gettime, module: '[vdso]', share: 18, stack: [__kmp_hyper_barrier_release in libomp.so.5] }

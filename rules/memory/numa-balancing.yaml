@@ -1,9 +1,10 @@
 id: numa-balancing
 title: The kernel moves pages between NUMA nodes
 thresholds: { min_share: 5 }
-select: family('numa-balancing')
+select: numa_work + (kernel_spin where kernel_spin_is_for == 'numa')
 when: share >= min_share
 estimate: true
+explains: [lock-contention]
 locate: [main_callers]
 seen: '{{ share | percent }} of the time is spent in automatic NUMA balancing, in {{ rows }}.'
 why: A page is placed on the node of the thread that first writes it. When other threads use it later, the kernel keeps testing and moving it.
@@ -30,6 +31,20 @@ tests:
     run: { threads: 8, moves_per_second: 50 }
     rows: [{ name: migrate_misplaced_folio, module: kernel, share: 12 }, { name: worker, share: 88 }]
     never_says: OMP_PROC_BIND
+  - fires: a kernel lock beside moving pages and TLB flushes
+    rows:
+      - { name: native_queued_spin_lock_slowpath, module: kernel, share: 40 }
+      - { name: smp_call_function_many_cond, module: kernel, share: 10 }
+      - { name: migrate_pages, module: kernel, share: 6 }
+      - { name: do_numa_page, module: kernel, share: 4 }
+    says: 60.0% of the time
+    explains: [lock-contention]
+  - silent: a kernel lock beside fresh pages, with a little balancing
+    rows:
+      - { name: native_queued_spin_lock_slowpath, module: kernel, share: 40 }
+      - { name: smp_call_function_many_cond, module: kernel, share: 10 }
+      - { name: clear_page_erms, module: kernel, share: 6 }
+      - { name: do_numa_page, module: kernel, share: 2 }
   - silent: ordinary faults
     rows: [{ name: handle_mm_fault, module: kernel, share: 12 }]
   - fires: just enough

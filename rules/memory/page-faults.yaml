@@ -98,6 +98,11 @@ tests:
       - { name: flush_tlb_func, module: kernel, share: 2 }
     says: 45.0% is waiting
     explains: [lock-contention]
+  - silent: a kernel lock beside NUMA balancing and its TLB flushes
+    rows:
+      - { name: native_queued_spin_lock_slowpath, module: kernel, share: 45 }
+      - { name: smp_call_function_many_cond, module: kernel, share: 10 }
+      - { name: do_numa_page, module: kernel, share: 5 }
   - silent: a kernel lock beside the network, with a few pages
     rows:
       - { name: native_queued_spin_lock_slowpath, module: kernel, share: 45 }

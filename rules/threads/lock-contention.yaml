@@ -37,6 +37,7 @@ why: >-
   Only one thread at a time can hold the lock, and each handover moves its cache line to another core.
   [[{{ family == 'omp-lock' }}All unnamed `critical` sections of a program share one lock.]]
   [[{{ is_in_kernel }}This lock is the kernel's, and {{ if(kernel_spin_is_for == 'pages', 'the code beside it provides and releases pages',
+  kernel_spin_is_for == 'numa', 'the code beside it moves pages between NUMA nodes',
   kernel_spin_is_for == 'futex', 'the code beside it serves the locks and waits of the program', kernel_spin_is_for == 'files',
   'the code beside it reads or writes files', 'the code beside it does not tell what it guards') | plain }}.]]
 max_steps: 3

@@ -48,7 +48,10 @@ pub fn locate(rule: &Rule, evaluator: &Evaluator) -> Located {
                 continue;
             }
             // Where threads wait is a construct of the caller, and not a call.
-            let skipped = step.extent.is_none().then(|| evaluator.table.skipped_call(row));
+            let skipped = step
+                .extent
+                .is_none()
+                .then(|| evaluator.table.skipped_call(row));
             let row = &skipped.flatten().unwrap_or_else(|| row.clone());
             let is_guess = step.is_candidate || matches!(row, Row::Call(call) if call.is_inferred);
             for place in places(step, row, evaluator.table, most) {

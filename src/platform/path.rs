@@ -120,3 +120,41 @@ pub fn public_path(reported: &str) -> String {
     let start = start.filter(|&start| !names[start..file].iter().any(names_user));
     names[start.unwrap_or(file)..].join("/")
 }
+
+/// The name of a function without the folders of its script, as in `py::solve:/home/ada/model.py`
+/// or `solve (/home/ada/model.py:3)`. The slashes of `operator/` and of Go's packages stay.
+pub fn without_folders(mut name: String) -> String {
+    const SLASHES: [char; 2] = ['/', '\\'];
+    const BOUNDS: [char; 7] = [' ', ':', '(', ')', '=', '"', '\''];
+    let Some(last_slash) = name.rfind(SLASHES) else {
+        return name;
+    };
+    let word_at = |at: usize| name[at..].split(BOUNDS).next().unwrap_or_default();
+    let is_path = |&at: &usize| {
+        let (word, names) = (word_at(at), components(word_at(at)));
+        let has_user = || (1..names.len()).any(|end| holds_users(&names[..end]));
+        word.contains(SLASHES)
+            && !names.is_empty()
+            && (word.starts_with(['/', '\\', '~', '.']) || at > 0 && has_user())
+    };
+    let starts = name
+        .match_indices(BOUNDS)
+        .filter(|(_, bound)| *bound != ")");
+    let Some(start) = [0]
+        .into_iter()
+        .chain(starts.map(|(at, _)| at + 1))
+        .find(is_path)
+    else {
+        return name;
+    };
+    let mut end = last_slash + 1;
+    if holds_users(&components(&name[start..end])) {
+        end += word_at(end).len();
+    }
+    let has_drive = matches!(
+        name.as_bytes()[..start],
+        [.., b' ' | b'(', b'A'..=b'Z', b':']
+    );
+    name.drain(start - if has_drive { "C:".len() } else { 0 }..end);
+    name
+}

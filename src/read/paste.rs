@@ -5,16 +5,10 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 
 /// A heading can hold a prompt or a path, so only these words of it become a run's label.
-const CAPTIONS: [&str; 8] = [
-    "before",
-    "after",
-    "old",
-    "new",
-    "baseline",
-    "unpatched",
-    "patched",
-    "without",
-];
+const CAPTIONS: [&[&str]; 2] = [&EARLIER, &["after", "new", "patched", "without"]];
+const EARLIER: [&str; 4] = ["before", "old", "baseline", "unpatched"];
+/// A run without one of these is the earlier one. A run without a lock may well be the later.
+const CHANGES: [&str; 6] = ["patch", "patches", "fix", "change", "changes", "commit"];
 
 /// Without a saved mail's encoding or a terminal's colours, and with plain spaces for a web page's.
 pub fn plain(text: &str) -> Cow<'_, str> {
@@ -94,8 +88,18 @@ pub fn caption(heading: &str) -> Option<&'static str> {
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty());
     let first = words.next()?;
-    let caption = CAPTIONS
-        .into_iter()
-        .find(|caption| first.eq_ignore_ascii_case(caption));
-    caption.filter(|_| words.count() < MAX_WORDS)
+    let rest = Vec::from_iter(words.take(MAX_WORDS));
+    let is_first = |word: &&str| first.eq_ignore_ascii_case(word);
+    let is_change = |word: &&str| CHANGES.iter().any(|it| word.eq_ignore_ascii_case(it));
+    match rest.iter().any(is_change) {
+        _ if rest.len() == MAX_WORDS => None,
+        true if is_first(&"with") => Some("patched"),
+        true if is_first(&"without") => Some("unpatched"),
+        _ => CAPTIONS.into_iter().flatten().copied().find(is_first),
+    }
+}
+
+/// Whether a caption says that its run came before a change.
+pub fn is_earlier(caption: &str) -> bool {
+    EARLIER.contains(&caption)
 }

@@ -1,7 +1,7 @@
 //! Tells the profiled program from the commands that started it.
 
 use super::tally::Tally;
-use crate::platform::command::is_launcher;
+use crate::platform::command::{IDLE_TASK, is_launcher};
 
 /// With less of the samples than this, what ran beneath the launchers was only a helper of theirs.
 const MIN_PROGRAM_PART: f64 = 0.1;
@@ -12,7 +12,7 @@ pub fn counted_tasks(tally: &Tally) -> Vec<bool> {
     for (task, activity) in tally
         .tasks
         .iter()
-        .filter(|(task, _)| &*task.command != "swapper")
+        .filter(|(task, _)| &*task.command != IDLE_TASK)
     {
         busy += activity.weight;
         if !is_launcher(&task.command) {
@@ -22,7 +22,7 @@ pub fn counted_tasks(tally: &Tally) -> Vec<bool> {
     let has_program = program > 0.0 && program >= MIN_PROGRAM_PART * busy;
     let counts = |command: &str| match has_program {
         true => !is_launcher(command),
-        false => command != "swapper" || busy == 0.0,
+        false => command != IDLE_TASK || busy == 0.0,
     };
     tally
         .tasks

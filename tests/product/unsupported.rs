@@ -37,6 +37,13 @@ fn a_file_of_another_tool_is_named() {
         ("callgrind", b"Ir\n1,200 (100.0%)  PROGRAM TOTALS\n\n900 (75.00%)  a.c:solve [/bin/app]\n"),
         ("pprof", b"      flat  flat%   sum%        cum   cum%\n     1.20s 60.00% 60.00%      1.20s 60.00%  main.solve\n"),
         ("pprof", &gzip(b"\x0a\x04\x08\x01\x10\x02\x32\x03cpu\x32\x0bnanoseconds")),
+        ("VTune", b"Function  Module  CPU Time  % of CPU Time(%)\nsolve  app  3.1s  80.0%\n"),
+        ("VTune", b"solve    app    3.100s    80.0%\n"),
+        ("callgrind", b"1,200,000 (40.00%)  a.c:solve [/bin/app]\n"),
+        ("callgrind", b"  600,000  ???:solve\n"),
+        ("pprof", b"     1.20s 60.00% 60.00%      1.20s 60.00%  main.solve\n"),
+        ("pprof", b"Total: 30 samples\n    12  40.0%  40.0%     15  50.0% solve\n"),
+        ("gprof's raw data", b"gmon\x01\0\0\0\0\0"),
         ("Score-P", b"flt type max_buf[B] visits time[s] time[%] time/visit[us] region\n ALL 1,200 50 3.10 100.0 62.0 ALL\n"),
         ("Score-P", &cubex.into_inner().unwrap()),
         ("mpiP", b"@ mpiP\n@ Command : ./app\n@--- MPI Time (seconds) ---\nTask AppTime MPITime MPI%\n0 10 2 20.00\n"),
@@ -61,4 +68,15 @@ fn a_result_folder_of_another_tool_is_named() {
         let error = read_report(folder.path()).unwrap_err().to_string();
         assert!(error.contains(name), "{error}");
     }
+}
+
+#[test]
+fn a_recording_of_counts_is_named() {
+    // The header of a pipe, and a record with one event that has no period.
+    let words = [16, 64 | 80 << 48, 1 | 64 << 32, 1, 0, 0, 0, 0, 0, 0, 7_u64];
+    let bytes = [b"PERFILE2".to_vec(), words.map(u64::to_le_bytes).concat()].concat();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    let error = read_report(file.path()).unwrap_err().to_string();
+    assert!(error.contains("`perf stat record`"), "{error}");
 }

@@ -20,9 +20,10 @@ fn places(report: &str) -> Vec<String> {
     let project = Project::new().with("a.c", SOURCE).with("report", report);
     let describe = |finding: &serde_json::Value| {
         let places = ["locations", "functions"].map(|key| finding[key].as_array().unwrap());
-        let words = places.into_iter().flatten().flat_map(|place| {
-            ["label", "name", "basis"].map(|key| place[key].as_str())
-        });
+        let words = places
+            .into_iter()
+            .flatten()
+            .flat_map(|place| ["label", "name", "basis"].map(|key| place[key].as_str()));
         let words = [finding["rule"].as_str()].into_iter().chain(words);
         Vec::from_iter(words.flatten()).join(" ")
     };
@@ -32,8 +33,13 @@ fn places(report: &str) -> Vec<String> {
 #[test]
 fn stray_callers_give_way_to_the_source_that_makes_the_calls() {
     assert_eq!(
-        places("app;_int_malloc 560\napp;main;malloc 40\napp;main;churn 90\napp;pow 300\napp;main;work 10\n"),
-        ["allocation-churn a.c:3 candidate", "scalar-math-calls a.c:6 candidate"]
+        places(
+            "app;_int_malloc 560\napp;main;malloc 40\napp;main;churn 90\napp;pow 300\napp;main;work 10\n"
+        ),
+        [
+            "allocation-churn a.c:3 candidate",
+            "scalar-math-calls a.c:6 candidate"
+        ]
     );
 }
 
@@ -50,7 +56,9 @@ fn a_caller_that_the_stack_skips_is_found_in_the_source() {
 #[test]
 fn a_function_of_a_library_is_no_candidate() {
     assert_eq!(
-        places("80.00%  [.] __muldc3\n9.00%  [.] inflate_fast\n6.00%  [.] systrim\n5.00%  [.] work\n"),
+        places(
+            "80.00%  [.] __muldc3\n9.00%  [.] inflate_fast\n6.00%  [.] systrim\n5.00%  [.] work\n"
+        ),
         ["complex-arithmetic a.c:5-7 candidate"]
     );
 }

@@ -155,6 +155,79 @@ fn runs_take_only_known_words_as_labels() {
 }
 
 #[test]
+fn the_earlier_run_comes_first_wherever_it_stands() {
+    let quoted = |rows| prefixed("> ", rows);
+    for text in [
+        format!("After the patch:\n{AFTER}\nBefore the patch:\n{BEFORE}"),
+        format!("New:\n{AFTER}\nOld:\n{BEFORE}"),
+        format!("With this fix:\n{AFTER}\nWithout this fix:\n{BEFORE}"),
+        format!("It is better:\n{AFTER}\nBefore:\n{BEFORE}"),
+        format!("Now I get:\n{AFTER}\nYou wrote:\n{}", quoted(BEFORE)),
+        format!("Before:\n{BEFORE}\nAfter:\n{}", quoted(AFTER)),
+        format!("With the lock:\n{BEFORE}\nWithout the lock:\n{AFTER}"),
+        "After  Before\n5.90%  34.10%  app  app  [.] scan_bits\n8.20%  5.10%  app  libc.so.6  [.] _int_malloc\n".into(),
+    ] {
+        assert_eq!(runs(&text), BOTH, "{text}");
+    }
+    let third = format!("Before:\n{BEFORE}\nAfter:\n{AFTER}\nAnd tuned:\n9.00%  app  [.] solve\n");
+    assert_eq!(runs(third), [BOTH[0], BOTH[1], "9.00 solve [app]"]);
+}
+
+#[test]
+fn the_scripts_of_two_recordings_are_not_added_up() {
+    let script = "# ========\n# captured on    : Mon Mar  2 10:00:00 2026\n# ========\n\
+        app 4012 5.000100: 900 cycles: 1100 solve+0x1 (/app)\n";
+    assert_eq!(runs(script), ["100.00 solve [app]"]);
+    assert_refused(script.repeat(2), "several recordings");
+}
+
+#[test]
+fn idle_time_is_left_out_without_a_command() {
+    for idle in ["default_idle", "intel_idle_irq", "pv_native_safe_halt"] {
+        let text = format!(
+            "80.00%  [kernel]  [k] {idle}\n10.00%  app  [.] poll_idle\n5.00%  [kernel]  [k] idle_cpu\n"
+        );
+        assert_eq!(
+            runs(text),
+            ["50.00 poll_idle [app], 25.00 idle_cpu [kernel]"]
+        );
+    }
+}
+
+#[test]
+fn rows_of_callers_alone_are_refused_as_such() {
+    assert_refused(
+        "82.30%  0.00%  app  app  [.] _start\n82.30%  0.00%  app  app  [.] main\n",
+        "only callers",
+    );
+}
+
+#[test]
+fn no_name_of_a_frame_keeps_a_home_folder() {
+    for (frame, name) in [
+        ("solve (/home/ada/model/s.py:3)", "solve (s.py:3)"),
+        ("solve (../../ada/s.py:3)", "solve (s.py:3)"),
+        ("solve (home/ada/s.py:3)", "solve (s.py:3)"),
+        ("solve (C:\\Users\\ada\\s.py:3)", "solve (s.py:3)"),
+        ("solve ~ada/s.py", "solve s.py"),
+        ("/Users/Ada King/s.py:solve:3", "s.py:solve:3"),
+        (
+            "process 7:\"python --out=/home/ada\"",
+            "process 7:\"python --out=\"",
+        ),
+        ("operator/(Vec, Vec)", "operator/(Vec, Vec)"),
+        ("operator/ <double>", "operator/ <double>"),
+        ("app/store.Sort[app/key.ID]", "app/store.Sort[app/key.ID]"),
+    ] {
+        assert_eq!(
+            runs(format!("main;{frame} 5\n")),
+            [format!("100.00 {name} []")]
+        );
+    }
+    assert_eq!(run_of("/home/ada/s;solve 5\n").label, "perf");
+}
+
+#[test]
 fn one_table_stays_one_run() {
     let (first, second) = BEFORE.split_at(BEFORE.find('\n').unwrap() + 1);
     let mut texts = [

@@ -130,6 +130,11 @@ impl Attribute {
         self.flags & ENABLE_ON_EXEC != 0
     }
 
+    /// Whether it is only counted, as by `perf stat`.
+    pub fn is_unsampled(&self) -> bool {
+        self.period_or_frequency == 0
+    }
+
     /// Samples per second of CPU time, unless the event was recorded with a fixed period.
     pub fn frequency(&self) -> Option<u64> {
         (self.flags & FREQUENCY != 0).then_some(self.period_or_frequency)

@@ -1,9 +1,11 @@
 //! What each of a recording's events is read for.
 
+use super::attribute::Attribute;
 use super::header::Header;
 use crate::Result;
 use crate::profile::Metric;
 use crate::read::perf::event::{self, COUNTERS, TURNS_WARNING, TimeEvent};
+use crate::read::unsupported;
 use crate::samples::intern::Set;
 use crate::samples::{Facts, no_samples};
 
@@ -44,7 +46,12 @@ impl Roles {
             .filter(|event| sampled.contains(event))
             .collect();
         if with_samples.is_empty() {
-            return Err(no_samples());
+            let only_counts = !all.is_empty() && header.events.iter().all(Attribute::is_unsampled);
+            return Err(if only_counts {
+                unsupported::perf_stat_record()
+            } else {
+                no_samples()
+            });
         }
         let time = TimeEvent::among(&names_of(&with_samples))?;
         let mut of_event = vec![Role::Unread; header.events.len()];

@@ -14,6 +14,7 @@ use super::stacks::Stacks;
 use super::stays::Stays;
 use super::switches::Switches;
 use crate::Result;
+use crate::platform::command::IDLE_TASK;
 use crate::progress::Progress;
 use crate::samples::{Activity, PointId, RecordingId, Snapshots, Tally, Task, TaskId};
 
@@ -135,7 +136,7 @@ impl Sampling<'_> {
     fn task(&mut self, sample: &Sample, view: Option<View>) -> TaskId {
         let known = self.memory.tasks.entry((view, sample.pid, sample.tid));
         *known.or_insert_with(|| {
-            let idle = (sample.pid == 0).then(|| "swapper".into());
+            let idle = (sample.pid == 0).then(|| IDLE_TASK.into());
             self.tally.task(Task {
                 recording: self.recording,
                 command: idle

@@ -133,7 +133,7 @@ fn split_task(stack: &str) -> (Task, &str) {
     });
     let (command, pid, tid) = ids.unwrap_or((first, None, None));
     let is_function = ROOTS.contains(&command)
-        || command.starts_with('[')
+        || command.starts_with(['[', '/', '~'])
         || command.contains(['`', '('])
         || command.contains("::");
     if frames.is_empty() || command.len() > COMMAND_LENGTH || is_function {

@@ -22,6 +22,7 @@ use encoding_rs::UTF_8;
 use crate::binary::demangle;
 use crate::platform::arm;
 use crate::platform::module::{is_system_library, module_name};
+use crate::platform::path::without_folders;
 use crate::profile::{Architecture, Lines, Node, Profile, Profiler, RunMetric};
 use crate::read::paste;
 use crate::samples::{Assembled, Facts, Point, Samples, Tally};
@@ -184,17 +185,6 @@ fn function_name(symbol: &str) -> Option<String> {
         || (symbol.len() == 16 && hex(symbol).is_some());
     (!is_address && !matches!(symbol, "" | "[unknown]" | "unknown"))
         .then(|| without_folders(demangle(&unescaped_rust(symbol))))
-}
-
-/// A JIT compiler names the script too, as in `py::solve:/home/ada/model.py`.
-fn without_folders(mut name: String) -> String {
-    let starts_path =
-        |at: &usize| name[..*at].ends_with([' ', ':']) && !name[*at..].starts_with("/ ");
-    let start = name.match_indices('/').map(|(at, _)| at).find(starts_path);
-    if let Some((start, end)) = start.zip(name.rfind('/')) {
-        name.drain(start..=end);
-    }
-    name
 }
 
 /// Some builds of perf take a Rust name for C++, and leave `_$LT$app..Grid$GT$::run::h0123456789abcdef`.

@@ -10,10 +10,11 @@ use super::report_tables::{AS_TABLE, Parsed, ReportTable};
 use super::report_tree::{Layout, Rooted};
 use super::{enters_kernel, finish, point_named, source_line, unended_line};
 use crate::binary::SourceFrame;
+use crate::platform::command::{IDLE_TASK, is_idle_function};
 use crate::profile::Profile;
 use crate::read::perf::event::TimeEvent;
 use crate::samples::intern::{Set, intern};
-use crate::samples::{Activity, Clock, Facts, Point, PointId, Tally, no_samples};
+use crate::samples::{Activity, Clock, Facts, Point, PointId, Tally, Task, no_samples};
 use crate::{Error, Result};
 
 /// A wrong name for less of the run than this changes no advice.
@@ -48,10 +49,12 @@ pub fn read(text: &str) -> Result<Profile> {
     );
     let reports = reports(parsed.tables)?;
     let (count, mut first_error) = (reports.len(), None);
+    let mut last = String::new();
     for report in reports {
         let (label, line) = (report.label.clone(), report.tables[0].line);
         match run_of(report) {
             Ok(mut part) => {
+                last = format!("`{label}`, from line {line}");
                 if count > 1 {
                     part.runs[0].label = label;
                 }
@@ -76,7 +79,7 @@ pub fn read(text: &str) -> Result<Profile> {
         0 => return Err(first_error.unwrap_or_else(no_samples)),
         1 => {}
         runs => profile.warnings.push(format!(
-            "The text was read as {runs} runs of one program, in the order of their tables."
+            "The text was read as {runs} runs of one program, of which the latest is taken to be {last}."
         )),
     }
     Ok(profile)
@@ -174,6 +177,8 @@ impl ReportTable<'_> {
         {
             "the rows have two percentages that are not Children and Self, and no header names them"
                 .into()
+        } else if total == 0.0 && self.rows.iter().any(|(row, _)| row.rank() > 0.0) {
+            "only callers' rows were given, whose Self is 0.00%, so nothing shows where the time is spent".into()
         } else if !ReportTable::fits(total, self.rows.len()) {
             format!(
                 "the rows add up to {total:.0}%, so they include their callees or come from several reports"
@@ -207,7 +212,7 @@ impl ReportTable<'_> {
             .zip(trees)
             .filter(|((row, _), _)| row.own > 0.0)
         {
-            let (task, own) = (tally.task(row.task.clone()), intern(points, point(row)));
+            let (task, own) = (tally.task(task(row)), intern(points, point(row)));
             let samples = row
                 .samples
                 .or(self.samples.map(|samples| samples * row.own / 100.0));
@@ -236,6 +241,18 @@ impl ReportTable<'_> {
 
 fn symbol<'a>(row: &ReportRow<'a>) -> &'a str {
     row.symbol.trim_end_matches(" (inlined)")
+}
+
+/// `perf top` shows no commands, so the idle task is known only by what it runs.
+fn task(row: &ReportRow) -> Task {
+    if row.is_kernel && is_idle_function(row.symbol) {
+        Task {
+            command: IDLE_TASK.into(),
+            ..Task::default()
+        }
+    } else {
+        row.task.clone()
+    }
 }
 
 fn point(row: &ReportRow) -> Point {

@@ -1,10 +1,13 @@
 //! Which of a text's tables make a run together: those of different events in one report.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashSet;
 
 use super::report_row::ReportRow;
 use super::report_tables::ReportTable;
 use super::report_tree::Tree;
+use crate::read::paste::is_earlier;
 use crate::{Error, Result};
 
 const MAX_RUNS: usize = 200;
@@ -58,6 +61,7 @@ pub fn reports<'a>(tables: Vec<ReportTable<'a>>) -> Result<Vec<Report<'a>>> {
             return Err(error.advise("Give only those of the runs to compare."));
         }
     }
+    put_in_order(&mut runs);
     let labels: FxHashSet<_> = runs.iter().filter_map(|run| run[0].label).collect();
     let are_labelled = labels.len() == runs.len();
     let report = |(tables, number): (Vec<ReportTable<'a>>, usize)| Report {
@@ -68,6 +72,15 @@ pub fn reports<'a>(tables: Vec<ReportTable<'a>>) -> Result<Vec<Report<'a>>> {
         tables,
     };
     Ok(runs.into_iter().zip(1..).map(report).collect())
+}
+
+/// The last run is the one that is judged. What is quoted was written earlier, but captions have the last word.
+fn put_in_order(runs: &mut [Vec<ReportTable>]) {
+    runs.sort_by_key(|run| Reverse(run[0].quotes));
+    let is_before = |run: &Vec<ReportTable>| run[0].label.is_some_and(is_earlier);
+    if runs.last().is_some_and(is_before) {
+        runs.sort_by_key(|run| !is_before(run));
+    }
 }
 
 /// An answer quotes rows of a table that the message has already shown.
@@ -129,7 +142,7 @@ fn side<'a>(
         (row, Tree::default())
     });
     let mut side = ReportTable::default();
-    (side.line, side.event) = (table.line, table.event);
+    (side.line, side.quotes, side.event) = (table.line, table.quotes, table.event);
     (side.label, side.rows) = (Some(label), rows.collect());
     side
 }

@@ -142,6 +142,8 @@ struct Scan {
     lost: Option<f64>,
     stated_span: StatedSpan,
     latest_seconds: Option<f64>,
+    /// Whether the header of a recording follows samples.
+    has_later_header: bool,
 }
 
 impl Scan {
@@ -182,7 +184,11 @@ impl Scan {
     fn add_line(&mut self, line: &[u8]) {
         match line.first() {
             None => {}
-            Some(b'#') => self.stated_span.read(line),
+            Some(b'#') => {
+                self.has_later_header |=
+                    !self.events.is_empty() && line.starts_with(b"# captured on");
+                self.stated_span.read(line);
+            }
             Some(b'\t') => self.add_row(line),
             Some(_) => match Header::parse(line) {
                 Some(header) => self.open_sample(&header),
@@ -260,6 +266,13 @@ impl Scan {
 }
 
 fn merge(mut scans: Vec<Scan>, unended: &[u8]) -> Result<Profile> {
+    // They can be runs to compare or the ranks of one job, and nothing tells which.
+    if scans.iter().any(|scan| scan.has_later_header) {
+        return Err(Error::new("the text holds the `perf script` output of several recordings").advise(
+            "Split it at each `# captured on` line. To compare runs, give the files in order, the earlier one first. \
+            For the ranks of a job, give the folder of their perf.data files.",
+        ));
+    }
     let last = scans.iter_mut().rfind(|scan| !scan.events.is_empty());
     let is_cut = match last {
         Some(scan) => scan.end(unended),
