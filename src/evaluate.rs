@@ -1,6 +1,7 @@
 //! From a profile to advice: runs the rules, and holds their findings against the project's settings.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use crate::advice::Advice;
 use crate::advisor::Advisor;
@@ -44,8 +45,8 @@ impl Advisor {
         };
         let mut sources = self.sources()?;
         let mut advice = advise(&sources);
-        let changed = changed_files(&advice, profile.runs.last());
-        if !changed.is_empty() {
+        let changed = profile.runs.last().map(|run| changed_files(&advice, run));
+        if let Some(changed) = changed.filter(|files| !files.is_empty()) {
             // Lines of such a file fit only by chance, and rules may have read them.
             sources.distrust(changed);
             advice = advise(&sources);
@@ -93,19 +94,20 @@ impl Advisor {
     }
 }
 
-/// The files that the advice points at and that are not as they were in the run, where no columns can tell what became of their lines.
-fn changed_files(advice: &Advice, run: Option<&Run>) -> BTreeSet<String> {
-    let Some(run) = run.filter(|run| !run.landmarks.values().any(|file| file.has_columns())) else {
-        return BTreeSet::new();
-    };
-    let locations = advice.locations();
-    let misfits = locations.clone().filter(|location| location.is_changed);
-    let mut changed: BTreeSet<_> = misfits.map(|location| location.path.clone()).collect();
-    let spans = locations.flat_map(|location| &location.span);
-    changed.extend(
-        run.saved
-            .into_iter()
-            .flat_map(|saved| edited_after(saved, spans.clone())),
-    );
+/// The files that the advice points at and that are not as they were in the run.
+fn changed_files(advice: &Advice, run: &Run) -> BTreeSet<String> {
+    let (locations, files) = (advice.locations(), run.landmarks.values());
+    // The binary itself then counts among the files that are older than an edit.
+    let just_after = |built| built + Duration::from_nanos(1);
+    let built = (files.clone()).map(|file| file.built.map(just_after).or(run.saved));
+    let built = built.max();
+    let spans = locations.clone().flat_map(|location| &location.span);
+    let edited = built.unwrap_or(run.saved).map(|it| edited_after(it, spans));
+    let mut changed = BTreeSet::from_iter(edited.into_iter().flatten());
+    // Columns tell for each line on its own whether it still fits.
+    if !files.clone().any(|file| file.has_columns()) {
+        let misfits = locations.filter(|location| location.is_changed);
+        changed.extend(misfits.map(|location| location.path.clone()));
+    }
     changed
 }

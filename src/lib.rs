@@ -54,6 +54,8 @@ pub use baseline::{Diff, Noise, Shift, Study, Timing};
 pub use config::{Config, Links, Settings};
 pub use error::{Error, Result};
 pub use progress::on_progress;
+#[doc(hidden)]
+pub use read::perf::is_perf_text;
 pub use read::read as read_report;
 pub use read::remarks::attach as attach_remarks;
 pub use record::{Recording, record, record_rank};

@@ -13,9 +13,9 @@ advice:
   - text: Record again with `perf-advisor run -- COMMAND`, or put a copy of the recorded build beside the recording.
 tests:
   - fires: a library that was rebuilt
-    rows: [{ name: unknown_function, module: libflux.so, share: 25, lost_binary_share: 25 }, { name: main, share: 75 }]
+    rows: [{ name: unknown_function, module: libflux.so, share: 25, lost_binary_share: 25 }, { name: main, share: 75, lost_binary_share: 0 }]
     says: 25.0% of the time is in `libflux.so`
   - silent: one with little time
-    rows: [{ name: unknown_function, module: libflux.so, share: 15, lost_binary_share: 15 }, { name: main, share: 85 }]
+    rows: [{ name: unknown_function, module: libflux.so, share: 15, lost_binary_share: 15 }, { name: main, share: 85, lost_binary_share: 0 }]
   - silent: an OpenMP runtime
-    rows: [{ name: unknown_function, module: libgomp.so.1, share: 40, lost_binary_share: 40 }, { name: main, share: 60 }]
+    rows: [{ name: unknown_function, module: libgomp.so.1, share: 40, lost_binary_share: 40 }, { name: main, share: 60, lost_binary_share: 0 }]

@@ -7,8 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use miette::{Result, miette};
-use perf_advisor::attach_remarks;
 use perf_advisor::profile::{Profile, is_source};
+use perf_advisor::{attach_remarks, is_perf_text};
 
 use super::output::{is_same_file, is_stream};
 
@@ -102,17 +102,19 @@ fn refusal(role: &str, target: &Path, problem: &str) -> miette::Report {
 fn kind_of(output: &Path) -> Option<&'static str> {
     #[rustfmt::skip]
     const PROJECT_FILES: &[&str] = &[
-        "makefile", "gnumakefile", "cmakelists.txt", "cmakecache.txt", "meson.build", "sconstruct", "dockerfile",
-        "compile_commands.json", "perf-advisor.yaml", "perf-advisor.yml",
+        "cmakelists.txt", "cmakecache.txt", "meson.build", "sconstruct", "compile_commands.json", "perf-advisor.yaml", "perf-advisor.yml",
     ];
-    const HEAD_BYTES: u64 = 512;
+    /// These take any suffix, as in `Makefile.local`.
+    const BUILD_FILES: [&str; 4] = ["make", "makefile", "gnumakefile", "dockerfile"];
+    const HEAD_BYTES: u64 = 16 << 10;
 
     let real = output.canonicalize().ok().filter(|_| !is_stream(output))?;
     let name = real.file_name()?.to_string_lossy().to_lowercase();
     if is_source(&real) {
         return Some("a source file");
     }
-    if PROJECT_FILES.contains(&&*name) {
+    let stem = name.split('.').next().unwrap_or_default();
+    if PROJECT_FILES.contains(&&*name) || BUILD_FILES.contains(&stem) && !name.ends_with(".md") {
         return Some("a file of the project's settings");
     }
     let mut head = Vec::new();
@@ -124,6 +126,9 @@ fn kind_of(output: &Path) -> Option<&'static str> {
     }
     if head.starts_with(b"\x7fELF") || head.starts_with(b"#!") {
         return Some("a program");
+    }
+    if is_perf_text(&head) {
+        return Some("a report from perf");
     }
     // Windows shells save text as UTF-16, whose zero bytes decoding removes.
     let (text, ..) = encoding_rs::UTF_8.decode(&head);

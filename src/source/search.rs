@@ -70,8 +70,13 @@ impl Search<'_> {
             Some(landmarks) => trail::follow(landmarks, file, range(lines), path == PathFit::Exact),
             None => Trail::Unknown,
         };
+        let is_distrusted = self.distrusted.contains(file.path());
         match trail {
-            Trail::Unknown if self.distrusted.contains(file.path()) => Trail::Lost,
+            Trail::Unknown if is_distrusted => Trail::Lost,
+            Trail::Confirmed if is_distrusted => {
+                file.mark_edited();
+                trail
+            }
             Trail::Unknown | Trail::Moved(_) if path == PathFit::Differing => Trail::Lost,
             trail => trail,
         }

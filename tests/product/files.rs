@@ -40,6 +40,18 @@ fn sources_programs_and_data_are_not_replaced_under_any_name() {
         ("src/job.slurm", "srun app", "is a source file"),
         ("src/meson.build", "project('a')", "settings"),
         ("src/Makefile", "all:", "settings"),
+        ("src/Makefile.local", "CC = cc", "settings"),
+        ("src/make.linux", "CC = cc", "settings"),
+        (
+            "src/a.txt",
+            "app 40 5.1: 9 cycles: 1100 f+0x1 (/app)\n",
+            "from perf",
+        ),
+        (
+            "src/b.txt",
+            "# Samples: 1K of event 'cycles'\n99.00%  app  app  [.] f\n",
+            "from perf",
+        ),
         ("src/solver", "\x7fELF\x02", "is a program"),
         ("src/job", "#!/bin/sh", "is a program"),
         ("src/other.data", "PERFILE2\0\0", "not a text file"),

@@ -74,6 +74,23 @@ fn lines_that_an_edit_moved_are_followed() {
 }
 
 #[test]
+fn the_statements_of_a_file_that_was_edited_after_the_build_are_not_trusted() {
+    let rule = RULE.replace("At {{ rows }}.", "Over[[ {{ hottest.loop_counter }}]].");
+    let project = project(PAIR).with(".perf-advisor/rules/scrambled.yaml", rule);
+    let advice = project.advice(&["perf.data"]);
+    assert_eq!(finding(&advice, "scrambled")["seen"], "Over `i`.");
+
+    let source = fs::File::open(project.path("pair.c")).unwrap();
+    let later = SystemTime::now() + Duration::from_secs(60);
+    source.set_modified(later).unwrap();
+    let advice = project.advice(&["perf.data"]);
+    let found = finding(&advice, "scrambled");
+    assert_eq!(found["seen"], "Over.");
+    assert_eq!(found["locations"][0]["url"], "pair.c#L16-L17");
+    assert_says(&advice["warnings"].to_string(), "changed since the build");
+}
+
+#[test]
 fn lines_that_were_rewritten_get_no_link_and_the_headline_says_so() {
     let other_loop = "    for (long k = 0; k < 4; k++)\n        sink += k;";
     let source = with_lines(16, other_loop);

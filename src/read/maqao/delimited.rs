@@ -1,7 +1,7 @@
 //! Cuts lines of text into cells.
 
 use super::header::{Field, Header};
-use super::label::{LoopLabel, unmark};
+use super::spaced;
 use super::table::{Cell, CellRow};
 
 /// An empty cell or row takes a hundred times its bytes in memory, so the file's size is no bound.
@@ -49,18 +49,18 @@ impl Separator {
 
     /// The rows of `text` that are not blank, numbered from `first_line`.
     pub fn rows(self, text: &str, first_line: usize) -> Vec<CellRow> {
-        let by_line = |split: fn(&str) -> Vec<Cell>| {
+        let by_line = |titles: fn(&str) -> Vec<Cell>, cells: fn(&str) -> Vec<Cell>| {
             let rows = text.lines().zip(first_line..).map(|(text, line)| CellRow {
                 line,
-                cells: split(text.trim()),
+                cells: if line == first_line { titles } else { cells }(text.trim()),
                 depth: None,
             });
             rows.collect()
         };
         let mut rows: Vec<CellRow> = match self {
             Self::Byte(byte) => csv_rows(text, byte, first_line),
-            Self::Pipe => by_line(markdown_cells),
-            Self::Spaces => by_line(spaced_cells),
+            Self::Pipe => by_line(markdown_cells, markdown_cells),
+            Self::Spaces => by_line(spaced::titles, spaced::cells),
         };
         let is_rule = |text: &str| text.chars().all(|c| matches!(c, '-' | ':' | '=' | '+'));
         rows.retain(|row| !row.texts().all(is_rule));
@@ -99,14 +99,7 @@ impl Separator {
             Self::Byte(b'\t') => return,
             Self::Byte(byte) => format!("{} ", byte as char),
             Self::Pipe => "|".into(),
-            Self::Spaces => {
-                let is_loop = LoopLabel::parse(unmark(row.text(name)).1).is_some();
-                let module = header.position(Field::Module);
-                if let Some(module) = module.filter(|&at| is_loop && at <= row.cells.len()) {
-                    row.cells.insert(module, Cell::default());
-                }
-                return;
-            }
+            Self::Spaces => return spaced::mend(row, header, name),
         };
         // Unquoted separators inside `f(int, int)`, `[u8; 4]` or `operator|`.
         let surplus = row.cells.len().saturating_sub(header.columns.len());
@@ -181,11 +174,4 @@ fn unescaped(markdown: &str) -> String {
         Some(escaped.unwrap_or(c))
     };
     std::iter::from_fn(next).collect()
-}
-
-fn spaced_cells(line: &str) -> Vec<Cell> {
-    // The label of a loop without source lines has two spaces of its own.
-    let line = line.replace(" -  - ", " - - ");
-    let cells = line.split("  ").filter(|cell| !cell.trim().is_empty());
-    cells.map(Cell::from).collect()
 }

@@ -16,6 +16,7 @@ mod page;
 mod paste;
 mod record;
 mod series;
+mod spaced;
 mod table;
 mod threads;
 

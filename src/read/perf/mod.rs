@@ -25,6 +25,13 @@ pub fn is_start_of_report(head: &[u8]) -> bool {
     data::is_recording(head) || Form::of(head).is_some()
 }
 
+/// Whether `head` starts a text as perf wrote it. Rows alone do not count, since advice can have such rows too.
+pub fn is_perf_text(head: &[u8]) -> bool {
+    Form::of(head).is_some_and(|form| {
+        form == Form::Script || memchr::memmem::find(head, b"# Samples: ").is_some()
+    })
+}
+
 /// Reads the rest of a stream without holding it, if its first `HEAD_BYTES` show a form that allows this.
 pub fn read_stream(head: &[u8], rest: impl Read) -> Option<Result<Profile>> {
     let is_streamed = !data::is_recording(head) && Form::of(head) == Some(Form::Script);

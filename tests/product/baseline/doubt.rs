@@ -166,3 +166,25 @@ fn a_spoilt_measurement_shows_nothing_as_new_or_resolved() {
         "In this run: The machine was busy.",
     );
 }
+
+#[test]
+fn what_an_excerpt_leaves_out_is_neither_new_nor_fixed() {
+    let top = "40.00%  app  app  [.] solve\n30.00%  app  app  [.] pack\n";
+    let project = Project::new().with("top.txt", top).with(
+        "all.txt",
+        format!("{top}25.00%  app  libc.so.6  [.] _int_malloc\n5.00%  app  app  [.] main\n"),
+    );
+    let longer = project.advice(&["all.txt", "--baseline", "top.txt"]);
+    let churn =
+        (longer["findings"].as_array().unwrap().iter()).find(|it| it["rule"] == "allocation-churn");
+    assert_eq!(churn.unwrap()["status"], "unchanged");
+    let shorter = project.advice(&["top.txt", "--baseline", "all.txt"]);
+    assert_eq!(shorter["resolved"], serde_json::json!([]));
+    assert_eq!(
+        shorter["comparison"]["unconfirmed"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+}

@@ -248,6 +248,27 @@ fn a_damaged_file_costs_only_its_own_data_and_is_named() {
 }
 
 #[test]
+fn a_table_of_threads_that_is_cut_between_rows_is_named_and_changes_no_total() {
+    for (table, rows) in [
+        ("categorization.csv", 3),
+        ("functions_mercury_500_501.csv", 2),
+    ] {
+        let mut files = tide();
+        let (_, bytes) = (files.iter_mut().find(|(name, _)| name.ends_with(table))).unwrap();
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+        *bytes = lines.take(rows).flatten().copied().collect();
+        let profile = read_files(&files).unwrap();
+        let warnings = profile.warnings.concat();
+        assert!(
+            warnings.contains(&table.replace("mercury", "HOST")),
+            "{table}"
+        );
+        let seconds = profile.runs[0].metrics.get(RunMetric::CpuSeconds);
+        assert_eq!(seconds, Some(20.0), "{table}");
+    }
+}
+
+#[test]
 fn functions_that_add_up_to_more_than_the_run_are_left_out() {
     let mut files = tide();
     files.retain(|(name, _)| !name.starts_with(PAGES));

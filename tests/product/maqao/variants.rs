@@ -61,6 +61,24 @@ fn line_ends_encodings_blank_rows_and_titles_change_nothing() {
 }
 
 #[test]
+fn tabs_that_became_spaces_change_nothing() {
+    for (name, stop) in TABBED.into_iter().flat_map(|it| [(it, 4), (it, 8)]) {
+        let text = pasted(name);
+        let expanded = |line: &str| {
+            let mut cells = line.split('\t');
+            let first = cells.next().unwrap().to_owned();
+            let line = cells.fold(first, |line, cell| {
+                let gap = stop - line.chars().count() % stop;
+                line + &" ".repeat(gap) + cell
+            });
+            line + "\n"
+        };
+        let spaced: String = text.lines().map(expanded).collect();
+        assert!(everything(spaced) == everything(&text), "{name}, {stop}");
+    }
+}
+
+#[test]
 fn a_quoted_or_numbered_paste_reads_the_same() {
     for name in ALL {
         let text = pasted(name);

@@ -94,6 +94,15 @@ fn a_failed_run_gets_advice_that_says_so_and_leaves_the_earlier_recording() {
         );
         assert_eq!(bench.text("perf.data"), "PERFILE2 earlier\n");
     }
+    bench.succeeds(
+        "perf-advisor record -o whole.data -- ./app compute 0.4
+        perf-advisor advise perf.data.failed --baseline whole.data -o review.md",
+    );
+    let review = bench.text("review.md");
+    assert!(
+        review.contains("the program failed or was stopped"),
+        "{review}"
+    );
     bench.succeeds("perf-advisor record -o perf.data -- true");
     assert_eq!(bench.text("perf.data.old"), "PERFILE2 earlier\n");
 }

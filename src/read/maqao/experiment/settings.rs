@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::data;
 use super::layout::RunFolders;
-use crate::profile::{Note, Run};
+use super::{data, thread_tables};
+use crate::profile::{Note, Run, RunMetric};
 use crate::read::maqao::damage::{Damage, whole_csv};
 use crate::read::maqao::facts::{self, Facts};
 use crate::read::maqao::listing::Listing;
@@ -87,6 +87,8 @@ pub fn add_environment(run: &mut Run, folders: &RunFolders) {
 }
 
 pub fn add_thread_times(run: &mut Run, folders: &RunFolders, damage: &mut Damage) {
+    let stated = run.metrics.get(RunMetric::Threads).unwrap_or_default();
+    let threads = (stated as usize).max(thread_tables::names(&folders.lprof).len());
     let seconds = damage.read(&folders.lprof, "lprof_categorization.csv", |text| {
         let rows = whole_csv(text)?;
         let (thread, time) = (rows[0].position("Thread")?, rows[0].position("Time (s)")?);
@@ -95,11 +97,9 @@ pub fn add_thread_times(run: &mut Run, folders: &RunFolders, damage: &mut Damage
         let of_threads = rows[1..].iter().filter(|row| {
             row.text(thread) != "_ALL" && event.is_none_or(|at| row.text(at) == rows[1].text(at))
         });
-        Some(
-            of_threads
-                .filter_map(|row| number(row.text(time)))
-                .collect::<Vec<_>>(),
-        )
+        let seconds = Vec::from_iter(of_threads.filter_map(|row| number(row.text(time))));
+        // A file that is cut between two rows shows it only by their number.
+        (seconds.len() >= threads).then_some(seconds)
     });
     facts::apply_thread_times(run, &seconds.unwrap_or_default());
 }

@@ -9,21 +9,24 @@ use crate::read::folder::Folder;
 use crate::read::maqao::damage::Damage;
 use crate::read::maqao::header::{Field, Header, Quantity, Scope};
 use crate::read::maqao::label::UNKNOWN_MODULE;
-use crate::read::maqao::listing::Listing;
+use crate::read::maqao::listing::{Listing, falls_short};
 use crate::read::maqao::threads::{self, ThreadName, ThreadTimes};
 
 const FUNCTIONS: &str = "lprof_functions_";
 const LOOPS: &str = "lprof_loops_";
 
-pub fn add(listing: &mut Listing, folder: &Folder, damage: &mut Damage) {
+pub fn names<'a>(folder: &'a Folder) -> Vec<ThreadName<'a>> {
     let stems = folder
         .files()
         .filter_map(|name| name.strip_prefix(FUNCTIONS)?.strip_suffix(".csv"));
-    let names: Vec<_> = stems.filter_map(ThreadName::parse).collect();
+    stems.filter_map(ThreadName::parse).collect()
+}
+
+pub fn add(listing: &mut Listing, folder: &Folder, damage: &mut Damage) {
     // Even a thread that ran no loop has that file, so one that lacks it cannot count as idle.
     let has_loops = folder.files().any(|name| name.starts_with(LOOPS));
     let index = Index::of(listing);
-    let threads = threads::read_all(names, damage, |name| {
+    let threads = threads::read_all(names(folder), damage, |name| {
         let mut times = ThreadTimes::default();
         let bytes = |start| folder.read(&format!("{start}{}.csv", name.text));
         let functions = bytes(FUNCTIONS).and_then(|bytes| index.add_functions(&bytes, &mut times));
@@ -61,19 +64,22 @@ impl<'a> Index<'a> {
     fn add_functions(&self, bytes: &[u8], times: &mut ThreadTimes) -> Option<()> {
         // A least-squares fit, in which the rows whose seconds round to 0 hardly count.
         let (mut squares, mut products) = (0.0, 0.0);
+        let (mut listed, mut rows) = (0.0, 0);
         for_each_row(bytes, Kind::Function, |row| {
             let find = |id| self.functions.get(&(row.module, row.name, id));
             let node = find(row.id).or_else(|| find(None));
             times
                 .percents
                 .extend(node.map(|&node| (node as u32, row.percent)));
+            (listed, rows) = (listed + f64::from(row.percent), rows + 1);
             squares += f64::from(row.percent * row.percent);
             products += f64::from(row.percent * row.seconds);
         })?;
         if squares > 0.0 {
             times.total_seconds = 100.0 * products / squares;
         }
-        Some(())
+        // A file that is cut between two rows shows it only in their sum.
+        (rows == 0 || !falls_short(listed, rows, 100.0)).then_some(())
     }
 
     /// A loop's row has its own time, which also counts for the loops around it.
