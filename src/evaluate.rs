@@ -97,10 +97,10 @@ impl Advisor {
 /// The files that the advice points at and that are not as they were in the run.
 fn changed_files(advice: &Advice, run: &Run) -> BTreeSet<String> {
     let (locations, files) = (advice.locations(), run.landmarks.values());
-    // The binary itself then counts among the files that are older than an edit.
+    // The binary or the recording then counts among the files that are older than an edit.
     let just_after = |built| built + Duration::from_nanos(1);
-    let built = (files.clone()).map(|file| file.built.map(just_after).or(run.saved));
-    let built = built.max();
+    let built = files.clone().map(|file| file.built.or(run.saved));
+    let built = built.max().map(|latest| latest.map(just_after));
     let spans = locations.clone().flat_map(|location| &location.span);
     let edited = built.unwrap_or(run.saved).map(|it| edited_after(it, spans));
     let mut changed = BTreeSet::from_iter(edited.into_iter().flatten());

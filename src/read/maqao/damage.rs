@@ -31,6 +31,12 @@ impl Damage {
         self.files.push(file.to_owned());
     }
 
+    pub fn lacks(&mut self, page: &str) {
+        (self.warnings).push(format!(
+            "The report lacks {page}, so findings may be missing."
+        ));
+    }
+
     pub fn into_warnings(mut self) -> Vec<String> {
         self.warnings.dedup();
         self.files.sort();

@@ -269,6 +269,16 @@ fn a_table_of_threads_that_is_cut_between_rows_is_named_and_changes_no_total() {
 }
 
 #[test]
+fn a_missing_page_of_functions_or_loops_is_named() {
+    for page in ["fcts_and_loops.html", "loops_index.html"] {
+        let mut files = tide();
+        files.retain(|(name, _)| name.starts_with(PAGES) && !name.ends_with(page));
+        let warnings = read_files(&files).unwrap().warnings.concat();
+        assert!(warnings.contains(&format!("lacks {page}")), "{warnings}");
+    }
+}
+
+#[test]
 fn functions_that_add_up_to_more_than_the_run_are_left_out() {
     let mut files = tide();
     files.retain(|(name, _)| !name.starts_with(PAGES));

@@ -20,6 +20,7 @@ use html::Page;
 pub use html::looks_like_a_page;
 
 pub const TREE: &str = "fcts_and_loops.html";
+const TOPOLOGY: &str = "topology.html";
 /// In the order they are read. Comparisons and stability reports have the short names.
 pub const TABLE_PAGES: [&str; 4] = [TREE, "functions.html", "loops_index.html", "loops.html"];
 
@@ -134,6 +135,11 @@ pub fn listings(folder: &Folder, damage: &mut Damage) -> Result<Vec<Listing>> {
             comparison, give the compared experiments instead: `perf-advisor advise FIRST SECOND`.",
         ));
     }
+    for names in TABLE_PAGES.chunks(2) {
+        if !names.iter().any(|name| folder.has(name)) {
+            damage.lacks(names[0]);
+        }
+    }
     let tables = side_page(folder, "expert_summary.html", damage).map(|page| page.tables);
     for table in profile_tables(tables.unwrap_or_default()) {
         for records in record::read(&table, &mut Vec::new()).unwrap_or_default() {
@@ -178,7 +184,7 @@ pub fn add_overviews(listings: &mut [Listing], folder: &Folder, damage: &mut Dam
     if let Some(page) = side_page(folder, "env.html", damage) {
         overview::add_environment(listings, &page);
     }
-    if let Some(page) = side_page(folder, "topology.html", damage) {
+    if let Some(page) = side_page(folder, TOPOLOGY, damage) {
         overview::add_thread_times(listings, &page);
     }
     let Some(pages) = folder.open("topo") else {
@@ -196,6 +202,9 @@ pub fn add_overviews(listings: &mut [Listing], folder: &Folder, damage: &mut Dam
             };
             let threads = threads::read_all(names, damage, read);
             threads::attach(&mut listing.run, threads, damage);
+        }
+        if listing.run.threads.is_empty() && !folder.has(TOPOLOGY) {
+            damage.lacks(TOPOLOGY);
         }
     }
 }
