@@ -17,8 +17,8 @@ let:
   hot_loops: loops where self_share >= 1 and own
   # The hottest loops where the report has them, else the hottest functions.
   hot_spots: top(hot_loops where self_share * 5 >= hot_loops.hottest.self_share, 5) + (hot_code where children.count == 0)
-  # The project's ten hottest functions. One that only calls a library can have very few samples of its own.
-  sampled_code: top(own_code, 10)
+  # The project's ten hottest functions, down to a hundredth of the first. One that only calls a library has few samples of its own.
+  sampled_code: top(own_code where share * 100 >= own_code.hottest.share, 10)
   # Up to five lines that call the rows, each with at least a twentieth of the finding's time.
   top_callers: top(callers where share * 20 >= rows.share, 5)
   # Whether callers are known for at least a quarter of the rows' time. Fewer are stray stacks, which do not tell where it comes from.

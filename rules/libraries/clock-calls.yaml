@@ -12,7 +12,7 @@ select: family('clock')
 except:
   A runtime reads it while it waits: family('clock').share_under('kmp_flag|__kmp_wait|__kmp_.*barrier') > max_waiting_part * family('clock').share
   MPI reads it while it polls: family('mpi').share > family('clock').share and not known(callers)
-  The kernel reads it for its own work: not is_asked_for and family('scheduler', 'kernel').share > share
+  The kernel reads it for its own work: not is_asked_for and (not has_slow_source or family('scheduler', 'kernel').share > share)
 when: share >= min_share
 estimate: true
 explains: [vectorization]
@@ -58,6 +58,8 @@ tests:
   - fires: the clock of a virtual machine
     rows: [{ name: pvclock_clocksource_read, module: kernel, share: 28 }, { name: xen_clocksource_get_cycles, module: kernel, share: 10 }]
     says: offers `tsc`
+  - silent: the idle loop reads it
+    rows: [{ name: read_tsc, module: kernel, share: 30 }, { name: solve, share: 20 }]
   - silent: the scheduler reads it
     rows: [{ name: __schedule, module: kernel, share: 40 }, { name: pvclock_clocksource_read, module: kernel, share: 15 }]
   - silent: the OpenMP runtime spins on it

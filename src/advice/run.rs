@@ -135,3 +135,8 @@ pub struct Limit {
     pub rule: String,
     pub text: String,
 }
+
+impl RunSummary {
+    /// The entries of `time`. These are enough to see what moved between two runs.
+    pub(crate) const MAX_LISTED: usize = 50;
+}

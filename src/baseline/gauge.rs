@@ -183,8 +183,12 @@ impl<'a> Gauge<'a> {
 
     /// The most that the finding's code can take on a side that lists only its largest rows.
     fn unlisted_room(&self, side: usize, finding: &Finding) -> f64 {
-        let shares = [self.before, self.after][side].time.iter();
-        let shares = shares.map(|spent| spent.share_percent);
+        let time = &[self.before, self.after][side].time;
+        // Then the summary was cut, and not the report that the rules saw.
+        if time.len() >= RunSummary::MAX_LISTED {
+            return 0.0;
+        }
+        let shares = time.iter().map(|spent| spent.share_percent);
         let rows = |name: &String| {
             if self.is_family(name) {
                 FAMILY_MEMBERS

@@ -255,6 +255,16 @@ impl Job {
             );
             return Err(error);
         }
+        if let Some(comparison) = &advice.comparison
+            && (advice.runs.last().into_iter().chain([&comparison.baseline]))
+                .any(|run| run.has_ended_early)
+            && settings.fail_on.is_some()
+        {
+            return Err(miette!(
+                help = "Record both versions again, and let the program run to its end.",
+                "`--fail-on` cannot be checked, because the program failed or was stopped in one of the runs."
+            ));
+        }
         let fails = settings
             .fail_on
             .is_some_and(|severity| advice.reaches(severity));

@@ -113,8 +113,9 @@ fn kind_of(output: &Path) -> Option<&'static str> {
     if is_source(&real) {
         return Some("a source file");
     }
-    let stem = name.split('.').next().unwrap_or_default();
-    if PROJECT_FILES.contains(&&*name) || BUILD_FILES.contains(&stem) && !name.ends_with(".md") {
+    let (stem, suffix) = name.split_once('.').unwrap_or((&name, ""));
+    let is_advice = ["md", "json", "sarif", "txt"].contains(&suffix);
+    if PROJECT_FILES.contains(&&*name) || BUILD_FILES.contains(&stem) && !is_advice {
         return Some("a file of the project's settings");
     }
     let mut head = Vec::new();

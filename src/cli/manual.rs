@@ -51,7 +51,7 @@ const EXIT_STATUS: &str = "\
 Exit status:
   0  done
   1  --fail-on was met, or a rule's test failed
-  2  bad input or usage, the program failed, or --fail-on got an unusable report";
+  2  bad input or usage, the program failed, or --fail-on could not be checked";
 
 /// The examples that use `subcommand`, or all of them if it is empty.
 pub fn examples(subcommand: &str) -> String {

@@ -35,19 +35,25 @@ impl Table<'_> {
                     )
                 }
             };
-            value(&*self.sources.body(place.span()?, focus)?, field)
+            let span = place.span()?;
+            value(
+                &*self.sources.body(span, focus)?,
+                field,
+                self.sources.distrusts(span),
+            )
         };
         rows.first().and_then(of_row).ok_or(Missing(field.name()))
     }
 }
 
-fn value(body: &Body, field: BodyField) -> Option<Value> {
+fn value(body: &Body, field: BodyField, is_edited: bool) -> Option<Value> {
     use BodyField as F;
     let text = |text: &str| (!text.is_empty()).then(|| Value::Text(text.into()));
     let quoted = |code: &Option<String>| text(code.as_ref()?);
     let line = |line: u32| Some(Value::Number(line.into()));
     let (arithmetic, facts) = (&body.arithmetic, body.around.as_ref());
-    let swap = facts.and_then(|facts| facts.swap.as_ref());
+    // Loops that were swapped since the build still fit its columns, and a second swap would undo the fix.
+    let swap = facts.and_then(|facts| facts.swap.as_ref().filter(|_| !is_edited));
     match field {
         F::LoopLine => line(facts?.line),
         F::LoopCounter => text(&facts?.counter),

@@ -9,6 +9,8 @@ use crate::source::Lookup;
 
 /// Looking for a function in the source takes time, so it is done only for the hottest.
 const MAX_FUNCTIONS: usize = 10;
+/// A function takes at least this part of the time of the calls that it makes.
+const MIN_CALLING_PART: f64 = 0.01;
 
 impl Table<'_> {
     /// A frame-pointer stack skips the caller of a routine that keeps no frame. If `row` is a caller
@@ -23,7 +25,9 @@ impl Table<'_> {
         if caller.calls_to(&callees).is_some() {
             return None;
         }
-        self.hottest_own_functions().find_map(|function| {
+        let is_busy = |function: &&Row| self.share(function) >= MIN_CALLING_PART * self.share(row);
+        let mut functions = self.hottest_own_functions().filter(is_busy);
+        functions.find_map(|function| {
             caller.calls_to(&[self.name(function).to_string()])?;
             let node = self.node(function);
             let calls = self.definition(node)?.calls_to(&callees)?;

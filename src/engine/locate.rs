@@ -43,10 +43,12 @@ pub fn locate(rule: &Rule, evaluator: &Evaluator) -> Located {
         let rows = evaluator.selection(&step.at).unwrap_or_default();
         let own = rows.iter().filter(|row| evaluator.table.is_own(row));
         let outside = |row| evaluator.table.outside_excluded_code(rule, row).to_vec();
-        for row in &Vec::from_iter(own.take(most).flat_map(outside)) {
-            if step.is_candidate && evaluator.table.seems_foreign(row) {
-                continue;
-            }
+        let mut rows = Vec::from_iter(own.take(most).flat_map(outside));
+        let seems_own = |row: &Row| !evaluator.table.seems_foreign(row);
+        if step.is_candidate && rows.iter().any(seems_own) {
+            rows.retain(seems_own);
+        }
+        for row in &rows {
             // Where threads wait is a construct of the caller, and not a call.
             let skipped = step
                 .extent

@@ -17,8 +17,6 @@ use crate::advice::{
 use crate::profile::{LostBinary, Metric, Node, RunMetric, SiteKind};
 use crate::wording::rounded;
 
-/// Enough to see what moved between two runs.
-const LISTED_FUNCTIONS: usize = 50;
 const NAMED_MEMBERS: usize = 3;
 
 /// Each entry with its rows, the largest first.
@@ -108,7 +106,7 @@ fn summarize(table: &Table, (time, unsampled): (Entries, Vec<UnsampledTime>)) ->
 pub fn spent_in(table: &Table, rows: &[Row]) -> Vec<String> {
     let names = rows.iter().map(|row| group(table, row).0.to_string());
     let names: indexmap::IndexSet<_> = names.collect();
-    names.into_iter().take(LISTED_FUNCTIONS).collect()
+    names.into_iter().take(RunSummary::MAX_LISTED).collect()
 }
 
 /// A name, and whether it is a family's.
@@ -142,7 +140,7 @@ pub fn time_spent(table: &Table) -> Entries {
     groups.sort_unstable_by(|(a, (a_name, _)), (b, (b_name, _))| {
         b.total_cmp(a).then_with(|| a_name.cmp(b_name))
     });
-    groups.truncate(LISTED_FUNCTIONS);
+    groups.truncate(RunSummary::MAX_LISTED);
     let entry = |(share_percent, ((name, is_family), rows)): (f64, ((Arc<str>, bool), Vec<_>))| {
         let spent = TimeSpent {
             name: name.to_string(),

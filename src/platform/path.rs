@@ -1,6 +1,7 @@
 //! Paths as a report gives them, which are often another machine's.
 
 use super::starts_with_any;
+use super::suffix::is_source;
 
 /// Folders whose entries are named after users. Sites number them, as in `/home1` and `/scratch2`.
 const HOMES: [&str; 10] = [
@@ -125,17 +126,19 @@ pub fn public_path(reported: &str) -> String {
 /// or `solve (/home/ada/model.py:3)`. The slashes of `operator/` and of Go's packages stay.
 pub fn without_folders(mut name: String) -> String {
     const SLASHES: [char; 2] = ['/', '\\'];
-    const BOUNDS: [char; 7] = [' ', ':', '(', ')', '=', '"', '\''];
+    const BOUNDS: [char; 8] = [' ', ':', ',', '(', ')', '=', '"', '\''];
     let Some(last_slash) = name.rfind(SLASHES) else {
         return name;
     };
     let word_at = |at: usize| name[at..].split(BOUNDS).next().unwrap_or_default();
     let is_path = |&at: &usize| {
         let (word, names) = (word_at(at), components(word_at(at)));
-        let has_user = || (1..names.len()).any(|end| holds_users(&names[..end]));
+        // The whole name can be a Go package with a folder such as `users`.
+        let depth = if at == 0 { 2 } else { usize::MAX };
+        let has_user = || (1..names.len().min(depth)).any(|end| holds_users(&names[..end]));
         word.contains(SLASHES)
             && !names.is_empty()
-            && (word.starts_with(['/', '\\', '~', '.']) || at > 0 && has_user())
+            && (word.starts_with(['/', '\\', '~', '.']) || has_user())
     };
     let starts = name
         .match_indices(BOUNDS)
@@ -148,7 +151,7 @@ pub fn without_folders(mut name: String) -> String {
         return name;
     };
     let mut end = last_slash + 1;
-    if holds_users(&components(&name[start..end])) {
+    if holds_users(&components(&name[start..end])) && !is_source(word_at(end).as_ref()) {
         end += word_at(end).len();
     }
     let has_drive = matches!(

@@ -103,3 +103,11 @@ pub fn caption(heading: &str) -> Option<&'static str> {
 pub fn is_earlier(caption: &str) -> bool {
     EARLIER.contains(&caption)
 }
+
+/// The last run is the one that is judged, so it must not be one from before a change.
+pub fn put_earlier_first<R>(runs: &mut [R], caption: impl Fn(&R) -> Option<&str>) {
+    let is_before = |run: &R| caption(run).is_some_and(is_earlier);
+    if runs.last().is_some_and(is_before) {
+        runs.sort_by_key(|run| !is_before(run));
+    }
+}

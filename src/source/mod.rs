@@ -193,10 +193,6 @@ impl Sources {
 
     /// What the statements at `span` show.
     pub fn body(&self, span: &Span, focus: Focus) -> Option<Arc<Body>> {
-        // Columns miss an edit of equal width, such as a swap of two loops.
-        if self.distrusted.contains(span.file.path()) {
-            return None;
-        }
         let file = Arc::as_ptr(&span.file).addr();
         let is_procedure = |name: &str| {
             let mut paths = self.tree.may_define(definitions::key(name)).into_iter();
@@ -210,11 +206,14 @@ impl Sources {
         (self.bodies).get_or_insert((file, span.start_line, span.end_line, focus), read)
     }
 
-    /// From now on, reported lines are not found in these files unless the binary vouches for them,
-    /// and their statements show nothing.
+    /// From now on, reported lines are not found in these files unless the binary vouches for them.
     pub fn distrust(&mut self, files: BTreeSet<String>) {
         self.distrusted = files;
         self.answers = Cache::default();
+    }
+
+    pub fn distrusts(&self, span: &Span) -> bool {
+        self.distrusted.contains(span.file.path())
     }
 
     fn find(&self, target: Target, lines: Option<&Lines>, clues: Clues) -> Lookup {

@@ -71,13 +71,14 @@ impl Search<'_> {
             None => Trail::Unknown,
         };
         let is_distrusted = self.distrusted.contains(file.path());
+        let has_columns = self.landmarks.is_some_and(Landmarks::has_columns);
         match trail {
-            Trail::Unknown if is_distrusted => Trail::Lost,
-            Trail::Confirmed if is_distrusted => {
+            Trail::Unknown if is_distrusted && !has_columns => Trail::Lost,
+            Trail::Unknown | Trail::Moved(_) if path == PathFit::Differing => Trail::Lost,
+            Trail::Unknown | Trail::Confirmed if is_distrusted => {
                 file.mark_edited();
                 trail
             }
-            Trail::Unknown | Trail::Moved(_) if path == PathFit::Differing => Trail::Lost,
             trail => trail,
         }
     }

@@ -71,7 +71,11 @@ pub fn forget_changed_defaults(sides: [&mut Files; 2], scratch: &Path) -> Result
     for (number, (_, entry)) in entries.filter(|it| it.0.ends_with(CACHE)).enumerate() {
         let Entry::File(cache) = entry else { continue };
         let text = text_of(cache);
-        let (changed, kept): (Vec<_>, Vec<_>) = text.split_inclusive('\n').partition(is_changed);
+        // CMake refuses a help text whose entry is gone.
+        let lines = text
+            .split_inclusive('\n')
+            .filter(|it| !it.starts_with("//"));
+        let (changed, kept): (Vec<_>, Vec<_>) = lines.partition(is_changed);
         if !changed.is_empty() {
             *cache = scratch.join(number.to_string());
             fs::write(&cache, kept.concat()).map_err(|cause| Error::io("write", cache, cause))?;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::confinement::{check_borrowed, check_built, check_ran};
+use super::confinement::{check_built, check_ran};
 use super::edits::Edits;
 use super::imports::{check_imports, runs_python};
 use super::lab::{self, Lab, Site};
@@ -13,7 +13,7 @@ use super::runner::Stop;
 use super::runs::Runs;
 use super::statistics::{CHANGED, ENOUGH_PAIRS, ORIGINAL, Series};
 use super::tree::{Entry, Files, Tree};
-use super::{Measured, Plan, cmake, git};
+use super::{Measured, Plan, cmake, git, outdated};
 use crate::advice::Finding;
 use crate::baseline::{Study, is_rare};
 use crate::platform::suffix::is_code;
@@ -49,7 +49,9 @@ impl Advisor {
             let built = lab.build(&tree, files, None, Duration::MAX)?;
             let site =
                 built.map_err(|stop| stop.error(&format!("the build of {}", SIDES[side])))?;
-            check_borrowed(&site, &edits.compiled, SIDES[side])?;
+            outdated::refuse(&site, &edits.compiled, SIDES[side], |_| {
+                site.needs_leftovers
+            })?;
             check_built(plan, &site, &tree, files, SIDES[side]).map(|()| site)
         };
         // The working tree is the likelier to fail.
@@ -72,6 +74,7 @@ impl Advisor {
         let warnings = runs.warnings(timing.is_some(), &sites.each_ref().map(|it| &*it.top));
         let mut advice = self.review(&profile, &baseline, &Study { timing, diff })?;
         advice.warnings.extend(warnings);
+        (advice.warnings).extend(outdated::warnings(&sites[CHANGED], &edited));
         Ok(Measured {
             is_interrupted: lab.runner.is_interrupted(),
             advice,

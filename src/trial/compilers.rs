@@ -119,14 +119,14 @@ exec {compiler} "$@" {flags}
         let find = |side: usize, module: &str| built[side].iter().find(|it| it.ends_with(module));
         let share = |node: &&Node| node.metrics.get(Metric::Share).unwrap_or(0.0);
         let functions = run.nodes_of(Kind::Function);
-        let is_borrowed = |node: &Node| {
+        let is_leftover = |node: &Node| {
             sites[0]
-                .borrowed
+                .leftovers
                 .iter()
                 .any(|it| it.ends_with(&*node.module))
         };
         let hottest = (functions
-            .filter(|node| find(0, &node.module).is_some() || is_borrowed(node)))
+            .filter(|node| find(0, &node.module).is_some() || is_leftover(node)))
         .max_by(|a, b| share(a).total_cmp(&share(b)));
         let Some(hottest) = hottest else {
             return Some("No code that this build makes was seen to run.".into());

@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Plan;
 use super::lab::Site;
 use super::relocate::HOMES;
 use super::tree::{Files, Tree, is_product, new_binaries};
-use crate::binary::compiled_from;
+use super::{Plan, outdated};
 use crate::platform::Language;
 use crate::profile::{Kind, Metric, Node, Profile};
 use crate::wording::one_line;
@@ -147,29 +146,13 @@ pub fn check_built(
     Err(Error::new(problem).advise(BUILD_INSIDE))
 }
 
-/// Both sides would link the same code. `edited` are the source files in which they differ.
-pub fn check_borrowed(site: &Site, edited: &[PathBuf], which: &str) -> Result<()> {
-    let is_edited = |name: &String| edited.iter().any(|file| file.ends_with(name));
-    for library in &site.borrowed {
-        if let Some(source) = compiled_from(library).into_iter().find(is_edited) {
-            let (library, source) = (name_of(library), one_line(&source));
-            return Err(Error::new(format!(
-                "the build of {which} did not make {library}, which holds your edited {source}"
-            ))
-            .advise(
-                "Have --build make that library too. If the program does not use it, remove it.",
-            ));
-        }
-    }
-    Ok(())
-}
-
 /// Only a recording tells what a script starts, and which libraries a program loads.
 /// `edited` are the user's source files in which the sides differ, so that something must be built.
 pub fn check_ran(profile: &Profile, site: &Site, edited: &[PathBuf], which: &str) -> Result<()> {
     let Some(run) = profile.runs.first().filter(|run| !run.loaded.is_empty()) else {
         return Ok(());
     };
+    outdated::refuse(site, edited, which, |library| run.loaded.contains(library))?;
     let built = Vec::from_iter(new_binaries(&site.top));
     let namesakes = |file: &Path| {
         let name = file.file_name().map(OsString::from);

@@ -33,8 +33,10 @@ pub struct Lab<'a> {
 pub struct Site {
     pub job: Job,
     pub top: PathBuf,
-    /// The leftover libraries without which the build failed.
-    pub borrowed: Vec<PathBuf>,
+    /// The libraries of an earlier build that this one did not make anew.
+    pub leftovers: Vec<PathBuf>,
+    /// Whether the build failed without them.
+    pub needs_leftovers: bool,
 }
 
 impl Site {
@@ -47,7 +49,8 @@ impl Site {
         Ok(Self {
             job,
             top: root.into(),
-            borrowed: Vec::new(),
+            leftovers: Vec::new(),
+            needs_leftovers: false,
         })
     }
 
@@ -150,7 +153,8 @@ impl<'a> Lab<'a> {
         let mut site = Site {
             job: moved_job(&command, &folder, relocated),
             top: top.clone(),
-            borrowed: Vec::new(),
+            leftovers: Vec::new(),
+            needs_leftovers: false,
         };
         let Some(build) = &self.plan.build else {
             return Ok(Ok(site));
@@ -174,13 +178,14 @@ impl<'a> Lab<'a> {
         };
         leftovers.retain(|(name, _)| is_missing(top.join(name)));
         leftovers.iter().copied().try_for_each(copy)?;
-        if matches!(outcome, Err(Stop::Failed { .. })) && !leftovers.is_empty() {
+        site.needs_leftovers = matches!(outcome, Err(Stop::Failed { .. })) && !leftovers.is_empty();
+        if site.needs_leftovers {
             outcome = self.runner.run(&job, patience);
-            let (made, files) = (Vec::from_iter(new_binaries(&top)), leftovers.iter());
-            let files = files.map(|(name, _)| top.join(name));
-            site.borrowed
-                .extend(files.filter(|file| !made.contains(file)));
         }
+        // A namesake belongs to another build folder.
+        let made = Vec::from_iter(new_binaries(&top));
+        leftovers.retain(|(name, _)| !made.iter().any(|it| it.file_name() == name.file_name()));
+        site.leftovers = Vec::from_iter(leftovers.iter().map(|(name, _)| top.join(name)));
         Ok(match outcome {
             Ok(_) => Ok(site),
             Err(stop) => Err(unplaced(stop, &site)),

@@ -10,6 +10,7 @@ mod experiments;
 mod git;
 mod imports;
 mod lab;
+mod outdated;
 mod output;
 mod relocate;
 mod runner;

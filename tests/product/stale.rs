@@ -74,18 +74,15 @@ fn lines_that_an_edit_moved_are_followed() {
 }
 
 #[test]
-fn the_statements_of_a_file_that_was_edited_after_the_build_are_not_trusted() {
-    let rule = RULE.replace("At {{ rows }}.", "Over[[ {{ hottest.loop_counter }}]].");
+fn a_file_that_was_saved_after_the_build_keeps_its_links_and_facts_with_a_note() {
+    let rule = RULE.replace("At {{ rows }}.", "Over {{ hottest.loop_counter }}.");
     let project = project(PAIR).with(".perf-advisor/rules/scrambled.yaml", rule);
-    let advice = project.advice(&["perf.data"]);
-    assert_eq!(finding(&advice, "scrambled")["seen"], "Over `i`.");
-
     let source = fs::File::open(project.path("pair.c")).unwrap();
     let later = SystemTime::now() + Duration::from_secs(60);
     source.set_modified(later).unwrap();
     let advice = project.advice(&["perf.data"]);
     let found = finding(&advice, "scrambled");
-    assert_eq!(found["seen"], "Over.");
+    assert_eq!(found["seen"], "Over `i`.");
     assert_eq!(found["locations"][0]["url"], "pair.c#L16-L17");
     assert_says(&advice["warnings"].to_string(), "changed since the build");
 }

@@ -9,6 +9,7 @@ use super::record::{self, Record};
 use super::table::CellTable;
 use super::{facts, nesting};
 use crate::profile::Context;
+use crate::read::paste::put_earlier_first;
 use crate::{Error, Result};
 
 /// Two pages of one report round a share alike, give or take this much.
@@ -38,6 +39,12 @@ struct Group {
     /// The place of its first table in the input.
     place: usize,
     parts: Vec<Part>,
+}
+
+impl Group {
+    fn caption(&self) -> Option<&'static str> {
+        self.parts.iter().find_map(|part| part.surroundings.caption)
+    }
 }
 
 pub fn listings(parts: Vec<Part>, warnings: &mut Vec<String>) -> Result<Vec<Listing>> {
@@ -73,14 +80,12 @@ pub fn listings(parts: Vec<Part>, warnings: &mut Vec<String>) -> Result<Vec<List
         warnings.push(warning.to_owned());
     }
     let mut all = Vec::new();
-    let groups = groups(tables);
+    let mut groups = groups(tables);
+    put_earlier_first(&mut groups, |group| group.caption());
     let are_several = groups.len() > 1;
     for group in groups {
         let mut listings = Vec::new();
-        let caption = group
-            .parts
-            .iter()
-            .find_map(|part| part.surroundings.caption);
+        let caption = group.caption();
         for part in group.parts {
             listing::add_runs(&mut listings, &part.header, part.runs)?;
             for listing in &mut listings {

@@ -188,3 +188,19 @@ fn what_an_excerpt_leaves_out_is_neither_new_nor_fixed() {
         1
     );
 }
+
+#[test]
+fn a_whole_report_of_many_functions_is_no_excerpt() {
+    let flat = String::from_iter((0..100).map(|it| format!("main;f{it} 100\n")));
+    let rule = "{ id: quiet, title: Output, select: \"family('formatted-io', 'io')\", severity: high, advice: Less. }";
+    let project = Project::new()
+        .with(".perf-advisor/rules/quiet.yaml", rule)
+        .with(
+            "new.txt",
+            format!("{flat}main;fprintf 150\nmain;write 150\n"),
+        )
+        .with("old.txt", flat);
+    let advice = project.advice(&["new.txt", "--baseline", "old.txt"]);
+    assert_eq!(advice["findings"][0]["rule"], "quiet");
+    assert_eq!(advice["findings"][0]["status"], "new");
+}

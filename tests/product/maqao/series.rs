@@ -103,3 +103,11 @@ fn captions_name_the_runs() {
     assert_eq!(labels, ["before", "after"]);
     assert_eq!(only_run(format!("Before:\n{TREE}f\tapp\t99\n")).label, "r");
 }
+
+#[test]
+fn the_table_from_before_a_change_comes_first_wherever_it_stands() {
+    let table = |share| format!("Name\tModule\tCoverage (%)\nsolve\tapp\t{share}\n");
+    let profile = read(format!("After:\n{}\nBefore:\n{}", table(90), table(30))).unwrap();
+    let labels = Vec::from_iter(profile.runs.iter().map(|run| &*run.label));
+    assert_eq!(labels, ["before", "after"]);
+}

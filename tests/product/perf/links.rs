@@ -62,3 +62,23 @@ fn a_function_of_a_library_is_no_candidate() {
         ["complex-arithmetic a.c:5-7 candidate"]
     );
 }
+
+#[test]
+fn a_function_with_hardly_a_sample_is_not_taken_for_the_caller() {
+    for report in [
+        "app;main;malloc 900\napp;main 99\napp;main;churn 1\n",
+        "60.00%  app  libc.so.6  [.] _int_malloc\n30.00%  app  app  [.] work\n0.01%  app  app  [.] churn\n",
+    ] {
+        let places = places(report).concat();
+        assert!(
+            places.contains("a.c") && !places.contains("a.c:3"),
+            "{places}"
+        );
+    }
+}
+
+#[test]
+fn the_only_candidate_is_named_though_the_source_lacks_it() {
+    let places = places("60.00%  [.] __muldc3\n38.00%  [.] from_macro\n1.50%  [.] work\n");
+    assert!(places[0].contains("from_macro"), "{places:?}");
+}

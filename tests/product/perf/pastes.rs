@@ -164,6 +164,7 @@ fn the_earlier_run_comes_first_wherever_it_stands() {
         format!("It is better:\n{AFTER}\nBefore:\n{BEFORE}"),
         format!("Now I get:\n{AFTER}\nYou wrote:\n{}", quoted(BEFORE)),
         format!("Before:\n{BEFORE}\nAfter:\n{}", quoted(AFTER)),
+        format!("I got:\n{BEFORE}\nAfter the patch:\n{}", quoted(AFTER)),
         format!("With the lock:\n{BEFORE}\nWithout the lock:\n{AFTER}"),
         "After  Before\n5.90%  34.10%  app  app  [.] scan_bits\n8.20%  5.10%  app  libc.so.6  [.] _int_malloc\n".into(),
     ] {
@@ -195,6 +196,14 @@ fn idle_time_is_left_out_without_a_command() {
 }
 
 #[test]
+fn a_program_that_halts_for_a_lock_is_not_idle() {
+    assert_eq!(
+        runs("60.00%  app  [kernel]  [k] native_safe_halt\n"),
+        ["60.00 native_safe_halt [kernel]"]
+    );
+}
+
+#[test]
 fn rows_of_callers_alone_are_refused_as_such() {
     assert_refused(
         "82.30%  0.00%  app  app  [.] _start\n82.30%  0.00%  app  app  [.] main\n",
@@ -215,6 +224,9 @@ fn no_name_of_a_frame_keeps_a_home_folder() {
             "process 7:\"python --out=/home/ada\"",
             "process 7:\"python --out=\"",
         ),
+        ("home/ada/s.py:solve:3", "s.py:solve:3"),
+        ("solve,/home/ada/s.py", "solve,s.py"),
+        ("py::get:/srv/app/users/views.py", "py::get:views.py"),
         ("operator/(Vec, Vec)", "operator/(Vec, Vec)"),
         ("operator/ <double>", "operator/ <double>"),
         ("app/store.Sort[app/key.ID]", "app/store.Sort[app/key.ID]"),

@@ -281,10 +281,26 @@ fn a_library_of_an_earlier_build_serves_neither_side() {
     let by_hand = with_number(link, archive);
     by_hand.refuses(
         &format!("{COMPARE} -- ./app"),
-        &["did not make n.a, which holds your edited number.c"],
+        &["did not make lib/n.a, which holds your edited number.c"],
     );
     by_hand.succeeds("git checkout -q .");
     by_hand.advice(&format!("{COMPARE} --time-limit 1 --format json -- ./app"));
+}
+
+#[test]
+fn a_library_that_the_build_does_not_make_is_named_if_it_holds_an_edit() {
+    let link = "printf 'app: main.o mix.o\\n\\tcc $^ -o $@\\n' > Makefile";
+    let loaded = with_number(link, "cc -shared -fPIC lib/number.c -o lib/n.so");
+    loaded.succeeds(
+        "echo 'int mix(void); int main() { mix(); }' > main.c; git commit -qm two main.c",
+    );
+    let news = "did not make lib/n.so, which holds your edited number.c";
+    loaded.refuses(
+        &format!("{COMPARE} -- env LD_PRELOAD=lib/n.so ./app"),
+        &[news],
+    );
+    let unused = loaded.advice(&format!("{COMPARE} --time-limit 1 --format json -- ./app"));
+    assert_says(&unused["warnings"].to_string(), "`lib/n.so`");
 }
 
 const CMAKE: &str = "printf 'cmake_minimum_required(VERSION 3.16)\\nproject(a C)\\nadd_executable(app main.c mix.c lib/number.c)\\n' > CMakeLists.txt";
@@ -292,7 +308,7 @@ const CMAKE: &str = "printf 'cmake_minimum_required(VERSION 3.16)\\nproject(a C)
 #[test]
 fn a_cached_setting_does_not_hide_a_changed_default() {
     let setup = format!(
-        "{CMAKE}; printf 'option(TWO \"\" OFF)\\nif(TWO)\\nadd_compile_definitions(TWO)\\nendif()\\n' >> CMakeLists.txt
+        "{CMAKE}; printf 'option(TWO \"Give two\" OFF)\\nif(TWO)\\nadd_compile_definitions(TWO)\\nendif()\\n' >> CMakeLists.txt
         printf 'int number(void) {{\\n#ifdef TWO\\nreturn 2;\\n#endif\\nreturn 1; }}\\n' > lib/number.c"
     );
     let edit = "git checkout -q .; sed -i s/OFF/ON/ CMakeLists.txt; cmake -B build";

@@ -98,6 +98,10 @@ fn a_failed_run_gets_advice_that_says_so_and_leaves_the_earlier_recording() {
         "perf-advisor record -o whole.data -- ./app compute 0.4
         perf-advisor advise perf.data.failed --baseline whole.data -o review.md",
     );
+    bench.fails(
+        "perf-advisor advise whole.data --baseline perf.data.failed --fail-on high",
+        "`--fail-on` cannot be checked",
+    );
     let review = bench.text("review.md");
     assert!(
         review.contains("the program failed or was stopped"),
@@ -105,6 +109,28 @@ fn a_failed_run_gets_advice_that_says_so_and_leaves_the_earlier_recording() {
     );
     bench.succeeds("perf-advisor record -o perf.data -- true");
     assert_eq!(bench.text("perf.data.old"), "PERFILE2 earlier\n");
+}
+
+#[test]
+fn loops_that_were_swapped_since_the_build_are_not_swapped_back() {
+    let bench = Bench::new();
+    bench.succeeds(
+        r#"mkdir -p .perf-advisor/rules; echo "
+            { id: nest, title: Nest, select: loops where innermost and own, severity: high, locate: [rows],
+              seen: 'Inside goes[[ {{ hottest.swap_counter }}]].', advice: Swap. }" > .perf-advisor/rules/nest.yaml
+        echo 'double a[2000][2000];
+            int main() {
+              for (int k = 0; k < 20; k++)
+                for (int j = 0; j < 2000; j++)
+                  for (int i = 0; i < 2000; i++)
+                    a[i][j] += k;
+            }' > nest.c
+        cc -g -O1 nest.c -o nest; perf-advisor run -o before.md -- ./nest
+        sed -i '4s/j/i/g; 5s/\bi\b/j/g' nest.c; touch -d '1 minute' nest.c
+        perf-advisor advise perf.data -o after.md"#,
+    );
+    assert!(bench.text("before.md").contains("Inside goes `j`."));
+    assert!(bench.text("after.md").contains("Inside goes."));
 }
 
 #[test]

@@ -245,7 +245,7 @@ fn symbol<'a>(row: &ReportRow<'a>) -> &'a str {
 
 /// `perf top` shows no commands, so the idle task is known only by what it runs.
 fn task(row: &ReportRow) -> Task {
-    if row.is_kernel && is_idle_function(row.symbol) {
+    if row.task.command.is_empty() && row.is_kernel && is_idle_function(row.symbol) {
         Task {
             command: IDLE_TASK.into(),
             ..Task::default()

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::report_row::ReportRow;
 use super::report_tables::ReportTable;
 use super::report_tree::Tree;
-use crate::read::paste::is_earlier;
+use crate::read::paste::{is_earlier, put_earlier_first};
 use crate::{Error, Result};
 
 const MAX_RUNS: usize = 200;
@@ -74,13 +74,16 @@ pub fn reports<'a>(tables: Vec<ReportTable<'a>>) -> Result<Vec<Report<'a>>> {
     Ok(runs.into_iter().zip(1..).map(report).collect())
 }
 
-/// The last run is the one that is judged. What is quoted was written earlier, but captions have the last word.
+/// What is quoted was written earlier, but captions have the last word.
 fn put_in_order(runs: &mut [Vec<ReportTable>]) {
-    runs.sort_by_key(|run| Reverse(run[0].quotes));
-    let is_before = |run: &Vec<ReportTable>| run[0].label.is_some_and(is_earlier);
-    if runs.last().is_some_and(is_before) {
-        runs.sort_by_key(|run| !is_before(run));
+    let is_later = |table: &ReportTable| table.label.is_some_and(|it| !is_earlier(it));
+    if !runs
+        .iter()
+        .any(|run| run[0].quotes > 0 && is_later(&run[0]))
+    {
+        runs.sort_by_key(|run| Reverse(run[0].quotes));
     }
+    put_earlier_first(runs, |run| run[0].label);
 }
 
 /// An answer quotes rows of a table that the message has already shown.
