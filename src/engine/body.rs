@@ -4,7 +4,7 @@ use super::table::Table;
 use super::value::{Known, Missing, Row, Value};
 use crate::expr::BodyField;
 use crate::profile::Kind;
-use crate::source::{Body, Focus};
+use crate::source::{Body, Focus, Safety};
 
 impl Table<'_> {
     /// For several rows, the hottest one's.
@@ -53,7 +53,9 @@ fn value(body: &Body, field: BodyField, is_edited: bool) -> Option<Value> {
     let line = |line: u32| Some(Value::Number(line.into()));
     let (arithmetic, facts) = (&body.arithmetic, body.around.as_ref());
     // Loops that were swapped since the build still fit its columns, and a second swap would undo the fix.
-    let swap = facts.and_then(|facts| facts.swap.as_ref().filter(|_| !is_edited));
+    // What speaks against a swap holds in either order.
+    let swap = facts.and_then(|facts| facts.swap.as_ref());
+    let swap = swap.filter(|it| !is_edited || it.safety == Safety::Unsafe || it.is_transpose);
     match field {
         F::LoopLine => line(facts?.line),
         F::LoopCounter => text(&facts?.counter),

@@ -10,7 +10,7 @@ use crate::source::Lookup;
 /// Looking for a function in the source takes time, so it is done only for the hottest.
 const MAX_FUNCTIONS: usize = 10;
 /// A function takes at least this part of the time of the calls that it makes.
-const MIN_CALLING_PART: f64 = 0.01;
+const MIN_CALLING_PART: f64 = 0.002;
 
 impl Table<'_> {
     /// A frame-pointer stack skips the caller of a routine that keeps no frame. If `row` is a caller

@@ -134,8 +134,8 @@ pub fn without_folders(mut name: String) -> String {
     let is_path = |&at: &usize| {
         let (word, names) = (word_at(at), components(word_at(at)));
         // The whole name can be a Go package with a folder such as `users`.
-        let depth = if at == 0 { 2 } else { usize::MAX };
-        let has_user = || (1..names.len().min(depth)).any(|end| holds_users(&names[..end]));
+        let is_package = at == 0 && !is_source(word.as_ref());
+        let has_user = || !is_package && (1..names.len()).any(|end| holds_users(&names[..end]));
         word.contains(SLASHES)
             && !names.is_empty()
             && (word.starts_with(['/', '\\', '~', '.']) || has_user())

@@ -2,6 +2,7 @@
 
 use super::directive::{LineRange, identifiers};
 use super::file::Span;
+use crate::platform::symbol::{called_as, routine};
 
 /// A statement is taken to reach no further than this from one of its lines.
 const MAX_CONTINUATIONS: usize = 20;
@@ -24,13 +25,18 @@ impl Span {
 
     /// In a function's definition, from the first to the last line that calls one of these symbols.
     pub fn calls_to(&self, symbols: &[String]) -> Option<Span> {
-        let is_called = |name: &str| symbols.iter().any(|symbol| self.is_name_of(name, symbol));
+        let stems = || symbols.iter().flat_map(|symbol| called_as(symbol));
+        self.calls(|name| symbols.iter().any(|symbol| self.is_name_of(name, symbol)))
+            .or_else(|| self.calls(|name| stems().any(|stem| stem == routine(name))))
+    }
+
+    fn calls(&self, is_called: impl Fn(&str) -> bool) -> Option<Span> {
         let mut calls = (self.start_line + 1..=self.end_line).filter(|&line| {
             let code = self.file.code(LineRange::new(line, line));
             let heads = code.split_inclusive('(').filter(|head| head.ends_with('('));
             heads
                 .filter_map(|head| identifiers(head).next_back())
-                .any(is_called)
+                .any(&is_called)
         });
         let first = calls.next()?;
         let last = calls.next_back().unwrap_or(first);
@@ -102,6 +108,18 @@ mod tests {
         assert_eq!(lines("Grid::pack"), Some((5, 5)));
         assert_eq!(lines("halo_pack"), None);
         assert_eq!(lines("save"), None);
+    }
+
+    #[test]
+    fn a_call_is_found_by_the_version_that_suits_the_cpu() {
+        let code = whole(
+            "a.c",
+            "void f() {\n  memcpy(a, b, n);\n  x = pow(x, y);\n}\n",
+        );
+        let line = |symbol: &str| Some(code.calls_to(&[symbol.into()])?.start_line);
+        assert_eq!(line("__memmove_avx512_unaligned_erms"), Some(2));
+        assert_eq!(line("__ieee754_pow_fma"), Some(3));
+        assert_eq!(line("pow_avx2"), None);
     }
 
     #[test]

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::compilers::Compilers;
 use super::runner::{Job, Runner, Stop};
 use super::tree::{Entry, Files, Tree, new_binaries};
-use super::{Plan, cmake, confinement};
+use super::{Plan, cmake, confinement, outdated};
 use crate::wording::one_line;
 use crate::{Error, Result};
 
@@ -182,10 +182,9 @@ impl<'a> Lab<'a> {
         if site.needs_leftovers {
             outcome = self.runner.run(&job, patience);
         }
-        // A namesake belongs to another build folder.
         let made = Vec::from_iter(new_binaries(&top));
-        leftovers.retain(|(name, _)| !made.iter().any(|it| it.file_name() == name.file_name()));
-        site.leftovers = Vec::from_iter(leftovers.iter().map(|(name, _)| top.join(name)));
+        let leftovers = leftovers.iter().map(|(name, _)| top.join(name));
+        site.leftovers = Vec::from_iter(leftovers.filter(|it| !outdated::is_remade(it, &made)));
         Ok(match outcome {
             Ok(_) => Ok(site),
             Err(stop) => Err(unplaced(stop, &site)),

@@ -12,9 +12,21 @@ fn libraries<'a>(
     site: &'a Site,
     edited: &'a [PathBuf],
 ) -> impl Iterator<Item = (&'a PathBuf, String)> {
-    let is_edited = move |name: &String| edited.iter().any(|file| file.ends_with(name));
-    let source = move |library| compiled_from(library).into_iter().find(is_edited);
-    (site.leftovers.iter()).filter_map(move |library| Some((library, source(library)?)))
+    site.leftovers.iter().filter_map(move |library| {
+        // A library gives no folders, so a file beside it is the one that a name means.
+        let is_edited = |name: &String| {
+            let beside = library.with_file_name(name);
+            let meant = (beside.strip_prefix(&site.top).ok()).filter(|_| beside.is_file());
+            (edited.iter()).any(|file| file.ends_with(meant.unwrap_or(name.as_ref())))
+        };
+        Some((library, compiled_from(library).into_iter().find(is_edited)?))
+    })
+}
+
+/// Whether the build `made` the same library, perhaps in another build folder.
+pub fn is_remade(library: &Path, made: &[PathBuf]) -> bool {
+    let mut namesakes = (made.iter()).filter(|it| it.file_name() == library.file_name());
+    namesakes.any(|it| compiled_from(library).is_subset(&compiled_from(it)))
 }
 
 fn shown(library: &Path, site: &Site) -> String {
@@ -42,7 +54,7 @@ pub fn refuse(
 pub fn warnings(site: &Site, edited: &[PathBuf]) -> Vec<String> {
     Vec::from_iter(libraries(site, edited).map(|(library, source)| {
         format!(
-            "The build did not make {}, which holds your edited {}. Both versions were measured without that library.",
+            "The build did not make {}, which holds your edited {}. If the program should use that library, the edit was not measured.",
             code(&shown(library, site)),
             code(&source)
         )

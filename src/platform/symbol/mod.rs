@@ -1,5 +1,6 @@
 //! What compilers add to a function's name, and how to take it off again.
 
+mod library;
 mod other_languages;
 #[cfg(test)]
 mod tests;
@@ -7,6 +8,7 @@ mod tests;
 use std::ops::Range;
 
 use super::Language;
+pub use library::{called_as, routine};
 use other_languages::{is_go, is_rust, short_go_name, short_rust_name};
 
 /// Suffixes of the copies that an optimiser makes of a function.

@@ -78,6 +78,12 @@ fn a_function_with_hardly_a_sample_is_not_taken_for_the_caller() {
 }
 
 #[test]
+fn a_skipped_caller_needs_little_time_of_its_own() {
+    let places = places("app;main;malloc 980\napp;main;churn 8\n");
+    assert!(places[0].contains("a.c:3"), "{places:?}");
+}
+
+#[test]
 fn the_only_candidate_is_named_though_the_source_lacks_it() {
     let places = places("60.00%  [.] __muldc3\n38.00%  [.] from_macro\n1.50%  [.] work\n");
     assert!(places[0].contains("from_macro"), "{places:?}");

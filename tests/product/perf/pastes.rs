@@ -156,7 +156,7 @@ fn runs_take_only_known_words_as_labels() {
 
 #[test]
 fn the_earlier_run_comes_first_wherever_it_stands() {
-    let quoted = |rows| prefixed("> ", rows);
+    let quoted = |rows: &str| prefixed("> ", rows);
     for text in [
         format!("After the patch:\n{AFTER}\nBefore the patch:\n{BEFORE}"),
         format!("New:\n{AFTER}\nOld:\n{BEFORE}"),
@@ -171,7 +171,13 @@ fn the_earlier_run_comes_first_wherever_it_stands() {
         assert_eq!(runs(&text), BOTH, "{text}");
     }
     let third = format!("Before:\n{BEFORE}\nAfter:\n{AFTER}\nAnd tuned:\n9.00%  app  [.] solve\n");
-    assert_eq!(runs(third), [BOTH[0], BOTH[1], "9.00 solve [app]"]);
+    let both = quoted(&format!("Before:\n{BEFORE}\nAfter:\n{AFTER}"));
+    for text in [
+        third,
+        format!("9.00%  app  [.] solve\n\nYou wrote:\n{both}"),
+    ] {
+        assert_eq!(runs(text), [BOTH[0], BOTH[1], "9.00 solve [app]"]);
+    }
 }
 
 #[test]
@@ -227,6 +233,7 @@ fn no_name_of_a_frame_keeps_a_home_folder() {
         ("home/ada/s.py:solve:3", "s.py:solve:3"),
         ("solve,/home/ada/s.py", "solve,s.py"),
         ("py::get:/srv/app/users/views.py", "py::get:views.py"),
+        ("users/store.Get", "users/store.Get"),
         ("operator/(Vec, Vec)", "operator/(Vec, Vec)"),
         ("operator/ <double>", "operator/ <double>"),
         ("app/store.Sort[app/key.ID]", "app/store.Sort[app/key.ID]"),

@@ -283,8 +283,11 @@ fn a_library_of_an_earlier_build_serves_neither_side() {
         &format!("{COMPARE} -- ./app"),
         &["did not make lib/n.a, which holds your edited number.c"],
     );
-    by_hand.succeeds("git checkout -q .");
+    by_hand.succeeds("git checkout -q .; mkdir other; echo 'int other;' > other/number.c");
     by_hand.advice(&format!("{COMPARE} --time-limit 1 --format json -- ./app"));
+
+    let other = "printf 'app: main.o n.a lib/n.a\\n\\tcc $^ -o $@\\nn.a: mix.o\\n\\tar rc $@ $^\\n' > Makefile";
+    with_number(other, archive).refuses(&format!("{COMPARE} -- ./app"), &["did not make lib/n.a"]);
 }
 
 #[test]

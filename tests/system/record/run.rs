@@ -131,6 +131,14 @@ fn loops_that_were_swapped_since_the_build_are_not_swapped_back() {
     );
     assert!(bench.text("before.md").contains("Inside goes `j`."));
     assert!(bench.text("after.md").contains("Inside goes."));
+
+    bench.succeeds(
+        r"sed -i '4s/i/j/g; 4s/jnt/int/; 5s/j/i/g; 6s/k/a[i + 1][j - 1]/; s/j = 0/j = 1/; 1s/2000/2001/' nest.c
+        sed -i s/swap_counter/swap_safety/ .perf-advisor/rules/nest.yaml
+        cc -g -O1 nest.c -o nest; perf-advisor record -- ./nest; touch -d '1 minute' nest.c
+        perf-advisor advise perf.data -o tied.md",
+    );
+    assert!(bench.text("tied.md").contains("Inside goes `unsafe`."));
 }
 
 #[test]

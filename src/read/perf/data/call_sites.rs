@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::Module;
 use crate::binary::code::{self, CallWeights};
+use crate::platform::symbol::{called_as, routine};
 use crate::samples::{Address, ModuleId};
 
 /// A module with more code than this is searched only in the functions that samples show.
@@ -17,16 +18,6 @@ const MAX_CALLERS: usize = 16;
 /// A line with less than this part of the best one's weight is left out.
 const MIN_PART: f64 = 0.1;
 const MAX_LINES: usize = 4;
-
-/// Names under which one routine is called, or which end in it.
-const ALIASES: [(&str, &str); 6] = [
-    ("memcpy", "memmove"),
-    ("calloc", "malloc"),
-    ("realloc", "malloc"),
-    ("operator new", "malloc"),
-    ("cfree", "free"),
-    ("operator delete", "free"),
-];
 
 pub struct CallSite {
     pub at: Address,
@@ -116,13 +107,9 @@ impl<'a> CallSites<'a> {
         )
     }
 
-    /// The calls that run `function`, which may be a variant such as `__exp_fma` for `exp`.
+    /// The calls that run `function`.
     pub fn calling(&self, function: &str) -> &[usize] {
-        let is_variant = function.starts_with('_') || function.starts_with("malloc_");
-        let mut stems = std::iter::successors(Some(routine(function)), |stem| {
-            Some(routine(stem.rsplit_once('_').filter(|_| is_variant)?.0))
-        });
-        stems
+        called_as(function)
             .find_map(|stem| self.by_routine.get(stem))
             .map_or(&[], Vec::as_slice)
     }
@@ -189,40 +176,5 @@ impl<'a> CallSites<'a> {
             .take_while(|line| line.1 >= least)
             .take(MAX_LINES)
             .collect()
-    }
-}
-
-/// A name without what libraries add to it internally: `malloc` for `_int_malloc`.
-pub fn routine(name: &str) -> &str {
-    let mut name = name.trim_end_matches("@plt");
-    for prefix in ["GI_", "libc_", "ieee754_", "int_"] {
-        name = name.strip_prefix('_').map_or(name, |_| {
-            let bare = name.trim_start_matches('_');
-            bare.strip_prefix(prefix).unwrap_or(name)
-        });
-    }
-    let name = name.trim_start_matches('_');
-    let name = name
-        .strip_prefix('P')
-        .filter(|rest| rest.starts_with("MPI_"))
-        .unwrap_or(name);
-    let head = name.split(['(', '[']).next().unwrap_or(name);
-    ALIASES
-        .iter()
-        .find(|alias| alias.0 == head)
-        .map_or(name, |alias| alias.1)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::routine;
-
-    #[test]
-    fn internal_names_lead_to_the_called_one() {
-        assert_eq!(routine("__GI___libc_write"), "write");
-        assert_eq!(routine("_int_free"), routine("operator delete[](void*)"));
-        assert_eq!(routine("memcpy@plt"), "memmove");
-        assert_eq!(routine("PMPI_Allreduce"), "MPI_Allreduce");
-        assert_eq!(routine("int_power"), "int_power");
     }
 }

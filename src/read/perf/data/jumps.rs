@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::call_sites::routine;
 use super::modules::Module;
 use super::symbolize::point_at;
 use crate::binary::{Binary, code};
 use crate::platform::module::is_library;
+use crate::platform::symbol::routine;
 use crate::samples::{Address, ModuleId, Point};
 
 /// How many functions in a row may have left.

@@ -76,11 +76,12 @@ pub fn reports<'a>(tables: Vec<ReportTable<'a>>) -> Result<Vec<Report<'a>>> {
 
 /// What is quoted was written earlier, but captions have the last word.
 fn put_in_order(runs: &mut [Vec<ReportTable>]) {
-    let is_later = |table: &ReportTable| table.label.is_some_and(|it| !is_earlier(it));
-    if !runs
-        .iter()
-        .any(|run| run[0].quotes > 0 && is_later(&run[0]))
-    {
+    // Beside another run at its depth, a caption orders only those two.
+    let is_alone = |quotes| runs.iter().filter(|run| run[0].quotes == quotes).count() == 1;
+    let is_quoted_later = |table: &ReportTable| {
+        table.quotes > 0 && table.label.is_some_and(|it| !is_earlier(it)) && is_alone(table.quotes)
+    };
+    if !runs.iter().any(|run| is_quoted_later(&run[0])) {
         runs.sort_by_key(|run| Reverse(run[0].quotes));
     }
     put_earlier_first(runs, |run| run[0].label);
