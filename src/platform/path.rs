@@ -134,8 +134,12 @@ pub fn without_folders(mut name: String) -> String {
     let is_path = |&at: &usize| {
         let (word, names) = (word_at(at), components(word_at(at)));
         // The whole name can be a Go package with a folder such as `users`.
-        let is_package = at == 0 && !is_source(word.as_ref());
-        let has_user = || !is_package && (1..names.len()).any(|end| holds_users(&names[..end]));
+        let depth = match names[..] {
+            [_, last] if word == name && last.contains('.') && !is_source(last.as_ref()) => 0,
+            _ if at == 0 => 2,
+            _ => usize::MAX,
+        };
+        let has_user = || (1..names.len().min(depth)).any(|end| holds_users(&names[..end]));
         word.contains(SLASHES)
             && !names.is_empty()
             && (word.starts_with(['/', '\\', '~', '.']) || has_user())

@@ -25,7 +25,9 @@ impl Span {
 
     /// In a function's definition, from the first to the last line that calls one of these symbols.
     pub fn calls_to(&self, symbols: &[String]) -> Option<Span> {
-        let stems = || symbols.iter().flat_map(|symbol| called_as(symbol));
+        // Too much allocates unseen, such as `new` and containers, to blame the one `malloc` in sight.
+        let is_telling = |stem: &&str| !["malloc", "free"].contains(stem);
+        let stems = || (symbols.iter().flat_map(|symbol| called_as(symbol))).filter(is_telling);
         self.calls(|name| symbols.iter().any(|symbol| self.is_name_of(name, symbol)))
             .or_else(|| self.calls(|name| stems().any(|stem| stem == routine(name))))
     }
@@ -114,12 +116,14 @@ mod tests {
     fn a_call_is_found_by_the_version_that_suits_the_cpu() {
         let code = whole(
             "a.c",
-            "void f() {\n  memcpy(a, b, n);\n  x = pow(x, y);\n}\n",
+            "void f() {\n  memcpy(a, b, n);\n  x = pow(x, y);\n  free(calloc(1, n));\n}\n",
         );
         let line = |symbol: &str| Some(code.calls_to(&[symbol.into()])?.start_line);
         assert_eq!(line("__memmove_avx512_unaligned_erms"), Some(2));
         assert_eq!(line("__ieee754_pow_fma"), Some(3));
-        assert_eq!(line("pow_avx2"), None);
+        for other in ["pow_avx2", "operator new", "_int_malloc", "operator delete"] {
+            assert_eq!(line(other), None, "{other}");
+        }
     }
 
     #[test]

@@ -13,11 +13,12 @@ fn libraries<'a>(
     edited: &'a [PathBuf],
 ) -> impl Iterator<Item = (&'a PathBuf, String)> {
     site.leftovers.iter().filter_map(move |library| {
-        // A library gives no folders, so a file beside it is the one that a name means.
+        let folder = library.parent()?.strip_prefix(&site.top).ok()?;
+        // A library gives no folders. One that lies among its sources is taken to hold none from above.
         let is_edited = |name: &String| {
-            let beside = library.with_file_name(name);
-            let meant = (beside.strip_prefix(&site.top).ok()).filter(|_| beside.is_file());
-            (edited.iter()).any(|file| file.ends_with(meant.unwrap_or(name.as_ref())))
+            let is_beside = library.with_file_name(name).is_file();
+            let mut namesakes = edited.iter().filter(|file| file.ends_with(name));
+            namesakes.any(|file| !is_beside || file.ancestors().any(|it| it.ends_with(folder)))
         };
         Some((library, compiled_from(library).into_iter().find(is_edited)?))
     })

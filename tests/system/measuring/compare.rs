@@ -286,6 +286,10 @@ fn a_library_of_an_earlier_build_serves_neither_side() {
     by_hand.succeeds("git checkout -q .; mkdir other; echo 'int other;' > other/number.c");
     by_hand.advice(&format!("{COMPARE} --time-limit 1 --format json -- ./app"));
 
+    let below = format!("{link}; mkdir lib/fast; echo 'int fast;' > lib/fast/number.c");
+    let edit = format!("git checkout -q .; echo 'int more;' >> lib/fast/number.c; {archive}");
+    with_number(&below, &edit).refuses(&format!("{COMPARE} -- ./app"), &["did not make lib/n.a"]);
+
     let other = "printf 'app: main.o n.a lib/n.a\\n\\tcc $^ -o $@\\nn.a: mix.o\\n\\tar rc $@ $^\\n' > Makefile";
     with_number(other, archive).refuses(&format!("{COMPARE} -- ./app"), &["did not make lib/n.a"]);
 }
