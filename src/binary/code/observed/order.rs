@@ -15,6 +15,8 @@ const MIN_RANDOMNESS: f64 = 0.6;
 const MAX_STREAMS: usize = 16;
 /// In a longer row it finds the stride.
 const MAX_ROW_BYTES: f64 = 256.0;
+/// So many steps forward for each step back are no chance.
+const MIN_SWEEP_SAMPLES: usize = 4;
 
 impl Observer<'_> {
     pub(super) fn is_random(&self, seen: &Seen, all: &[Seen]) -> bool {
@@ -124,4 +126,15 @@ pub fn speed(series: &Series, direction: f64) -> Option<f64> {
         .collect();
     let is_telling = forward.len() >= MIN_VALUES && forward.len() * 2 >= speeds.len();
     consensus(&forward, 0.3, 0.7).filter(|_| is_telling)
+}
+
+/// The same on average, for a stream that so seldom goes back that its speed need not be even.
+pub fn mean_speed(series: &Series, direction: f64) -> Option<f64> {
+    let (forward, others): (Vec<_>, Vec<_>) =
+        successive(series).partition(|(bytes, _)| direction * bytes > 0.0);
+    let is_telling =
+        forward.len() >= MIN_VALUES && forward.len() >= MIN_SWEEP_SAMPLES * others.len();
+    let bytes: f64 = forward.iter().map(|(bytes, _)| direction * bytes).sum();
+    let seconds: f64 = forward.iter().map(|(_, seconds)| seconds).sum();
+    is_telling.then_some(bytes / seconds)
 }

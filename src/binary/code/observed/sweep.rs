@@ -1,7 +1,7 @@
 //! How fast a loop's streams move through memory.
 
 use super::memory::Seen;
-use super::order::speed;
+use super::order::{mean_speed, speed};
 use super::{Observer, Series, distance};
 use crate::binary::code::streams::{CACHE_LINE, Stride};
 
@@ -34,8 +34,10 @@ impl Observer<'_> {
                     })
                     .map(f64::signum),
             };
-            let Some(speed) = direction.and_then(|direction| speed(&seen.addresses, direction))
-            else {
+            // A busy neighbour or a far memory node makes a sweep uneven. Its jumps would pass for speed, but the pace caps them.
+            let uneven = |direction| iteration_seconds.and(mean_speed(&seen.addresses, direction));
+            let speed = |direction| speed(&seen.addresses, direction).or_else(|| uneven(direction));
+            let Some(speed) = direction.and_then(speed) else {
                 continue;
             };
             let is_close = |other: &&mut Sweep| {

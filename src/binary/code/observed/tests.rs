@@ -220,6 +220,15 @@ fn a_counter_that_wraps_around_counts_nothing() {
 /// The copy loop runs over `count` elements, and makes `speed(millisecond)` iterations in that millisecond.
 /// Its caller counts batches of `batch` runs.
 fn pace_at(count: u64, batch: u64, speed: fn(u64) -> u64, outer: Option<Pace>) -> Pace {
+    observe_at(count, batch, speed, outer).0
+}
+
+fn observe_at(
+    count: u64,
+    batch: u64,
+    speed: fn(u64) -> u64,
+    outer: Option<Pace>,
+) -> (Pace, memory::Memory) {
     let mut done = 0;
     let snapshots = (0..600).map(|millisecond: u64| {
         done += speed(millisecond) + millisecond.pow(2) * 7919 % 2000;
@@ -238,14 +247,23 @@ fn pace_at(count: u64, batch: u64, speed: fn(u64) -> u64, outer: Option<Pace>) -
             count,
             done / count / batch,
         ]);
+        snapshot.registers[6..8].copy_from_slice(&[FROM, TO]);
         snapshot
     });
     let snapshots: Vec<_> = snapshots.collect();
     let code = x86::decode(0, X86_COPY);
     let function = Function::new(Architecture::X86_64, code, [(14, 600.0)], |_| None);
     let trace = Trace::of(&function, 1).unwrap();
-    let observer = Observer::new(&function, 1, &trace, &Vec::from_iter(&snapshots));
-    observer.unwrap().pace(outer)
+    let observer = Observer::new(&function, 1, &trace, &Vec::from_iter(&snapshots)).unwrap();
+    let pace = observer.pace(outer);
+    (pace, observer.memory(pace.iteration_seconds))
+}
+
+#[test]
+fn a_long_sweep_has_a_rate_although_its_speed_varies() {
+    let speed = |millisecond| [500_000, 1_100_000][millisecond as usize / 50 % 2];
+    let (_, memory) = observe_at(20_000_003, 1, speed, None);
+    assert_near(memory.bytes_per_second, 16.0 * 800e6);
 }
 
 #[test]
