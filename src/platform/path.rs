@@ -122,6 +122,16 @@ pub fn public_path(reported: &str) -> String {
     names[start.unwrap_or(file)..].join("/")
 }
 
+/// A Go package can have a folder such as `users`. `word` is the start of `name`.
+fn is_in_go_package(name: &str, word: &str) -> bool {
+    match components(word)[..] {
+        _ if word != name => name[word.len()..].starts_with("(*"),
+        [host, _, ..] if host.contains('.') => true,
+        [_, last] => last.contains('.') && !is_source(last.as_ref()),
+        _ => false,
+    }
+}
+
 /// The name of a function without the folders of its script, as in `py::solve:/home/ada/model.py`
 /// or `solve (/home/ada/model.py:3)`. The slashes of `operator/` and of Go's packages stay.
 pub fn without_folders(mut name: String) -> String {
@@ -133,16 +143,11 @@ pub fn without_folders(mut name: String) -> String {
     let word_at = |at: usize| name[at..].split(BOUNDS).next().unwrap_or_default();
     let is_path = |&at: &usize| {
         let (word, names) = (word_at(at), components(word_at(at)));
-        // The whole name can be a Go package with a folder such as `users`.
-        let depth = match names[..] {
-            [_, last] if word == name && last.contains('.') && !is_source(last.as_ref()) => 0,
-            _ if at == 0 => 2,
-            _ => usize::MAX,
-        };
-        let has_user = || (1..names.len().min(depth)).any(|end| holds_users(&names[..end]));
+        let has_user = || (1..names.len()).any(|end| holds_users(&names[..end]));
         word.contains(SLASHES)
             && !names.is_empty()
-            && (word.starts_with(['/', '\\', '~', '.']) || has_user())
+            && (word.starts_with(['/', '\\', '~', '.'])
+                || has_user() && !(at == 0 && is_in_go_package(&name, word)))
     };
     let starts = name
         .match_indices(BOUNDS)

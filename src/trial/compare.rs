@@ -60,7 +60,7 @@ impl Advisor {
         self.map_copy(&sites[CHANGED].top, &tree.root);
 
         let edited = Vec::from_iter(edits.compiled.iter().map(|name| tree.root.join(name)));
-        let runs = self.run_in_turn(&mut lab, &sites, &edited, &edits.modules)?;
+        let runs = self.run_in_turn(&mut lab, &sites, &edited, &edits)?;
         let [before, after] = runs
             .most_typical()
             .each_ref()
@@ -69,12 +69,13 @@ impl Advisor {
         let mut baseline = self.among_sources(&sites[ORIGINAL].top, |it| it.advise(&before))?;
         baseline.warnings = before.warnings;
         runs.add_rare_findings(&mut baseline);
+        let unmade_libraries = outdated::warnings(&sites[CHANGED], &edits.compiled);
         let diff = edits.into_diff([ORIGINAL, CHANGED].map(|side| runs.own_functions(side)));
         let timing = runs.timing(&diff.renamed_functions);
         let warnings = runs.warnings(timing.is_some(), &sites.each_ref().map(|it| &*it.top));
         let mut advice = self.review(&profile, &baseline, &Study { timing, diff })?;
         advice.warnings.extend(warnings);
-        (advice.warnings).extend(outdated::warnings(&sites[CHANGED], &edited));
+        advice.warnings.extend(unmade_libraries);
         Ok(Measured {
             is_interrupted: lab.runner.is_interrupted(),
             advice,
@@ -95,7 +96,7 @@ impl Advisor {
         lab: &mut Lab,
         sites: &[Site; 2],
         edited: &[PathBuf],
-        modules: &[PathBuf],
+        edits: &Edits,
     ) -> Result<Runs> {
         let mut runs = Runs {
             series: Series::among(1),
@@ -128,8 +129,11 @@ impl Advisor {
                     files[side] = lab.record(site, &place, limit).map_err(failure)?;
                     let profile = read_report(&files[side])?;
                     if pairs == 0 {
+                        outdated::refuse(site, &edits.compiled, SIDES[side], |library| {
+                            (profile.runs.iter()).any(|run| run.loaded.contains(library))
+                        })?;
                         check_ran(&profile, site, edited, SIDES[side])?;
-                        may_import |= !modules.is_empty() && runs_python(&profile);
+                        may_import |= !edits.modules.is_empty() && runs_python(&profile);
                     }
                     if pairs >= ENOUGH_PAIRS {
                         fs::remove_dir_all(&place).ok();
@@ -156,7 +160,7 @@ impl Advisor {
             }
             if may_import {
                 let began = Instant::now();
-                check_imports(lab, &sites[CHANGED], &sites[ORIGINAL].top, modules)?;
+                check_imports(lab, &sites[CHANGED], &sites[ORIGINAL].top, &edits.modules)?;
                 start += began.elapsed();
             }
             runs.times.extend(is_recorded.then_some(times));

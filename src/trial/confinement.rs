@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::Plan;
 use super::lab::Site;
 use super::relocate::HOMES;
 use super::tree::{Files, Tree, is_product, new_binaries};
-use super::{Plan, outdated};
 use crate::platform::Language;
 use crate::profile::{Kind, Metric, Node, Profile};
 use crate::wording::one_line;
@@ -152,7 +152,6 @@ pub fn check_ran(profile: &Profile, site: &Site, edited: &[PathBuf], which: &str
     let Some(run) = profile.runs.first().filter(|run| !run.loaded.is_empty()) else {
         return Ok(());
     };
-    outdated::refuse(site, edited, which, |library| run.loaded.contains(library))?;
     let built = Vec::from_iter(new_binaries(&site.top));
     let namesakes = |file: &Path| {
         let name = file.file_name().map(OsString::from);

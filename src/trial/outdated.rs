@@ -7,7 +7,7 @@ use crate::binary::compiled_from;
 use crate::wording::{code, one_line};
 use crate::{Error, Result};
 
-/// Each such library, and the name of the edited file. `edited` are the sources in which the sides differ.
+/// Each such library, and the name of the edited file. `edited` are the sources in which the sides differ, from the project's top.
 fn libraries<'a>(
     site: &'a Site,
     edited: &'a [PathBuf],
@@ -18,7 +18,7 @@ fn libraries<'a>(
         let is_edited = |name: &String| {
             let is_beside = library.with_file_name(name).is_file();
             let mut namesakes = edited.iter().filter(|file| file.ends_with(name));
-            namesakes.any(|file| !is_beside || file.ancestors().any(|it| it.ends_with(folder)))
+            namesakes.any(|file| !is_beside || file.starts_with(folder))
         };
         Some((library, compiled_from(library).into_iter().find(is_edited)?))
     })

@@ -8,6 +8,7 @@ use super::{MIN_VALUES, Observer, Series, joined};
 use crate::binary::code::nest::FUNCTION;
 use crate::binary::code::streams::Stride;
 use crate::binary::code::value::Value;
+use crate::quantile::median;
 
 /// Values that follow a counter, or their own past, less than this are random.
 const MIN_RANDOMNESS: f64 = 0.6;
@@ -17,6 +18,8 @@ const MAX_STREAMS: usize = 16;
 const MAX_ROW_BYTES: f64 = 256.0;
 /// So many steps forward for each step back are no chance.
 const MIN_SWEEP_SAMPLES: usize = 4;
+/// A stream that moves this many times as fast as usual has jumped to another array.
+const MAX_SURGE: f64 = 4.0;
 
 impl Observer<'_> {
     pub(super) fn is_random(&self, seen: &Seen, all: &[Seen]) -> bool {
@@ -134,7 +137,13 @@ pub fn mean_speed(series: &Series, direction: f64) -> Option<f64> {
         successive(series).partition(|(bytes, _)| direction * bytes > 0.0);
     let is_telling =
         forward.len() >= MIN_VALUES && forward.len() >= MIN_SWEEP_SAMPLES * others.len();
-    let bytes: f64 = forward.iter().map(|(bytes, _)| direction * bytes).sum();
-    let seconds: f64 = forward.iter().map(|(_, seconds)| seconds).sum();
+    let speed = |(bytes, seconds): &(f64, f64)| bytes.abs() / seconds;
+    let usual = median(forward.iter().map(speed))?;
+    let steps = forward
+        .iter()
+        .filter(|step| speed(step) <= MAX_SURGE * usual);
+    let (bytes, seconds) = steps.fold((0.0, 0.0), |sum, step| {
+        (sum.0 + step.0.abs(), sum.1 + step.1)
+    });
     is_telling.then_some(bytes / seconds)
 }
