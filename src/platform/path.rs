@@ -122,13 +122,14 @@ pub fn public_path(reported: &str) -> String {
     names[start.unwrap_or(file)..].join("/")
 }
 
-/// A Go package can have a folder such as `users`. `word` is the start of `name`.
-fn is_in_go_package(name: &str, word: &str) -> bool {
+/// A package of Go or Java can have a folder such as `users`. `word` is the start of `name`.
+fn is_in_package(name: &str, word: &str) -> bool {
+    let has_dot = word.contains('.');
     match components(word)[..] {
-        _ if word != name => name[word.len()..].starts_with("(*"),
-        [host, _, ..] if host.contains('.') => true,
-        [_, last] => last.contains('.') && !is_source(last.as_ref()),
-        _ => false,
+        [host, ..] if host.contains('.') => true,
+        _ if is_source(word.as_ref()) => false,
+        [first, ref rest @ ..] if holds_users(&[first]) => has_dot && rest.len() == 1,
+        _ => has_dot || word != name,
     }
 }
 
@@ -147,7 +148,7 @@ pub fn without_folders(mut name: String) -> String {
         word.contains(SLASHES)
             && !names.is_empty()
             && (word.starts_with(['/', '\\', '~', '.'])
-                || has_user() && !(at == 0 && is_in_go_package(&name, word)))
+                || has_user() && !(at == 0 && is_in_package(&name, word)))
     };
     let starts = name
         .match_indices(BOUNDS)
