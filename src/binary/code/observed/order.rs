@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::memory::Seen;
-use super::statistics::{consensus, rank_correlation};
+use super::statistics::{MAX_SURGE, consensus, rank_correlation};
 use super::{MIN_VALUES, Observer, Series, joined};
 use crate::binary::code::nest::FUNCTION;
 use crate::binary::code::streams::Stride;
@@ -18,8 +18,6 @@ const MAX_STREAMS: usize = 16;
 const MAX_ROW_BYTES: f64 = 256.0;
 /// So many steps forward for each step back are no chance.
 const MIN_SWEEP_SAMPLES: usize = 4;
-/// A stream that moves this many times as fast as usual has jumped to another array.
-const MAX_SURGE: f64 = 4.0;
 
 impl Observer<'_> {
     pub(super) fn is_random(&self, seen: &Seen, all: &[Seen]) -> bool {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
+use super::statistics::MAX_SURGE;
 use super::{MIN_VALUES, Observer, Series, Snapshot};
 use crate::binary::code::instruction::Operator;
 use crate::binary::code::value::{Term, Value};
@@ -19,8 +20,6 @@ const MIN_TIMED_TRIPS: f64 = 16.0;
 /// In runs of the loop. With a word that is not its counter the spread is about 0.3.
 const MAX_SPREAD: f64 = 0.12;
 
-/// A caller's counter that moves this many times as far as usual has started again.
-const MAX_SURGE: f64 = 4.0;
 /// The part of a loop's restarts at which a caller's counter may seem to stand still.
 const MAX_MISSED_RESTARTS: f64 = 0.1;
 /// Runs that span this many samples are seen whatever their pace.

@@ -2,6 +2,9 @@
 
 use crate::quantile::{median, quantile};
 
+/// A counter or an address that moves this many times as fast as usual has started again elsewhere.
+pub const MAX_SURGE: f64 = 4.0;
+
 /// The median, if `part` of the values are within `tolerance` of it.
 pub fn consensus(values: &[f64], tolerance: f64, part: f64) -> Option<f64> {
     let median = median(values.iter().copied())?;

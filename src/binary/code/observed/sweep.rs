@@ -35,7 +35,8 @@ impl Observer<'_> {
                     .map(f64::signum),
             };
             // A busy neighbour or a far memory node makes a sweep uneven. Short jumps would pass for speed, but the pace caps them.
-            let uneven = |direction| iteration_seconds.and(mean_speed(&seen.addresses, direction));
+            let uneven =
+                |direction| iteration_seconds.and_then(|_| mean_speed(&seen.addresses, direction));
             let speed = |direction| speed(&seen.addresses, direction).or_else(|| uneven(direction));
             let Some(speed) = direction.and_then(speed) else {
                 continue;
